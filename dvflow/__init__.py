@@ -1,0 +1,1 @@
+"""Data Vault loads for Airflow and Dagster, from one manifest."""

@@ -1,0 +1,46 @@
+"""Columns of a data contract, and their types."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+TypeName = Literal["text", "integer", "decimal", "float", "boolean", "date", "timestamp", "json", "hash"]
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """A manifest type. `hash` is dvflow's own: binary, with the digest's length as its precision."""
+
+    name: TypeName
+    precision: int = 0
+    scale: int = 0
+
+    def __str__(self) -> str:
+        return f"decimal({self.precision},{self.scale})" if self.name == "decimal" else self.name
+
+
+TEXT = ColumnType("text")
+INTEGER = ColumnType("integer")
+FLOAT = ColumnType("float")
+BOOLEAN = ColumnType("boolean")
+DATE = ColumnType("date")
+TIMESTAMP = ColumnType("timestamp")
+JSON = ColumnType("json")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: ColumnType
+    aliases: tuple[str, ...] = ()
+    optional: bool = False
+    deprecated: bool = False
+
+
+def header_key(header: str) -> str:
+    """What is left of a header without case, spacing and punctuation: headers with one key name one column."""
+    folded = unicodedata.normalize("NFKC", header).casefold()
+    return re.sub(r"[\W_]+", "", folded) or folded.strip()

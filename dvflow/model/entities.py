@@ -1,0 +1,173 @@
+"""Hubs, links and satellites, and how each source's columns feed them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dvflow.model.columns import Column
+from dvflow.model.source import Source
+
+SatelliteType = Literal[
+    "standard",
+    "multi_active",
+    "dependent_child",
+    "non_historised",
+    "effectivity",
+    "status_tracking",
+    "record_tracking",
+    "extended_tracking",
+]
+
+
+@dataclass(frozen=True)
+class Hub:
+    name: str
+    business_key: tuple[str, ...]
+    description: str = ""
+
+    @property
+    def table(self) -> str:
+        return f"hub_{self.name}"
+
+    @property
+    def hashkey(self) -> str:
+        return f"dv_hashkey_{self.table}"
+
+
+@dataclass(frozen=True)
+class HubFeed:
+    """One way in which a source's columns spell a hub's key.
+
+    `staged_hashkey` is its column in the source's staging view, and tells the source's feeds apart.
+    """
+
+    hub: Hub
+    source: Source
+    columns: tuple[Column, ...]
+    staged_hashkey: str
+    role: str | None = None
+    collision_code: str = "default"
+    tenant: str = "default"
+
+    @property
+    def parent(self) -> Hub:
+        return self.hub
+
+    @property
+    def key_columns(self) -> tuple[Column, ...]:
+        return self.columns
+
+    @property
+    def link_column(self) -> str:
+        """The column that holds this participant in a link."""
+        return f"{self.hub.hashkey}_{self.role}" if self.role else self.hub.hashkey
+
+    def staged_key_part(self, position: int) -> str:
+        return f"dv_key_{self.staged_hashkey.removeprefix('dv_hashkey_')}_{position + 1}"
+
+
+@dataclass(frozen=True)
+class Link:
+    """`identity` names the columns that tell apart the events of a non-historised link; they end its key."""
+
+    name: str
+    participant_columns: tuple[str, ...]
+    identity: tuple[str, ...] = ()
+    description: str = ""
+
+    @property
+    def table(self) -> str:
+        return f"lnk_{self.name}"
+
+    @property
+    def hashkey(self) -> str:
+        return f"dv_hashkey_{self.table}"
+
+
+@dataclass(frozen=True)
+class LinkFeed:
+    """A source's rows as one link's relationships. `participants` and `identity` are in the link's order."""
+
+    link: Link
+    source: Source
+    participants: tuple[HubFeed, ...]
+    identity: tuple[Column, ...] = ()
+
+    @property
+    def parent(self) -> Link:
+        return self.link
+
+    @property
+    def staged_hashkey(self) -> str:
+        return self.link.hashkey
+
+    @property
+    def key_columns(self) -> tuple[Column, ...]:
+        return (*(column for feed in self.participants for column in feed.columns), *self.identity)
+
+    @property
+    def tenant(self) -> str:
+        return self.participants[0].tenant
+
+
+@dataclass(frozen=True)
+class Satellite:
+    """`child_key` is a dependent-child key, or the identity of a non-historised satellite's events."""
+
+    name: str
+    type: SatelliteType
+    feed: HubFeed | LinkFeed
+    attributes: tuple[Column, ...] = ()
+    sequence: tuple[Column, ...] = ()
+    variant: Literal["delta", "standard"] = "delta"
+    child_key: tuple[Column, ...] = ()
+    drivers: tuple[HubFeed, ...] = ()
+    allow_null_key: bool = False
+    description: str = ""
+
+    @property
+    def table(self) -> str:
+        return f"sat_{self.name}"
+
+    @property
+    def source(self) -> Source:
+        return self.feed.source
+
+    @property
+    def hashkey(self) -> str:
+        return self.feed.parent.hashkey
+
+    @property
+    def payload(self) -> tuple[Column, ...]:
+        """The source's columns that it stores, in hashdiff order."""
+        return (*self.sequence, *self.child_key, *self.attributes)
+
+    @property
+    def has_child_key(self) -> bool:
+        return self.type in ("dependent_child", "non_historised", "extended_tracking")
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """The columns that name one timeline."""
+        target = ("dv_record_target",) if self.type == "extended_tracking" else ()
+        return (self.hashkey, *target, *(("dv_childkey",) if self.has_child_key else ()))
+
+    @property
+    def can_conflict(self) -> bool:
+        """Two different rows for one key and timestamp contradict each other."""
+        return self.type == "standard" or bool(self.child_key)
+
+    @property
+    def keeps_every_observation(self) -> bool:
+        """It stores a row even when the state is unchanged."""
+        return self.type in ("record_tracking", "extended_tracking") or (
+            self.type == "multi_active" and self.variant == "standard"
+        )
+
+    @property
+    def required_keys(self) -> tuple[HubFeed, ...]:
+        """The keys without which a row says nothing to this satellite, and is trapped."""
+        if self.allow_null_key:
+            return ()
+        return (self.feed,) if isinstance(self.feed, HubFeed) else self.drivers

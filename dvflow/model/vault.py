@@ -1,0 +1,129 @@
+"""The whole model of one manifest."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from dvflow.model.columns import ColumnType
+from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
+from dvflow.model.relation import Schemas
+from dvflow.model.source import Source
+
+DIGEST_BYTES = {"md5": 16, "sha1": 20, "sha256": 32}
+
+
+@dataclass(frozen=True)
+class HashSettings:
+    algorithm: Literal["sha1", "md5", "sha256"] = "sha1"
+    recipe: Literal["dvflow", "dvos"] = "dvflow"
+    with_tenant: bool = False
+
+    @property
+    def type(self) -> ColumnType:
+        return ColumnType("hash", DIGEST_BYTES[self.algorithm])
+
+
+@dataclass(frozen=True)
+class Retention:
+    """None keeps everything. `landing` counts back from a source's newest applied timestamp, `ledger` from now."""
+
+    landing: timedelta | None = None
+    ledger: timedelta | None = None
+
+
+@dataclass(frozen=True)
+class Retries:
+    """`attempts` includes the first. Waits are random, up to a bound that doubles from `first_wait` to `max_wait`."""
+
+    attempts: int = 5
+    first_wait: timedelta = timedelta(seconds=1)
+    max_wait: timedelta = timedelta(seconds=60)
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    lock: timedelta = timedelta(minutes=15)
+    statement: timedelta = timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What holds for every source."""
+
+    hash: HashSettings = HashSettings()
+    schemas: Schemas = Schemas()
+    jira_id: str = "N/A"
+    delta_views: bool = False
+    retention: Retention = Retention()
+    retries: Retries = Retries()
+    timeouts: Timeouts = Timeouts()
+
+
+@dataclass(frozen=True)
+class Flow:
+    """One source and all that it feeds: the part of the model that its units need."""
+
+    settings: Settings
+    source: Source
+    hub_feeds: tuple[HubFeed, ...] = ()
+    link_feeds: tuple[LinkFeed, ...] = ()
+    satellites: tuple[Satellite, ...] = ()
+
+    def tracked_by(self, tracker: Satellite) -> tuple[Satellite, ...]:
+        """The satellites whose hashdiffs an extended tracking satellite records."""
+        return tuple(
+            satellite
+            for satellite in self.satellites
+            if satellite.type in ("standard", "multi_active", "dependent_child")
+            and satellite.feed.staged_hashkey == tracker.feed.staged_hashkey
+        )
+
+    def recalled_from(self, satellite: Satellite) -> Satellite | None:
+        """The satellite that still knows what was observed for `satellite` once landing rows are gone, if any."""
+        source = self.source
+        if source.order_by or source.pools_deliveries:
+            return None
+        if satellite.type == "non_historised" and not satellite.child_key:
+            return satellite
+        if satellite.type in ("record_tracking", "extended_tracking"):
+            return satellite
+        if satellite.type in ("standard", "dependent_child"):
+            trackers = (other for other in self.satellites if other.type == "extended_tracking")
+            return next((tracker for tracker in trackers if satellite in self.tracked_by(tracker)), None)
+        return None
+
+
+@dataclass(frozen=True)
+class Vault:
+    """`hub_feeds` includes every link participant, once. `directory` is where relative paths start."""
+
+    name: str
+    directory: Path
+    settings: Settings = field(default_factory=Settings)
+    sources: tuple[Source, ...] = ()
+    hubs: tuple[Hub, ...] = ()
+    hub_feeds: tuple[HubFeed, ...] = ()
+    links: tuple[Link, ...] = ()
+    link_feeds: tuple[LinkFeed, ...] = ()
+    satellites: tuple[Satellite, ...] = ()
+
+    @cached_property
+    def flows(self) -> dict[str, Flow]:
+        hub_feeds, link_feeds, satellites = defaultdict(list), defaultdict(list), defaultdict(list)
+        for hub_feed in self.hub_feeds:
+            hub_feeds[hub_feed.source.name].append(hub_feed)
+        for link_feed in self.link_feeds:
+            link_feeds[link_feed.source.name].append(link_feed)
+        for satellite in self.satellites:
+            satellites[satellite.source.name].append(satellite)
+        return {
+            (name := source.name): Flow(
+                self.settings, source, tuple(hub_feeds[name]), tuple(link_feeds[name]), tuple(satellites[name])
+            )
+            for source in self.sources
+        }

@@ -1,0 +1,1 @@
+"""Load units, their derived dependencies and their selection: plain data."""

@@ -1,0 +1,86 @@
+"""dbt-style selectors: `name`, `+name`, `name+`, `kind:hub`, `source:orders`, `a,b` (both) and `a b` (either)."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from dvflow.errors import UsageError, did_you_mean
+from dvflow.plan.units import KINDS, LandingUnit, LoaderUnit, Unit
+
+Selectors = str | Sequence[str] | None
+
+
+def select_units(units: Sequence[Unit], select: Selectors = None, exclude: Selectors = None) -> tuple[Unit, ...]:
+    """The chosen units. One that depended on a unit left out now depends on that unit's chosen ancestors."""
+    if not select and not exclude:
+        return tuple(units)
+    chosen = _match_any(units, select) if select else {unit.id for unit in units}
+    chosen -= _match_any(units, exclude)
+    nearest_chosen: dict[str, tuple[str, ...]] = {}
+    for unit in units:
+        inherited = ((parent,) if parent in chosen else nearest_chosen[parent] for parent in unit.depends_on)
+        nearest_chosen[unit.id] = tuple(dict.fromkeys(parent for group in inherited for parent in group))
+    return tuple(replace(unit, depends_on=nearest_chosen[unit.id]) for unit in units if unit.id in chosen)
+
+
+def _match_any(units: Sequence[Unit], selectors: Selectors) -> set[str]:
+    text = selectors if isinstance(selectors, str) else " ".join(selectors or ())
+    matched: set[str] = set()
+    for selector in text.split():
+        matched |= set.intersection(*(_match(units, term) for term in selector.split(",")))
+    return matched
+
+
+def _match(units: Sequence[Unit], term: str) -> set[str]:
+    named = _named(units, term.removeprefix("+").removesuffix("+"))
+    matched = set(named)
+    if term.startswith("+"):
+        matched |= _reachable(named, {unit.id: unit.depends_on for unit in units})
+    if term.endswith("+"):
+        children = defaultdict(list)
+        for unit in units:
+            for parent in unit.depends_on:
+                children[parent].append(unit.id)
+        matched |= _reachable(named, children)
+    return matched
+
+
+def _named(units: Sequence[Unit], pattern: str) -> set[str]:
+    method, colon, value = pattern.rpartition(":")
+    if not colon:
+        spellings = {unit.id: _spellings(unit) for unit in units}
+    elif method == "kind":
+        spellings = {unit.id: (unit.kind,) for unit in units}
+    elif method == "source":
+        spellings = {unit.id: (unit.source,) for unit in units}
+    else:
+        raise UsageError(f"Unknown selector method '{method}:'", did_you_mean(method, ["kind", "source"]))
+    folded = value.casefold()
+    found = {id for id, names in spellings.items() if any(fnmatchcase(name.casefold(), folded) for name in names)}
+    if found or (method == "kind" and value in KINDS):
+        return found
+    known = {name for names in spellings.values() for name in names}
+    raise UsageError(f"The selector '{pattern}' matches no unit", did_you_mean(value, known))
+
+
+def _spellings(unit: Unit) -> tuple[str, ...]:
+    spellings = (unit.id, unit.target)
+    if isinstance(unit, LandingUnit):
+        return (*spellings, unit.source)
+    if isinstance(unit, LoaderUnit):
+        return (*spellings, unit.entity.table, unit.entity.name)
+    return spellings
+
+
+def _reachable(start: Iterable[str], edges: Mapping[str, Sequence[str]]) -> set[str]:
+    reached: set[str] = set()
+    frontier = list(start)
+    while frontier:
+        for neighbour in edges.get(frontier.pop(), ()):
+            if neighbour not in reached:
+                reached.add(neighbour)
+                frontier.append(neighbour)
+    return reached

@@ -1,0 +1,41 @@
+"""The span of applied time that a backfill covers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from dvflow.errors import UsageError
+
+Moment = str | date | datetime
+
+
+@dataclass(frozen=True)
+class Window:
+    """From `start` up to, but not including, `end`; both in UTC without a zone."""
+
+    start: datetime
+    end: datetime
+
+    @classmethod
+    def between(cls, start: Moment, end: Moment) -> Window:
+        window = cls(_utc(start), _utc(end))
+        if window.start >= window.end:
+            raise UsageError(
+                f"The window from {window.start} to {window.end} is empty",
+                "Its end is not included, and must be later than its start.",
+            )
+        return window
+
+    def __contains__(self, moment: datetime) -> bool:
+        return self.start <= moment < self.end
+
+
+def _utc(moment: Moment) -> datetime:
+    try:
+        parsed = datetime.fromisoformat(moment if isinstance(moment, str) else moment.isoformat())
+    except ValueError:
+        raise UsageError(
+            f"'{moment}' is not a date or timestamp", "Write it like 2024-03-01 or 2024-03-01T08:00:00+01:00."
+        ) from None
+    return parsed.astimezone(UTC).replace(tzinfo=None) if parsed.tzinfo else parsed
