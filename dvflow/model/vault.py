@@ -56,7 +56,7 @@ class Settings:
     """What holds for every source."""
 
     hash: HashSettings = HashSettings()
-    schemas: Schemas = Schemas()
+    schemas: Schemas = field(default_factory=Schemas)
     jira_id: str = "N/A"
     delta_views: bool = False
     retention: Retention = Retention()
