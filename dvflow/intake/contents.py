@@ -1,0 +1,59 @@
+"""What a format's reader returns, and the SQL that all readers share."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dvflow.engines.raw import RawRows
+from dvflow.model.source import Source
+
+NULL_TEXT = "CAST(NULL AS VARCHAR)"
+
+
+@dataclass(frozen=True)
+class FileContents:
+    rows: RawRows
+    header: tuple[str, ...]
+    new_columns: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def select_rows(
+    source: Source,
+    relation: str,
+    *,
+    declared: Mapping[str, str],
+    unmapped: Mapping[str, str],
+    row_number: str,
+    surplus: str = NULL_TEXT,
+) -> str:
+    """The query of a `RawRows`, from SQL expressions over `relation`: by declared name, and by JSON key."""
+    outputs = {column.name: declared.get(column.name, NULL_TEXT) for column in source.columns}
+    outputs |= {"dv_row_number": row_number, "dv_unmapped": _json_object(unmapped), "dv_surplus": surplus}
+    columns = ", ".join(f"{expression} AS {_identifier(name)}" for name, expression in outputs.items())
+    return f"SELECT {columns} FROM {relation}"
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def path_literal(path: Path) -> str:
+    """DuckDB's readers take every path as a glob."""
+    return literal(glob.escape(path.absolute().as_posix()))
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _json_object(values: Mapping[str, str]) -> str:
+    if not values:
+        return NULL_TEXT
+    pairs = ", ".join(f"{literal(key)}, {value}" for key, value in values.items())
+    return (
+        f"CASE WHEN coalesce({', '.join(values.values())}) IS NOT NULL THEN CAST(json_object({pairs}) AS VARCHAR) END"
+    )
