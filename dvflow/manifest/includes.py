@@ -1,0 +1,117 @@
+"""A manifest and the files that it includes, as one."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_origin
+
+from dvflow.errors import UsageError, did_you_mean
+from dvflow.manifest import yaml_tree
+from dvflow.manifest.reading import read_spec
+from dvflow.manifest.report import Place, Report, quote
+from dvflow.manifest.sections import ManifestSpec
+from dvflow.manifest.text import decode
+
+MAX_BYTES = 16 * 2**20
+MAX_INCLUDE_DEPTH = 32
+
+
+@dataclass
+class Manifest:
+    """`files` has the root first, and each file before those it includes. `is_whole` if all could be read."""
+
+    root: Place
+    files: list[ManifestSpec] = field(default_factory=list)
+    is_whole: bool = True
+
+    def giving(self, setting: str) -> ManifestSpec:
+        """The file that holds a setting; if none does, one that holds its default."""
+        return next((file for file in self.files if file.gives(setting)), None) or ManifestSpec.model_construct()
+
+    def doubts(self, *keys: str) -> bool:
+        """Something may be declared under these keys that could not be read."""
+        return not self.is_whole or any(file.doubts(*keys) for file in self.files)
+
+
+def read_manifest(path: Path, report: Report) -> Manifest:
+    content = _content(path)
+    manifest = Manifest(Place(str(path), path.parent.resolve()))
+    _Includer(manifest, report).add(path, content, manifest.root, {})
+    for key, details in ManifestSpec.model_fields.items():
+        if get_origin(details.annotation) is not tuple:
+            files = [file for file in manifest.files if file.gives(key)]
+            for file in files[1:]:
+                report.add(file.at(key), f"'{key}' is already set at {files[0].at(key)}", "Set it in one file only.")
+    return manifest
+
+
+class _Includer:
+    def __init__(self, manifest: Manifest, report: Report) -> None:
+        self._manifest = manifest
+        self._report = report
+        self._seen: set[Path] = set()
+
+    def add(self, path: Path, content: bytes, start: Place, including: dict[Path, str]) -> None:
+        self._seen.add(path.resolve())
+        text = decode(content, start, self._report)
+        node = None if text is None else yaml_tree.parse(text, start, self._report)
+        spec = node and read_spec(ManifestSpec, node, self._report)
+        if spec is None or spec.doubts("include"):
+            self._manifest.is_whole = False
+        if spec is None:
+            return
+        self._manifest.files.append(spec)
+        chain = {**including, path.resolve(): start.file}
+        for position, pattern in enumerate(spec.include):
+            place = spec.at("include", position)
+            try:
+                for match in _matches(pattern, start.directory, path):
+                    self._include(match, place, chain)
+            except UsageError as error:
+                self._report.add(place, error.cause, error.remedy)
+                self._manifest.is_whole = False
+
+    def _include(self, match: str, place: Place, chain: dict[Path, str]) -> None:
+        path, shown = place.directory / match, os.path.normpath(Path(place.file).parent / match)
+        content = _content(path, shown)
+        if path.resolve() in chain:
+            cycle = [*list(chain.values())[list(chain).index(path.resolve()) :], shown]
+            self._report.add(place, f"Include cycle: {' -> '.join(cycle)}", "Remove this include.")
+        elif len(chain) > MAX_INCLUDE_DEPTH:
+            raise UsageError(f"Includes are nested more than {MAX_INCLUDE_DEPTH} deep", "List them in one file.")
+        elif path.resolve() not in self._seen:
+            self.add(path, content, Place(shown, path.parent.resolve()), chain)
+
+
+def _matches(pattern: str, directory: Path, including: Path) -> Iterator[str]:
+    if glob.escape(pattern) == pattern or os.path.lexists(directory / pattern):
+        yield pattern
+        return
+    found = sorted(glob.glob(pattern, root_dir=directory, recursive=True))  # noqa: PTH207 (may be absolute)
+    files = [match for match in found if not (directory / match).is_dir()]
+    if not files:
+        raise UsageError(f"No file matches {quote(pattern)}", f"Correct the pattern, which starts at {directory}.")
+    yield from (match for match in files if directory / match != directory / including.name)
+
+
+def _content(path: Path, shown: str = "") -> bytes:
+    failure = f"Cannot read the manifest '{shown or path}'"
+    try:
+        if path.is_dir():
+            raise UsageError(f"{failure}: it is a directory", "Name a YAML file in it.")
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        siblings = [sibling.name for sibling in path.parent.glob("*.y*ml") if sibling.name != path.name]
+        remedy = did_you_mean(path.name, siblings) if siblings else f"Check the path: it leads to {path.absolute()}."
+        raise UsageError(f"{failure}: there is no such file", remedy) from None
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise UsageError(f"{failure}: {reason}", "Check the path, and the file's permissions.") from None
+    if len(content) > MAX_BYTES:
+        raise UsageError(f"{failure}: it is larger than {MAX_BYTES // 2**20} MiB", "Split it with 'include'.")
+    return content

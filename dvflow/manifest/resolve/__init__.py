@@ -1,0 +1,34 @@
+"""From specs to the model: each step follows one section's references, and reports what does not fit."""
+
+from __future__ import annotations
+
+from dvflow.manifest.includes import Manifest
+from dvflow.manifest.report import Report
+from dvflow.manifest.resolve.hubs import Hubs
+from dvflow.manifest.resolve.links import Links
+from dvflow.manifest.resolve.satellites import Satellites
+from dvflow.manifest.resolve.settings import resolve_name, resolve_settings
+from dvflow.manifest.resolve.sources import resolve_sources
+from dvflow.model.vault import Vault
+
+
+def resolve(manifest: Manifest, report: Report) -> Vault:
+    """The vault is only fit for use if nothing was reported."""
+    sources = resolve_sources(manifest, report)
+    hubs = Hubs(manifest, sources, report)
+    links = Links(manifest, sources, hubs, report)
+    hubs.report_unfed()
+    satellites = Satellites(manifest, sources, hubs, links, report)
+    vault = Vault(
+        name=resolve_name(manifest, report),
+        directory=manifest.root.directory,
+        settings=resolve_settings(manifest, report),
+        sources=tuple(declared.source for declared in sources.values()),
+        hubs=hubs.registry.values(),
+        hub_feeds=tuple(hubs.feeds),
+        links=tuple(declared.link for declared in links.registry.values()),
+        link_feeds=tuple(links.feeds.values()),
+        satellites=satellites.registry.values(),
+    )
+    satellites.report_idle_trackers(vault)
+    return vault

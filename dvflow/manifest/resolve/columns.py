@@ -1,0 +1,70 @@
+"""A source's columns, and the lists that name them."""
+
+from __future__ import annotations
+
+from dvflow.manifest.report import Mistake, Place, Report, quote
+from dvflow.manifest.resolve.registry import Registry
+from dvflow.manifest.sections import ColumnSpec, SourceSpec
+from dvflow.manifest.spec import Spec
+from dvflow.manifest.values import parse_type
+from dvflow.model.columns import Column, ColumnType, header_key
+
+# Stands in for a type that was reported as wrong. Every use of a column accepts a timestamp.
+DOUBTED_TYPE = ColumnType("timestamp", precision=-1)
+
+
+class Columns(Registry[Column]):
+    def __init__(self, spec: SourceSpec, report: Report) -> None:
+        super().__init__("column", report, spec.doubts("columns"), f" in source {quote(spec.name)}")
+        if spec.lacks("columns"):
+            report.add(spec.at("columns"), "'columns' is empty", "Declare each column, like id: text.")
+            self.is_partial = True
+        self._headers: dict[str, tuple[str, str]] = {}
+        for name, details in spec.columns.items():
+            self.admit(name, _column(name, details), spec.at("columns", name))
+            self._claim_header(name, name, spec.at("columns", name))
+            if isinstance(details, ColumnSpec):
+                for position, alias in enumerate(details.aliases):
+                    self._claim_header(alias, name, details.at("aliases", position))
+
+    def listed(self, spec: Spec, key: str) -> tuple[Column, ...]:
+        """The known columns among those that `key` lists."""
+        found: dict[str, Column] = {}
+        for position, name in enumerate(getattr(spec, key)):
+            if name in found:
+                self._report.add(spec.at(key, position), f"{quote(name)} is in '{key}' twice", "Remove one.")
+            elif column := self.get(name) or self.find(name, spec.at(key, position)):
+                found[name] = column
+        return tuple(found.values())
+
+    def keys(self, spec: Spec, key: str) -> tuple[Column, ...]:
+        """As `listed`, for columns that identify something."""
+        columns = self.listed(spec, key)
+        for column in columns:
+            if column.type.name in ("json", "float"):
+                message = f"The {column.type} column {quote(column.name)} cannot be part of a key"
+                self._report.add(spec.at(key), message, "Declare it as text, integer or decimal, or use another.")
+        return columns
+
+    def _claim_header(self, header: str, column: str, place: Place) -> None:
+        first_header, first_column = self._headers.setdefault(header_key(header), (header, column))
+        if first_column != column:
+            alias_of = "" if first_header == first_column else f", an alias of {quote(first_column)}"
+            self._report.add(
+                place,
+                f"The header {quote(header)} clashes with {quote(first_header)}{alias_of}",
+                "Headers are matched without case, spacing and punctuation. Rename or remove one of them.",
+            )
+
+
+def _column(name: str, details: str | ColumnSpec) -> Column:
+    if isinstance(details, str):
+        return Column(name, _type(details))
+    return Column(name, _type(details.type), details.aliases, details.optional, details.deprecated)
+
+
+def _type(text: str) -> ColumnType:
+    try:
+        return parse_type(text)
+    except Mistake:
+        return DOUBTED_TYPE

@@ -1,0 +1,179 @@
+"""Satellites: those that are declared, and those that non-historised links imply."""
+
+from __future__ import annotations
+
+from dvflow.errors import did_you_mean
+from dvflow.manifest.includes import Manifest
+from dvflow.manifest.report import Report, quote
+from dvflow.manifest.resolve.hubs import Hubs
+from dvflow.manifest.resolve.links import DeclaredLink, Links
+from dvflow.manifest.resolve.registry import Registry, is_dangling
+from dvflow.manifest.resolve.sources import DeclaredSource, Sources
+from dvflow.manifest.sections import SatelliteSpec
+from dvflow.manifest.spec import Spec
+from dvflow.model.columns import Column
+from dvflow.model.entities import Hub, HubFeed, LinkFeed, Satellite, SatelliteType
+from dvflow.model.names import default_satellite_name
+from dvflow.model.vault import Vault
+
+# The keys that each type takes; it cannot do without the first.
+_TYPE_KEYS: dict[SatelliteType, tuple[str, ...]] = {
+    "standard": ("attributes",),
+    "multi_active": ("sequence", "attributes", "variant"),
+    "dependent_child": ("dependent_key", "attributes"),
+    "non_historised": ("attributes", "identity"),
+    "effectivity": ("driver_keys",),
+    "status_tracking": (),
+    "record_tracking": (),
+    "extended_tracking": (),
+}
+_TYPED_KEYS = tuple(dict.fromkeys(key for keys in _TYPE_KEYS.values() for key in keys))
+
+
+class Satellites:
+    def __init__(self, manifest: Manifest, sources: Sources, hubs: Hubs, links: Links, report: Report) -> None:
+        self.registry = Registry[Satellite]("satellite", report)
+        self._hubs = hubs
+        self._links = links
+        self._report = report
+        self._is_partial = manifest.doubts("satellites")
+        self._unresolved_sources: set[str | None] = set()
+        for link in links.registry.values():
+            if source := sources.get(link.spec.source):
+                self._derive(link, source)
+        for file in manifest.files:
+            for spec in file.satellites:
+                source = sources.referred_to(spec, "source")
+                if not self._declare(spec, source):
+                    self._unresolved_sources.add(spec.source if source else None)
+
+    def report_idle_trackers(self, vault: Vault) -> None:
+        for tracker in vault.satellites:
+            source = tracker.source.name
+            is_doubted = self._is_partial or not self._unresolved_sources.isdisjoint((source, None))
+            if tracker.type == "extended_tracking" and not is_doubted and not vault.flows[source].tracked_by(tracker):
+                self._report.add(
+                    self.registry.place(tracker.name),
+                    f"The extended_tracking satellite {quote(tracker.name)} has nothing to track",
+                    "Add a standard, multi_active or dependent_child satellite with the same parent, source and role.",
+                )
+
+    def _derive(self, declared: DeclaredLink, source: DeclaredSource) -> None:
+        spec = declared.spec
+        attributes = source.columns.listed(spec, "attributes")
+        feed = self._links.feeds.get((spec.name, spec.source))
+        if feed and attributes and spec.type == "non_historised":
+            attributes = tuple(column for column in attributes if column not in feed.identity)
+            self._refuse_parent_key(spec, "attributes", attributes, feed)
+            satellite = Satellite(f"nh_{spec.name}", "non_historised", feed, attributes, child_key=feed.identity)
+            self.registry.declare(satellite.name, satellite, spec.at("attributes"))
+
+    def _declare(self, spec: SatelliteSpec, source: DeclaredSource | None) -> bool:
+        parent = self._parent(spec)
+        fits_type = self._fits_type(spec, parent, source)
+        drivers = self._drivers(spec, parent) if isinstance(parent, DeclaredLink) and fits_type else set()
+        if source is None:
+            return False
+        sequence = source.columns.listed(spec, "sequence")
+        dependent_key, identity = source.columns.keys(spec, "dependent_key"), source.columns.keys(spec, "identity")
+        elsewhere = {*sequence, *dependent_key, *identity}
+        attributes = tuple(column for column in source.columns.listed(spec, "attributes") if column not in elsewhere)
+        feed = self._feed(spec, parent)
+        if feed is None:
+            return False
+        for key, columns in (("attributes", attributes), ("sequence", sequence), ("dependent_key", dependent_key)):
+            self._refuse_parent_key(spec, key, columns, feed)
+        if spec.doubts("name") or (not spec.name and not fits_type):
+            return False
+        participants = feed.participants if isinstance(feed, LinkFeed) else ()
+        satellite = Satellite(
+            name=spec.name or default_satellite_name(spec.type, feed.parent.name, source.source),
+            type=spec.type,
+            feed=feed,
+            attributes=attributes,
+            sequence=sequence,
+            variant=spec.variant,
+            child_key=dependent_key or identity,
+            drivers=tuple(participant for position, participant in enumerate(participants) if position in drivers),
+            allow_null_key=spec.allow_null_key,
+            description=spec.description,
+        )
+        remedy = "Rename one of them." if spec.name else "That is its default name: give it a 'name'."
+        return self.registry.declare(satellite.name, satellite, spec.at("name"), remedy) and fits_type
+
+    def _parent(self, spec: SatelliteSpec) -> Hub | DeclaredLink | None:
+        if spec.doubts("parent"):
+            return None
+        name, hubs, links = spec.parent, self._hubs.registry, self._links.registry
+        hub, link = hubs.get(name), links.get(name)
+        if hub and link:
+            message = f"{quote(name)} is both a hub and a link"
+            self._report.add(spec.at("parent"), message, f"Write hub_{name} or lnk_{name}.")
+            return None
+        prefix, _, rest = name.partition("_")
+        parent = hub or link or (hubs.get(rest) if prefix == "hub" else links.get(rest) if prefix == "lnk" else None)
+        if parent is None and is_dangling(name, known := [*hubs, *links], hubs.is_partial or links.is_partial):
+            self._report.add(spec.at("parent"), f"Unknown hub or link {quote(name)}", did_you_mean(name, known))
+        return parent
+
+    def _feed(self, spec: SatelliteSpec, parent: Hub | DeclaredLink | None) -> HubFeed | LinkFeed | None:
+        if not isinstance(parent, DeclaredLink):
+            return parent and self._hubs.feed_of(spec, parent, spec.source)
+        if spec.role:
+            self._report.add(spec.at("role"), "'role' is only for the satellite of a hub", "Remove it.")
+        return self._links.feed_of(spec, parent.link, spec.source)
+
+    def _fits_type(self, spec: SatelliteSpec, parent: Hub | DeclaredLink | None, source: DeclaredSource | None) -> bool:
+        if spec.doubts("type"):
+            return False
+        keys, this = _TYPE_KEYS[spec.type], f"A satellite of type {spec.type}"
+        misfits = [key for key in _TYPED_KEYS if key not in keys and spec.gives(key) and getattr(spec, key)]
+        for key in (key for key in misfits if not spec.doubts(key)):
+            types = " or ".join(type for type, taken in _TYPE_KEYS.items() if key in taken)
+            self._report.add(spec.at(key), f"{this} has no '{key}'", f"Remove it, or use the type {types}.")
+        if keys and spec.lacks(keys[0]) and not misfits:
+            remedy = (
+                "Name the hubs or roles that drive the link." if spec.type == "effectivity" else "List its columns."
+            )
+            self._report.add(spec.at(keys[0]), f"{this} needs '{keys[0]}'", remedy)
+        if spec.type == "effectivity" and isinstance(parent, Hub):
+            remedy = "Choose a link, or use status_tracking to follow a hub's keys."
+            self._report.add(spec.at("parent"), f"{this} needs a link as its parent, not a hub", remedy)
+        if spec.type == "status_tracking" and source and not (source.source.is_full or source.spec.doubts("delivery")):
+            message = f"{this} needs full deliveries, and source {quote(spec.source)} has delta"
+            remedy = "Set delivery: full if every delivery holds all keys, or use record_tracking."
+            self._report.add(spec.at("type"), message, remedy)
+        return not misfits
+
+    def _drivers(self, spec: SatelliteSpec, declared: DeclaredLink) -> set[int]:
+        """The positions of the driving participants."""
+        seats, link = declared.seats, f"link {quote(declared.link.name)}"
+        labels = [role or hub for hub, role in seats]
+        drivers: set[int] = set()
+        for index, name in enumerate(spec.driver_keys if seats else ()):
+            place = spec.at("driver_keys", index)
+            found = [position for position, label in enumerate(labels) if label == name]
+            found = found or [position for position, (hub, _) in enumerate(seats) if hub == name]
+            if not found:
+                self._report.add(place, f"{quote(name)} is no participant of {link}", did_you_mean(name, labels))
+            elif len(found) > 1:
+                options = sorted({word for position in found for word in seats[position] if word and word != name})
+                remedy = f"Name one of: {', '.join(options)}."
+                self._report.add(place, f"{quote(name)} fits several participants of {link}", remedy)
+            elif found[0] in drivers:
+                self._report.add(place, f"{quote(name)} is in 'driver_keys' twice", "Remove one.")
+            else:
+                drivers.add(found[0])
+        if seats and len(drivers) == len(seats) and declared.spec.lacks("identity"):
+            message = f"Every participant of {link} is a driver, so no relationship could replace another"
+            self._report.add(spec.at("driver_keys"), message, "Leave out the participant that changes.")
+        return drivers
+
+    def _refuse_parent_key(self, spec: Spec, key: str, columns: tuple[Column, ...], feed: HubFeed | LinkFeed) -> None:
+        for column in feed.key_columns:
+            if column in columns:
+                self._report.add(
+                    spec.at(key, getattr(spec, key).index(column.name)),
+                    f"{quote(column.name)} is part of the parent's business key, and cannot be in '{key}'",
+                    f"Remove it: join {feed.parent.table} on the hash key to read the key.",
+                )

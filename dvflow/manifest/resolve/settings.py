@@ -1,0 +1,60 @@
+"""What holds for the whole vault."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+from dvflow.manifest.includes import Manifest
+from dvflow.manifest.report import Report
+from dvflow.manifest.spec import Spec
+from dvflow.model.relation import Schema, Schemas
+from dvflow.model.vault import HashSettings, Retention, Retries, Settings, Timeouts
+
+
+def resolve_name(manifest: Manifest, report: Report) -> str:
+    name = manifest.giving("name").name
+    if name is None and not manifest.doubts("name"):
+        report.add(manifest.root, "Missing key 'name' in the manifest", "Add the vault's name, like name: shop.")
+    return name or ""
+
+
+def resolve_settings(manifest: Manifest, report: Report) -> Settings:
+    tenant = manifest.giving("tenant").tenant
+    return Settings(
+        hash=HashSettings(**_given(manifest.giving("hash").hash), with_tenant=bool(tenant and tenant.enabled)),
+        schemas=_schemas(manifest),
+        jira_id=manifest.giving("jira_id").jira_id or Settings.jira_id,
+        delta_views=manifest.giving("delta_views").delta_views,
+        retention=Retention(**_given(manifest.giving("retention").retention)),
+        retries=_retries(manifest, report),
+        timeouts=Timeouts(**_given(manifest.giving("timeouts").timeouts)),
+    )
+
+
+def parse_schema(text: str, default_database: str | None = None) -> Schema:
+    database, _, name = text.rpartition(".")
+    return Schema(name, database or default_database)
+
+
+def _schemas(manifest: Manifest) -> Schemas:
+    layers = {layer.name: str(layer.default) for layer in fields(Schemas) if layer.default}
+    layers |= _given(manifest.giving("schemas").schemas)
+    database = manifest.giving("database").database
+    return Schemas(**{layer: parse_schema(text, database) for layer, text in layers.items()})
+
+
+def _retries(manifest: Manifest, report: Report) -> Retries:
+    spec = manifest.giving("retries").retries
+    retries = Retries(**_given(spec))
+    if spec and retries.first_wait > retries.max_wait and not spec.doubts("first_wait", "max_wait"):
+        if not spec.gives("first_wait"):
+            return Retries(retries.attempts, retries.max_wait, retries.max_wait)
+        message = f"'first_wait' is longer than 'max_wait' ({retries.max_wait.total_seconds():g}s)"
+        report.add(spec.at("first_wait"), message, "Shorten it, or raise 'max_wait'.")
+    return retries
+
+
+def _given(spec: Spec | None) -> dict[str, Any]:
+    """Only what is written, so that the model's defaults are the only ones."""
+    return {key: value for key, value in spec or () if value is not None}

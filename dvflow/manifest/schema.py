@@ -1,0 +1,45 @@
+"""The JSON Schema of a manifest, for editors and linters."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from dvflow.manifest.sections import ManifestSpec
+
+_VARIABLE = {"type": "string", "pattern": r"\$\{", "description": "Text with ${NAME} or ${NAME:-default} in it."}
+
+
+def json_schema() -> dict[str, Any]:
+    """It describes the keys and values of one file. References and clashes are left to `load_vault`."""
+    schema = _allow_variables(ManifestSpec.model_json_schema(schema_generator=_Generator))
+    schema["$defs"]["Variable"] = dict(_VARIABLE)
+    return {"$schema": _Generator.schema_dialect, **schema, "title": "dvflow manifest"}
+
+
+class _Generator(GenerateJsonSchema):
+    """In a manifest `null` is text: a key without a value is left out."""
+
+    def nullable_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        if schema.get("default") in (None, (), ""):
+            return self.generate_inner(schema["schema"])
+        return super().default_schema(schema)
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _allow_variables(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_allow_variables(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") in ("boolean", "integer") or schema.keys() & {"enum", "const", "pattern"}:
+        notes = {key: schema[key] for key in ("description", "default") if key in schema}
+        rule = {key: value for key, value in schema.items() if key not in notes}
+        return {**notes, "anyOf": [rule, {"$ref": "#/$defs/Variable"}]}
+    return {key: _allow_variables(value) for key, value in schema.items()}

@@ -1,0 +1,62 @@
+"""A manifest's bytes as text, and the environment variables in its values."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+
+from dvflow.manifest.report import Mistake, Place, Report, quote
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_NOT_YAML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_VARIABLE = re.compile(r"\$\$\{|\$\{(?:(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<default>[^{}]*))?\})?")
+
+
+def decode(content: bytes, start: Place, report: Report) -> str | None:
+    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        report.add(start.on(line), f"The file is not valid {encoding.upper()}", "Save it as UTF-8.")
+        return None
+    # A final Ctrl-Z is how DOS tools end a file.
+    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    if found := _NOT_YAML.search(text):
+        report.add(
+            start.on(text.count("\n", 0, found.start()) + 1),
+            f"The file contains the control character U+{ord(found[0]):04X}",
+            "Remove it, and save the file as UTF-8.",
+        )
+        return None
+    return text
+
+
+def expand_variables(text: str) -> tuple[str, list[Mistake]]:
+    """Replaces `${VAR}` and `${VAR:-default}`. What a variable holds is not searched again."""
+    mistakes = []
+
+    def replace(match: re.Match[str]) -> str:
+        name, default = match["name"], match["default"]
+        if match[0] == "$${":
+            return "${"
+        if name is None:
+            remedy = "Write ${NAME} or ${NAME:-default}, or $${ for the two characters themselves."
+            mistakes.append(Mistake(f"{quote(text)} has a malformed variable", remedy))
+        elif default is not None:
+            return os.environ.get(name) or default
+        elif name in os.environ:
+            return os.environ[name]
+        else:
+            remedy = f"Set it, or give a default: ${{{name}:-value}}."
+            mistakes.append(Mistake(f"The environment variable {name} is not set", remedy))
+        return match[0]
+
+    return _VARIABLE.sub(replace, text), mistakes

@@ -1,0 +1,187 @@
+"""The kinds of value that a manifest holds. Each arrives as text, and is checked or converted here."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
+
+from dvflow.errors import did_you_mean
+from dvflow.manifest.report import Mistake, quote
+from dvflow.model import columns
+from dvflow.model.columns import ColumnType
+from dvflow.model.names import RESERVED_COLUMNS, RESERVED_PREFIX
+
+MAX_PRECISION = 38
+MAX_DURATION = timedelta(days=36_500)
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_SIMPLE_TYPES = {
+    str(simple): simple
+    for simple in (
+        columns.TEXT,
+        columns.INTEGER,
+        columns.FLOAT,
+        columns.BOOLEAN,
+        columns.DATE,
+        columns.TIMESTAMP,
+        columns.JSON,
+    )
+}
+_DECIMAL = r"decimal *\( *([0-9]{1,9}) *, *([0-9]{1,9}) *\)"
+_SQL_TYPES = {
+    "text": "string|str|n?(var)?char",
+    "integer": "(big|small|tiny)?int|long",
+    "decimal(12,2)": "decimal|numeric|number|money",
+    "float": "double|real",
+    "timestamp": "datetime|timestamp",
+    "json": "variant|object|array",
+}
+_UNITS = {
+    "milliseconds": "ms|milliseconds?",
+    "seconds": "s|secs?|seconds?",
+    "minutes": "m|mins?|minutes?",
+    "hours": "h|hours?",
+    "days": "d|days?",
+    "weeks": "w|weeks?",
+}
+_DURATION = rf"([0-9]+(?:\.[0-9]+)?) *({'|'.join(_UNITS.values())})"
+_PART = r'[^."`\[\] ](?:[^."`\[\]]*[^."`\[\] ])?'
+
+
+def parse_type(text: str) -> ColumnType:
+    if text in _SIMPLE_TYPES:
+        return _SIMPLE_TYPES[text]
+    if match := re.fullmatch(_DECIMAL, text):
+        precision, scale = int(match[1]), int(match[2])
+        if not 1 <= precision <= MAX_PRECISION or scale > precision:
+            remedy = f"In decimal(p,s), p is from 1 to {MAX_PRECISION} and s is at most p."
+            raise Mistake(f"{quote(text)} is out of range", remedy)
+        return ColumnType("decimal", precision, scale)
+    meant = next((ours for ours, theirs in _SQL_TYPES.items() if re.match(theirs, text.lower())), None)
+    suggestion = f"Did you mean '{meant}'?" if meant else did_you_mean(text, [*_SIMPLE_TYPES, "decimal(p,s)"])
+    raise Mistake(f"Unknown column type {quote(text)}", suggestion)
+
+
+def _type_name(text: str) -> str:
+    return str(parse_type(text))
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise Mistake("The value is blank", "Give a value.")
+    return text
+
+
+def _one_line(text: str) -> str:
+    if _CONTROL.search(_filled(text)):
+        raise Mistake(f"{quote(text)} contains a control character", "Remove it.")
+    return text
+
+
+def _column_name(text: str) -> str:
+    folded = _one_line(text).casefold()
+    if folded.startswith(RESERVED_PREFIX) or folded in RESERVED_COLUMNS:
+        raise Mistake(
+            f"The column name {quote(text)} is reserved, like {', '.join(RESERVED_COLUMNS)} and {RESERVED_PREFIX}*",
+            f"Give it another name; a source's column keeps its header with aliases: [{text}].",
+        )
+    return text
+
+
+def _file_pattern(text: str) -> str:
+    if re.match(r"\w{2,}://", _one_line(text)):
+        raise Mistake("A path cannot be a URL", "Give a path on the machine that runs dvflow, such as a mount.")
+    if "\\" in text and os.sep == "/":
+        raise Mistake(f"{quote(text)} contains a backslash", "Separate folders with /, which works on every system.")
+    if text[0] in "“„‘":
+        raise Mistake(f"{quote(text)} is in typographic quotes", 'Use plain quotes (") or none.')
+    return text
+
+
+def _duration(value: object, examples: str = "30s, 15m, 6h or 90 days") -> timedelta:
+    match = re.fullmatch(_DURATION, value) if isinstance(value, str) else None
+    if not match:
+        shown = quote(value) if isinstance(value, str) else "A list or a mapping"
+        raise Mistake(f"{shown} is not a duration", f"Write it like {examples}.")
+    unit = timedelta(**{next(unit for unit, spelled in _UNITS.items() if re.fullmatch(spelled, match[2])): 1})
+    if float(match[1]) > MAX_DURATION / unit:
+        raise Mistake(f"{quote(match[0])} is too long", f"The longest duration is {MAX_DURATION.days} days.")
+    return unit * float(match[1])
+
+
+def _timeout(value: object) -> timedelta:
+    # Engines read zero as "no limit", and count in milliseconds at best.
+    if (duration := _duration(value)) < timedelta(milliseconds=1):
+        raise Mistake("A timeout cannot be zero", "Give a duration of at least 1ms.")
+    return duration
+
+
+def _lifetime(value: object) -> timedelta | None:
+    return None if value == "keep" else _duration(value, "90d or 90 days, or write keep")
+
+
+def _listed(value: object) -> object:
+    return ([value] if value else []) if isinstance(value, str) else value
+
+
+def _not_empty(items: tuple[str, ...]) -> tuple[str, ...]:
+    if not items:
+        raise Mistake("The list is empty", "Name at least one column.")
+    return items
+
+
+def _matching(pattern: str, kind: str, suggestion: str) -> Callable[[str], str]:
+    compiled = re.compile(pattern)
+
+    def check(text: str) -> str:
+        if not compiled.fullmatch(_one_line(text)):
+            raise Mistake(f"{quote(text)} is not a valid {kind}", suggestion)
+        return text
+
+    return check
+
+
+def _published(pattern: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "pattern": f"^(?:{pattern})$"})
+
+
+def _shaped(pattern: str, kind: str, suggestion: str) -> tuple[Any, ...]:
+    return AfterValidator(_matching(pattern, kind, suggestion)), _published(pattern)
+
+
+_NAME = _shaped("[A-Za-z0-9_]+", "name", "Use only the letters A to Z, digits and underscores.")
+_VAULT = _shaped("[A-Za-z0-9_][A-Za-z0-9_-]*", "name", "Use only the letters A to Z, digits, underscores and hyphens.")
+_CODE = _shaped("[^|]+", "code", "Remove the '|', which separates the parts of a hash key.")
+_DATABASE = _shaped(_PART, "database", "Write one name, without dots or quotes.")
+_SCHEMA = _shaped(rf"{_PART}(?:\.{_PART})?", "schema", "Write schema or database.schema, without SQL quotes.")
+_TABLE = _shaped(
+    rf"{_PART}(?:\.{_PART}){{1,2}}", "table", "Write schema.table or database.schema.table, without SQL quotes."
+)
+
+Name = Annotated[str, _NAME[0], _NAME[1]]
+VaultName = Annotated[str, _VAULT[0], _VAULT[1]]
+KeyCode = Annotated[str, _CODE[0], _CODE[1]]
+DatabaseName = Annotated[str, _DATABASE[0], _DATABASE[1]]
+SchemaName = Annotated[str, _SCHEMA[0], _SCHEMA[1]]
+TableName = Annotated[str, _TABLE[0], _TABLE[1]]
+
+Text = Annotated[str, AfterValidator(_filled)]
+Line = Annotated[str, AfterValidator(_one_line)]
+ColumnName = Annotated[str, AfterValidator(_column_name)]
+FilePattern = Annotated[str, AfterValidator(_file_pattern)]
+TypeName = Annotated[str, AfterValidator(_type_name), _published("|".join([*_SIMPLE_TYPES, _DECIMAL]))]
+
+Duration = Annotated[timedelta, PlainValidator(_duration), _published(_DURATION)]
+Timeout = Annotated[timedelta, PlainValidator(_timeout), _published(_DURATION)]
+Lifetime = Annotated[timedelta | None, PlainValidator(_lifetime), _published(f"keep|{_DURATION}")]
+
+_ONE_OR_MANY = BeforeValidator(_listed, json_schema_input_type=str | list[str])
+Lines = Annotated[tuple[Line, ...], _ONE_OR_MANY]
+FilePatterns = Annotated[tuple[FilePattern, ...], _ONE_OR_MANY]
+KeyColumns = Annotated[tuple[Line, ...], AfterValidator(_not_empty), _ONE_OR_MANY]
+KeyNames = Annotated[tuple[ColumnName, ...], AfterValidator(_not_empty), _ONE_OR_MANY]
