@@ -2,46 +2,68 @@
 
 from __future__ import annotations
 
-import csv
+import errno
+import gzip
+import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import duckdb
-
-from dvflow.engines.raw import RawRows
-from dvflow.intake.contents import FileContents, path_literal, select_rows
-from dvflow.intake.files import FoundFile
-from dvflow.intake.header import match_header
+from dvflow.errors import HeldError, TransientError
+from dvflow.intake.contents import FileContents
+from dvflow.intake.files import FoundFile, unreadable
+from dvflow.intake.formats import leading_bytes, reader_for
 from dvflow.model.source import Source
 
 __all__ = ["FileContents", "read_file"]
 
+_GZIP_MAGIC = b"\x1f\x8b"
+
 
 @contextmanager
 def read_file(file: FoundFile, source: Source) -> Iterator[FileContents]:
-    is_parquet = file.path.suffix == ".parquet"
-    if is_parquet:
-        scan = f"read_parquet({path_literal(file.path)}, hive_partitioning = false, file_row_number = true)"
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-            header = connection.sql(f"FROM {scan}").columns[:-1]
-        names = ", ".join(f"c{position}" for position in range(len(header)))
-        relation, number, surplus = f"{scan} AS file({names}, n)", "file.n + 1", "CAST(NULL AS VARCHAR)"
-    else:
-        with file.path.open(encoding="utf-8-sig", newline="") as stream:
-            header = next(csv.reader(stream))
-        types = ", ".join(f"c{position}: 'VARCHAR'" for position in range(len(header) + 1))
-        relation = (
-            f"read_csv({path_literal(file.path)}, auto_detect = false, header = true, columns = {{{types}}}, "
-            "delim = ',', quote = '\"', escape = '\"', null_padding = true, parallel = false) AS file"
-        )
-        number, surplus = "row_number() OVER () + 1", f"file.c{len(header)}"
-    match = match_header(header, source)
-    query = select_rows(
-        source,
-        relation,
-        declared={name: f"CAST(file.c{position} AS VARCHAR)" for name, position in match.positions.items()},
-        unmapped={key: f"CAST(file.c{position} AS VARCHAR)" for key, position in match.unmapped.items()},
-        row_number=number,
-        surplus=surplus,
-    )
-    yield FileContents(RawRows(query, is_columnar=is_parquet), tuple(header), match.new_columns, ())
+    """Checks the whole file, and yields a query that is valid inside the block.
+
+    The query may read the file in place: call `file.ensure_unchanged()` after running it, before committing.
+    """
+    with TemporaryDirectory(prefix="dvflow-") as scratch:
+        try:
+            contents = _read(file, source, Path(scratch))
+        except HeldError:
+            file.ensure_unchanged()  # a file that is still being written is not a broken one
+            raise
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise TransientError(
+                    f"There is no room for a temporary copy of '{file.name}'",
+                    f"Free space in {Path(scratch).parent}, or point TMPDIR at a larger disk.",
+                ) from error
+            raise unreadable(error) from error
+        file.ensure_unchanged()
+        yield contents
+
+
+def _read(file: FoundFile, source: Source, scratch: Path) -> FileContents:
+    path = file.path
+    if leading_bytes(path).startswith(_GZIP_MAGIC):
+        path = _gunzip(path, scratch / "unpacked")
+    elif not _can_be_spelled_in_sql(path):
+        path = shutil.copyfile(path, scratch / "copy")
+    return reader_for(path, file.name)(path, source, scratch)
+
+
+def _gunzip(path: Path, target: Path) -> Path:
+    try:
+        with gzip.open(path) as packed, target.open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise HeldError(f"The gzip file is cut off or corrupt ({error})", "Have it delivered again.") from error
+    return target
+
+
+def _can_be_spelled_in_sql(path: Path) -> bool:
+    """DuckDB's globs split a path at a backslash, and its SQL must be valid Unicode."""
+    text = path.as_posix()
+    return "\\" not in text and text.isprintable()

@@ -22,7 +22,8 @@ _DATE = re.compile(
 )
 _TIME = re.compile(
     r"(?:[T_ .-]|[_ ]at[_ ]|_T|__)?(?P<hour>\d\d|\d(?=[:.h]))(?P<gap>[-_:.h]?)(?P<minute>\d\d)"
-    r"(?:(?:(?P=gap)|m)(?P<second>\d\d)(?:(?:[.,]|[-_](?=\d{3}Z|\d{6}Z)|)(?P<fraction>\d+))?s?)?(?!\d)"
+    r"(?:(?:(?P=gap)|m)(?P<second>\d\d)"
+    r"(?:(?:[.,]|[-_](?=(?:\d{3})+Z)|(?=(?:\d{3})+(?!\d)))(?P<fraction>\d+))?s?)?(?!\d)"
     r"|T(?P<lone_hour>\d\d)(?!\d)",
     re.ASCII | re.IGNORECASE,
 )
@@ -31,6 +32,8 @@ _OFFSET = re.compile(
     r"(?:[ _]?(?:UTC|GMT))?(?P<sign>[+-])(?P<hours>\d\d?)(?:[-_:]?(?P<minutes>\d\d))?(?!\d)", re.ASCII | re.IGNORECASE
 )
 _ZONE_NAME = re.compile(r"[ _-]?([ECMP][SD]T|[CEW]ES?T|BST|IST|JST|AE[SD]T)(?![A-Za-z])")
+# Random identifiers hold something like a date now and then.
+_RANDOM_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,}", re.IGNORECASE)
 _DATE_DIRECTORIES = re.compile(
     rf"(?<![^/])(?:(?:year|yyyy|y)=)?({_YEAR})/(?:(?:month|mm|m)=)?(\d\d?)/(?:(?:day|dd|d)=)?(\d\d?)(?=/)",
     re.ASCII | re.IGNORECASE,
@@ -45,7 +48,7 @@ def timestamp_in_name(name: str) -> datetime:
     """The time in the file's name or else in its nearest directory that has one, in UTC and without a zone."""
     for part in reversed(PurePosixPath(_join_partitions(unquote(name))).parts):
         try:
-            found = sorted({_timestamp_at(date) for date in _DATE.finditer(part)})
+            found = sorted({_timestamp_at(date) for date in _DATE.finditer(_RANDOM_ID.sub("id", part))})
         except ValueError as error:
             raise HeldError(f"The date or time in '{part}' cannot be used: {error}", _REMEDY) from None
         if len(found) > 1:
@@ -91,19 +94,22 @@ def _timestamp_at(date: re.Match[str]) -> datetime:
         second=int(time["second"] or 0),
         microsecond=int(fraction[:6].ljust(6, "0")),
     )
-    return local - _offset(text, end)
+    return local - _offset(time, end)
 
 
-def _offset(text: str, start: int) -> timedelta:
-    if zone := _ZONE_NAME.match(text, start):
+def _offset(time: re.Match[str], start: int) -> timedelta:
+    if zone := _ZONE_NAME.match(time.string, start):
         raise ValueError(f"the zone {zone[1]} must be written as an offset, such as +0100")
-    offset = _OFFSET.match(text, start)
-    # A bare `-2` or `-02` numbers a copy or a part.
-    if offset is None or (offset[0].startswith("-") and not offset["minutes"]):
+    offset = _OFFSET.match(time.string, start)
+    if offset is None:
         return timedelta()
     hours, minutes = int(offset["hours"]), int(offset["minutes"] or 0)
-    if offset[0].startswith("-") and len(offset["hours"]) == 1:
-        return timedelta()
+    if offset[0].startswith("-"):
+        if len(offset["hours"]) == 1 or (hours > 12 and not offset["minutes"]):
+            return timedelta()  # `-2` or `-001` numbers a copy or a part
+        is_iso = time[0].startswith("T")
+        if not ((is_iso or time["second"]) if offset["minutes"] else time["gap"] == ":"):
+            raise ValueError(f"'{offset[0]}' may or may not be a time zone's offset")
     if hours > 14 or minutes not in (0, 30, 45):
         raise ValueError(f"'{offset[0]}' is not a time zone's offset")
     return timedelta(hours=hours, minutes=minutes) * (-1 if offset["sign"] == "-" else 1)

@@ -1,0 +1,55 @@
+"""Turns delimited text into a query."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dvflow.engines.raw import RawRows
+from dvflow.intake.contents import NULL_TEXT, FileContents, literal, path_literal, select_rows
+from dvflow.intake.delimited.encoding import as_utf8
+from dvflow.intake.delimited.layout import find_layout
+from dvflow.intake.delimited.records import MAX_ROW_CHARACTERS
+from dvflow.intake.delimited.regular import regular_line_end
+from dvflow.intake.delimited.rewrite import rewrite
+from dvflow.model.source import Source
+
+# Four bytes to a character, and as much to spare for the quotes that rewriting adds.
+_MAX_LINE_BYTES = 8 * MAX_ROW_CHARACTERS
+
+
+def read_delimited(path: Path, source: Source, scratch: Path) -> FileContents:
+    path, warnings = as_utf8(path, scratch / "utf8.csv")
+    layout = find_layout(path, source)
+    cells = [f"c{position}" for position in range(len(layout.header))]
+    if line_end := regular_line_end(path, layout):
+        relation = _scan(path, cells, layout.delimiter, line_end)
+        row_number, surplus = "row_number() OVER () + 1", NULL_TEXT
+    else:
+        rewritten = scratch / "rewritten.csv"
+        warnings += layout.warnings + rewrite(path, layout, rewritten)
+        relation = _scan(rewritten, ["number", *cells, "surplus"], ",", "\n")
+        row_number, surplus = "CAST(file.number AS BIGINT)", "file.surplus"
+    query = select_rows(
+        source,
+        relation,
+        declared={name: f"file.{cells[position]}" for name, position in layout.match.positions.items()},
+        unmapped={key: f"file.{cells[position]}" for key, position in layout.match.unmapped.items()},
+        row_number=row_number,
+        surplus=surplus,
+    )
+    return FileContents(RawRows(query), layout.header, layout.match.new_columns, warnings)
+
+
+def _scan(path: Path, columns: Sequence[str], delimiter: str, line_end: str) -> str:
+    types = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in columns)
+    new_line = line_end.encode("unicode_escape").decode()
+    # The parallel reader guesses where rows start, and a quoted line break can mislead it.
+    # strict_mode is left at its default, true: when it is spelled out, DuckDB 2.0 finds no rows in a CRLF file.
+    return (
+        f"read_csv({path_literal(path)}, auto_detect = false, columns = {{{types}}}, header = true, skip = 0, "
+        f"delim = {literal(delimiter)}, new_line = '{new_line}', quote = '\"', escape = '\"', comment = '', "
+        "nullstr = '', allow_quoted_nulls = true, null_padding = false, ignore_errors = false, "
+        "encoding = 'utf-8', compression = 'none', hive_partitioning = false, parallel = false, "
+        f"max_line_size = {_MAX_LINE_BYTES}, buffer_size = {2 * _MAX_LINE_BYTES}) AS file"
+    )

@@ -1,0 +1,91 @@
+"""Rewrites an irregular file, row by row, as a regular one."""
+
+from __future__ import annotations
+
+import csv
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dvflow.errors import HeldError
+from dvflow.intake.delimited.layout import Layout
+from dvflow.intake.delimited.records import DELIMITERS, PADDING, Records, open_text, without_trailing_blanks
+from dvflow.intake.delimited.repeats import RepeatedHeaders
+
+_LINES_SHOWN = 5
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    first_lines: list[int] = field(default_factory=list)
+
+    def add(self, line: int) -> None:
+        self.count += 1
+        if self.count <= _LINES_SHOWN:
+            self.first_lines.append(line)
+
+    def warning(self, for_one: str, for_many: str) -> tuple[str, ...]:
+        lines = ", ".join(map(str, self.first_lines)) + (", …" if self.count > _LINES_SHOWN else "")
+        if self.count > 1:
+            return (f"{self.count} {for_many} (lines {lines})",)
+        return (f"1 {for_one} (line {lines})",) if self.count else ()
+
+
+def rewrite(path: Path, layout: Layout, target: Path) -> tuple[str, ...]:
+    """Writes each row's number, its cells and its surplus, under a header. Returns the warnings."""
+    width = len(layout.header)
+    repeats = RepeatedHeaders(layout)
+    short, repeated = _Tally(), _Tally()
+    with open_text(path) as stream, target.open("w", encoding="utf-8", newline="") as output:
+        write = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
+        write(range(width + 2))
+        records = Records(stream, layout.delimiter, layout.lines_above)
+        rows = enumerate(records, layout.lines_above + 1)
+        next(rows)
+        for number, cells in rows:
+            if not "".join(cells).strip(PADDING):
+                continue
+            if repeats.is_repeat(cells, records.line):
+                repeated.add(records.line)
+            elif len(cells) == width:
+                write([number, *cells, ""])
+            elif len(cells) > width:
+                write([number, *cells[:width], _as_csv(without_trailing_blanks(cells[width:]))])
+            else:
+                _refuse_other_delimiter(cells, layout, records.line)
+                if not records.has_line_end and not short.count:
+                    raise _cut_off(records.line)
+                short.add(records.line)
+                write([number, *cells, *[""] * (width + 1 - len(cells))])
+    return (
+        *short.warning(
+            "row is shorter than the header; the rest is NULL", "rows are shorter than the header; the rest is NULL"
+        ),
+        *repeated.warning("repeat of the header was left out", "repeats of the header were left out"),
+    )
+
+
+def _as_csv(cells: list[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(cells)
+    return text.getvalue().removesuffix("\r\n")
+
+
+def _refuse_other_delimiter(cells: list[str], layout: Layout, line: int) -> None:
+    """A whole row in one cell would otherwise load as a key with nothing else."""
+    if len(cells) > 1:
+        return
+    for delimiter in DELIMITERS:
+        if cells[0].count(delimiter) == len(layout.header) - 1:
+            raise HeldError(
+                f"Line {line} is one value that looks like a whole row, separated by {delimiter!r}",
+                f"Separate its values by {layout.delimiter!r} as in the header, with no quotes around the whole row.",
+            )
+
+
+def _cut_off(line: int) -> HeldError:
+    return HeldError(
+        f"The file looks cut off: only its last row, on line {line}, is short, and it has no line end",
+        "Have it delivered again. If the row is complete, end it with a line break.",
+    )

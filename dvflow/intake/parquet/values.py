@@ -1,0 +1,71 @@
+"""SQL that takes a Parquet value to its declared type, or to text, without loss."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from duckdb.sqltypes import DuckDBPyType
+
+from dvflow.model.columns import ColumnType
+
+_INTEGERS = {sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")}
+_ZONED = {"timestamp with time zone": "TIMESTAMP", "timestamptz_ns": "TIMESTAMP_NS"}
+_MOMENTS = {"date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns", *_ZONED}
+_NESTED = {"struct", "list", "array", "map", "union", "variant"}
+_CASTABLE = {
+    "integer": ("BIGINT", {*_INTEGERS, "decimal"}),
+    "decimal": ("DECIMAL({0.precision},{0.scale})", {*_INTEGERS, "decimal"}),
+    "float": ("DOUBLE", {*_INTEGERS, "double"}),
+    "boolean": ("BOOLEAN", {"boolean"}),
+    "date": ("DATE", _MOMENTS),
+    "timestamp": ("TIMESTAMP", _MOMENTS),
+}
+
+
+@dataclass(frozen=True)
+class Cast:
+    """`expression` may be used if `is_lossless` holds for every value that is not NULL."""
+
+    expression: str
+    is_lossless: str
+
+
+def as_declared(value: str, native: DuckDBPyType, declared: ColumnType) -> Cast | None:
+    template, natives = _CASTABLE.get(declared.name, ("", set()))
+    if native.id not in natives:
+        return None
+    target = template.format(declared)
+    value = _in_utc(value, native)
+    condition = f"TRY_CAST(TRY_CAST({value} AS {target}) AS {_ZONED.get(native.id, native)}) = {value}"
+    if native.id == "double":
+        condition = f"isfinite({value})"
+    elif native.id in _MOMENTS:
+        condition += f" AND year({value}) BETWEEN 1 AND 9999"
+    return Cast(f"CAST({value} AS {target})", f"coalesce({condition}, false)")
+
+
+def as_text(value: str, native: DuckDBPyType) -> str:
+    text = f"CAST({_in_utc(value, native)} AS VARCHAR)"
+    if native.id in _NESTED:
+        return f"CAST(to_json({value}) AS VARCHAR)"
+    if native.id == "decimal":
+        return rf"regexp_replace({text}, '^(-?)\.', '\10.')"
+    if native.id in ("float", "double"):
+        return _without_exponent(text)
+    return text
+
+
+def _in_utc(value: str, native: DuckDBPyType) -> str:
+    return f"CAST({value} AS {_ZONED[native.id]})" if native.id in _ZONED else value
+
+
+def _without_exponent(text: str) -> str:
+    """The shortest digits that give the number back: `1.5e-07` as 0.00000015, and `3.0` as 3."""
+    sign = f"CASE WHEN starts_with({text}, '-') THEN '-' ELSE '' END"
+    digits = f"translate(split_part({text}, 'e', 1), '-.', '')"
+    exponent = f"CAST(split_part({text}, 'e', 2) AS INTEGER)"
+    return (
+        f"CASE WHEN contains({text}, 'e-') THEN {sign} || '0.' || repeat('0', -{exponent} - 1) || {digits} "
+        f"WHEN contains({text}, 'e+') THEN {sign} || rpad({digits}, {exponent} + 1, '0') "
+        rf"ELSE regexp_replace({text}, '\.0$', '') END"
+    )
