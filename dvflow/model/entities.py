@@ -110,6 +110,9 @@ class LinkFeed:
     def tenant(self) -> str:
         return self.participants[0].tenant
 
+    def staged_key_part(self, position: int) -> str:
+        return f"dv_key_{self.link.table}_{position + 1}"
+
 
 @dataclass(frozen=True)
 class Satellite:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal
 
 from dvflow.model.columns import Column
@@ -27,10 +28,39 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """How a source's files are written. What is None is worked out from each file, or holds it if it is in doubt."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    records: str | None = None  # the dotted path of the array of rows in a JSON document
+    date_order: Literal["day_first", "month_first"] | None = None
+    decimal_mark: Literal[".", ","] | None = None
+
+
+@dataclass(frozen=True)
 class FileOrigin:
-    """`pattern` is a glob, relative to the vault's directory unless absolute."""
+    """`pattern` is a glob: a URL, an absolute path, or a path relative to the vault's directory.
+
+    A file waits until its `marker` is there (a name beside it, in which {name} and {stem} are its own), and until
+    it has not changed for `settle`. `dated_by` applies when no column holds the applied timestamp.
+    """
 
     pattern: str
+    reading: Reading = Reading()
+    marker: str | None = None
+    settle: timedelta | None = None
+    dated_by: Literal["filename", "modified"] = "filename"
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """A delivery is held beyond these: trapped rows, their share, and the share of keys that a full delivery lost."""
+
+    trapped_rows: int | None = None
+    trapped_share: float | None = None
+    lost_keys_share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +75,7 @@ class TableOrigin:
 
 @dataclass(frozen=True)
 class Source:
-    """`applied_column` is None when the applied timestamp is in each file's name."""
+    """`applied_column` is None when each file has one applied timestamp. `timezone` is that of times without one."""
 
     name: str
     badge: Badge
@@ -56,10 +86,16 @@ class Source:
     order_by: tuple[Column, ...] = ()
     checks: tuple[Check, ...] = ()
     description: str = ""
+    timezone: str = "UTC"
+    thresholds: Thresholds = Thresholds()
 
     @property
     def record_source(self) -> str:
         return f"{self.badge.name}.{self.name}"
+
+    @property
+    def table(self) -> Relation | None:
+        return self.origin.table if isinstance(self.origin, TableOrigin) else None
 
     @property
     def is_full(self) -> bool:

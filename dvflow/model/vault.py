@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from dvflow.model.columns import ColumnType
+from dvflow.model.columns import Column, ColumnType
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.relation import Schemas
 from dvflow.model.source import Source
@@ -73,6 +73,12 @@ class Flow:
     hub_feeds: tuple[HubFeed, ...] = ()
     link_feeds: tuple[LinkFeed, ...] = ()
     satellites: tuple[Satellite, ...] = ()
+
+    @property
+    def key_columns(self) -> list[Column]:
+        """The source's columns that are part of some hash key."""
+        columns = [column for feed in self.hub_feeds for column in feed.columns]
+        return list(dict.fromkeys(columns + [column for feed in self.link_feeds for column in feed.identity]))
 
     def tracked_by(self, tracker: Satellite) -> tuple[Satellite, ...]:
         """The satellites whose hashdiffs an extended tracking satellite records."""

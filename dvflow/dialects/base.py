@@ -1,0 +1,150 @@
+"""Standard SQL. A dialect overrides only what its engine does differently."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
+
+from dvflow.model.columns import TEXT, ColumnType
+from dvflow.model.relation import Relation, Schema
+
+Value = str | int | bool | datetime | None
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    streams: bool = False
+    indexes: bool = False
+    # Without advisory locks, each target has a one-row table that its writer updates.
+    lock_tables: bool = False
+    parallel_writers: bool = True
+
+
+@dataclass(frozen=True)
+class Dialect(ABC):
+    """`functions` is the schema that holds dvflow's own SQL functions."""
+
+    name: ClassVar[str]
+    capabilities: ClassVar[Capabilities]
+    type_names: ClassVar[Mapping[str, str]]
+    clock: ClassVar[str]  # now, in UTC without a zone
+    row_counter: ClassVar[str] = "ROW_NUMBER() OVER ()"
+    view_options: ClassVar[str] = ""
+    own_functions: ClassVar[tuple[str, ...]] = ()  # each has a template in sql/<dialect>/deploy/
+
+    functions: Schema
+
+    def fold(self, name: str) -> str:
+        """The name as stored: what the engine makes of it unquoted, so that users' SQL needs no quotes."""
+        return name
+
+    def quote_exactly(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def quote(self, name: str) -> str:
+        return self.quote_exactly(self.fold(name))
+
+    def schema(self, schema: Schema) -> str:
+        return ".".join(self.quote(part) for part in (schema.database, schema.name) if part)
+
+    def relation(self, relation: Relation) -> str:
+        return f"{self.schema(relation.schema)}.{self.quote(relation.name)}"
+
+    def sibling(self, relation: Relation) -> str:
+        """How a view refers to a relation in its own schema."""
+        return self.relation(relation)
+
+    def temporary(self, name: str) -> str:
+        return name
+
+    def function(self, name: str) -> str:
+        return self.relation(self.functions.relation(name))
+
+    def string(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    def literal(self, value: Value) -> str:
+        if value is None:
+            return "NULL"
+        if isinstance(value, int):
+            return str(value).upper()
+        if isinstance(value, datetime):
+            return f"CAST('{value.isoformat(' ', 'microseconds')}' AS {self.type_names['timestamp']})"
+        # No engine stores a NUL or a lone surrogate, which a file's name or header can hold.
+        return self.string(value.replace("\0", "\\x00").encode(errors="backslashreplace").decode())
+
+    def type(self, type: ColumnType) -> str:
+        return self.type_names[type.name].format(precision=type.precision, scale=type.scale)
+
+    def cast(self, value: str, type: ColumnType) -> str:
+        return f"CAST({value} AS {self.type(type)})"
+
+    def try_cast(self, text: str, type: ColumnType) -> str:
+        """NULL when text that is spelled like `type` is out of its range."""
+        return f"TRY_CAST({text} AS {self.type(type)})"
+
+    def trim(self, text: str) -> str:
+        return f"TRIM({text}, ' ')"
+
+    def bytewise(self, text: str) -> str:
+        """An expression that sorts like the text's UTF-8 bytes."""
+        return text
+
+    def replace_matches(self, text: str, pattern: str, replacement: str) -> str:
+        return f"REGEXP_REPLACE({text}, {self.string(pattern)}, {self.string(replacement)}, 'g')"
+
+    def concatenated(self, text: str, order: str) -> str:
+        """An aggregate: the texts end to end, in the bytewise order of `order`."""
+        return f"STRING_AGG({text}, '' ORDER BY {self.bytewise(order)})"
+
+    def add_microseconds(self, timestamp: str, count: str) -> str:
+        return f"({timestamp} + {count} * INTERVAL '1 microsecond')"
+
+    def decimal_text(self, value: str, type: ColumnType) -> str:
+        return self.cast(value, TEXT)
+
+    def readable_text(self, value: str, type: ColumnType) -> str:
+        """Text that a person can read, and that parses back to the value."""
+        if type.name == "timestamp":
+            return self.timestamp_text(value)
+        if type.name == "date":
+            return self.date_text(value)
+        return self.decimal_text(value, type) if type.name == "decimal" else self.cast(value, TEXT)
+
+    def unhashable_key(self, text: str) -> str | None:
+        """A condition that holds when `upper_key` cannot give Unicode 14's answer; None if it always can."""
+        return None
+
+    def upper_key(self, text: str) -> str:
+        return f"{self.function('upper_key')}({text})"
+
+    def json_value(self, text: str) -> str:
+        return f"CAST({text} AS {self.type_names['json']})"
+
+    @abstractmethod
+    def matches(self, text: str, pattern: str) -> str:
+        """The whole text matches the regular expression."""
+
+    @abstractmethod
+    def is_json(self, text: str) -> str: ...
+
+    @abstractmethod
+    def json_object(self, texts: Mapping[str, str]) -> str:
+        """The text of a JSON object with these keys and text expressions."""
+
+    @abstractmethod
+    def date_text(self, value: str) -> str: ...
+
+    @abstractmethod
+    def timestamp_text(self, value: str) -> str:
+        """`2024-03-01 08:00:00.000000`."""
+
+    @abstractmethod
+    def digest(self, text: str, algorithm: str) -> str:
+        """The binary digest of the text's UTF-8 bytes."""
+
+    @abstractmethod
+    def binary(self, hex_digits: str) -> str: ...

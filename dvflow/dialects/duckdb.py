@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from dvflow.dialects.base import Capabilities, Dialect
+from dvflow.model.columns import ColumnType
+from dvflow.model.relation import Relation, Schema
+
+
+class DuckDBDialect(Dialect):
+    name = "duckdb"
+    capabilities = Capabilities(parallel_writers=False)
+    clock = "MAKE_TIMESTAMP(EPOCH_US(CURRENT_TIMESTAMP))"
+    own_functions = ("upper_key",)
+    type_names: ClassVar[Mapping[str, str]] = {
+        "text": "VARCHAR",
+        "integer": "BIGINT",
+        "decimal": "DECIMAL({precision},{scale})",
+        "float": "DOUBLE",
+        "boolean": "BOOLEAN",
+        "date": "DATE",
+        "timestamp": "TIMESTAMP",
+        "json": "JSON",
+        "hash": "BLOB",
+    }
+
+    def schema(self, schema: Schema) -> str:
+        # The file is the database, whatever the manifest calls it on other engines.
+        return self.quote(schema.name)
+
+    def sibling(self, relation: Relation) -> str:
+        # In a file called vault.duckdb, "vault"."x" is ambiguous to whoever opens it.
+        return self.quote(relation.name)
+
+    def bytewise(self, text: str) -> str:
+        return f"ENCODE({text})"
+
+    def decimal_text(self, value: str, type: ColumnType) -> str:
+        text = super().decimal_text(value, type)
+        return f"REPLACE({text}, '.', '0.')" if type.precision == type.scale else text
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"REGEXP_FULL_MATCH({text}, {self.string(pattern)})"
+
+    def is_json(self, text: str) -> str:
+        return f"JSON_VALID({text})"
+
+    def json_object(self, texts: Mapping[str, str]) -> str:
+        pairs = ", ".join(f"{self.literal(key)}, {text}" for key, text in texts.items())
+        return f"CAST(JSON_OBJECT({pairs}) AS VARCHAR)"
+
+    def date_text(self, value: str) -> str:
+        return f"CAST({value} AS VARCHAR)"
+
+    def timestamp_text(self, value: str) -> str:
+        return f"STRFTIME({value}, '%Y-%m-%d %H:%M:%S.%f')"
+
+    def digest(self, text: str, algorithm: str) -> str:
+        return f"UNHEX({algorithm.upper()}({text}))"
+
+    def binary(self, hex_digits: str) -> str:
+        return f"UNHEX('{hex_digits}')"

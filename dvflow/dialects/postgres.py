@@ -1,0 +1,87 @@
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from typing import ClassVar
+
+from dvflow.dialects.base import Capabilities, Dialect
+from dvflow.model.columns import ColumnType
+from dvflow.model.relation import Schema
+
+NAME_BYTES = 63
+
+
+class PostgresDialect(Dialect):
+    name = "postgres"
+    capabilities = Capabilities(indexes=True)
+    clock = "(CLOCK_TIMESTAMP() AT TIME ZONE 'UTC')"
+    own_functions = ("upper_letters", "upper_key", "try_float", "is_json", "sha1")
+    type_names: ClassVar[Mapping[str, str]] = {
+        "text": "TEXT",
+        "integer": "BIGINT",
+        "decimal": "NUMERIC({precision},{scale})",
+        "float": "DOUBLE PRECISION",
+        "boolean": "BOOLEAN",
+        "date": "DATE",
+        "timestamp": "TIMESTAMP",
+        "json": "JSONB",
+        "hash": "BYTEA",
+    }
+
+    def fold(self, name: str) -> str:
+        folded = name.encode().lower()
+        if len(folded) <= NAME_BYTES:
+            return folded.decode()
+        # The server would cut the name, and two long names could become one.
+        return f"{folded[: NAME_BYTES - 9].decode(errors='ignore')}_{hashlib.sha256(folded).hexdigest()[:8]}"
+
+    def schema(self, schema: Schema) -> str:
+        # A connection reaches one database, whatever the manifest calls it on other engines.
+        return self.quote(schema.name)
+
+    def temporary(self, name: str) -> str:
+        return f"pg_temp.{name}"
+
+    def string(self, text: str) -> str:
+        # An escape string reads the same whatever standard_conforming_strings says.
+        return "E" + super().string(text.replace("\\", "\\\\")) if "\\" in text else super().string(text)
+
+    def try_cast(self, text: str, type: ColumnType) -> str:
+        if type.name == "integer":
+            number = f"CAST({text} AS NUMERIC)"
+            return f"CASE WHEN {number} BETWEEN {-(2**63)} AND {2**63 - 1} THEN CAST({number} AS BIGINT) END"
+        if type.name == "float":
+            return f"{self.function('try_float')}({text})"
+        return self.cast(text, type)
+
+    def trim(self, text: str) -> str:
+        return f"BTRIM({text}, ' ')"
+
+    def bytewise(self, text: str) -> str:
+        return f'{text} COLLATE "C"'
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"({text} ~ {self.string(f'^({pattern})$')})"
+
+    def is_json(self, text: str) -> str:
+        return f"{self.function('is_json')}({text})"
+
+    def json_object(self, texts: Mapping[str, str]) -> str:
+        keys = ", ".join(map(self.literal, texts))
+        return f"CAST(JSONB_OBJECT(ARRAY[{keys}], ARRAY[{', '.join(texts.values())}]) AS TEXT)"
+
+    def date_text(self, value: str) -> str:
+        return f"TO_CHAR(CAST({value} AS TIMESTAMP), 'YYYY-MM-DD')"
+
+    def timestamp_text(self, value: str) -> str:
+        return f"TO_CHAR({value}, 'YYYY-MM-DD HH24:MI:SS.US')"
+
+    def digest(self, text: str, algorithm: str) -> str:
+        if algorithm == "md5":
+            return f"DECODE(MD5({text}), 'hex')"
+        if algorithm == "sha256":
+            return f"SHA256(CONVERT_TO({text}, 'UTF8'))"
+        return f"{self.function('sha1')}({text})"
+
+    def binary(self, hex_digits: str) -> str:
+        return f"DECODE('{hex_digits}', 'hex')"

@@ -1,0 +1,83 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from dvflow.dialects.base import Capabilities, Dialect
+from dvflow.model.columns import ColumnType
+from dvflow.model.unicode14 import CAPITALISED_LATER
+
+
+class SnowflakeDialect(Dialect):
+    name = "snowflake"
+    capabilities = Capabilities(streams=True, lock_tables=True)
+    clock = "SYSDATE()"
+    row_counter = "ROW_NUMBER() OVER (ORDER BY NULL)"
+    view_options = " COPY GRANTS"
+    type_names: ClassVar[Mapping[str, str]] = {
+        "text": "VARCHAR",
+        "integer": "NUMBER(19,0)",
+        "decimal": "NUMBER({precision},{scale})",
+        "float": "DOUBLE",
+        "boolean": "BOOLEAN",
+        "date": "DATE",
+        "timestamp": "TIMESTAMP_NTZ(6)",
+        "json": "VARIANT",
+        "hash": "BINARY({precision})",
+    }
+
+    def fold(self, name: str) -> str:
+        return name.encode().upper().decode()
+
+    def temporary(self, name: str) -> str:
+        return self.relation(self.functions.relation(name))
+
+    def string(self, text: str) -> str:
+        return super().string(text.replace("\\", "\\\\"))
+
+    def try_cast(self, text: str, type: ColumnType) -> str:
+        value = super().try_cast(text, type)
+        if type.name == "integer":
+            return f"CASE WHEN {value} BETWEEN {-(2**63)} AND {2**63 - 1} THEN {value} END"
+        return value
+
+    def replace_matches(self, text: str, pattern: str, replacement: str) -> str:
+        return f"REGEXP_REPLACE({text}, {self.string(pattern)}, {self.string(replacement)})"
+
+    def concatenated(self, text: str, order: str) -> str:
+        return f"LISTAGG({text}, '') WITHIN GROUP (ORDER BY {order})"
+
+    def add_microseconds(self, timestamp: str, count: str) -> str:
+        return f"DATEADD(MICROSECOND, {count}, {timestamp})"
+
+    def upper_key(self, text: str) -> str:
+        # The built-in has the full mapping, and a view under a stream may call no user-defined function.
+        return f"UPPER({text})"
+
+    def unhashable_key(self, text: str) -> str:
+        return f"TRANSLATE({text}, {self.string(CAPITALISED_LATER)}, '') <> {text}"
+
+    def json_value(self, text: str) -> str:
+        return f"TRY_PARSE_JSON({text})"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"REGEXP_LIKE({text}, {self.string(pattern)})"
+
+    def is_json(self, text: str) -> str:
+        return f"TRY_PARSE_JSON({text}) IS NOT NULL"
+
+    def json_object(self, texts: Mapping[str, str]) -> str:
+        pairs = ", ".join(f"{self.literal(key)}, {text}" for key, text in texts.items())
+        return f"TO_JSON(OBJECT_CONSTRUCT_KEEP_NULL({pairs}))"
+
+    def date_text(self, value: str) -> str:
+        return f"TO_CHAR({value}, 'YYYY-MM-DD')"
+
+    def timestamp_text(self, value: str) -> str:
+        return f"TO_CHAR({value}, 'YYYY-MM-DD HH24:MI:SS.FF6')"
+
+    def digest(self, text: str, algorithm: str) -> str:
+        return f"SHA2_BINARY({text}, 256)" if algorithm == "sha256" else f"{algorithm.upper()}_BINARY({text})"
+
+    def binary(self, hex_digits: str) -> str:
+        return f"TO_BINARY('{hex_digits}', 'HEX')"

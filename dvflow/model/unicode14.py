@@ -1,0 +1,37 @@
+"""The upper-casing of business keys, pinned to Unicode 14 so that no upgrade of Python or an engine moves a hash."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from importlib.resources import files
+
+# Letters that Unicode 14 leaves alone and later versions (up to 17) give a capital.
+CAPITALISED_LATER = "".join(
+    map(
+        chr,
+        [
+            0x19B,
+            0x264,
+            0x1C8A,
+            0xA7CD,
+            0xA7CF,
+            0xA7D3,
+            0xA7D5,
+            0xA7DB,
+            *range(0x10D70, 0x10D86),
+            *range(0x16EBB, 0x16ED4),
+        ],
+    )
+)
+
+
+@cache
+def capitals() -> dict[str, str]:
+    """Every character that has an upper-case form, and that form: one to three characters."""
+    table: dict[str, str] = json.loads(files(__package__).joinpath("unicode14_upper.json").read_text("ascii"))
+    return table
+
+
+def upper(text: str) -> str:
+    return text.upper() if text.isascii() else "".join(capitals().get(character, character) for character in text)
