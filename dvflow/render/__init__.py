@@ -1,0 +1,1 @@
+"""From a unit to its SQL statements, through the templates in `sql/`."""

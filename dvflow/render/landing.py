@@ -1,0 +1,152 @@
+"""The statements that turn raw rows into a delivery."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from dvflow.dialects import Dialect
+from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP, Column
+from dvflow.model.source import Source
+from dvflow.model.vault import Flow
+from dvflow.render import rules
+from dvflow.render.loads import Stamp
+from dvflow.render.parsing import parsed
+from dvflow.render.recipe import Recipe
+from dvflow.render.rules import Conflict, RowRule
+from dvflow.render.tables import required
+from dvflow.render.templates import render
+
+RAW = "dv_raw"
+VERDICTS = "dv_verdicts"
+VERDICT_COLUMNS = required(dv_row_number=INTEGER, dv_verdict=INTEGER)
+
+
+@dataclass(frozen=True)
+class Label:
+    """How the ledger describes a delivery."""
+
+    kind: Literal["file", "table", "resubmission"]
+    path: str
+    digest: str | None = None
+    header: tuple[str, ...] = ()
+
+    @property
+    def header_json(self) -> str:
+        return json.dumps(self.header)
+
+
+@dataclass(frozen=True)
+class Intake:
+    """Rows waiting in the session's raw table, which has the columns that `RawRows` describes.
+
+    The other fields are SQL. `fixed_applied` is an applied timestamp that does not come from the source's own column,
+    `gap` the time up to which a row is trapped as too late, and `carried` further raw columns that those may name.
+    """
+
+    dialect: Dialect
+    flow: Flow
+    typed: frozenset[str] = frozenset()
+    condition: str = "TRUE"
+    fixed_applied: str | None = None
+    gap: str | None = None
+    carried: tuple[str, ...] = ()
+    amends: int | None = None
+    further_rules: tuple[RowRule, ...] = ()
+
+    @property
+    def source(self) -> Source:
+        return self.flow.source
+
+    @property
+    def raw(self) -> str:
+        return self.dialect.temporary(RAW)
+
+    @property
+    def verdicts(self) -> str:
+        return self.dialect.temporary(VERDICTS)
+
+    @property
+    def record_source(self) -> str:
+        return self.dialect.literal(self.source.record_source)
+
+    @property
+    def applied(self) -> str:
+        column = self.source.applied_column
+        if column is None:
+            return self.fixed_applied or "NULL"
+        own = self.dialect.cast(self.dialect.quote(column.name), TIMESTAMP)
+        return f"COALESCE({self.fixed_applied}, {own})" if self.fixed_applied else own
+
+    def is_parsed(self, column: Column) -> bool:
+        return column.type != TEXT and column.name not in self.typed
+
+    def value(self, column: Column) -> str:
+        raw = self.dialect.quote(column.name)
+        if self.is_parsed(column):
+            return parsed(self.dialect, raw, column.type)
+        # The dvos recipe hashes a table's blank key apart from a NULL one.
+        keeps_blanks = self.flow.settings.hash.recipe == "dvos" and self.source.table
+        if column.type == TEXT and not keeps_blanks:
+            return f"CASE WHEN {self.dialect.trim(raw)} <> '' THEN {raw} END"
+        return raw
+
+    def as_delivered(self, alias: str, column: Column) -> str:
+        raw = f"{alias}.{self.dialect.quote(column.name)}"
+        if column.name not in self.typed:
+            return raw
+        return self.dialect.readable_text(raw, column.type)
+
+    @cached_property
+    def row_rules(self) -> tuple[RowRule, ...]:
+        recipe = Recipe(self.dialect, self.flow.settings.hash)
+        return (
+            RowRule("E_EXTRA_VALUES", "The row has more values than the header has names", "dv_surplus IS NOT NULL"),
+            *self._type_rules(),
+            RowRule("E_NO_TIMESTAMP", "The row has no applied timestamp", "dv_applied_timestamp IS NULL"),
+            *self._gap_rules(),
+            *self.further_rules,
+            *rules.null_key_rules(recipe, self.flow.satellites),
+            *rules.unhashable_key_rules(recipe, self.flow),
+            *rules.check_rules(self.flow),
+        )
+
+    @cached_property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        return tuple(rules.conflicts(Recipe(self.dialect, self.flow.settings.hash), self.flow.satellites))
+
+    @property
+    def rules(self) -> tuple[RowRule | Conflict, ...]:
+        """A verdict is a position in this list."""
+        return (*self.row_rules, *self.conflicts)
+
+    def statements(self, delivery_id: str, label: Label, stamp: Stamp) -> Iterator[tuple[str, str]]:
+        """Each statement with the name of its template. `trap` does nothing unless a `judge_*` noted a verdict."""
+        origin_id = str(self.amends) if self.amends else delivery_id
+
+        def step(name: str, **context: Any) -> tuple[str, str]:
+            shared = {"intake": self, "delivery_id": delivery_id, "origin_id": origin_id, "stamp": stamp}
+            return name, render(f"landing/{name}", self.dialect, self.flow.settings, **shared, **context)
+
+        yield step("judge_rows")
+        for verdict, conflict in enumerate(self.conflicts, len(self.row_rules)):
+            yield step("judge_conflicts", conflict=conflict, verdict=verdict)
+        yield step("land")
+        yield step("trap")
+        yield step("record", label=label)
+        if self.source.is_full and not self.amends and not self.source.complete_when:
+            yield step("snapshots")
+
+    def _type_rules(self) -> Iterator[RowRule]:
+        for position, column in enumerate(self.source.columns):
+            if self.is_parsed(column):
+                unparsed = f"dv_given_{position} AND {self.dialect.quote(column.name)} IS NULL"
+                yield RowRule("E_TYPE", f"{column.name} is not a valid {column.type}", unparsed)
+
+    def _gap_rules(self) -> Iterator[RowRule]:
+        if self.gap:
+            reason = "The row is older than the landing rows that are retained, so what followed it cannot be restored"
+            yield RowRule("E_TOO_LATE", reason, f"dv_applied_timestamp <= {self.gap}")

@@ -1,0 +1,121 @@
+"""Every warehouse object that dvflow creates, with the statement that creates it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from dvflow.dialects import Dialect
+from dvflow.model import names, unicode14
+from dvflow.model.columns import Column
+from dvflow.model.entities import Satellite
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Flow, Settings
+from dvflow.plan.derive import loaders
+from dvflow.render import loads, staging, tables
+from dvflow.render.tables import Table
+from dvflow.render.templates import render
+from dvflow.render.timeline import END_OF_TIME, Mapped
+
+GHOST_TIME = datetime(1900, 1, 1)
+
+
+@dataclass(frozen=True)
+class View:
+    relation: Relation
+    query: str
+
+    def create(self, dialect: Dialect) -> str:
+        return f"CREATE OR REPLACE VIEW {dialect.relation(self.relation)}{dialect.view_options} AS\n{self.query}"
+
+
+def schemas(settings: Settings) -> list[Schema]:
+    named = settings.schemas
+    used = (named.ledger, named.landing, named.staging, named.extended_staging, named.vault, named.errors)
+    return list(dict.fromkeys(schema for schema in used if schema))
+
+
+def create_schema(dialect: Dialect, schema: Schema) -> str:
+    return f"CREATE SCHEMA IF NOT EXISTS {dialect.schema(schema)}"
+
+
+def create_functions(dialect: Dialect, settings: Settings) -> Iterator[str]:
+    capitals = unicode14.capitals()
+    for name in dialect.own_functions:
+        if name != "sha1" or settings.hash.algorithm == "sha1":
+            context = {"capitals": capitals, "capitals_json": json.dumps(capitals, ensure_ascii=False)}
+            yield render(f"deploy/{name}", dialect, settings, **context)
+
+
+def create_table(dialect: Dialect, settings: Settings, table: Table) -> str:
+    return render("deploy/table", dialect, settings, table=table)
+
+
+def create_indexes(dialect: Dialect, table: Table) -> Iterator[str]:
+    for columns in table.indexes if dialect.capabilities.indexes else ():
+        name = dialect.quote(f"ix_{table.relation.name}_{'_'.join(columns)}")
+        listed = ", ".join(map(dialect.quote, columns))
+        yield f"CREATE INDEX IF NOT EXISTS {name} ON {dialect.relation(table.relation)} ({listed})"
+
+
+def add_column(dialect: Dialect, table: Table, column: Column) -> str:
+    definition = f"{dialect.quote(column.name)} {dialect.type(column.type)}"
+    return f"ALTER TABLE {dialect.relation(table.relation)} ADD COLUMN IF NOT EXISTS {definition}"
+
+
+def insert_ghost(dialect: Dialect, flow: Flow, satellite: Satellite) -> str:
+    table = tables.vault_table(flow, satellite)
+    by_type = {
+        "hash": dialect.binary("00" * flow.settings.hash.type.precision),
+        "timestamp": dialect.literal(GHOST_TIME),
+        "text": "'GHOST'",
+        "integer": "0",
+        "boolean": "FALSE",
+    }
+    values = {column.name: by_type[column.type.name] for column in table.columns if not column.optional}
+    return render("deploy/ghost", dialect, flow.settings, table=table, values=values)
+
+
+def load_process_view(dialect: Dialect, settings: Settings) -> View:
+    return View(settings.schemas.staging.relation("load_process"), render("deploy/load_process", dialect, settings))
+
+
+def flow_tables(flow: Flow) -> list[Table]:
+    own = [tables.landing_table(flow), tables.rejects_table(flow)]
+    if flow.source.table:
+        own.append(tables.seen_table(flow))
+    return own + [tables.vault_table(flow, unit.entity) for unit in loaders(flow)]
+
+
+def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped) -> Iterator[View]:
+    """Each comes after the views that it reads."""
+    settings = flow.settings
+    yield View(names.reject_history(flow), render("deploy/reject_history", dialect, settings, flow=flow))
+    yield View(names.open_rejects(flow), render("deploy/open_rejects", dialect, settings, flow=flow))
+    yield View(names.staging(flow), staging.base_staging(dialect, flow, mapped))
+    yield View(names.trapped_keys(flow), staging.trapped_keys(dialect, flow))
+    for satellite in flow.satellites:
+        if secondary := names.secondary_staging(flow, satellite):
+            yield View(secondary, staging.secondary_staging(dialect, flow, satellite, mapped))
+        yield from _satellite_views(dialect, flow, satellite)
+    for unit in loaders(flow) if settings.delta_views else ():
+        yield View(names.delta_view(flow, unit.entity), loads.new_rows(dialect, unit, mapped))
+
+
+def _satellite_views(dialect: Dialect, flow: Flow, satellite: Satellite) -> Iterator[View]:
+    table = tables.vault_table(flow, satellite)
+    state = tables.state_columns(satellite)
+    history = render(
+        "deploy/history_view",
+        dialect,
+        flow.settings,
+        satellite=satellite,
+        table=table,
+        leading_columns=[column for column in table.columns if column not in state],
+        state_columns=state,
+        end_of_time=END_OF_TIME,
+    )
+    yield View(names.history_view(table.relation), history)
+    yield View(names.current_view(table.relation), render("deploy/current_view", dialect, flow.settings, table=table))

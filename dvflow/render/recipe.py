@@ -1,0 +1,104 @@
+"""The hash recipes, in SQL. Stored hashes depend on every byte of this: docs/hashing.md defines it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dvflow.dialects import Dialect
+from dvflow.model import unicode14
+from dvflow.model.columns import FLOAT, INTEGER, TEXT, Column, ColumnType
+from dvflow.model.entities import HubFeed, LinkFeed
+from dvflow.model.vault import HashSettings
+from dvflow.render.parsing import JSON_SPACE, JSON_STRING
+
+Operand = tuple[str, ColumnType]
+SEPARATOR = " || '||' || "
+
+
+@dataclass(frozen=True)
+class Recipe:
+    dialect: Dialect
+    settings: HashSettings
+
+    @property
+    def zero(self) -> str:
+        """The ghost's key, and the hashdiff of a void row."""
+        return self.dialect.binary("00" * self.settings.type.precision)
+
+    def digest(self, text: str) -> str:
+        return self.dialect.digest(text, self.settings.algorithm)
+
+    def operands(self, columns: Sequence[Column]) -> list[Operand]:
+        return [(self.dialect.quote(column.name), column.type) for column in columns]
+
+    def text(self, value: str, type: ColumnType) -> str:
+        """The one spelling of a value; NULL for NULL."""
+        dialect = self.dialect
+        match type.name:
+            case "text":
+                return dialect.trim(value)
+            case "decimal":
+                return dialect.decimal_text(value, type)
+            case "float":
+                return self._float_text(value)
+            case "boolean":
+                return f"CASE WHEN {value} THEN 'true' WHEN NOT {value} THEN 'false' END"
+            case "date":
+                return dialect.date_text(value)
+            case "timestamp":
+                text = dialect.timestamp_text(value)
+                return f"SUBSTR({text}, 1, 23)" if self.settings.recipe == "dvos" else text
+            case "json":
+                return dialect.replace_matches(value, f"({JSON_STRING})|{JSON_SPACE}", "\\1")
+        return dialect.cast(value, TEXT)
+
+    def key_part(self, column: Column) -> str:
+        """A business key part as hubs store it: treated, not escaped."""
+        text = self.text(self.dialect.quote(column.name), column.type)
+        if column.type.name == "text":
+            text = self.dialect.upper_key(text)
+        elif column.type.name == "boolean":
+            text = f"UPPER({text})"
+        return f"COALESCE({text}, '-1')"
+
+    def key_input(self, feed: HubFeed | LinkFeed) -> str:
+        if isinstance(feed, LinkFeed):
+            parts = [*map(self.key_input, feed.participants), *map(self._escaped_key_part, feed.identity)]
+            return SEPARATOR.join(parts)
+        codes = [feed.tenant, feed.collision_code] if self.settings.with_tenant else [feed.collision_code]
+        prefix = self.dialect.string(unicode14.upper("||".join(codes)) + "||")
+        return f"{prefix} || {SEPARATOR.join(map(self._escaped_key_part, feed.columns))}"
+
+    def diff_input(self, operands: Sequence[Operand]) -> str:
+        texts = [f"COALESCE({self._escaped(self.text(value, type), type)}, '')" for value, type in operands]
+        joined = SEPARATOR.join(texts) or "''"
+        # No escaped value ends in a bar, so this drops exactly the trailing separators.
+        return joined if self.settings.recipe == "dvos" else f"RTRIM({joined}, '|')"
+
+    def hashdiff(self, operands: Sequence[Operand]) -> str:
+        return self.digest(self.diff_input(operands))
+
+    def _escaped_key_part(self, column: Column) -> str:
+        return self._escaped(self.key_part(column), column.type)
+
+    def _escaped(self, text: str, type: ColumnType) -> str:
+        if self.settings.recipe == "dvos" or type.name not in ("text", "json"):
+            return text
+        return f"REPLACE({text}, '|', '|_')"
+
+    def _float_text(self, value: str) -> str:
+        """`<m>p<e>` for m * 2^e. Engines print doubles differently, but all scale by powers of two exactly."""
+        dialect = self.dialect
+        two = dialect.cast("2", FLOAT)
+        # The logarithm may be off by one at a power of two, and must not see zero where CASE is not lazy.
+        guess = f"GREATEST(-1022, LEAST(1023, FLOOR(LN(NULLIF(ABS({value}), 0)) / LN({two}))))"
+        scaled = f"ABS({value}) / POWER({two}, {guess})"
+        exponent = f"GREATEST(-1022, {guess} + CASE WHEN {scaled} >= 2 THEN 1 WHEN {scaled} < 1 THEN -1 ELSE 0 END)"
+        mantissa = f"{value} / POWER({two}, {exponent}) * POWER({two}, 52)"
+        m, e = (dialect.cast(dialect.cast(number, INTEGER), TEXT) for number in (mantissa, f"{exponent} - 52"))
+        specials = " ".join(
+            f"WHEN {value} = {dialect.cast(dialect.string(word), FLOAT)} THEN '{word}'"
+            for word in ("0", "NaN", "inf", "-inf")
+        )
+        return f"CASE {specials} WHEN {value} IS NOT NULL THEN {m} || 'p' || {e} END"

@@ -1,0 +1,49 @@
+"""The queries behind the staging views."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dvflow.dialects import Dialect
+from dvflow.model import names
+from dvflow.model.columns import TIMESTAMP
+from dvflow.model.entities import Satellite
+from dvflow.model.vault import Flow
+from dvflow.render.recipe import Recipe
+from dvflow.render.templates import render
+from dvflow.render.timeline import END_OF_TIME, Mapped, Timeline, staged_name
+
+
+def base_staging(dialect: Dialect, flow: Flow, mapped: Mapped) -> str:
+    hashes = _hashes(Recipe(dialect, flow.settings.hash), flow, mapped)
+    return render("staging/base", dialect, flow.settings, flow=flow, hashes=hashes)
+
+
+def trapped_keys(dialect: Dialect, flow: Flow) -> str:
+    return render("staging/trapped_keys", dialect, flow.settings, flow=flow, key_columns=flow.key_columns)
+
+
+def secondary_staging(dialect: Dialect, flow: Flow, satellite: Satellite, mapped: Mapped) -> str:
+    timeline = Timeline(dialect, flow, satellite, mapped)
+    return render(f"staging/{satellite.type}", dialect, flow.settings, t=timeline, end_of_time=END_OF_TIME)
+
+
+def _hashes(recipe: Recipe, flow: Flow, mapped: Mapped) -> Iterator[tuple[str, str]]:
+    for hub_feed in flow.hub_feeds:
+        yield hub_feed.staged_hashkey, recipe.digest(recipe.key_input(hub_feed))
+        for position, column in enumerate(hub_feed.columns):
+            yield hub_feed.staged_key_part(position), recipe.key_part(column)
+    for link_feed in flow.link_feeds:
+        yield link_feed.staged_hashkey, recipe.digest(recipe.key_input(link_feed))
+        for position, column in enumerate(link_feed.identity):
+            yield link_feed.staged_key_part(position), recipe.key_part(column)
+    for satellite in flow.satellites:
+        payload = mapped.operands(recipe.dialect, satellite)
+        if satellite.type == "multi_active":
+            yield staged_name("member", satellite), recipe.diff_input(payload)
+        elif names.secondary_staging(flow, satellite) is None:
+            yield staged_name("hashdiff", satellite), recipe.hashdiff(payload)
+            if satellite.has_child_key:
+                # An event with no declared identity is known by its time and content.
+                identity = recipe.operands(satellite.child_key) or [("dv_applied_timestamp", TIMESTAMP), *payload]
+                yield staged_name("childkey", satellite), recipe.hashdiff(identity)

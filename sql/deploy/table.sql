@@ -1,0 +1,5 @@
+CREATE TABLE IF NOT EXISTS {{ table.relation | rel }} (
+{% for column in table.columns %}
+    {{ column | q }} {{ d.type(column.type) }}{{ " NOT NULL" if not column.optional }}{{ "," if not loop.last }}
+{% endfor %}
+)

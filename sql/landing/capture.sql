@@ -1,0 +1,41 @@
+{# Reads a table that something else fills. dv_change is 1 for a row not seen before, 0 for one seen, and negative where
+   copies of a seen row are gone. Rows are known by content, so no clock, commit order or row id can hide one. #}
+{% import "macros/lists.sql" as list with context %}
+{% set carried = list.columns(flow.source.columns) ~ ", dv_unmapped" %}
+WITH dv_read AS (
+    SELECT
+{% for name, value in values.items() %}
+        {{ value }} AS {{ name | q }},
+{% endfor %}
+        {{ d.digest(row_text, "md5") }} AS dv_fingerprint
+    FROM {{ table | rel }} t
+)
+{%- if is_all_new %}
+
+SELECT {{ carried }}, dv_fingerprint, 1 AS dv_change, {{ d.row_counter }} AS dv_row_number, {{ d.cast("NULL", TEXT) }} AS dv_surplus
+FROM dv_read
+{% else %},
+dv_compared AS (
+    SELECT {{ carried }}, COALESCE(r.dv_fingerprint, s.dv_fingerprint) AS dv_fingerprint, r.dv_copy,
+        CASE
+            WHEN r.dv_copy > COALESCE(s.dv_copies, 0) THEN 1
+            WHEN COALESCE(r.dv_copy, 1) = 1 AND COALESCE(r.dv_copies, 0) < s.dv_copies THEN COALESCE(r.dv_copies, 0) - s.dv_copies
+            ELSE 0
+        END AS dv_change
+    FROM (
+        SELECT r.*, ROW_NUMBER() OVER (PARTITION BY dv_fingerprint ORDER BY dv_fingerprint) AS dv_copy,
+            COUNT(*) OVER (PARTITION BY dv_fingerprint) AS dv_copies
+        FROM dv_read r
+    ) r
+    FULL JOIN (
+        SELECT dv_fingerprint, SUM(dv_copies) AS dv_copies FROM {{ names.seen_rows(flow) | rel }}
+        GROUP BY dv_fingerprint HAVING SUM(dv_copies) > 0
+    ) s ON s.dv_fingerprint = r.dv_fingerprint
+)
+SELECT {{ carried }}, dv_fingerprint, dv_change,
+    CASE WHEN dv_copy IS NOT NULL THEN {{ d.row_counter }} END AS dv_row_number, {{ d.cast("NULL", TEXT) }} AS dv_surplus
+FROM dv_compared
+{% if flow.source.is_appended %}
+WHERE dv_change <> 0
+{% endif %}
+{% endif %}

@@ -1,0 +1,22 @@
+{# The keys that a hub or link does not have yet. Each of `feeds` is one way in which the source spells them. #}
+{% import "macros/lists.sql" as list with context %}
+{% import "macros/scope.sql" as scope with context %}
+{% set hashkey = unit.entity.hashkey | q %}
+WITH {{ scope.deliveries(unit.id, unit.flow.source) }},
+dv_delivered AS (
+{% for feed in feeds %}
+    SELECT {% for name, value in feed.items() %}{{ value }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id, dv_recordsource
+    FROM {{ names.staging(unit.flow) | rel }}
+    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_standing WHERE is_new)
+{% if not loop.last %}
+    UNION ALL
+{% endif %}
+{% endfor %}
+)
+SELECT {{ list.columns(feeds[0]) }}, dv_applied_timestamp, dv_delivery_id, dv_recordsource
+FROM (
+    SELECT s.*, ROW_NUMBER() OVER (PARTITION BY {{ hashkey }} ORDER BY dv_applied_timestamp, dv_delivery_id) AS dv_rank
+    FROM dv_delivered s
+    WHERE NOT EXISTS (SELECT 1 FROM {{ unit.relation | rel }} v WHERE v.{{ hashkey }} = s.{{ hashkey }})
+) ranked
+WHERE dv_rank = 1

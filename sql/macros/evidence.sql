@@ -1,0 +1,125 @@
+{# What was delivered (dv_rows), what was trapped (dv_traps) and what the vault holds (dv_stored), for one satellite.
+   `dv_claim` says which rows of one key and timestamp were told together: a later claim corrects an earlier one. #}
+{% import "macros/lists.sql" as list with context %}
+{% import "macros/scope.sql" as scope with context %}
+
+{% macro context(t) -%}
+{{ scope.deliveries(t.unit_id, t.source) }},
+{{ scope.bounds(t.source, t.recalled_from is not none) }},
+{% if t.source.is_full %}
+{{ snapshot_rows(t) }},
+{% else %}
+{{ delta_rows(t) }},
+{% endif %}
+{{ stored(t) }}
+{%- endmacro %}
+
+
+{% macro staged(t) -%}
+SELECT {{ list.columns(t.staged_columns, "s") }},
+        s.dv_applied_timestamp, s.dv_delivery_id, s.dv_origin_id, s.dv_row_number, s.dv_recordsource,
+        {{ "0" if t.source.pools_deliveries else "s.dv_origin_id" }} AS dv_claim
+    FROM {{ names.staging(t.flow) | rel }} s
+{%- endmacro %}
+
+
+{% macro in_bounds(t, alias) -%}
+{{ alias }}.dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+{%- if t.recalled_from %}
+
+        AND ({{ alias }}.dv_delivery_id > (SELECT last_before_gap FROM dv_bounds) OR {{ alias }}.dv_applied_timestamp > (SELECT gap FROM dv_bounds))
+{%- endif %}
+{%- endmacro %}
+
+
+{% macro snapshot_rows(t) -%}
+dv_rows AS (
+    {{ staged(t) }}
+{% if t.source.replaces_snapshots %}
+    JOIN dv_snapshots n ON n.dv_applied_timestamp = s.dv_applied_timestamp AND n.dv_delivery_id = s.dv_origin_id
+{% endif %}
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND {{ in_bounds(t, "s") }}
+)
+{%- endmacro %}
+
+
+{# Only the keys that the new deliveries touch pay for a look at older ones. #}
+{% macro delta_rows(t) -%}
+dv_fresh AS (
+    SELECT delivery_id FROM dv_known WHERE origin_id IN (SELECT origin_id FROM dv_known WHERE is_new)
+),
+dv_fresh_rows AS (
+    {{ staged(t) }}
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_fresh)
+),
+dv_touched AS (
+    SELECT {{ list.columns(t.group) }} FROM dv_fresh_rows
+    UNION
+    SELECT {{ list.columns(t.group) }} FROM {{ names.trapped_keys(t.flow) | rel }}
+    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_fresh)
+),
+dv_rows AS (
+    SELECT s.* FROM dv_fresh_rows s
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND {{ in_bounds(t, "s") }}
+    UNION ALL
+    {{ staged(t) }}
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_live EXCEPT SELECT delivery_id FROM dv_fresh)
+        AND {{ in_bounds(t, "s") }}
+        AND EXISTS (SELECT 1 FROM dv_touched k WHERE {{ list.same(t.group, "k", "s") }})
+)
+{%- endmacro %}
+
+
+{# Open rejects. One without a readable timestamp counts at every timestamp of its delivery. #}
+{% macro traps(t) -%}
+dv_open_rejects AS (
+    SELECT {{ list.columns(t.group, "r") }}, r.dv_applied_timestamp, r.dv_origin_id
+    FROM {{ names.trapped_keys(t.flow) | rel }} r
+    WHERE r.dv_delivery_id IN (SELECT delivery_id FROM dv_live)
+        AND NOT EXISTS (
+            SELECT 1 FROM {{ ledger.settlements }} e JOIN dv_known k ON k.delivery_id = e.delivery_id
+            WHERE e.source = {{ t.source.name | lit }} AND e.reject_id = r.dv_reject_id
+        )
+),
+dv_traps AS (
+    SELECT {{ list.columns(t.group, "r") }}, COALESCE(r.dv_applied_timestamp, o.dv_applied_timestamp) AS dv_applied_timestamp,
+        {{ "0" if t.source.pools_deliveries else "r.dv_origin_id" }} AS dv_claim
+    FROM dv_open_rejects r
+    LEFT JOIN (
+        SELECT DISTINCT dv_origin_id, dv_applied_timestamp FROM {{ names.staging(t.flow) | rel }}
+        WHERE dv_delivery_id IN (
+            SELECT delivery_id FROM dv_live
+            WHERE origin_id IN (SELECT dv_origin_id FROM dv_open_rejects WHERE dv_applied_timestamp IS NULL)
+        )
+    ) o ON o.dv_origin_id = r.dv_origin_id AND r.dv_applied_timestamp IS NULL
+)
+{%- endmacro %}
+
+
+{# Each key's state just before `since`, and the row in force at each applied timestamp from then on. #}
+{% macro stored(t) -%}
+{% set satellite = t.satellite %}
+dv_stored AS (
+    SELECT * FROM (
+        SELECT {{ list.columns(satellite.key + t.stored_columns, "v") }}, v.dv_applied_timestamp, v.dv_hashdiff, v.dv_is_void,
+            v.dv_delivery_id, v.dv_applied_timestamp < b.since AS dv_is_baseline,
+            ROW_NUMBER() OVER (
+                PARTITION BY {{ list.columns(satellite.key, "v") }}, CASE WHEN v.dv_applied_timestamp >= b.since THEN v.dv_applied_timestamp END
+                ORDER BY v.dv_applied_timestamp DESC, v.dv_load_timestamp DESC
+            ) AS dv_rank
+        FROM {{ t.target | rel }} v
+        CROSS JOIN dv_bounds b
+        WHERE v.dv_sid > 0 AND b.since IS NOT NULL
+{% if not t.source.is_full and satellite.drivers %}
+            AND v.{{ satellite.hashkey | q }} IN (
+                SELECT l.{{ satellite.hashkey | q }} FROM {{ t.parent | rel }} l
+                JOIN dv_touched k ON {% for driver in satellite.drivers %}k.{{ driver.staged_hashkey | q }} = l.{{ driver.link_column | q }}{{ " AND " if not loop.last }}{% endfor %}
+
+            )
+{% elif not t.source.is_full %}
+            AND v.{{ satellite.hashkey | q }} IN (SELECT {{ list.columns(t.group) }} FROM dv_touched)
+{% endif %}
+    ) ranked
+    WHERE dv_rank = 1
+)
+{%- endmacro %}

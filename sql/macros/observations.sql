@@ -1,0 +1,108 @@
+{# An observation says what a key's state was at an applied timestamp. Satellite types differ only in how deliveries
+   become observations. Each has the satellite's key, dv_applied_timestamp, dv_delivery_id, dv_recordsource, dv_hashdiff
+   (all zeros for "no state") and the satellite's state columns. #}
+{% import "macros/lists.sql" as list with context %}
+
+{% macro precedence(source) -%}
+{% for column in source.order_by %}{{ d.bytewise(column | q) if column.type.name == "text" else column | q }} DESC NULLS LAST, {% endfor %}
+{%- endmacro %}
+
+
+{# One row is the state: the winning claim's. #}
+{% macro single_rows(t, satellite) -%}
+{% set key = satellite.feed.staged_hashkey | q %}
+{% set child_key = t.staged_name("childkey", satellite) | q %}
+SELECT {{ key }} AS {{ satellite.hashkey | q }},{% if satellite.has_child_key %} {{ child_key }} AS dv_childkey,{% endif %}
+
+        dv_applied_timestamp, dv_delivery_id, dv_recordsource, {{ t.staged_name("hashdiff", satellite) | q }} AS dv_hashdiff
+        {%- for name, value in t.payload(satellite) %}, {{ value }} AS {{ name | q }}{% endfor %}
+
+    FROM (
+        SELECT r.*, ROW_NUMBER() OVER (
+            PARTITION BY {{ key }},{% if satellite.has_child_key %} {{ child_key }},{% endif %} dv_applied_timestamp
+            ORDER BY {{ precedence(t.source) }}dv_origin_id DESC, dv_row_number
+        ) AS dv_rank
+        FROM dv_rows r
+    ) ranked
+    WHERE dv_rank = 1
+{%- endmacro %}
+
+
+{# Several rows are the state: all of the winning claim's, unless one of them is trapped or the snapshot is unfinished. #}
+{% macro winning_rows(t) -%}
+SELECT * FROM (
+        SELECT r.*, RANK() OVER (
+            PARTITION BY {{ list.columns(t.group) }}, dv_applied_timestamp ORDER BY {{ precedence(t.source) }}dv_claim DESC
+        ) AS dv_rank
+        FROM dv_rows r
+        WHERE NOT EXISTS (SELECT 1 FROM dv_traps x WHERE {{ list.same(t.group + ("dv_applied_timestamp", "dv_claim"), "x", "r") }})
+{% if t.source.complete_when %}
+            AND r.dv_applied_timestamp IN (SELECT dv_applied_timestamp FROM dv_snapshots WHERE is_complete)
+{% endif %}
+    ) ranked
+    WHERE dv_rank = 1
+{%- endmacro %}
+
+
+{# A multi-active set: its distinct members in bytewise order, under one hashdiff. #}
+{% macro sets(t, satellite) -%}
+{% set key = satellite.feed.staged_hashkey | q %}
+{% set member = t.staged_name("member", satellite) | q %}
+WITH dv_members AS (
+        SELECT * FROM (
+            SELECT w.*, ROW_NUMBER() OVER (
+                PARTITION BY {{ key }}, dv_applied_timestamp, {{ member }} ORDER BY dv_delivery_id, dv_row_number
+            ) AS dv_copy
+            FROM ({{ winning_rows(t) | indent(12) }}) w
+        ) copies
+        WHERE dv_copy = 1
+    ),
+    dv_sets AS (
+        SELECT {{ key }}, dv_applied_timestamp, MAX(dv_delivery_id) AS dv_set_delivery_id,
+            {{ recipe.digest(d.concatenated(member ~ " || '|;'", member)) }} AS dv_hashdiff
+        FROM dv_members
+        GROUP BY {{ key }}, dv_applied_timestamp
+    )
+    SELECT m.{{ key }} AS {{ satellite.hashkey | q }}, m.dv_applied_timestamp, s.dv_set_delivery_id AS dv_delivery_id,
+        m.dv_recordsource, s.dv_hashdiff,
+        ROW_NUMBER() OVER (PARTITION BY m.{{ key }}, m.dv_applied_timestamp ORDER BY {{ d.bytewise(member) }}) AS dv_sequence
+        {%- for name, value in t.payload(satellite) %}, {{ value }} AS {{ name | q }}{% endfor %}
+
+    FROM dv_members m
+    JOIN dv_sets s ON s.{{ key }} = m.{{ key }} AND s.dv_applied_timestamp = m.dv_applied_timestamp
+{%- endmacro %}
+
+
+{# Each key and timestamp at which it was delivered, once. #}
+{% macro sightings(t) -%}
+SELECT {{ list.columns(t.group) }} AS {{ t.satellite.hashkey | q }}, dv_applied_timestamp,
+        MAX(dv_delivery_id) AS dv_delivery_id, MAX(dv_recordsource) AS dv_recordsource
+    FROM dv_rows
+    GROUP BY {{ list.columns(t.group) }}, dv_applied_timestamp
+{%- endmacro %}
+
+
+{# Each snapshot that lacks a key which was there before it. `present` is a table of the keys that snapshots have. #}
+{% macro absences(t, present, was_present) -%}
+{% set key = t.satellite.hashkey | q %}
+SELECT k.{{ key }}, n.dv_applied_timestamp, n.dv_delivery_id, {{ t.source.record_source | lit }} AS dv_recordsource
+    FROM (
+        SELECT {{ key }}, MIN(dv_applied_timestamp) AS dv_first_seen
+        FROM (
+            SELECT {{ key }}, dv_applied_timestamp FROM {{ present }}
+            UNION ALL
+            SELECT {{ key }}, dv_applied_timestamp FROM dv_stored WHERE dv_is_baseline AND {{ was_present }}
+        ) seen
+        GROUP BY {{ key }}
+    ) k
+    JOIN (
+        SELECT c.* FROM dv_snapshots c
+        WHERE c.is_complete AND NOT EXISTS (
+            SELECT 1 FROM dv_traps x
+            WHERE x.{{ list.columns(t.group) }} IS NULL AND {{ list.same(("dv_applied_timestamp", "dv_claim"), "x", "c") }}
+        )
+    ) n ON n.dv_applied_timestamp > k.dv_first_seen
+    LEFT JOIN {{ present }} p ON p.{{ key }} = k.{{ key }} AND p.dv_applied_timestamp = n.dv_applied_timestamp
+    LEFT JOIN dv_traps x ON x.{{ list.columns(t.group) }} = k.{{ key }} AND {{ list.same(("dv_applied_timestamp", "dv_claim"), "x", "n") }}
+    WHERE p.{{ key }} IS NULL AND x.dv_claim IS NULL
+{%- endmacro %}

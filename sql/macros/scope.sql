@@ -1,0 +1,63 @@
+{# Which deliveries a load takes into account, read from the ledger.
+
+   A loader first claims its deliveries in `consumed`, under a load number that `loads` does not have yet. Only its own
+   transaction sees that claim. Anyone else who reads a staging or delta view sees every unconsumed delivery as new. #}
+{% macro deliveries(unit_id, source) -%}
+dv_consumed AS (
+    SELECT c.delivery_id, c.load_number > l.load_number AS is_claimed
+    FROM {{ ledger.consumed }} c
+    CROSS JOIN (
+        SELECT COALESCE(MAX(load_number), 0) AS load_number FROM {{ ledger.loads }} WHERE unit_id = {{ unit_id | lit }}
+    ) l
+    WHERE c.unit_id = {{ unit_id | lit }}
+),
+dv_known AS (
+    SELECT d.delivery_id, d.origin_id, d.kind, d.applied_from, d.applied_to, COALESCE(c.is_claimed, TRUE) AS is_new
+    FROM {{ ledger.deliveries }} d
+    LEFT JOIN dv_consumed c ON c.delivery_id = d.delivery_id
+    CROSS JOIN (SELECT COUNT(*) AS claims FROM dv_consumed WHERE is_claimed) n
+    WHERE d.source = {{ source.name | lit }} AND (c.delivery_id IS NOT NULL OR n.claims = 0)
+),
+dv_standing AS (
+    SELECT * FROM dv_known WHERE origin_id NOT IN (SELECT origin_id FROM dv_known WHERE kind = 'retraction')
+)
+{%- endmacro %}
+
+
+{# `since` is the earliest applied time that the new deliveries can change. The vault is trusted before it, and is
+   compared with the evidence from it on. Landing rows up to `gap` are gone, so only a satellite that can recall them
+   may look there. #}
+{% macro bounds(source, recalls) -%}
+dv_bounds AS (
+    SELECT
+{% if recalls %}
+        n.applied_from AS since,
+{% else %}
+        CASE WHEN g.applied_to >= n.applied_from THEN {{ d.add_microseconds("g.applied_to", "1") }} ELSE n.applied_from END AS since,
+{% endif %}
+        g.applied_to AS gap,
+        COALESCE(g.last_delivery_id, 0) AS last_before_gap
+    FROM (SELECT MIN(applied_from) AS applied_from FROM dv_known WHERE is_new) n
+    CROSS JOIN (
+        SELECT MAX(applied_to) AS applied_to, MAX(last_delivery_id) AS last_delivery_id
+        FROM {{ ledger.gaps }} WHERE source = {{ source.name | lit }}
+    ) g
+),
+dv_live AS (
+    SELECT s.* FROM dv_standing s CROSS JOIN dv_bounds b WHERE s.applied_to >= b.since
+)
+{%- if source.is_full %},
+dv_snapshots AS (
+    SELECT dv_applied_timestamp, dv_delivery_id, {{ "0" if source.pools_deliveries else "dv_delivery_id" }} AS dv_claim, is_complete
+    FROM (
+        SELECT s.applied_timestamp AS dv_applied_timestamp, s.delivery_id AS dv_delivery_id, s.is_complete,
+            ROW_NUMBER() OVER (PARTITION BY s.applied_timestamp ORDER BY s.delivery_id DESC) AS dv_rank
+        FROM {{ ledger.snapshots }} s
+        JOIN dv_live l ON l.delivery_id = s.delivery_id
+        CROSS JOIN dv_bounds b
+        WHERE s.source = {{ source.name | lit }} AND s.applied_timestamp >= b.since
+    ) ranked
+    WHERE dv_rank = 1
+)
+{%- endif %}
+{%- endmacro %}

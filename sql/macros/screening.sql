@@ -1,0 +1,46 @@
+{% import "macros/lists.sql" as list with context %}
+
+{# The raw rows in their declared types. dv_given_<n> tells a value that is not of its type from an empty one. #}
+{% macro typed(intake) -%}
+(
+    SELECT v.*, {{ intake.applied }} AS dv_applied_timestamp
+    FROM (
+        SELECT dv_row_number, dv_unmapped, dv_surplus{% for name in intake.carried %}, {{ name }}{% endfor %}
+{%- for column in intake.source.columns %},
+            {{ intake.value(column) }} AS {{ column | q }}
+{%- if intake.is_parsed(column) %},
+            {{ d.trim(column | q) }} <> '' AS dv_given_{{ loop.index0 }}
+{%- endif %}
+{%- endfor %}
+
+        FROM {{ intake.raw }}
+        WHERE {{ intake.condition }}
+    ) v
+)
+{%- endmacro %}
+
+
+{# The rows of one delivery that disagree about one key at one timestamp. Only repeated keys are compared. #}
+{% macro conflicting(rows, conflict, source) -%}
+{% set claim = "dv_origin_id, dv_key, dv_applied_timestamp" ~ (", " ~ list.columns(source.order_by) if source.order_by else "") %}
+SELECT dv_origin_id, dv_row_number
+FROM (
+    SELECT dv_origin_id, dv_row_number,
+        MIN(dv_state) OVER (PARTITION BY {{ claim }}) <> MAX(dv_state) OVER (PARTITION BY {{ claim }}) AS dv_disagrees
+    FROM (
+        SELECT k.*, {{ conflict.state }} AS dv_state
+        FROM (SELECT r.*, {{ conflict.key }} AS dv_key FROM {{ rows }} r) k
+        WHERE dv_key IN (
+            SELECT dv_key FROM (SELECT r.*, {{ conflict.key }} AS dv_key FROM {{ rows }} r) k
+            GROUP BY dv_origin_id, dv_key, dv_applied_timestamp
+            HAVING COUNT(*) > 1
+        )
+    ) repeated
+) compared
+WHERE dv_disagrees
+{%- endmacro %}
+
+
+{% macro verdicts(intake) -%}
+(SELECT dv_row_number, MIN(dv_verdict) AS dv_verdict FROM {{ intake.verdicts }} GROUP BY dv_row_number)
+{%- endmacro %}

@@ -1,0 +1,8 @@
+CREATE OR REPLACE FUNCTION {{ d.function("is_json") }}(input TEXT) RETURNS BOOLEAN
+LANGUAGE plpgsql IMMUTABLE AS $body$
+BEGIN
+    RETURN CAST(input AS JSONB) IS NOT NULL;
+EXCEPTION WHEN data_exception THEN
+    RETURN FALSE;
+END
+$body$

@@ -1,0 +1,20 @@
+{# The hash keys of trapped rows: NULL where a row's key cannot be read. #}
+SELECT dv_reject_id, dv_delivery_id, dv_origin_id, dv_applied_timestamp
+{%- for feed in flow.hub_feeds + flow.link_feeds %},
+    CASE WHEN ({% for column in feed.key_columns %}{{ column | q }} IS NOT NULL{{ " OR " if not loop.last }}{% endfor %})
+        {%- for column in feed.key_columns %} AND NOT dv_unreadable_{{ key_columns.index(column) }}{% endfor %}
+
+        THEN {{ recipe.digest(recipe.key_input(feed)) }} END AS {{ feed.staged_hashkey | q }}
+{%- endfor %}
+
+FROM (
+    SELECT r.dv_reject_id, r.dv_delivery_id, r.dv_origin_id, r.dv_applied_timestamp
+{%- for column in key_columns %},
+        l.{{ column | q }},
+        l.{{ column | q }} IS NULL AND COALESCE({{ d.trim("r." ~ column | q) }}, '') <> '' AS dv_unreadable_{{ loop.index0 }}
+{%- endfor %}
+
+    FROM {{ names.rejected_rows(flow) | rel }} r
+    JOIN {{ names.landing(flow) | rel }} l ON l.dv_delivery_id = r.dv_delivery_id AND l.dv_row_number = r.dv_row_number
+    WHERE l.dv_is_trapped
+) trapped
