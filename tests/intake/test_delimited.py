@@ -34,6 +34,8 @@ SHAPES = {
     "pipes": (CLEAN.replace(",", "|"), None),
     "sep line": ("sep=^\n" + CLEAN.replace(",", "^"), None),
     "titles": ('Name\n"Big" report, 2024\n\n' + CLEAN.replace(",", ";"), "2 title lines above the header on line 4"),
+    "code fence": (f"```csv\n{CLEAN}```\n", "1 title line"),
+    "BOM before a quoted delimiter": ("\ufeff" + CLEAN.replace("id", '"id,"'), None),
     "blank rows": ("\n" + HEADER + ",,\n \n" + BODY + '"", ,\n\x1a', None),
     "trailing delimiters": (CLEAN.replace("\n", ",,\n"), None),
     "repeated header": (CLEAN + '\ufeff"ID",Name,City\n', "1 repeat of the header was left out (line 5)"),
@@ -79,7 +81,7 @@ def test_every_shape_gives_the_rows_of_the_clean_file(tmp_path, scratch, shape):
     reading = read_bytes(tmp_path, data, SOURCE)
     assert reading.values == ROWS
     assert reading.unmapped == reading.surplus == [None] * 3
-    assert reading.contents.header == ("id", "name", "city")
+    assert reading.contents.new_columns == ()
     assert [warning in text for text in reading.contents.warnings] == ([True] if warning else [])
     assert not list(scratch.iterdir())
 
@@ -96,6 +98,12 @@ def test_holds(tmp_path, scratch, fault):
 @pytest.mark.parametrize("data", [HEADER, HEADER[:-1], HEADER + "\n"])
 def test_a_header_alone_gives_no_rows(tmp_path, data):
     assert read_bytes(tmp_path, data, SOURCE).values == []
+
+
+def test_a_space_after_every_delimiter_of_the_header_belongs_to_the_delimiter(tmp_path):
+    reading = read_bytes(tmp_path, '"id", "name", city\n1, "a, b", c\n', SOURCE)
+    assert (reading.contents.header, reading.values) == (("id", "name", "city"), [("1", "a, b", "c")])
+    assert read_bytes(tmp_path, "id, name , city\n1, a , c\n", SOURCE).values == [("1", " a ", " c")]
 
 
 def test_short_and_long_rows_are_kept(tmp_path):

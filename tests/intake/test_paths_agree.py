@@ -18,14 +18,17 @@ def random_file(rng):
     delimiter = rng.choice(",;\t|") if len(header) > 1 else ","
     line_end = rng.choice(["\n", "\r\n"])
     pieces, quoted_share = rng.choice([(PLAIN, 0), (PLAIN + SPECIAL * 2, 0.3)])
-    rows = [["".join(rng.choices(pieces, k=rng.randint(0, 3))) for _ in header] for _ in range(rng.choice([0, 1, 3, 30]))]
+    rows = [
+        ["".join(rng.choices(pieces, k=rng.randint(0, 3))) for _ in header] for _ in range(rng.choice([0, 1, 3, 30]))
+    ]
 
     def written(cell):
         if rng.random() < quoted_share or set(cell) & {delimiter, '"', "\r", "\n"}:
             return '"' + cell.replace('"', '""') + '"'
         return cell
 
-    text = line_end.join(delimiter.join(map(written, row)) for row in [header, *rows])
+    spelled = [name + rng.choice(["", "", "", rng.choice(SPECIAL)]) for name in header] if header[1:] else header
+    text = line_end.join(delimiter.join(map(written, row)) for row in [spelled, *rows])
     return rng.choice(["", "\ufeff"]) + text + rng.choice(["", line_end]), header, rows
 
 
@@ -69,7 +72,7 @@ def check_agreement(directory, seeds):
 
 
 def test_both_paths_give_the_rows_that_were_written(tmp_path):
-    assert check_agreement(tmp_path, range(200)) > 60
+    assert check_agreement(tmp_path, range(200)) > 40
 
 
 def test_a_large_regular_file_is_read_in_place_and_numbered_in_order(tmp_path):

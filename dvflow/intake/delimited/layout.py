@@ -28,7 +28,10 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n]|\\t)"?[,;\t| ]*[\r\n]*', re.IGNOR
 
 @dataclass(frozen=True)
 class Layout:
+    """`is_spaced` says that a space follows each delimiter, as in `id, name`, and is no part of a value."""
+
     delimiter: str
+    is_spaced: bool
     lines_above: int
     header: tuple[str, ...]
     match: HeaderMatch
@@ -52,10 +55,12 @@ def find_layout(path: Path, source: Source) -> Layout:
         delimiters = [stated[1].replace("\\t", "\t")]
         lines[0] = "\n"
     best = _best_candidate(lines, delimiters, source)
+    is_spaced = _is_spaced(without_trailing_blanks(_cells(lines[best.lines_above :], best.delimiter)))
     with open_text(path) as stream:
-        header = tuple(without_trailing_blanks(next(iter(Records(stream, best.delimiter, best.lines_above)))))
+        records = Records(stream, best.delimiter, best.lines_above, is_spaced=is_spaced)
+        header = tuple(without_trailing_blanks(next(iter(records))))
     match = match_header(header, source)
-    return Layout(best.delimiter, best.lines_above, header, match, _title_warnings(lines, best))
+    return Layout(best.delimiter, is_spaced, best.lines_above, header, match, _title_warnings(lines, best))
 
 
 def _first_lines(path: Path) -> list[str]:
@@ -112,6 +117,11 @@ def _cells(lines: list[str], delimiter: str) -> list[str]:
         return next(csv.reader(lines, delimiter=delimiter))
     except csv.Error:
         return []
+
+
+def _is_spaced(header: list[str]) -> bool:
+    names = [cell.strip(" ") for cell in header]
+    return len(header) > 1 and header == [names[0], *(f" {name}" for name in names[1:])]
 
 
 def _count_filled(cells: list[str]) -> int:

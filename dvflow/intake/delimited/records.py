@@ -33,19 +33,20 @@ def without_trailing_blanks(cells: list[str]) -> list[str]:
 class Records:
     """The rows of a file after its first `skip` lines. `line` is where the latest one starts."""
 
-    def __init__(self, stream: TextIO, delimiter: str, skip: int) -> None:
+    def __init__(self, stream: TextIO, delimiter: str, skip: int, *, is_spaced: bool = False) -> None:
         for _ in range(skip):
             stream.readline()
         self.line = skip + 1
         self.has_line_end = True
         self._stream = stream
         self._delimiter = delimiter
+        self._is_spaced = is_spaced
         self._row_size = 0
         self._is_exhausted = False
 
     def __iter__(self) -> Iterator[list[str]]:
         first_line = self.line
-        reader = csv.reader(self._lines(), delimiter=self._delimiter, strict=True)
+        reader = csv.reader(self._lines(), delimiter=self._delimiter, skipinitialspace=self._is_spaced, strict=True)
         try:
             for cells in reader:
                 if self._row_size > MAX_FIELD_CHARACTERS and max(map(len, cells)) > MAX_FIELD_CHARACTERS:

@@ -20,11 +20,15 @@ _CHUNK_BYTES = MAX_FIELD_CHARACTERS // 2
 
 def regular_line_end(path: Path, layout: Layout) -> str | None:
     """The line end of a regular file, or None for any other. The file must be valid UTF-8."""
-    if layout.lines_above or layout.delimiter not in DELIMITERS:
+    if layout.lines_above or layout.is_spaced or layout.delimiter not in DELIMITERS:
         return None
     repeats = RepeatedHeaders(layout)
     with path.open("rb") as stream:
-        header = stream.readline(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
+        header = stream.readline(_CHUNK_BYTES)
+        # When it skips the header, DuckDB overlooks a quote that follows a byte-order mark.
+        if header.startswith(codecs.BOM_UTF8) and set(layout.header[0]) & {'"', "\r", "\n", layout.delimiter}:
+            return None
+        header = header.removeprefix(codecs.BOM_UTF8)
         line_end = b"\r\n" if header.endswith(b"\r\n") else b"\n"
         grammar = _Grammar(layout.delimiter.encode(), len(layout.header), line_end)
         if not header.endswith(b"\n") or grammar.regular_length(header) != len(header):

@@ -13,6 +13,7 @@ from dvflow.intake.delimited.records import DELIMITERS, PADDING, Records, open_t
 from dvflow.intake.delimited.repeats import RepeatedHeaders
 
 _LINES_SHOWN = 5
+_CODE_FENCE = "```"
 
 
 @dataclass
@@ -40,12 +41,14 @@ def rewrite(path: Path, layout: Layout, target: Path) -> tuple[str, ...]:
     with open_text(path) as stream, target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
         write(range(width + 2))
-        records = Records(stream, layout.delimiter, layout.lines_above)
+        records = Records(stream, layout.delimiter, layout.lines_above, is_spaced=layout.is_spaced)
         rows = enumerate(records, layout.lines_above + 1)
         next(rows)
         for number, cells in rows:
             if not "".join(cells).strip(PADDING):
                 continue
+            if layout.lines_above and cells == [_CODE_FENCE]:
+                continue  # the title warning covers the fence that it closes
             if repeats.is_repeat(cells, records.line):
                 repeated.add(records.line)
             elif len(cells) == width:
