@@ -28,9 +28,9 @@ def read_file(file: FoundFile, source: Source) -> Iterator[FileContents]:
 
     The query may read the file in place: call `file.ensure_unchanged()` after running it, before committing.
     """
-    with TemporaryDirectory(prefix="dvflow-") as scratch:
+    with file.on_disk() as path, TemporaryDirectory(prefix="dvflow-") as scratch:
         try:
-            contents = _read(file, source, Path(scratch))
+            contents = _read(path, file.name, source, Path(scratch))
         except HeldError:
             file.ensure_unchanged()  # a file that is still being written is not a broken one
             raise
@@ -45,13 +45,12 @@ def read_file(file: FoundFile, source: Source) -> Iterator[FileContents]:
         yield contents
 
 
-def _read(file: FoundFile, source: Source, scratch: Path) -> FileContents:
-    path = file.path
+def _read(path: Path, name: str, source: Source, scratch: Path) -> FileContents:
     if leading_bytes(path).startswith(_GZIP_MAGIC):
         path = _gunzip(path, scratch / "unpacked")
     elif not _can_be_spelled_in_sql(path):
         path = shutil.copyfile(path, scratch / "copy")
-    return reader_for(path, file.name)(path, source, scratch)
+    return reader_for(path, name)(path, source, scratch)
 
 
 def _gunzip(path: Path, target: Path) -> Path:

@@ -1,13 +1,16 @@
-"""The applied timestamp that a file's name or directory states."""
+"""The applied timestamp that a file's name, directory or modification time states."""
 
 from __future__ import annotations
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import PurePosixPath
 from urllib.parse import unquote
+from zoneinfo import ZoneInfo
 
 from dvflow.errors import HeldError
+from dvflow.intake.files import FoundFile
+from dvflow.model.source import FileOrigin, Source
 
 _REMEDY = (
     "Name the file like customers_2024-03-01.csv or customers_2024-03-01T08-00-00Z.csv, "
@@ -31,6 +34,7 @@ _HALF_DAY = re.compile(r"[ _\u202f-]?([AP])M(?![a-z])", re.IGNORECASE)
 _OFFSET = re.compile(
     r"(?:[ _]?(?:UTC|GMT))?(?P<sign>[+-])(?P<hours>\d\d?)(?:[-_:]?(?P<minutes>\d\d))?(?!\d)", re.ASCII | re.IGNORECASE
 )
+_UTC_MARK = re.compile(r"(?:Z|[ _-]?(?:UTC|GMT))(?![a-z])", re.IGNORECASE)
 _ZONE_NAME = re.compile(r"[ _-]?([ECMP][SD]T|[CEW]ES?T|BST|IST|JST|AE[SD]T)(?![A-Za-z])")
 # Random identifiers hold something like a date now and then.
 _RANDOM_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,}", re.IGNORECASE)
@@ -44,11 +48,25 @@ _TIME_DIRECTORIES = re.compile(
 )
 
 
-def timestamp_in_name(name: str) -> datetime:
+def applied_timestamp(file: FoundFile, source: Source) -> datetime | None:
+    """In UTC and without a zone. None when a column holds it."""
+    if source.applied_column is not None:
+        return None
+    if isinstance(source.origin, FileOrigin) and source.origin.dated_by == "modified":
+        if file.modified is None:
+            raise HeldError(
+                "The storage does not tell when the file was modified",
+                "Check that the file exists, or set 'applied_timestamp' to 'filename' or a column.",
+            )
+        return file.modified
+    return timestamp_in_name(file.name, UTC if source.timezone == "UTC" else ZoneInfo(source.timezone))
+
+
+def timestamp_in_name(name: str, zone: tzinfo = UTC) -> datetime:
     """The time in the file's name or else in its nearest directory that has one, in UTC and without a zone."""
     for part in reversed(PurePosixPath(_join_partitions(unquote(name))).parts):
         try:
-            found = sorted({_timestamp_at(date) for date in _DATE.finditer(_RANDOM_ID.sub("id", part))})
+            found = sorted({_timestamp_at(date, zone) for date in _DATE.finditer(_RANDOM_ID.sub("id", part))})
         except ValueError as error:
             raise HeldError(f"The date or time in '{part}' cannot be used: {error}", _REMEDY) from None
         if len(found) > 1:
@@ -70,7 +88,7 @@ def _join_partitions(name: str) -> str:
     return _TIME_DIRECTORIES.sub(joined, name)
 
 
-def _timestamp_at(date: re.Match[str]) -> datetime:
+def _timestamp_at(date: re.Match[str], zone: tzinfo) -> datetime:
     day = datetime(
         int(date["year"]), int(date["month"] or date["packed_month"]), int(date["day"] or date["packed_day"])
     )
@@ -79,7 +97,7 @@ def _timestamp_at(date: re.Match[str]) -> datetime:
     if time is None or _DATE.match(text, date.end() + 1):
         if re.match(r"T\d", text[date.end() :]):
             raise ValueError("the time after 'T' is incomplete")
-        return day
+        return _in_utc(day, zone)
     fraction = time["fraction"] or ""
     if fraction[6:].strip("0"):
         raise ValueError("it is finer than a microsecond")
@@ -94,19 +112,27 @@ def _timestamp_at(date: re.Match[str]) -> datetime:
         second=int(time["second"] or 0),
         microsecond=int(fraction[:6].ljust(6, "0")),
     )
-    return local - _offset(time, end)
+    offset = _offset(time, end)
+    if offset is None and not _UTC_MARK.match(text, end):
+        return _in_utc(local, zone)
+    return local - (offset or timedelta())
 
 
-def _offset(time: re.Match[str], start: int) -> timedelta:
+def _in_utc(local: datetime, zone: tzinfo) -> datetime:
+    """A time that a clock change repeats or skips has two readings. As in DuckDB, the later one counts."""
+    return max(local.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)).replace(tzinfo=None)
+
+
+def _offset(time: re.Match[str], start: int) -> timedelta | None:
     if zone := _ZONE_NAME.match(time.string, start):
         raise ValueError(f"the zone {zone[1]} must be written as an offset, such as +0100")
     offset = _OFFSET.match(time.string, start)
     if offset is None:
-        return timedelta()
+        return None
     hours, minutes = int(offset["hours"]), int(offset["minutes"] or 0)
     if offset[0].startswith("-"):
         if len(offset["hours"]) == 1 or (hours > 12 and not offset["minutes"]):
-            return timedelta()  # `-2` or `-001` numbers a copy or a part
+            return None  # `-2` or `-001` numbers a copy or a part
         is_iso = time[0].startswith("T")
         if not ((is_iso or time["second"]) if offset["minutes"] else time["gap"] == ":"):
             raise ValueError(f"'{offset[0]}' may or may not be a time zone's offset")

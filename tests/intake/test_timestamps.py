@@ -1,9 +1,14 @@
+import os
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
 
 from dvflow.errors import HeldError
-from dvflow.intake.timestamps import timestamp_in_name
+from dvflow.intake.files import find_files
+from dvflow.intake.timestamps import applied_timestamp, timestamp_in_name
+from dvflow.model.source import FileOrigin
+from tests.intake.support import source_of
 
 NAMES = {
     "2024-03-01": [
@@ -70,3 +75,35 @@ def test_reads(name, expected):
 def test_holds(name, cause):
     with pytest.raises(HeldError, match=cause):
         timestamp_in_name(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("2024-03-01.csv", "2024-02-29 23:00"),
+        ("2024-07-01T08-00-00.csv", "2024-07-01 06:00"),
+        ("20240701_080000-2.csv", "2024-07-01 06:00"),
+        ("20240701_0800_zurich.csv", "2024-07-01 06:00"),
+        ("20240701T080000Z.csv", "2024-07-01 08:00"),
+        ("20240701_0800_UTC.csv", "2024-07-01 08:00"),
+        ("20240701T080000+0000.csv", "2024-07-01 08:00"),
+        ("2024-03-31T02-30-00.csv", "2024-03-31 01:30"),
+        ("2024-10-27T02-30-00.csv", "2024-10-27 01:30"),
+    ],
+)
+def test_a_name_without_a_zone_is_in_that_of_the_source(tmp_path, name, expected):
+    (tmp_path / name).touch()
+    source = replace(source_of("id"), timezone="Europe/Berlin")
+    assert applied_timestamp(find_files(tmp_path, "*")[0], source) == datetime.fromisoformat(expected)
+
+
+def test_the_modification_time_or_a_column_may_date_a_file(tmp_path):
+    (tmp_path / "a.csv").touch()
+    os.utime(tmp_path / "a.csv", ns=(0, 1_709_280_000_000_001_000))
+    (tmp_path / "broken.csv").symlink_to(tmp_path / "gone")
+    file, broken = find_files(tmp_path, "*")
+    source = replace(source_of("id"), origin=FileOrigin("*", dated_by="modified"), timezone="Asia/Tokyo")
+    assert applied_timestamp(file, source) == datetime(2024, 3, 1, 8, 0, 0, 1)
+    assert applied_timestamp(file, replace(source, applied_column=source.columns[0])) is None
+    with pytest.raises(HeldError, match="does not tell"):
+        applied_timestamp(broken, source)
