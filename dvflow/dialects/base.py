@@ -103,6 +103,17 @@ class Dialect(ABC):
     def add_microseconds(self, timestamp: str, count: str) -> str:
         return f"({timestamp} + {count} * INTERVAL '1 microsecond')"
 
+    def in_utc(self, instant: str) -> str:
+        return f"({instant} AT TIME ZONE 'UTC')"
+
+    def from_zone(self, timestamp: str, zone: str) -> str:
+        """A local time of `zone`, in UTC."""
+        return timestamp if zone == "UTC" else self.in_utc(f"({timestamp} AT TIME ZONE {self.string(zone)})")
+
+    def other_text(self, value: str, native_type: str) -> str:
+        """The text of a value whose type the manifest does not have."""
+        return self.cast(value, TEXT)
+
     def decimal_text(self, value: str, type: ColumnType) -> str:
         return self.cast(value, TEXT)
 
@@ -127,6 +138,14 @@ class Dialect(ABC):
     @abstractmethod
     def matches(self, text: str, pattern: str) -> str:
         """The whole text matches the regular expression."""
+
+    @abstractmethod
+    def table_signature(self, table: str) -> str:
+        """A query for one row that changes when the table's rows do."""
+
+    @abstractmethod
+    def json_field(self, text: str, key: str) -> str:
+        """The text of one member of a JSON object."""
 
     @abstractmethod
     def is_json(self, text: str) -> str: ...

@@ -43,6 +43,17 @@ class DuckDBDialect(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f"REGEXP_FULL_MATCH({text}, {self.string(pattern)})"
 
+    def other_text(self, value: str, native_type: str) -> str:
+        is_nested = native_type.startswith(("STRUCT", "MAP")) or native_type.endswith("]")
+        return super().other_text(f"TO_JSON({value})" if is_nested else value, native_type)
+
+    def table_signature(self, table: str) -> str:
+        return f"SELECT COUNT(*), SUM(HASH(dv_row)) FROM {table} dv_row"
+
+    def json_field(self, text: str, key: str) -> str:
+        pointer = "/" + key.replace("~", "~0").replace("/", "~1")
+        return f"JSON_EXTRACT_STRING({text}, {self.literal(pointer)})"
+
     def is_json(self, text: str) -> str:
         return f"JSON_VALID({text})"
 

@@ -63,6 +63,15 @@ class PostgresDialect(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f"({text} ~ {self.string(f'^({pattern})$')})"
 
+    def other_text(self, value: str, native_type: str) -> str:
+        return super().other_text(f"TO_JSON({value})" if native_type.endswith("]") else value, native_type)
+
+    def table_signature(self, table: str) -> str:
+        return f"SELECT COUNT(*), SUM(HASHTEXTEXTENDED(CAST(dv_row AS TEXT), 0)) FROM {table} dv_row"
+
+    def json_field(self, text: str, key: str) -> str:
+        return f"(CAST({text} AS JSONB) ->> {self.literal(key)})"
+
     def is_json(self, text: str) -> str:
         return f"{self.function('is_json')}({text})"
 

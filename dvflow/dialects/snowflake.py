@@ -63,6 +63,24 @@ class SnowflakeDialect(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f"REGEXP_LIKE({text}, {self.string(pattern)})"
 
+    def in_utc(self, instant: str) -> str:
+        return f"CAST(CONVERT_TIMEZONE('UTC', {instant}) AS TIMESTAMP_NTZ)"
+
+    def from_zone(self, timestamp: str, zone: str) -> str:
+        return timestamp if zone == "UTC" else f"CONVERT_TIMEZONE({self.string(zone)}, 'UTC', {timestamp})"
+
+    def other_text(self, value: str, native_type: str) -> str:
+        if native_type.startswith("TIMESTAMP"):
+            return f"TO_CHAR({value}, 'YYYY-MM-DD HH24:MI:SS.FF9')"
+        is_nested = native_type in ("VARIANT", "OBJECT", "ARRAY")
+        return f"TO_JSON({value})" if is_nested else super().other_text(value, native_type)
+
+    def table_signature(self, table: str) -> str:
+        return f"SELECT COUNT(*), HASH_AGG(*) FROM {table}"
+
+    def json_field(self, text: str, key: str) -> str:
+        return f"CAST(GET(PARSE_JSON({text}), {self.literal(key)}) AS VARCHAR)"
+
     def is_json(self, text: str) -> str:
         return f"TRY_PARSE_JSON({text}) IS NOT NULL"
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dvflow.engines.raw import RawRows
 from dvflow.model.source import Source
+from dvflow.render.stored import StoredColumn
 
 NULL_TEXT = "CAST(NULL AS VARCHAR)"
 
@@ -19,6 +20,11 @@ class FileContents:
     header: tuple[str, ...]
     new_columns: tuple[str, ...]
     warnings: tuple[str, ...]
+    types: tuple[str, ...] = ()  # of the header's columns, in a format that has types
+
+    @property
+    def columns(self) -> tuple[StoredColumn, ...]:
+        return tuple(map(StoredColumn, self.header, self.types or [""] * len(self.header)))
 
 
 def select_rows(
@@ -33,7 +39,7 @@ def select_rows(
     """The query of a `RawRows`, from SQL expressions over `relation`: by declared name, and by JSON key."""
     outputs = {column.name: declared.get(column.name, NULL_TEXT) for column in source.columns}
     outputs |= {"dv_row_number": row_number, "dv_unmapped": _json_object(unmapped), "dv_surplus": surplus}
-    columns = ", ".join(f"{expression} AS {_identifier(name)}" for name, expression in outputs.items())
+    columns = ", ".join(f"{expression} AS {identifier(name)}" for name, expression in outputs.items())
     return f"SELECT {columns} FROM {relation}"
 
 
@@ -46,7 +52,7 @@ def path_literal(path: Path) -> str:
     return literal(glob.escape(path.absolute().as_posix()))
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 

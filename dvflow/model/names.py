@@ -5,7 +5,7 @@ from __future__ import annotations
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite, SatelliteType
 from dvflow.model.relation import Relation
 from dvflow.model.source import Source
-from dvflow.model.vault import Flow
+from dvflow.model.vault import Flow, Settings
 
 RESERVED_PREFIX = "dv_"
 RESERVED_COLUMNS = ("error_code", "error_reason")
@@ -87,6 +87,11 @@ def stream(flow: Flow, entity: Hub | Link | Satellite) -> Relation:
 def capture_stream(flow: Flow) -> Relation:
     """The stream from a Kappa source's table to its landing unit."""
     return flow.settings.schemas.staging.relation(f"str_{_badged(flow)}_to_landing")
+
+
+def lock_table(settings: Settings, target: Relation) -> Relation:
+    """The one-row table that a target's writer updates, on an engine with no other lock."""
+    return settings.schemas.ledger.relation(f"lock_{target.schema.name}_{target.name}")
 
 
 def _badged(flow: Flow) -> str:

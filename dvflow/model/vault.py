@@ -53,7 +53,7 @@ class Timeouts:
 
 @dataclass(frozen=True)
 class Settings:
-    """What holds for every source."""
+    """What holds for every source. `outside_schemas` are those of the tables that something else fills."""
 
     hash: HashSettings = HashSettings()
     schemas: Schemas = field(default_factory=Schemas)
@@ -62,6 +62,7 @@ class Settings:
     retention: Retention = Retention()
     retries: Retries = Retries()
     timeouts: Timeouts = Timeouts()
+    outside_schemas: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from dvflow.render.loads import Stamp
 from dvflow.render.parsing import parsed
 from dvflow.render.recipe import Recipe
 from dvflow.render.rules import Conflict, RowRule
+from dvflow.render.stored import StoredColumn
 from dvflow.render.tables import required
 from dvflow.render.templates import render
 
@@ -25,18 +26,24 @@ VERDICTS = "dv_verdicts"
 VERDICT_COLUMNS = required(dv_row_number=INTEGER, dv_verdict=INTEGER)
 
 
+def raw_columns(source: Source, typed: frozenset[str]) -> tuple[Column, ...]:
+    declared = (Column(column.name, column.type if column.name in typed else TEXT) for column in source.columns)
+    return (*declared, *required(dv_row_number=INTEGER, dv_unmapped=TEXT, dv_surplus=TEXT))
+
+
 @dataclass(frozen=True)
 class Label:
     """How the ledger describes a delivery."""
 
-    kind: Literal["file", "table", "resubmission"]
+    kind: Literal["file", "table", "resubmission", "replay"]
     path: str
     digest: str | None = None
-    header: tuple[str, ...] = ()
+    header: tuple[StoredColumn, ...] = ()
 
     @property
     def header_json(self) -> str:
-        return json.dumps(self.header)
+        """Each column's name, with its type where the delivery has types."""
+        return json.dumps({column.name: column.native for column in self.header})
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,15 @@ class Intake:
         if column is None:
             return self.fixed_applied or "NULL"
         own = self.dialect.cast(self.dialect.quote(column.name), TIMESTAMP)
+        if column.type != TIMESTAMP:
+            own = self.dialect.from_zone(own, self.source.timezone)
         return f"COALESCE({self.fixed_applied}, {own})" if self.fixed_applied else own
+
+    def amending(self, origin_id: int) -> Intake:
+        return replace(self, amends=origin_id)
+
+    def lost_keys(self, delivery_id: int) -> str:
+        return render("landing/lost_keys", self.dialect, self.flow.settings, flow=self.flow, delivery_id=delivery_id)
 
     def is_parsed(self, column: Column) -> bool:
         return column.type != TEXT and column.name not in self.typed
@@ -87,7 +102,7 @@ class Intake:
     def value(self, column: Column) -> str:
         raw = self.dialect.quote(column.name)
         if self.is_parsed(column):
-            return parsed(self.dialect, raw, column.type)
+            return parsed(self.dialect, raw, column.type, self.source.timezone)
         # The dvos recipe hashes a table's blank key apart from a NULL one.
         keeps_blanks = self.flow.settings.hash.recipe == "dvos" and self.source.table
         if column.type == TEXT and not keeps_blanks:
@@ -98,7 +113,8 @@ class Intake:
         raw = f"{alias}.{self.dialect.quote(column.name)}"
         if column.name not in self.typed:
             return raw
-        return self.dialect.readable_text(raw, column.type)
+        text = self.dialect.readable_text(raw, column.type)
+        return f"{text} || 'Z'" if column.type == TIMESTAMP and self.source.timezone != "UTC" else text
 
     @cached_property
     def row_rules(self) -> tuple[RowRule, ...]:
@@ -129,6 +145,7 @@ class Intake:
 
         def step(name: str, **context: Any) -> tuple[str, str]:
             shared = {"intake": self, "delivery_id": delivery_id, "origin_id": origin_id, "stamp": stamp}
+            shared |= {"label": label}
             return name, render(f"landing/{name}", self.dialect, self.flow.settings, **shared, **context)
 
         yield step("judge_rows")
@@ -136,7 +153,7 @@ class Intake:
             yield step("judge_conflicts", conflict=conflict, verdict=verdict)
         yield step("land")
         yield step("trap")
-        yield step("record", label=label)
+        yield step("record")
         if self.source.is_full and not self.amends and not self.source.complete_when:
             yield step("snapshots")
 

@@ -28,7 +28,7 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 "arrivals",
                 ("source", "arrival_id"),
                 *required(source=TEXT, arrival_id=INTEGER, path=TEXT, status=TEXT, run_id=TEXT, seen_at=TIMESTAMP),
-                *nullable(signature=TEXT, digest=TEXT, delivery_id=INTEGER, reason=TEXT),
+                *nullable(signature=TEXT, digest=TEXT, applied_timestamp=TIMESTAMP, delivery_id=INTEGER, reason=TEXT),
             ),
             table(
                 "deliveries",

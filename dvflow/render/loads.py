@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from dvflow.dialects import Dialect
 from dvflow.model.entities import HubFeed, LinkFeed
 from dvflow.plan.derive import loader_id
 from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
 from dvflow.plan.window import Window
+from dvflow.render import rules, staging
+from dvflow.render.recipe import Recipe
 from dvflow.render.tables import vault_table
 from dvflow.render.templates import render
 from dvflow.render.timeline import Mapped, Timeline
@@ -37,16 +41,18 @@ def claim(dialect: Dialect, unit: LoaderUnit, load_number: str, window: Window |
     return render("load/claim", dialect, unit.flow.settings, **context)
 
 
-def new_rows(dialect: Dialect, unit: LoaderUnit, mapped: Mapped) -> str:
-    """What the unit's next load inserts."""
+def new_rows(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, *, is_audit: bool = False) -> str:
+    """What the unit's next load inserts. In an audit: what its past loads should have inserted, and is not there."""
     settings = unit.flow.settings
     if isinstance(unit, SatelliteUnit):
-        return render("load/satellite", dialect, settings, t=Timeline(dialect, unit.flow, unit.satellite, mapped))
+        timeline = Timeline(dialect, unit.flow, unit.satellite, mapped, is_audit)
+        observations = staging.secondary_staging(timeline) if is_audit and timeline.secondary else None
+        return render("load/satellite", dialect, settings, t=timeline, observations=observations)
     if isinstance(unit, HubUnit):
         feeds = [_hub_values(dialect, feed) for feed in unit.feeds]
     else:
         feeds = [_link_values(dialect, unit.feed)]
-    return render("load/keys", dialect, settings, unit=unit, feeds=feeds)
+    return render("load/keys", dialect, settings, unit=unit, feeds=feeds, is_audit=is_audit)
 
 
 def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp) -> str:
@@ -60,6 +66,23 @@ def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp) -> str:
         stamped["dv_tenant_id"] = dialect.literal(unit.satellite.feed.tenant)
     table = vault_table(unit.flow, unit.entity)
     return render("load/insert", dialect, unit.flow.settings, table=table, new_rows=rows, stamped=stamped)
+
+
+def record(
+    dialect: Dialect, unit: LoaderUnit, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None
+) -> str:
+    context = {"unit": unit, "load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id}
+    return render("load/record", dialect, unit.flow.settings, **context)
+
+
+def unscreened(dialect: Dialect, unit: SatelliteUnit, first_screened: int) -> Iterator[tuple[str, str]]:
+    """Each reason for which the satellite traps a row, with a query for such a row in older deliveries."""
+    recipe = Recipe(dialect, unit.flow.settings.hash)
+    query = partial(render, "load/unscreened", dialect, unit.flow.settings, unit=unit, first_screened=first_screened)
+    for rule in rules.null_key_rules(recipe, [unit.satellite]):
+        yield rule.reason, query(rule=rule, conflict=None)
+    for conflict in rules.conflicts(recipe, [unit.satellite]):
+        yield conflict.reason, query(conflict=conflict)
 
 
 def _hub_values(dialect: Dialect, feed: HubFeed) -> dict[str, str]:

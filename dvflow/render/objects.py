@@ -17,7 +17,7 @@ from dvflow.plan.derive import loaders
 from dvflow.render import loads, staging, tables
 from dvflow.render.tables import Table
 from dvflow.render.templates import render
-from dvflow.render.timeline import END_OF_TIME, Mapped
+from dvflow.render.timeline import END_OF_TIME, Mapped, Timeline
 
 GHOST_TIME = datetime(1900, 1, 1)
 
@@ -60,6 +60,11 @@ def create_indexes(dialect: Dialect, table: Table) -> Iterator[str]:
         yield f"CREATE INDEX IF NOT EXISTS {name} ON {dialect.relation(table.relation)} ({listed})"
 
 
+def create_lock_table(dialect: Dialect, settings: Settings, target: Relation) -> Iterator[str]:
+    if dialect.capabilities.lock_tables:
+        yield render("deploy/lock_table", dialect, settings, lock=names.lock_table(settings, target))
+
+
 def add_column(dialect: Dialect, table: Table, column: Column) -> str:
     definition = f"{dialect.quote(column.name)} {dialect.type(column.type)}"
     return f"ALTER TABLE {dialect.relation(table.relation)} ADD COLUMN IF NOT EXISTS {definition}"
@@ -98,7 +103,7 @@ def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped) -> Iterator[View]:
     yield View(names.trapped_keys(flow), staging.trapped_keys(dialect, flow))
     for satellite in flow.satellites:
         if secondary := names.secondary_staging(flow, satellite):
-            yield View(secondary, staging.secondary_staging(dialect, flow, satellite, mapped))
+            yield View(secondary, staging.secondary_staging(Timeline(dialect, flow, satellite, mapped)))
         yield from _satellite_views(dialect, flow, satellite)
     for unit in loaders(flow) if settings.delta_views else ():
         yield View(names.delta_view(flow, unit.entity), loads.new_rows(dialect, unit, mapped))

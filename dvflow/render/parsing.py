@@ -22,8 +22,8 @@ _TRUE = "'true', 't', 'yes', 'y', '1'"
 _FALSE = "'false', 'f', 'no', 'n', '0'"
 
 
-def parsed(dialect: Dialect, text: str, type: ColumnType) -> str:
-    """JSON stays text here: landing keeps it as it was delivered."""
+def parsed(dialect: Dialect, text: str, type: ColumnType, zone: str = "UTC") -> str:
+    """JSON stays text here: landing keeps it as it was delivered. `zone` is that of a time without one."""
     trimmed = dialect.trim(text)
     match type.name:
         case "integer":
@@ -40,7 +40,7 @@ def parsed(dialect: Dialect, text: str, type: ColumnType) -> str:
             is_date = dialect.matches(trimmed, f"{_DATE}([ T]00:00(:00([.]0+)?)?)?")
             return f"CASE WHEN {is_date} THEN {dialect.try_cast(f'SUBSTR({trimmed}, 1, 10)', type)} END"
         case "timestamp":
-            return _timestamp(dialect, trimmed)
+            return _timestamp(dialect, trimmed, zone)
         case "json":
             return _json(dialect, text)
     return text
@@ -68,14 +68,15 @@ def _float(dialect: Dialect, text: str) -> str:
     )
 
 
-def _timestamp(dialect: Dialect, text: str) -> str:
+def _timestamp(dialect: Dialect, text: str, zone: str) -> str:
     time = f"SUBSTR({text}, 12)"
     local = f"SUBSTR({text}, 1, 11) || {dialect.replace_matches(time, '[^0-9:.].*', '')}"
     offset = f"({dialect.replace_matches(time, '^[0-9:.]+|[^0-9]', '')} || '0000')"
     hours, minutes = (dialect.try_cast(f"SUBSTR({offset}, {start}, 2)", INTEGER) for start in (1, 3))
     shift = f"CASE WHEN {time} LIKE '%-%' THEN 60000000 ELSE -60000000 END * ({hours} * 60 + {minutes})"
     return (
-        f"CASE WHEN {dialect.matches(text, f'{_DATE}({_TIME})?')} THEN {dialect.try_cast(text, TIMESTAMP)}"
+        f"CASE WHEN {dialect.matches(text, f'{_DATE}({_TIME})?')}"
+        f" THEN {dialect.from_zone(dialect.try_cast(text, TIMESTAMP), zone)}"
         f" WHEN {dialect.matches(text, _DATE + _TIME + _ZONE)}"
         f" THEN {dialect.add_microseconds(dialect.try_cast(local, TIMESTAMP), shift)} END"
     )

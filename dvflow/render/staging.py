@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.columns import TIMESTAMP
-from dvflow.model.entities import Satellite
 from dvflow.model.vault import Flow
 from dvflow.render.recipe import Recipe
 from dvflow.render.templates import render
@@ -23,9 +22,9 @@ def trapped_keys(dialect: Dialect, flow: Flow) -> str:
     return render("staging/trapped_keys", dialect, flow.settings, flow=flow, key_columns=flow.key_columns)
 
 
-def secondary_staging(dialect: Dialect, flow: Flow, satellite: Satellite, mapped: Mapped) -> str:
-    timeline = Timeline(dialect, flow, satellite, mapped)
-    return render(f"staging/{satellite.type}", dialect, flow.settings, t=timeline, end_of_time=END_OF_TIME)
+def secondary_staging(timeline: Timeline) -> str:
+    template = f"staging/{timeline.satellite.type}"
+    return render(template, timeline.dialect, timeline.flow.settings, t=timeline, end_of_time=END_OF_TIME)
 
 
 def _hashes(recipe: Recipe, flow: Flow, mapped: Mapped) -> Iterator[tuple[str, str]]:

@@ -34,7 +34,7 @@ class Mapped:
         for column in satellite.payload:
             value = dialect.quote(column.name)
             if column.name in later:
-                value = f"CASE WHEN dv_origin_id >= {later[column.name]} THEN {value} END"
+                value = f"CASE WHEN dv_delivery_id >= {later[column.name]} THEN {value} END"
             operands.append((value, column.type))
         return operands
 
@@ -50,6 +50,7 @@ class Timeline:
     flow: Flow
     satellite: Satellite
     mapped: Mapped
+    is_audit: bool = False
 
     staged_name = staticmethod(staged_name)
 

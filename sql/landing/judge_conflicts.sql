@@ -9,11 +9,11 @@
         SELECT 1 FROM {{ intake.verdicts }} j
         WHERE j.dv_row_number = typed.dv_row_number AND j.dv_verdict < {{ intake.row_rules | length }}
     )
-{% if intake.amends %}
+{% if intake.amends and label.kind == "resubmission" %}
     UNION ALL
     SELECT dv_origin_id, NULL, dv_applied_timestamp, {{ list.columns(intake.source.columns) }}
     FROM {{ names.landing(intake.flow) | rel }}
-    WHERE dv_origin_id = {{ origin_id }} AND NOT dv_is_trapped
+    WHERE {{ screening.accepted_of(intake.source, origin_id) }}
 {% endif %}
 )
 {%- endset %}

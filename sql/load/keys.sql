@@ -2,7 +2,7 @@
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/scope.sql" as scope with context %}
 {% set hashkey = unit.entity.hashkey | q %}
-WITH {{ scope.deliveries(unit.id, unit.flow.source) }},
+WITH {{ scope.deliveries(unit.id, unit.flow.source, is_audit) }},
 dv_delivered AS (
 {% for feed in feeds %}
     SELECT {% for name, value in feed.items() %}{{ value }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id, dv_recordsource

@@ -12,7 +12,9 @@
 {% set point = satellite.key + ("dv_applied_timestamp",) %}
 WITH {{ evidence.context(t) }},
 dv_observed AS (
-{% if t.secondary %}
+{% if observations %}
+    {{ observations }}
+{% elif t.secondary %}
     SELECT * FROM {{ t.secondary | rel }}
 {% else %}
     {{ observe.single_rows(t, satellite) }}

@@ -4,7 +4,7 @@
 {% import "macros/scope.sql" as scope with context %}
 
 {% macro context(t) -%}
-{{ scope.deliveries(t.unit_id, t.source) }},
+{{ scope.deliveries(t.unit_id, t.source, t.is_audit) }},
 {{ scope.bounds(t.source, t.recalled_from is not none) }},
 {% if t.source.is_full %}
 {{ snapshot_rows(t) }},
@@ -38,7 +38,7 @@ dv_rows AS (
 {% if t.source.replaces_snapshots %}
     JOIN dv_snapshots n ON n.dv_applied_timestamp = s.dv_applied_timestamp AND n.dv_delivery_id = s.dv_origin_id
 {% endif %}
-    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND {{ in_bounds(t, "s") }}
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND {{ in_bounds(t, "s") }}
 )
 {%- endmacro %}
 
@@ -60,10 +60,10 @@ dv_touched AS (
 ),
 dv_rows AS (
     SELECT s.* FROM dv_fresh_rows s
-    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND {{ in_bounds(t, "s") }}
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND {{ in_bounds(t, "s") }}
     UNION ALL
     {{ staged(t) }}
-    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_live EXCEPT SELECT delivery_id FROM dv_fresh)
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling EXCEPT SELECT delivery_id FROM dv_fresh)
         AND {{ in_bounds(t, "s") }}
         AND EXISTS (SELECT 1 FROM dv_touched k WHERE {{ list.same(t.group, "k", "s") }})
 )

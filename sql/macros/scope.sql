@@ -1,10 +1,11 @@
 {# Which deliveries a load takes into account, read from the ledger.
 
    A loader first claims its deliveries in `consumed`, under a load number that `loads` does not have yet. Only its own
-   transaction sees that claim. Anyone else who reads a staging or delta view sees every unconsumed delivery as new. #}
-{% macro deliveries(unit_id, source) -%}
+   transaction sees that claim. Anyone else who reads a staging or delta view sees every unconsumed delivery as new.
+   An audit takes all consumed deliveries as new, and no others: it must find nothing to insert. #}
+{% macro deliveries(unit_id, source, is_audit=false) -%}
 dv_consumed AS (
-    SELECT c.delivery_id, c.load_number > l.load_number AS is_claimed
+    SELECT c.delivery_id, {{ "TRUE" if is_audit else "c.load_number > l.load_number" }} AS is_claimed
     FROM {{ ledger.consumed }} c
     CROSS JOIN (
         SELECT COALESCE(MAX(load_number), 0) AS load_number FROM {{ ledger.loads }} WHERE unit_id = {{ unit_id | lit }}
@@ -16,7 +17,7 @@ dv_known AS (
     FROM {{ ledger.deliveries }} d
     LEFT JOIN dv_consumed c ON c.delivery_id = d.delivery_id
     CROSS JOIN (SELECT COUNT(*) AS claims FROM dv_consumed WHERE is_claimed) n
-    WHERE d.source = {{ source.name | lit }} AND (c.delivery_id IS NOT NULL OR n.claims = 0)
+    WHERE d.source = {{ source.name | lit }} AND (c.delivery_id IS NOT NULL{{ " OR n.claims = 0" if not is_audit }})
 ),
 dv_standing AS (
     SELECT * FROM dv_known WHERE origin_id NOT IN (SELECT origin_id FROM dv_known WHERE kind = 'retraction')
@@ -45,6 +46,12 @@ dv_bounds AS (
 ),
 dv_live AS (
     SELECT s.* FROM dv_standing s CROSS JOIN dv_bounds b WHERE s.applied_to >= b.since
+),
+{# A replay stands in for the rows that landed before it under the same origin. #}
+dv_telling AS (
+    SELECT l.delivery_id FROM dv_live l
+    LEFT JOIN dv_known r ON r.kind = 'replay' AND r.origin_id = l.origin_id AND r.delivery_id > l.delivery_id
+    WHERE r.delivery_id IS NULL
 )
 {%- if source.is_full %},
 dv_snapshots AS (

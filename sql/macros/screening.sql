@@ -44,3 +44,12 @@ WHERE dv_disagrees
 {% macro verdicts(intake) -%}
 (SELECT dv_row_number, MIN(dv_verdict) AS dv_verdict FROM {{ intake.verdicts }} GROUP BY dv_row_number)
 {%- endmacro %}
+
+
+{# The landing rows that stand for one delivery: its own and its amendments', or those of its last replay. #}
+{% macro accepted_of(source, origin_id) -%}
+dv_origin_id = {{ origin_id }} AND NOT dv_is_trapped AND dv_delivery_id >= (
+        SELECT COALESCE(MAX(delivery_id), 0) FROM {{ ledger.deliveries }}
+        WHERE source = {{ source.name | lit }} AND origin_id = {{ origin_id }} AND kind = 'replay'
+    )
+{%- endmacro %}

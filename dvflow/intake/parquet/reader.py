@@ -74,7 +74,8 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
         unmapped={key: texts[position] for key, position in match.unmapped.items()},
         row_number=row_number,
     )
-    return FileContents(RawRows(query, frozenset(typed), is_columnar=True), header, match.new_columns, ())
+    rows = RawRows(query, frozenset(typed), is_columnar=True)
+    return FileContents(rows, header, match.new_columns, (), tuple(map(str, natives)))
 
 
 def _fields(connection: duckdb.DuckDBPyConnection, path: Path) -> list[_Field]:

@@ -29,6 +29,7 @@ def resolve_settings(manifest: Manifest, report: Report) -> Settings:
         retention=Retention(**_given(manifest.giving("retention").retention)),
         retries=_retries(manifest, report),
         timeouts=Timeouts(**_given(manifest.giving("timeouts").timeouts)),
+        outside_schemas=_outside_schemas(manifest),
     )
 
 
@@ -42,6 +43,11 @@ def _schemas(manifest: Manifest) -> Schemas:
     layers |= _given(manifest.giving("schemas").schemas)
     database = manifest.giving("database").database
     return Schemas(**{layer: parse_schema(text, database) for layer, text in layers.items()})
+
+
+def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:
+    tables = (spec.table for file in manifest.files for spec in file.sources)
+    return tuple(sorted({table.split(".")[-2] for table in tables if table and "." in table}))
 
 
 def _retries(manifest: Manifest, report: Report) -> Retries:

@@ -1,0 +1,5 @@
+import sys
+
+from dvflow.cli import main
+
+sys.exit(main())

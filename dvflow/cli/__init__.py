@@ -1,0 +1,71 @@
+"""The `dvflow` command."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from dvflow.cli import amending, inspecting, loading, offline
+from dvflow.cli.command import Commands
+from dvflow.cli.output import printable
+from dvflow.errors import DvflowError, UsageError
+from dvflow.version import __version__
+
+_INTERRUPTED = 130
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="dvflow",
+        description="Data Vault loads from one manifest.",
+        epilog="Exit status: 0 all loaded; 1 a unit failed; 2 bad manifest or usage; 3 a delivery is held.",
+    )
+    root.add_argument("--version", action="version", version=f"dvflow {__version__}")
+    root.add_argument("--debug", action="store_true", help="show statements and tracebacks")
+    commands = Commands(root)
+    for module in (loading, offline, inspecting, amending):
+        module.register(commands)
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    _log_to_stderr(logging.DEBUG if arguments.debug else logging.INFO)
+    if threading.current_thread() is threading.main_thread():
+        # So that a terminated run cancels its statement and rolls back, as an interrupted one does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(arguments.handler(arguments) or 0)
+    except KeyboardInterrupt:
+        print("Interrupted. What was committed stays; run again to go on.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if arguments.debug:
+            raise
+        is_known = isinstance(error, DvflowError)
+        text = str(error) if is_known else f"Unexpected {type(error).__name__}: {error}. Run with --debug for details."
+        print(f"dvflow: {printable(text)}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+
+
+class _Stderr(logging.Handler):
+    """Looks the stream up each time, since a progress display replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(self.format(record)), file=sys.stderr)
+
+
+def _log_to_stderr(level: int) -> None:
+    log = logging.getLogger("dvflow")
+    log.handlers = [_Stderr()]
+    log.setLevel(level)

@@ -1,0 +1,62 @@
+"""The arguments that commands share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+
+from dvflow.errors import UsageError
+from dvflow.model.vault import Flow
+from dvflow.project import Project
+
+Handler = Callable[[argparse.Namespace], int | None]
+
+
+class Commands:
+    def __init__(self, root: argparse.ArgumentParser) -> None:
+        self._parsers = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(self, name: str, handler: Handler, *shared: str) -> argparse.ArgumentParser:
+        """The handler's docstring is the command's help. `shared` names the common arguments that it takes."""
+        summary = (handler.__doc__ or "").strip()
+        command = self._parsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(handler=handler)
+        if "manifest" in shared:
+            command.add_argument("manifest", metavar="MANIFEST", help="the manifest's path")
+        if "db" in shared:
+            places = "a DuckDB file, postgresql://… or snowflake://NAME"
+            command.add_argument("--db", help=f"{places} (default: $DVFLOW_DB, then <name>.duckdb beside the manifest)")
+        if "source" in shared:
+            command.add_argument("--source", help="the source's name")
+        if "select" in shared:
+            forms = "name, +name, name+, kind:KIND or source:NAME"
+            command.add_argument(
+                "--select", "-s", action="append", metavar="SELECTOR", help=f"only these units: {forms}"
+            )
+            command.add_argument("--exclude", action="append", metavar="SELECTOR", help="not these units")
+        if "json" in shared:
+            command.add_argument("--json", action="store_true", help="print JSON")
+        command.add_argument(
+            "--debug", action="store_true", default=argparse.SUPPRESS, help="show statements and tracebacks"
+        )
+        return command
+
+
+def one_flow(project: Project, source: str | None) -> Flow:
+    """`--source` may be left out when there is only one."""
+    flows = project._flows(source)
+    if len(flows) != 1:
+        raise UsageError("Which source?", f"Add --source, with one of: {', '.join(f.source.name for f in flows)}.")
+    return flows[0]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
+    return int(text)
+
+
+def filled(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is blank")
+    return text

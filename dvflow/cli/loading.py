@@ -1,0 +1,132 @@
+"""The commands that deploy and load."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from dvflow.cli.command import Commands, positive
+from dvflow.cli.output import print_json, print_table, printable, say
+from dvflow.plan.window import Window
+from dvflow.project import Project
+
+if TYPE_CHECKING:
+    from dvflow.runtime.results import RunResult, UnitResult
+
+
+def register(commands: Commands) -> None:
+    shared = ("manifest", "db", "select", "json")
+    running, filling = commands.add("run", run, *shared), commands.add("backfill", backfill, *shared)
+    filling.add_argument("--from", dest="start", required=True, metavar="T1", help="the first applied timestamp")
+    filling.add_argument("--to", dest="end", required=True, metavar="T2", help="the end, which is not included")
+    filling.add_argument("--dry-run", action="store_true", help="only list what would be landed and loaded")
+    filling.add_argument("--replay", action="store_true", help="give these deliveries the columns mapped since")
+    for command in (running, filling):
+        command.add_argument("--jobs", "-j", type=positive, default=1, help="units to run at once (not on DuckDB)")
+        command.add_argument("--run-id", help="the rows' dv_task_id")
+        command.add_argument("--jira-id", help="the rows' dv_jira_id")
+        command.add_argument("--no-ddl", action="store_true", help="create nothing; fail unless already deployed")
+    deploying = commands.add("deploy", deploy, "manifest", "db")
+    deploying.add_argument("--dry-run", action="store_true", help="only print the statements")
+
+
+def run(arguments: Namespace) -> int:
+    """Deploy what is missing, land, and load all that is pending."""
+    project = Project.load(arguments.manifest)
+    with _progress(project, arguments) as on_result:
+        result = project.run(arguments.db, on_result=on_result, **_options(arguments))
+    return report(result, arguments.json)
+
+
+def backfill(arguments: Namespace) -> int:
+    """Run, for the deliveries with a row applied in [T1, T2)."""
+    project = Project.load(arguments.manifest)
+    if arguments.dry_run:
+        return _preview(project, arguments)
+    span = {"start": arguments.start, "end": arguments.end, "replay": arguments.replay}
+    with _progress(project, arguments) as on_result:
+        result = project.backfill(arguments.db, on_result=on_result, **span, **_options(arguments))
+    return report(result, arguments.json)
+
+
+def deploy(arguments: Namespace) -> None:
+    """Create or alter the tables and views, and load nothing."""
+    from dvflow.render.scripts import file_text
+    from dvflow.runtime import runner
+
+    project = Project.load(arguments.manifest)
+    with project._session(arguments.db) as session:
+        if arguments.dry_run:
+            statements = runner.planned_statements(session)
+            print(file_text(statements) if statements else "-- Nothing to change\n", end="")
+        else:
+            runner.deploy_all(session, project.units)
+            say(f"{project.name} is deployed in {session.address}")
+
+
+def report(result: RunResult, as_json: bool = False) -> int:
+    if as_json:
+        print_json(result.to_dict())
+        return result.exit_code
+    shown = [unit for unit in result.units if "staging" not in unit.kind or unit.status != "idle"]
+    rows = [(u.id, u.status, u.deliveries, u.rows_read, u.rows_inserted, u.rows_trapped, u.seconds) for u in shown]
+    print_table(("unit", "status", "deliveries", "read", "inserted", "trapped", "seconds"), rows)
+    for unit in result.units:
+        for warning in unit.warnings:
+            say(f"Note: {unit.id}: {warning}", "dim")
+        if unit.new_columns:
+            listed = ", ".join(unit.new_columns)
+            say(f"New columns in {unit.target}, kept there but not loaded (see `dvflow drift`): {listed}", "yellow")
+        if unit.rows_trapped:
+            say(f"{unit.rows_trapped:,} rows trapped by {unit.id}: see `dvflow rejects`", "yellow")
+    for held in result.held:
+        say(f"HELD {held}", "bold yellow")
+    for unit in result.failed:
+        say(f"FAILED {unit.id}: {unit.error}", "bold red")
+    return result.exit_code
+
+
+def _options(arguments: Namespace) -> dict[str, Any]:
+    given = {name: getattr(arguments, name) for name in ("select", "exclude", "jobs", "run_id", "jira_id")}
+    return given | {"ddl": not arguments.no_ddl}
+
+
+def _preview(project: Project, arguments: Namespace) -> int:
+    from dvflow.runtime.preview import preview
+    from dvflow.runtime.session import RunOptions
+
+    options = RunOptions(window=Window.between(arguments.start, arguments.end))
+    with project._session(arguments.db, options) as session:
+        work = preview(session, project.plan(arguments.select, arguments.exclude))
+    if arguments.json:
+        print_json({"units": [{"id": id, "deliveries": paths} for id, paths in work.items()]})
+    elif any(work.values()):
+        print_table(("unit", "would take"), [(id, "\n".join(paths)) for id, paths in work.items() if paths])
+    else:
+        say("Nothing in that window is waiting")
+    return 0
+
+
+@contextmanager
+def _progress(project: Project, arguments: Namespace) -> Iterator[Callable[[UnitResult], None]]:
+    """On the standard error: a bar on a terminal, and otherwise a line for each unit that did something."""
+    total, done = len(project.plan(arguments.select, arguments.exclude)), []
+
+    def line(result: UnitResult) -> None:
+        done.append(result.id)
+        if result.status != "idle":
+            print(printable(f"[{len(done)}/{total}] {result.id} {result.status}"), file=sys.stderr)
+
+    if not sys.stderr.isatty():
+        yield line
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True, markup=False), transient=True) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda _: bar.advance(task)

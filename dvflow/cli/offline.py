@@ -1,0 +1,96 @@
+"""The commands that open no connection."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from dvflow.cli.command import Commands
+from dvflow.cli.output import console, print_json, say
+from dvflow.dialects import DIALECTS
+from dvflow.errors import UsageError
+from dvflow.manifest import json_schema
+from dvflow.plan.units import Unit
+from dvflow.project import Project
+
+
+def register(commands: Commands) -> None:
+    commands.add("validate", validate, "manifest")
+    planning = commands.add("plan", plan, "manifest", "select", "json")
+    planning.add_argument("--mermaid", action="store_true", help="print a Mermaid flowchart")
+    writing = commands.add("sql", sql, "manifest")
+    writing.add_argument("--dialect", choices=sorted(DIALECTS), default="duckdb", help="the engine (default: duckdb)")
+    writing.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    commands.add("schema", schema)
+
+
+def validate(arguments: Namespace) -> None:
+    """Report every mistake in a manifest."""
+    project = Project.load(arguments.manifest)
+    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(unit.kind for unit in project.units).items())
+    say(f"{project.name} is valid: {len(project.units)} units{f' ({kinds})' if kinds else ''}")
+
+
+def plan(arguments: Namespace) -> None:
+    """Show the units and what each depends on."""
+    project = Project.load(arguments.manifest)
+    units = project.plan(arguments.select, arguments.exclude)
+    if arguments.json:
+        print_json(
+            {"units": [{"id": u.id, "kind": u.kind, "target": u.target, "depends_on": u.depends_on} for u in units]}
+        )
+    elif arguments.mermaid:
+        print("\n".join(_mermaid(units)))
+    else:
+        _print_tree(project.name, units)
+
+
+def sql(arguments: Namespace) -> None:
+    """Write every statement as .sql files."""
+    from dvflow.render.scripts import file_text, scripts
+
+    vault = Project.load(arguments.manifest)._vault
+    dialect = DIALECTS[arguments.dialect](vault.settings.schemas.ledger)
+    files = {path: file_text(statements) for path, statements in scripts(vault, dialect) if statements}
+    write_files(arguments.out, files)
+    say(f"Wrote {len(files)} files to {arguments.out}")
+
+
+def schema(arguments: Namespace) -> None:
+    """Print the manifest's JSON Schema."""
+    print_json(json_schema())
+
+
+def write_files(directory: Path, files: dict[str, str]) -> None:
+    try:
+        for name, text in files.items():
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
+            (directory / name).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"{error.filename} cannot be written: {error.strerror}", "Choose another place.") from None
+
+
+def _print_tree(name: str, units: Sequence[Unit]) -> None:
+    """A unit hangs under the first that it depends on, and names the others."""
+    from rich.text import Text
+    from rich.tree import Tree
+
+    root = Tree(Text(name, "bold"))
+    children = defaultdict(list)
+    for unit in units:
+        children[unit.depends_on[0] if unit.depends_on else None].append(unit)
+    waiting: list[tuple[Tree, str | None]] = [(root, None)]
+    for branch, parent in waiting:
+        for unit in children[parent]:
+            after = f", after {', '.join(unit.depends_on[1:])}" if unit.depends_on[1:] else ""
+            waiting.append((branch.add(Text.assemble((unit.id, "cyan"), (f"  {unit.kind}{after}", "dim"))), unit.id))
+    console().print(root)
+
+
+def _mermaid(units: Sequence[Unit]) -> Iterable[str]:
+    node = {unit.id: f"u{position}" for position, unit in enumerate(units)}
+    yield "flowchart LR"
+    yield from (f'    {node[unit.id]}["{unit.id}"]' for unit in units)
+    yield from (f"    {node[parent]} --> {node[unit.id]}" for unit in units for parent in unit.depends_on)

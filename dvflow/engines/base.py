@@ -1,0 +1,179 @@
+"""One open connection: statements, transactions, the writer lock and the catalog."""
+
+from __future__ import annotations
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, ClassVar
+
+from dvflow.dialects import Dialect
+from dvflow.engines.address import Address
+from dvflow.errors import DvflowError, TransientError
+from dvflow.model.columns import Column
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Settings
+from dvflow.render.stored import StoredColumn
+
+Row = tuple[Any, ...]
+_log = logging.getLogger("dvflow.sql")
+
+
+@dataclass(frozen=True)
+class Reply:
+    rows: list[Row]
+    count: int = 0
+    names: tuple[str, ...] = ()
+
+
+class Catalog:
+    """The tables and views of some schemas, at one moment."""
+
+    def __init__(self, dialect: Dialect, found: Iterable[Row]) -> None:
+        self._dialect = dialect
+        self._found = {(schema.casefold(), name.casefold()) for schema, name in found}
+        self._schemas = {schema for schema, _ in self._found}
+
+    def __contains__(self, item: Relation | Schema) -> bool:
+        """An empty schema counts as absent."""
+        if isinstance(item, Schema):
+            return self._key(item.name) in self._schemas
+        return (self._key(item.schema.name), self._key(item.name)) in self._found
+
+    def _key(self, name: str) -> str:
+        return self._dialect.fold(name).casefold()
+
+
+class Engine(ABC):
+    """Only `DvflowError` leaves an engine. After a `TransientError`, close it and open another."""
+
+    dialect_type: ClassVar[type[Dialect]]
+    begin: ClassVar[str] = "BEGIN"
+
+    def __init__(self, address: Address, settings: Settings) -> None:
+        self.address = address
+        self.settings = settings
+        self.dialect = self.dialect_type(settings.schemas.ledger)
+        self.query_id: str | None = None
+
+    def run(self, sql: str) -> Reply:
+        _log.debug("%s", sql)
+        with self.classified():
+            return self._send(sql)
+
+    def execute(self, sql: str) -> int:
+        """The number of rows written."""
+        return self.run(sql).count
+
+    def rows(self, sql: str) -> list[Row]:
+        return self.run(sql).rows
+
+    def value(self, sql: str) -> Any:
+        rows = self.rows(sql)
+        return rows[0][0] if rows else None
+
+    def now(self) -> datetime:
+        moment: datetime = self.value(f"SELECT {self.dialect.clock}")
+        return moment
+
+    @contextmanager
+    def transaction(self, *targets: Relation) -> Iterator[None]:
+        """Commits at the end of the block, as the only writer of `targets`. Any error rolls everything back."""
+        ordered = sorted(set(targets), key=str)  # one order for all, so that no two wait for each other
+        try:
+            self.run(self.begin)
+            self._lock(ordered)
+            yield
+            self._commit(ordered)
+        except BaseException:
+            with suppress(DvflowError):
+                self.run("ROLLBACK")
+            raise
+
+    @contextmanager
+    def changing_objects(self, *targets: Relation) -> Iterator[None]:
+        """Around DDL, which only some engines can roll back. Its statements must be safe to repeat."""
+        with self.transaction(self.settings.schemas.ledger.relation("deployments"), *targets):
+            yield
+
+    @contextmanager
+    def recording_objects(self, *targets: Relation) -> Iterator[None]:
+        """Inside `changing_objects`, around the rows that record the change."""
+        yield
+
+    def catalog(self, schemas: Iterable[Schema]) -> Catalog:
+        found = []
+        schemas = list(schemas)
+        for database in dict.fromkeys(schema.database for schema in schemas):
+            names = (self.dialect.fold(schema.name).lower() for schema in schemas if schema.database == database)
+            found += self.rows(self._catalog_query(database, ", ".join(map(self.dialect.literal, names))))
+        return Catalog(self.dialect, found)
+
+    def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
+        """An empty table that only this connection sees. Never inside a transaction."""
+        listed = ", ".join(f"{self.dialect.quote(column.name)} {self.dialect.type(column.type)}" for column in columns)
+        self.execute(f"CREATE OR REPLACE TEMPORARY TABLE {self.dialect.temporary(name)} ({listed})")
+
+    def replace_views(self, views: Sequence[tuple[Relation, str]]) -> None:
+        """Runs each view's CREATE OR REPLACE, in order."""
+        for _, statement in views:
+            self.execute(statement)
+
+    def analyze(self, *tables: str) -> None:  # noqa: B027 - most engines keep their own statistics
+        """Called after tables have grown by much, before they are read."""
+
+    def label(self, unit_id: str, kind: str, run_id: str) -> None:  # noqa: B027 - not every engine has a place for it
+        """Tells the server whom the next statements are for."""
+
+    @contextmanager
+    def classified(self) -> Iterator[None]:
+        try:
+            yield
+        except DvflowError:
+            raise
+        except Exception as error:
+            if (known := self._classify(error)) is None:
+                raise
+            # Not chained: the driver's own message may hold a secret.
+            raise type(known)(self.address.redact(known.cause), known.remedy) from None
+
+    def lock_timed_out(self) -> TransientError:
+        return TransientError(
+            f"Another writer has held its lock in {self.address} for more than {self.settings.timeouts.lock}",
+            "Let it finish or stop it, or raise 'timeouts: {lock: …}' in the manifest.",
+        )
+
+    def _commit(self, targets: Sequence[Relation]) -> None:
+        self.run("COMMIT")
+
+    @abstractmethod
+    def columns(self, relation: Relation) -> list[StoredColumn]:
+        """In order. Empty if there is no such table or view."""
+
+    @abstractmethod
+    def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
+        """Makes the rows of a DuckDB query over local files the temporary relation `name`."""
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Stops the running statement. Called from another thread or a signal handler."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _send(self, sql: str) -> Reply: ...
+
+    @abstractmethod
+    def _lock(self, targets: Sequence[Relation]) -> None:
+        """Waits until no other transaction writes to `targets`. The lock ends with the transaction."""
+
+    @abstractmethod
+    def _classify(self, error: Exception) -> DvflowError | None:
+        """None for an error that is not the driver's."""
+
+    @abstractmethod
+    def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str: ...

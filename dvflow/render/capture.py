@@ -1,0 +1,84 @@
+"""The query that reads a table which something else fills."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from dvflow.dialects import Dialect
+from dvflow.model.columns import FLOAT, INTEGER, TEXT, TIMESTAMP, Column
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Flow, HashSettings
+from dvflow.render.landing import Intake, raw_columns
+from dvflow.render.recipe import Recipe
+from dvflow.render.stored import StoredColumn
+from dvflow.render.tables import FINGERPRINT
+from dvflow.render.templates import render
+
+
+@dataclass(frozen=True)
+class Capture:
+    """`declared` holds the table's columns by the manifest's names, and `unmapped` the others by their own."""
+
+    dialect: Dialect
+    flow: Flow
+    declared: Mapping[str, StoredColumn]
+    unmapped: Mapping[str, StoredColumn]
+
+    @cached_property
+    def typed(self) -> frozenset[str]:
+        """The columns that need no parsing."""
+        columns = (column for column in self.flow.source.columns if column.type != TEXT)
+        return frozenset(c.name for c in columns if (stored := self.declared.get(c.name)) and stored.type == c.type)
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        extra = (Column("dv_fingerprint", FINGERPRINT), Column("dv_change", INTEGER))
+        return (*raw_columns(self.flow.source, self.typed), *extra)
+
+    def intake(self, gap: str | None) -> Intake:
+        condition = "dv_change = 1" if self.flow.source.is_appended else "dv_row_number IS NOT NULL"
+        return Intake(self.dialect, self.flow, self.typed, condition, gap=gap)
+
+    def insert(self, table: Relation, *, is_all_new: bool) -> str:
+        """Fills the raw table from `table`, or from a stream on it."""
+        dialect = self.dialect
+        values = {column.name: self._value(column) for column in self.flow.source.columns}
+        values["dv_unmapped"] = self._unmapped()
+        context = {"flow": self.flow, "table": table, "values": values, "row_text": self._row_text()}
+        query = render("landing/capture", dialect, self.flow.settings, is_all_new=is_all_new, **context)
+        listed = ", ".join(map(dialect.quote, [*values, "dv_fingerprint", "dv_change", "dv_row_number", "dv_surplus"]))
+        return f"INSERT INTO {self.intake(None).raw} ({listed})\n{query}"
+
+    def remember(self) -> str:
+        """Notes which rows have been seen, and forgets those that are gone."""
+        return render("landing/remember", self.dialect, self.flow.settings, flow=self.flow, raw=self.intake(None).raw)
+
+    def _value(self, column: Column) -> str:
+        stored = self.declared.get(column.name)
+        if stored is None:
+            return self.dialect.cast("NULL", TEXT)
+        if column.name not in self.typed:
+            return stored.text(self.dialect, "t")
+        value = stored.value(self.dialect, "t")
+        is_local = column.type == TIMESTAMP and not stored.is_zoned
+        return self.dialect.from_zone(value, self.flow.source.timezone) if is_local else value
+
+    def _unmapped(self) -> str:
+        texts = {name: stored.text(self.dialect, "t") for name, stored in self.unmapped.items()}
+        if not texts:
+            return self.dialect.cast("NULL", TEXT)
+        has_any = " OR ".join(f"{text} IS NOT NULL" for text in texts.values())
+        return f"CASE WHEN {has_any} THEN {self.dialect.json_object(texts)} END"
+
+    def _row_text(self) -> str:
+        """Part of the stored format. It names the columns that have a value, so that an added one changes nothing."""
+        parts = []
+        for stored in sorted((*self.declared.values(), *self.unmapped.values()), key=lambda one: one.name.casefold()):
+            text = stored.text(self.dialect, "t")
+            if stored.type == FLOAT:
+                text = Recipe(self.dialect, HashSettings()).text(stored.value(self.dialect, "t"), FLOAT)
+            name = self.dialect.literal(f"{stored.name.casefold()}=")
+            parts.append(f"COALESCE({name} || REPLACE({text}, '|', '|_') || '||', '')")
+        return " || ".join(parts)

@@ -1,0 +1,60 @@
+"""The queries of `dvflow check`. Each counts what should not be there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from dvflow.dialects import Dialect
+from dvflow.model import names
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Flow
+from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
+from dvflow.render import loads
+from dvflow.render.templates import render
+from dvflow.render.timeline import END_OF_TIME, Mapped
+
+
+@dataclass(frozen=True)
+class CheckQuery:
+    check: str
+    table: Relation
+    meaning: str
+    query: str
+
+
+def landing_checks(dialect: Dialect, flow: Flow) -> Iterator[CheckQuery]:
+    meaning = "deliveries whose rows read, accepted and trapped do not add up"
+    yield CheckQuery(
+        "row_counts", names.landing(flow), meaning, render("check/counts", dialect, flow.settings, flow=flow)
+    )
+
+
+def loader_checks(dialect: Dialect, unit: LoaderUnit, mapped: Mapped) -> Iterator[CheckQuery]:
+    flow, entity = unit.flow, unit.entity
+
+    def check(name: str, template: str, meaning: str, **context: Any) -> CheckQuery:
+        query = render(f"check/{template}", dialect, flow.settings, flow=flow, table=unit.relation, **context)
+        return CheckQuery(name, unit.relation, meaning, query)
+
+    if isinstance(unit, HubUnit | LinkUnit):
+        yield check("duplicate_keys", "duplicates", "hash keys with more than one row", columns=[entity.hashkey])
+    for feed in unit.feed.participants if isinstance(unit, LinkUnit) else ():
+        context = {"column": feed.link_column, "parent": feed.hub, "has_ghost": False}
+        yield check("orphans", "orphans", f"rows whose {feed.link_column} is not in {feed.hub.table}", **context)
+    if isinstance(unit, SatelliteUnit):
+        satellite, parent = unit.satellite, unit.satellite.feed.parent
+        member = ["dv_sequence"] if satellite.type == "multi_active" else []
+        version = [*satellite.key, "dv_applied_timestamp", "dv_load_timestamp", *member]
+        yield check("duplicate_versions", "duplicates", "versions with more than one row", columns=version)
+        yield check("duplicate_versions", "duplicates", "values of dv_sid that are used twice", columns=["dv_sid"])
+        context = {"column": satellite.hashkey, "parent": parent, "has_ghost": True}
+        yield check("orphans", "orphans", f"rows whose key is not in {parent.table}", **context)
+        yield check("ghosts", "ghosts", "missing, surplus or malformed ghost rows", satellite=satellite)
+        if satellite.drivers:
+            meaning = "relationships that overlap, or are open together but were never delivered together"
+            yield check("overlapping_effectivity", "overlaps", meaning, satellite=satellite, end_of_time=END_OF_TIME)
+    rows = loads.new_rows(dialect, unit, mapped, is_audit=True)
+    meaning = f"keys or states that the deliveries of source {unit.source} call for, and the table lacks"
+    yield CheckQuery("missing_rows", unit.relation, meaning, f"SELECT COUNT(*) FROM (\n{rows}\n) missing")

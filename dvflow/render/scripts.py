@@ -1,0 +1,79 @@
+"""Every statement as a file, for reading, review and deployment by other means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from dvflow.dialects import Dialect
+from dvflow.model.vault import Flow, Vault
+from dvflow.plan.derive import loaders
+from dvflow.render import loads, objects, streams
+from dvflow.render.checks import landing_checks, loader_checks
+from dvflow.render.landing import Intake, Label
+from dvflow.render.ledger_tables import ledger_tables
+from dvflow.render.loads import Stamp
+from dvflow.render.tables import Table
+from dvflow.render.timeline import Mapped
+
+Script = tuple[str, list[str]]
+
+
+def scripts(vault: Vault, dialect: Dialect) -> Iterator[Script]:
+    """Each file's path and statements. Those under deploy/ run as they are, in the order of their names."""
+    settings = vault.settings
+    ledger = [
+        statement
+        for table in ledger_tables(settings.schemas.ledger).values()
+        for statement in _table(dialect, vault, table)
+    ]
+    yield "deploy/0_schemas.sql", [objects.create_schema(dialect, schema) for schema in objects.schemas(settings)]
+    yield (
+        "deploy/1_ledger.sql",
+        [
+            *ledger,
+            *objects.create_functions(dialect, settings),
+            objects.load_process_view(dialect, settings).create(dialect),
+        ],
+    )
+    for name, flow in vault.flows.items():
+        yield f"deploy/2_{name}.sql", list(_deploy(dialect, vault, flow))
+        yield (
+            f"load/land_{name}.sql",
+            [
+                sql
+                for _, sql in Intake(
+                    dialect, flow, fixed_applied=None if flow.source.applied_column else ":applied_timestamp"
+                ).statements(":delivery_id", Label("table" if flow.source.table else "file", ""), Stamp())
+            ],
+        )
+        checks = list(landing_checks(dialect, flow))
+        for unit in loaders(flow):
+            insert = loads.insert(dialect, unit, loads.new_rows(dialect, unit, Mapped()), Stamp())
+            record = loads.record(dialect, unit, ":load_number", Stamp(), ":rows_inserted")
+            consume = [streams.consume(dialect, unit)] if _is_streamed(dialect, flow) else []
+            yield f"load/{unit.id}.sql", [*consume, loads.claim(dialect, unit, ":load_number"), insert, record]
+            checks += loader_checks(dialect, unit, Mapped())
+        yield f"check/{name}.sql", [check.query for check in checks]
+
+
+def file_text(statements: Iterable[str]) -> str:
+    return "".join(f"{statement};\n\n" for statement in statements).rstrip() + "\n"
+
+
+def _deploy(dialect: Dialect, vault: Vault, flow: Flow) -> Iterator[str]:
+    for table in objects.flow_tables(flow):
+        yield from _table(dialect, vault, table)
+        yield from objects.create_lock_table(dialect, flow.settings, table.relation)
+    yield from (view.create(dialect) for view in objects.flow_views(dialect, flow, Mapped()))
+    if _is_streamed(dialect, flow):
+        yield streams.create_capture_stream(dialect, flow, replace=False)
+        yield from (streams.create_loader_stream(dialect, unit) for unit in loaders(flow))
+    yield from (objects.insert_ghost(dialect, flow, satellite) for satellite in flow.satellites)
+
+
+def _table(dialect: Dialect, vault: Vault, table: Table) -> list[str]:
+    return [objects.create_table(dialect, vault.settings, table), *objects.create_indexes(dialect, table)]
+
+
+def _is_streamed(dialect: Dialect, flow: Flow) -> bool:
+    return flow.source.is_kappa and dialect.capabilities.streams

@@ -1,0 +1,90 @@
+"""Takes back a delivery, or gives up on a held one. Neither deletes a row."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dvflow.errors import DvflowError, UsageError, did_you_mean
+from dvflow.model import names
+from dvflow.model.vault import Flow
+from dvflow.runtime import evidence
+from dvflow.runtime.arrivals import Arrivals
+from dvflow.runtime.deploy import ensure_deployed
+from dvflow.runtime.land_tables import settle_completions, skip_table_rows
+from dvflow.runtime.ledger import Delivery, standing
+from dvflow.runtime.session import Session, new_load_id
+
+
+def retract(session: Session, flow: Flow, delivery: int | str, reason: str) -> Delivery:
+    """`delivery` is an id or a path. The loaders then supersede whatever rested on it."""
+    ensure_deployed(session, flow)
+    load_id, source = new_load_id(), flow.source.name
+
+    def commit() -> Delivery:
+        with session.engine.transaction(names.landing(flow)):
+            deliveries = session.ledger.deliveries(source)
+            wrong = _named(source, deliveries, str(delivery))
+            if wrong not in standing(deliveries):
+                return wrong
+            family = [one for one in deliveries if one.origin_id == wrong.delivery_id]
+            start = min((one.applied_from for one in family if one.applied_from), default=None)
+            end = max((one.applied_to for one in family if one.applied_to), default=None)
+            gap = session.ledger.gap(source)
+            others = [one for one in deliveries if one not in family]
+            missing = evidence.missing_from_landing(
+                session, flow, evidence.needed_from(others, start, gap) if start else []
+            )
+            is_behind_gap = start and gap and start <= gap.applied_to
+            if flow.satellites and (is_behind_gap or evidence.have_loaded(session, flow, missing)):
+                raise DvflowError(
+                    f"Delivery {wrong.delivery_id} cannot be retracted: landing rows from {start} on are gone,"
+                    " so what was true without it is no longer known",
+                    "Deliver a correction at a later applied timestamp.",
+                )
+            session.ledger.add_event(
+                source, "retraction", load_id, origin_id=wrong.delivery_id, span=(start, end), reason=reason
+            )
+            settle_completions(session, flow, load_id)
+            return wrong
+
+    return session.retrying(commit)
+
+
+def dismiss_held(session: Session, flow: Flow, path: str, reason: str) -> str:
+    """Returns the delivery's whole path. It is looked at again only if its bytes change."""
+    ensure_deployed(session, flow)
+    held = {arrival.path: arrival for arrival in Arrivals(session, flow.source.name).held}
+    found = [name for name in held if _ends_with(name, path)]
+    if len(found) != 1:
+        problem = "fits several held deliveries" if found else "is not a held delivery"
+        remedy = did_you_mean(path, found or held) if held else "`dvflow status` lists those that are."
+        raise UsageError(f"'{path}' {problem} of source '{flow.source.name}'", remedy)
+    if flow.source.table:
+        skip_table_rows(session, flow, reason)
+        return found[0]
+
+    def commit() -> None:
+        with session.engine.transaction(names.landing(flow)):
+            arrivals = Arrivals(session, flow.source.name)
+            if (last := arrivals.latest[found[0]]).status == "held":
+                arrivals.record(replace(last, status="dismissed", reason=reason, arrival_id=0))
+
+    session.retrying(commit)
+    return found[0]
+
+
+def _named(source: str, deliveries: list[Delivery], name: str) -> Delivery:
+    own = [one for one in deliveries if one.kind in ("file", "table")]
+    found = [one for one in own if str(one.delivery_id) == name] or [one for one in own if _ends_with(one.path, name)]
+    if len(found) > 1:
+        listed = ", ".join(f"{one.delivery_id} (landed {one.landed_at:%Y-%m-%d %H:%M})" for one in found[-10:])
+        raise UsageError(
+            f"'{name}' fits {len(found)} deliveries of source '{source}'", f"Name one by its id: {listed}."
+        )
+    if not found:
+        raise UsageError(f"Source '{source}' has no delivery '{name}'", "`dvflow status --deliveries` lists them.")
+    return found[0]
+
+
+def _ends_with(path: str | None, name: str) -> bool:
+    return path is not None and (path == name or path.endswith(f"/{name}"))

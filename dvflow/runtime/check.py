@@ -1,0 +1,58 @@
+"""Reconciles the vault with what was delivered. It only reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from dvflow.errors import DvflowError
+from dvflow.model.vault import Flow
+from dvflow.plan.derive import loaders
+from dvflow.render.checks import landing_checks, loader_checks
+from dvflow.runtime import deploy
+from dvflow.runtime.session import Session
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    table: str
+    count: int
+    meaning: str
+
+    def __str__(self) -> str:
+        return f"{self.table}: {self.count:,} {self.meaning} ({self.check})"
+
+
+def check(session: Session, flows: list[Flow], table: str | None = None) -> list[Finding]:
+    """Deliveries that are still pending are no finding. `table` limits the checks to one `schema.table`."""
+    queries = {}
+    for flow in flows:
+        mapped = require_deployed(session, flow).definition.mapped
+        own = [
+            query
+            for unit in loaders(flow)
+            if table in (None, unit.target)
+            for query in loader_checks(session.dialect, unit, mapped)
+        ]
+        for query in (*landing_checks(session.dialect, flow), *own):
+            if table in (None, str(query.table)):
+                queries[query.query] = query
+    counted = ((query, session.retrying(partial(_count, session, sql))) for sql, query in queries.items())
+    return [Finding(query.check, str(query.table), count, query.meaning) for query, count in counted if count]
+
+
+def require_deployed(session: Session, flow: Flow) -> deploy.Deployment:
+    """For the commands that only read."""
+    deployment = session.retrying(lambda: deploy.current(session, flow)) if session.address.exists else None
+    if deployment is None:
+        raise DvflowError(
+            f"Source '{flow.source.name}' is not deployed in {session.address} as the manifest describes it,"
+            " or one of its tables or views is gone",
+            "Check --db, or run `dvflow deploy`.",
+        )
+    return deployment
+
+
+def _count(session: Session, query: str) -> int:
+    return int(session.engine.value(query))

@@ -1,0 +1,146 @@
+"""What was deployed for a source, as the ledger stores it, and which edits to it are safe."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from dvflow.model.columns import Column
+from dvflow.model.entities import HubFeed, LinkFeed, Satellite
+from dvflow.model.vault import Flow, HashSettings
+from dvflow.plan.derive import loader_id
+from dvflow.render.timeline import Mapped
+
+Facts = dict[str, Any]
+
+
+@dataclass
+class Definition:
+    """Part of the stored format. What leaves the manifest stays here, since its tables and hashes stay too.
+
+    `fixed` maps each thing to the facts on which its stored rows depend. `payloads` holds each satellite's hashdiff
+    columns, and `inputs` what each loader reads, so that one which reads more starts again from the first delivery.
+    The `*_from` fields give the first delivery that landed with each satellite, added attribute and column declared.
+    """
+
+    fixed: dict[str, Facts] = field(default_factory=dict)
+    payloads: dict[str, list[str]] = field(default_factory=dict)
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    satellites_from: dict[str, int] = field(default_factory=dict)
+    attributes_from: dict[str, dict[str, int]] = field(default_factory=dict)
+    columns_from: dict[str, int] = field(default_factory=dict)
+    views: list[list[str | None]] = field(default_factory=list)
+
+    @classmethod
+    def parse(cls, text: str) -> Definition:
+        return cls(**json.loads(text))
+
+    @classmethod
+    def of(cls, flow: Flow) -> Definition:
+        inputs: dict[str, list[str]] = {}
+        for feed in flow.hub_feeds:
+            inputs.setdefault(loader_id(flow, feed.hub), []).append(json.dumps(_key(feed)))
+        for satellite in flow.satellites:
+            if satellite.type == "extended_tracking":
+                inputs[satellite.table] = [tracked.table for tracked in flow.tracked_by(satellite)]
+        payloads = {satellite.table: _names(satellite.payload) for satellite in flow.satellites}
+        columns = dict.fromkeys(_names(flow.source.columns), 1)
+        return cls(dict(_fixed(flow)), payloads, inputs, columns_from=columns)
+
+    @property
+    def mapped(self) -> Mapped:
+        return Mapped(self.satellites_from, self.attributes_from)
+
+    def dump(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    def objections(self, new: Definition) -> Iterator[str]:
+        """Each edit that would change the hashes or the meaning of stored rows."""
+        for thing, facts in new.fixed.items():
+            for fact, value in facts.items():
+                if (old := self.fixed.get(thing, {}).get(fact, value)) != value:
+                    yield f"the {fact} of {thing} was {_shown(old)}, and is now {_shown(value)}"
+        for table, payload in new.payloads.items():
+            old = self.payloads.get(table, [])
+            if payload[: len(old)] != old:
+                yield (
+                    f"the attributes of {table} were {_shown(old)}, and are now {_shown(payload)} (a new one goes last,"
+                    " and an old one keeps its place as a 'deprecated' column)"
+                )
+
+    def followed_by(self, new: Definition, next_delivery: int) -> Definition:
+        attributes_from = dict(self.attributes_from)
+        for table, payload in new.payloads.items():
+            if added := payload[len(self.payloads.get(table, payload)) :]:
+                attributes_from[table] = attributes_from.get(table, {}) | dict.fromkeys(added, next_delivery)
+        return Definition(
+            self.fixed | new.fixed,
+            self.payloads | new.payloads,
+            self.inputs | new.inputs,
+            dict.fromkeys(new.payloads, next_delivery) | self.satellites_from,
+            attributes_from,
+            dict.fromkeys(new.columns_from, next_delivery) | self.columns_from,
+        )
+
+    def restarted_by(self, new: Definition) -> list[str]:
+        """The loaders that now read something which they did not."""
+        return [unit for unit, inputs in new.inputs.items() if set(inputs) - set(self.inputs.get(unit, inputs))]
+
+
+def hashing(settings: HashSettings) -> str:
+    return f"{settings.algorithm}, recipe {settings.recipe}{', with tenants' if settings.with_tenant else ''}"
+
+
+def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
+    source, schemas = flow.source, flow.settings.schemas
+    yield (
+        f"source {source.name}",
+        {
+            "badge": source.badge.name,
+            "hashing": hashing(flow.settings.hash),
+            "delivery": source.delivery,
+            "order_by": _names(source.order_by),
+            "ranking of deliveries": "appended" if source.pools_deliveries else "separate",
+            "schemas": [schema.name for schema in (schemas.landing, schemas.vault, schemas.errors)],
+        },
+    )
+    for column in source.columns:
+        yield f"column {column.name}", {"type": str(column.type)}
+    for feed in flow.hub_feeds:
+        yield feed.hub.table, {"business key": list(feed.hub.business_key)}
+        yield feed.staged_hashkey, _key(feed)
+    for link in flow.link_feeds:
+        yield link.link.table, {"participants": list(link.link.participant_columns), **_key(link)}
+    for satellite in flow.satellites:
+        yield satellite.table, _satellite(satellite)
+
+
+def _key(feed: HubFeed | LinkFeed) -> Facts:
+    feeds = feed.participants if isinstance(feed, LinkFeed) else (feed,)
+    return {
+        "key columns": _names(feed.key_columns),
+        "collision code": [one.collision_code for one in feeds],
+        "tenant": [one.tenant for one in feeds],
+    }
+
+
+def _satellite(satellite: Satellite) -> Facts:
+    return {
+        "type": satellite.type,
+        "variant": satellite.variant,
+        "parent": satellite.feed.parent.table,
+        "sequence": _names(satellite.sequence),
+        "child key": _names(satellite.child_key),
+        "driver keys": [driver.link_column for driver in satellite.drivers],
+        **_key(satellite.feed),
+    }
+
+
+def _names(columns: tuple[Column, ...]) -> list[str]:
+    return [column.name for column in columns]
+
+
+def _shown(value: object) -> str:
+    return f"[{', '.join(value)}]" if isinstance(value, list) else str(value)

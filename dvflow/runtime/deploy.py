@@ -1,0 +1,253 @@
+"""Brings a source's tables and views in line with the manifest. It never drops a row, and is safe to repeat."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+
+from dvflow.engines.base import Catalog
+from dvflow.errors import DvflowError
+from dvflow.model import names
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Flow
+from dvflow.plan.derive import loaders
+from dvflow.render import objects
+from dvflow.render.tables import Table
+from dvflow.render.templates import templates_digest
+from dvflow.runtime import foundation, streams
+from dvflow.runtime.definition import Definition
+from dvflow.runtime.session import Session
+from dvflow.version import __version__
+
+
+@dataclass(frozen=True)
+class Deployment:
+    revision: int
+    fingerprint: str
+    definition: Definition
+
+
+@dataclass
+class Change:
+    """The statements of one deploy, in the order of the fields, and what the ledger is then told."""
+
+    definition: Definition
+    revision: int
+    tables: list[str] = field(default_factory=list)
+    views: list[tuple[Relation, str]] = field(default_factory=list)
+    streams: list[str] = field(default_factory=list)
+    ghosts: list[str] = field(default_factory=list)
+    restarted: list[str] = field(default_factory=list)
+
+    @property
+    def statements(self) -> list[str]:
+        return [*self.tables, *(statement for _, statement in self.views), *self.streams, *self.ghosts]
+
+
+def fingerprint(flow: Flow) -> str:
+    """Changes with the source's part of the manifest, and with dvflow's SQL."""
+    settings = flow.settings
+    shaping = (settings.hash, settings.schemas, settings.jira_id, settings.delta_views)
+    source = flow.source
+    satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
+    facts = (shaping, source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites)
+    text = f"{__version__}{templates_digest()}{facts}{source.complete_when}{Definition.of(flow).dump()}"
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
+def ensure_deployed(session: Session, flow: Flow) -> Deployment:
+    """Two small queries for the first source of a session, and none for the others, unless something changed."""
+    name = flow.source.name
+    if name not in session.verified:
+        session.verified[name] = session.retrying(lambda: current(session, flow) or _deploy(session, flow))
+    deployment: Deployment = session.verified[name]
+    return deployment
+
+
+def current(session: Session, flow: Flow) -> Deployment | None:
+    """The source's deployment, if it matches the manifest and all its objects are there."""
+    if "" not in session.verified:
+        session.verified[""] = _survey(session)
+    found, deployments = session.verified[""]
+    return _matching(flow, found, deployments)
+
+
+def is_deployed(session: Session, flow: Flow) -> bool:
+    """Whether any version of the source has been deployed."""
+    current(session, flow)
+    return flow.source.name in session.verified[""][1]
+
+
+def planned_statements(session: Session, flows: list[Flow]) -> list[str]:
+    """What a deploy would run now."""
+    found, deployments = _survey(session)
+    stale = [flow for flow in flows if not _matching(flow, found, deployments)]
+    changes = [_plan(session, flow, found, deployments) for flow in stale]
+    return list(dict.fromkeys(statement for change in changes for statement in change.statements))
+
+
+def changed_under_us(flow: Flow) -> DvflowError:
+    return DvflowError(
+        f"Another run deployed a different manifest for source '{flow.source.name}' during this one",
+        "Run again, with the same manifest everywhere.",
+    )
+
+
+def _survey(session: Session) -> tuple[Catalog, dict[str, Deployment]]:
+    found = foundation.catalog(session)
+    if not foundation.has_ledger(session, found):
+        return found, {}
+    rows = session.ledger.rows(
+        "SELECT d.source, d.revision, d.fingerprint, d.definition FROM {deployments} d"
+        " JOIN (SELECT source, MAX(revision) AS revision FROM {deployments} GROUP BY source) n"
+        " ON n.source = d.source AND n.revision = d.revision"
+    )
+    return found, {source: Deployment(rev, mark, Definition.parse(text)) for source, rev, mark, text in rows}
+
+
+def _matching(flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Deployment | None:
+    deployed = deployments.get(flow.source.name)
+    if deployed is None or deployed.fingerprint != fingerprint(flow):
+        return None
+    expected = [*(table.relation for table in objects.flow_tables(flow)), *_views(deployed.definition)]
+    return deployed if all(relation in found for relation in expected) else None
+
+
+def _deploy(session: Session, flow: Flow) -> Deployment:
+    if not session.options.ddl:
+        raise DvflowError(
+            f"Source '{flow.source.name}' is not deployed as the manifest describes it, and this run may not use DDL",
+            "Run `dvflow deploy` as the owner of the schemas first.",
+        )
+    engine = session.engine
+    session.verified.pop("", None)
+    targets = [names.landing(flow), *(unit.relation for unit in loaders(flow))]
+    with engine.changing_objects(*targets):
+        found, deployments = _survey(session)
+        if deployed := _matching(flow, found, deployments):
+            return deployed
+        change = _plan(session, flow, found, deployments)
+        for statement in change.tables:
+            engine.execute(statement)
+        engine.replace_views(change.views)
+        for statement in change.streams:
+            engine.execute(statement)
+        with engine.recording_objects(*targets):
+            return _record(session, flow, change)
+
+
+def _record(session: Session, flow: Flow, change: Change) -> Deployment:
+    ledger, name = session.ledger, flow.source.name
+    deployment = Deployment(change.revision, fingerprint(flow), change.definition)
+    # Where DDL cannot be done under a lock, another deploy may have come first.
+    newer = ledger.rows(
+        "SELECT fingerprint FROM {deployments} WHERE source = {source} AND revision >= {revision}",
+        source=name,
+        revision=change.revision,
+    )
+    if newer and newer != [(deployment.fingerprint,)]:
+        raise changed_under_us(flow)
+    if not newer:
+        for statement in change.ghosts:
+            session.engine.execute(statement)
+        if change.restarted:
+            ledger.execute("DELETE FROM {consumed} WHERE unit_id IN ({units})", units=change.restarted)
+        foundation.record_format(session)
+        facts = {"source": name, "revision": change.revision, "fingerprint": deployment.fingerprint}
+        ledger.insert(
+            "deployments", facts | {"definition": change.definition.dump(), "deployed_at": ledger.engine.now()}
+        )  # type: ignore[arg-type]
+    return deployment
+
+
+def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Change:
+    dialect, name = session.dialect, flow.source.name
+    previous = deployments.get(name)
+    deployed, wanted = previous.definition if previous else Definition(), Definition.of(flow)
+    last_delivery = session.ledger.last_delivery_id(name) if previous else 0
+    if deployments:
+        foundation.refuse_other_hashing(session)
+    _refuse_foreign_satellites(session, flow, deployments)
+    objections = list(deployed.objections(wanted))
+    if objections and last_delivery:
+        raise DvflowError(
+            f"The manifest no longer fits what source '{name}' has loaded: {'; '.join(objections)}",
+            "Undo the edit, since stored hashes and rows depend on it. For a new shape, use a new name.",
+        )
+    definition = (Definition() if objections else deployed).followed_by(wanted, last_delivery + 1)
+    change = Change(definition, previous.revision + 1 if previous else 1, foundation.statements(session, found))
+    change.restarted = deployed.restarted_by(wanted)
+    views = list(objects.flow_views(dialect, flow, definition.mapped))
+    kept = [] if objections else [view.relation for view in views]
+    retired = [view for view in reversed(_views(deployed)) if view not in kept and view in found]
+    change.tables += [f"DROP VIEW IF EXISTS {dialect.relation(view)}" for view in retired]
+    for table in objects.flow_tables(flow):
+        _plan_table(session, flow, table, change, found, may_rebuild=bool(objections), is_ours=previous is not None)
+    definition.views = [
+        [view.relation.schema.database, view.relation.schema.name, view.relation.name] for view in views
+    ]
+    change.views = [(view.relation, view.create(dialect)) for view in views]
+    change.streams = streams.creations(session, flow)
+    change.ghosts = [objects.insert_ghost(dialect, flow, satellite) for satellite in flow.satellites]
+    return change
+
+
+def _plan_table(
+    session: Session, flow: Flow, table: Table, change: Change, found: Catalog, *, may_rebuild: bool, is_ours: bool
+) -> None:
+    dialect, relation = session.dialect, table.relation
+    exists = relation in found
+    stored = {column.name.casefold() for column in session.engine.columns(relation)} if exists else set()
+    if exists and may_rebuild and _is_empty(session, table, stored):
+        change.tables.append(f"DROP TABLE {dialect.relation(relation)}")
+        exists = False
+    if not exists:
+        if relation == names.seen_rows(flow) and is_ours:
+            _refuse_lost_fingerprints(session, flow)
+        change.tables.append(objects.create_table(dialect, flow.settings, table))
+        change.restarted += _loaders_into(session, flow, relation) if is_ours else []
+    for column in table.columns if exists else ():
+        if dialect.fold(column.name).casefold() in stored:
+            continue
+        if not column.optional or column.name.startswith(names.RESERVED_PREFIX):
+            raise DvflowError(
+                f"{relation} exists, but has no column {column.name}, so it is not the table that the manifest describes",
+                "Restore the key's name in the manifest, or give this layer another schema under 'schemas'.",
+            )
+        change.tables.append(objects.add_column(dialect, table, column))
+    change.tables += objects.create_indexes(dialect, table)
+    change.tables += objects.create_lock_table(dialect, flow.settings, relation)
+
+
+def _loaders_into(session: Session, flow: Flow, relation: Relation) -> list[str]:
+    """A table that someone dropped is filled again, from every source."""
+    units = (unit for other in session.vault.flows.values() for unit in loaders(other))
+    is_vault = relation.schema == flow.settings.schemas.vault
+    return [unit.id for unit in units if unit.relation == relation] if is_vault else []
+
+
+def _is_empty(session: Session, table: Table, stored: set[str]) -> bool:
+    without_ghost = " WHERE dv_sid <> 0" if "dv_sid" in stored else ""
+    return not session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(table.relation)}{without_ghost}")
+
+
+def _refuse_lost_fingerprints(session: Session, flow: Flow) -> None:
+    if any(delivery.kind == "table" for delivery in session.ledger.deliveries(flow.source.name)):
+        raise DvflowError(
+            f"The ledger has lost {names.seen_rows(flow)}, so new rows cannot be told from old ones",
+            "Restore it from a backup.",
+        )
+
+
+def _refuse_foreign_satellites(session: Session, flow: Flow, deployments: dict[str, Deployment]) -> None:
+    for source, other in deployments.items():
+        taken = [satellite.table for satellite in flow.satellites if satellite.table in other.definition.payloads]
+        if taken and source != flow.source.name and session.ledger.last_delivery_id(source):
+            raise DvflowError(
+                f"{taken[0]} was loaded from source '{source}', and the manifest now gives it to '{flow.source.name}'",
+                "A satellite keeps its source. Restore the source's name, or give the satellite a new one.",
+            )
+
+
+def _views(definition: Definition) -> list[Relation]:
+    return [Schema(str(schema), database).relation(str(name)) for database, schema, name in definition.views]

@@ -1,0 +1,159 @@
+"""Lands a source's new files, each in a transaction of its own."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+
+from dvflow.errors import HeldError
+from dvflow.intake.files import FoundFile, find_files
+from dvflow.intake.readiness import deliverable, waiting_for
+from dvflow.intake.timestamps import applied_timestamp
+from dvflow.model import names
+from dvflow.model.source import FileOrigin
+from dvflow.model.vault import Flow
+from dvflow.render.landing import RAW, Intake, Label, raw_columns
+from dvflow.runtime.arrivals import Arrivals
+from dvflow.runtime.landing import count_landed, land, under_landing_lock
+from dvflow.runtime.ledger import Arrival, standing
+from dvflow.runtime.results import Held, UnitResult
+from dvflow.runtime.session import Session, new_load_id
+
+_log = logging.getLogger("dvflow")
+
+
+def source_files(session: Session, flow: Flow) -> list[FoundFile]:
+    origin = flow.source.origin
+    assert isinstance(origin, FileOrigin)
+    return deliverable(find_files(session.vault.directory, origin.pattern), origin)
+
+
+def unsettled(files: list[FoundFile], latest: dict[str, Arrival]) -> list[FoundFile]:
+    """The files that are new, changed or held. None is opened to tell."""
+
+    def is_settled(file: FoundFile) -> bool:
+        last = latest.get(file.name)
+        return last is not None and last.signature == file.signature and last.status != "held"
+
+    return [file for file in files if not is_settled(file)]
+
+
+def land_files(session: Session, flow: Flow, result: UnitResult) -> None:
+    source = flow.source
+    assert isinstance(source.origin, FileOrigin)
+    files = session.retrying(lambda: source_files(session, flow))
+    if not files:
+        result.warnings.append(f"No file matches {source.origin.pattern}")
+    arrivals = session.retrying(lambda: Arrivals(session, source.name))
+    landing = _FileLanding(session, flow, arrivals, result, new_load_id())
+    waiting = unsettled(files, arrivals.latest)
+    for file in waiting:
+        if reason := waiting_for(file, source.origin):
+            result.warnings.append(f"{file.name} waits. {reason}")
+        else:
+            session.retrying(partial(landing.take, file))
+    if waiting:
+        count_landed(session, flow, landing.load_id, result)
+        session.retrying(arrivals.refresh)
+    result.held += [Held(source.name, held.path, held.reason or "") for held in arrivals.held]
+
+
+@dataclass
+class _FileLanding:
+    session: Session
+    flow: Flow
+    arrivals: Arrivals
+    result: UnitResult
+    load_id: str
+
+    def take(self, file: FoundFile) -> None:
+        seen = Arrival(file.name, "held", file.signature)
+        try:
+            seen = replace(seen, digest=file.digest())
+            if self._is_dismissed(seen):
+                self._note(seen)
+                return
+            seen = replace(seen, applied_timestamp=applied_timestamp(file, self.flow.source))
+            if self._is_wanted(seen.applied_timestamp) and not (self._as_known(seen) and self._note(seen)):
+                self._land(file, seen)
+        except HeldError as error:
+            self._note(replace(seen, reason=str(error)))
+
+    def _is_wanted(self, applied: datetime | None) -> bool:
+        window = self.session.options.window
+        return window is None or applied is None or applied in window
+
+    def _is_dismissed(self, seen: Arrival) -> bool:
+        last = self.arrivals.settled.get(seen.path)
+        return last is not None and last.status == "dismissed" and last.digest == seen.digest
+
+    def _as_known(self, seen: Arrival) -> Arrival | None:
+        """What to record for a file that brings nothing new."""
+
+        def is_same(other: Arrival) -> bool:
+            return (other.digest, other.applied_timestamp) == (seen.digest, seen.applied_timestamp)
+
+        last = self.arrivals.settled.get(seen.path)
+        if last and (is_same(last) or self._is_dismissed(seen)):
+            return replace(last, signature=seen.signature, arrival_id=0)
+        twins = {other.delivery_id: other for other in self.arrivals.landed if is_same(other)}
+        if not twins or any(other.path == seen.path for other in self.arrivals.landed):
+            return None
+        for delivery in standing(self.session.ledger.deliveries(self.flow.source.name)):
+            if twin := twins.get(delivery.delivery_id):
+                reason = f"The same as {twin.path}"
+                return replace(seen, status="duplicate", delivery_id=twin.delivery_id, reason=reason)
+        return None
+
+    def _note(self, seen: Arrival) -> bool:
+        """Records a known or held file. False if, under the lock, it turns out to be neither."""
+        with self.session.engine.transaction(names.landing(self.flow)):
+            self.arrivals.refresh()
+            outcome = self._as_known(seen) or (seen if seen.reason else None)
+            if outcome:
+                self._record(outcome)
+        return outcome is not None
+
+    def _record(self, outcome: Arrival) -> None:
+        """A file that was held for its name, and then renamed, is held no more."""
+        renamed = [
+            replace(held, status="duplicate", reason=f"The same as {outcome.path}", signature=None, arrival_id=0)
+            for held in self.arrivals.held
+            if outcome.status != "held" and held.digest == outcome.digest and held.path != outcome.path
+        ]
+        present = {file.name for file in source_files(self.session, self.flow)} if renamed else set()
+        self.arrivals.record(outcome, *(replace(one, digest=None) for one in renamed if one.path not in present))
+
+    def _land(self, file: FoundFile, seen: Arrival) -> None:
+        from dvflow.intake.reading import read_file
+
+        session, source = self.session, self.flow.source
+        _log.info("Landing %s", file.name)
+        with read_file(file, source) as contents:
+            rows = contents.rows
+            session.engine.upload(RAW, raw_columns(source, rows.typed), rows.query, is_columnar=rows.is_columnar)
+            applied = session.dialect.literal(seen.applied_timestamp) if seen.applied_timestamp else None
+            intake = Intake(session.dialect, self.flow, rows.typed, fixed_applied=applied)
+            label = Label("file", file.name, seen.digest, contents.columns)
+
+            def commit() -> None:
+                self.arrivals.refresh()
+                if known := self._as_known(seen):
+                    self._record(known)
+                    return
+                delivery = land(session, intake, label, self.load_id)
+                if delivery is None and source.is_full:
+                    raise HeldError(
+                        "It is a full delivery with no rows, which would mean that every key is gone",
+                        "Have it delivered again, or dismiss it.",
+                    )
+                file.ensure_unchanged()
+                delivery_id = delivery.delivery_id if delivery else None
+                self._record(replace(seen, status="landed" if delivery else "empty", delivery_id=delivery_id))
+
+            under_landing_lock(session, self.flow, commit)
+        self.arrivals.refresh()
+        self.result.warnings += [f"{file.name}: {warning}" for warning in contents.warnings]
+        self.result.new_columns += [name for name in contents.new_columns if name not in self.result.new_columns]

@@ -1,0 +1,182 @@
+"""Lands what is new in a table that something else fills."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from dvflow.errors import DvflowError, HeldError
+from dvflow.intake.header import match_header
+from dvflow.model import names
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Flow
+from dvflow.render.capture import Capture
+from dvflow.render.landing import RAW, Label
+from dvflow.render.stored import StoredColumn
+from dvflow.render.templates import render
+from dvflow.runtime import evidence, streams
+from dvflow.runtime.arrivals import Arrivals
+from dvflow.runtime.landing import count_landed, land, under_landing_lock
+from dvflow.runtime.ledger import Arrival
+from dvflow.runtime.results import Held, UnitResult
+from dvflow.runtime.session import Session, new_load_id
+
+
+def source_columns(session: Session, flow: Flow) -> list[StoredColumn]:
+    assert flow.source.table is not None
+    columns = session.engine.columns(flow.source.table)
+    if not columns:
+        raise DvflowError(
+            f"Source '{flow.source.name}' reads {flow.source.table}, which does not exist or may not be read",
+            "Create the table and grant SELECT on it, or correct 'table' in the manifest.",
+        )
+    return columns
+
+
+def table_signature(session: Session, table: Relation, columns: list[StoredColumn]) -> str:
+    (row,) = session.engine.rows(session.dialect.table_signature(session.dialect.relation(table)))
+    return ":".join(map(str, (*row, len(columns))))
+
+
+def has_new_rows(session: Session, flow: Flow, last: Arrival | None) -> bool:
+    """May be wrongly true, never wrongly false."""
+    assert flow.source.table is not None
+    if last is None or last.status == "held":
+        return True
+    if streams.is_streamed(session, flow):
+        return streams.has_data(session, names.capture_stream(flow))
+    return last.signature != table_signature(session, flow.source.table, source_columns(session, flow))
+
+
+def land_table(session: Session, flow: Flow, result: UnitResult, mode: Literal["land", "recover"] = "land") -> None:
+    """`recover` accepts that rows are gone from under a stream."""
+    landing = _TableLanding(session, flow, result, new_load_id(), mode)
+    if session.retrying(landing.take):
+        count_landed(session, flow, landing.load_id, result)
+
+
+def skip_table_rows(session: Session, flow: Flow, reason: str) -> None:
+    """Dismisses a held read: its rows count as seen, and none is landed."""
+    result = UnitResult("", "", "")
+    session.retrying(_TableLanding(session, flow, result, new_load_id(), "dismiss", reason).take)
+    if result.held:
+        raise DvflowError(f"This hold cannot be dismissed. {result.held[0].reason}")
+
+
+def settle_completions(session: Session, flow: Flow, load_id: str) -> None:
+    """Under the landing lock: records each snapshot that has become complete, or is so no longer."""
+    if not flow.source.complete_when:
+        return
+    ledger, source = session.ledger, flow.source.name
+    for applied, is_complete in session.engine.rows(
+        render("landing/completions", session.dialect, flow.settings, flow=flow)
+    ):
+        event = ledger.add_event(source, "completion", load_id, span=(applied, applied))
+        row = {"source": source, "delivery_id": event, "applied_timestamp": applied, "is_complete": bool(is_complete)}
+        ledger.insert("snapshots", row)
+
+
+@dataclass
+class _TableLanding:
+    session: Session
+    flow: Flow
+    result: UnitResult
+    load_id: str
+    mode: Literal["land", "recover", "dismiss"]
+    reason: str | None = None
+    has_written: bool = False
+
+    @property
+    def table(self) -> Relation:
+        assert self.flow.source.table is not None
+        return self.flow.source.table
+
+    def take(self) -> bool:
+        """False if nothing can have landed."""
+        arrivals = Arrivals(self.session, self.flow.source.name)
+        try:
+            # A new stream yields the rows that were there at its creation first, and the rest on a second pass.
+            while self._read(arrivals):
+                arrivals.refresh()
+        except HeldError as error:
+            with self.session.engine.transaction(names.landing(self.flow)):
+                arrivals.refresh()
+                arrivals.record(Arrival(str(self.table), "held", reason=str(error)))
+            self.result.held = [Held(self.flow.source.name, str(self.table), str(error))]
+        return self.has_written
+
+    def _read(self, arrivals: Arrivals) -> bool:
+        session, flow, path = self.session, self.flow, str(self.table)
+        columns = source_columns(session, flow)
+        match = match_header([column.name for column in columns], flow.source)
+        self.result.new_columns = list(match.new_columns)
+        is_streamed = streams.is_streamed(session, flow)
+        if is_streamed:
+            signature = streams.capture_identity(session, flow, renew=self.mode == "recover")
+        else:
+            signature = table_signature(session, self.table, columns)
+        last = arrivals.latest.get(path)
+        is_known = last is not None and last.status != "held" and last.signature == signature
+        if is_known and not (is_streamed and self._stream_has_rows()):
+            return False
+        declared = {name: columns[position] for name, position in match.positions.items()}
+        unmapped = {name: columns[position] for name, position in match.unmapped.items()}
+        capture = Capture(session.dialect, flow, declared, unmapped)
+        session.engine.create_temporary(RAW, capture.columns)
+
+        def commit() -> bool:
+            arrivals.refresh()
+            settled = arrivals.settled.get(path)
+            continues_stream = is_streamed and settled is not None and settled.signature == signature
+            read = names.capture_stream(flow) if is_streamed else self.table
+            session.engine.execute(capture.insert(read, is_all_new=continues_stream))
+            outcome = self._land(capture, Label("table", path, header=tuple(columns)))
+            # The table may have changed since its signature was taken, and may change back.
+            is_steady = is_streamed or signature == table_signature(session, self.table, columns)
+            arrivals.record(replace(outcome, signature=signature if is_steady else None))
+            return is_streamed and not continues_stream
+
+        self.has_written = True
+        again = under_landing_lock(session, flow, commit)
+        self.mode = "land"
+        return again
+
+    def _stream_has_rows(self) -> bool:
+        dialect = self.session.dialect
+        seen, table = dialect.relation(names.seen_rows(self.flow)), dialect.relation(self.table)
+        lost = self.session.engine.value(f"SELECT SUM(dv_copies) - (SELECT COUNT(*) FROM {table}) FROM {seen}")
+        self._refuse_lost_rows(max(int(lost or 0), 0))
+        return streams.has_data(self.session, names.capture_stream(self.flow))
+
+    def _land(self, capture: Capture, label: Label) -> Arrival:
+        session, source = self.session, self.flow.source
+        until = evidence.closed_until(self.flow, session.ledger.gap(source.name))
+        intake = capture.intake(session.dialect.literal(until) if until and source.is_appended else None)
+        session.engine.analyze(intake.raw)
+        ((present, added, lost),) = session.engine.rows(
+            "SELECT COUNT(dv_row_number), COUNT(CASE WHEN dv_change > 0 THEN 1 END),"
+            f" COALESCE(SUM(CASE WHEN dv_change < 0 THEN -dv_change END), 0) FROM {intake.raw}"
+        )
+        self._refuse_lost_rows(lost)
+        if source.replaces_snapshots and not present and self.mode != "dismiss":
+            raise HeldError(
+                "The table is empty, which in a full delivery would mean that every key is gone",
+                "Fill it and run again, or dismiss this read.",
+            )
+        delivery = None
+        if self.mode != "dismiss" and (added or (lost and not source.is_appended)):
+            delivery = land(session, intake, label, self.load_id)
+            settle_completions(session, self.flow, self.load_id)
+        if added or lost:
+            session.engine.execute(capture.remember())
+        if delivery:
+            return Arrival(label.path, "landed", delivery_id=delivery.delivery_id)
+        return Arrival(label.path, "dismissed" if self.mode == "dismiss" else "empty", reason=self.reason)
+
+    def _refuse_lost_rows(self, lost: int) -> None:
+        if lost and self.flow.source.is_kappa and self.mode != "recover":
+            raise DvflowError(
+                f"{self.table} was truncated, replaced or rewritten under its stream: {lost} rows already read are gone",
+                f"Restore them, or run `dvflow recover --source {self.flow.source.name}` to go on from the table as it"
+                " is now. No row is loaded twice either way.",
+            )

@@ -1,0 +1,110 @@
+"""Turns the rows waiting in a session's raw table into a delivery."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from dvflow.errors import HeldError
+from dvflow.model import names
+from dvflow.model.vault import Flow
+from dvflow.render.landing import VERDICT_COLUMNS, VERDICTS, Intake, Label
+from dvflow.runtime import evidence
+from dvflow.runtime.deploy import changed_under_us, ensure_deployed
+from dvflow.runtime.ledger import Delivery
+from dvflow.runtime.results import UnitResult
+from dvflow.runtime.session import Session
+
+T = TypeVar("T")
+
+
+class _MissingRowsError(Exception):
+    def __init__(self, missing: list[Delivery]) -> None:
+        self.missing = missing
+
+
+def under_landing_lock(session: Session, flow: Flow, work: Callable[[], T]) -> T:
+    """Runs `work`, which may call `land`, in one transaction. It is repeated if it comes upon an unknown gap."""
+    engine = session.engine
+    while True:
+        engine.create_temporary(VERDICTS, VERDICT_COLUMNS)
+        try:
+            with engine.transaction(names.landing(flow)):
+                return work()
+        except _MissingRowsError as error:
+            with engine.transaction(names.landing(flow)):
+                evidence.note_missing(session, flow, error.missing)
+
+
+def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delivery | None:
+    """None if there are no rows. Raises `HeldError`, after which the transaction must be rolled back."""
+    engine, ledger, flow = session.engine, session.ledger, intake.flow
+    source = flow.source.name
+    ((last_id, newest, revision, moment),) = ledger.rows(
+        "SELECT MAX(delivery_id), MAX(applied_to), (SELECT MAX(revision) FROM {deployments} WHERE source = {source}),"
+        f" {engine.dialect.clock} FROM {{deliveries}} WHERE source = {{source}}",
+        source=source,
+    )
+    if revision != ensure_deployed(session, flow).revision:
+        raise changed_under_us(flow)
+    verdicts = 0
+    for step, statement in intake.statements(str((last_id or 0) + 1), label, session.stamp(load_id, moment)):
+        if step.startswith("judge"):
+            verdicts += engine.execute(statement)
+        elif step != "trap" or verdicts:
+            engine.execute(statement)
+    if verdicts:
+        engine.execute(f"DELETE FROM {intake.verdicts}")
+    delivery = next(
+        (one for one in ledger.deliveries(source, load_id=load_id) if one.delivery_id > (last_id or 0)), None
+    )
+    if delivery is None:
+        return None
+    if not intake.amends:
+        _hold_beyond_thresholds(session, flow, delivery)
+    if newest and delivery.applied_from and delivery.applied_from <= newest:
+        _hold_without_evidence(session, flow, delivery)
+    return delivery
+
+
+def count_landed(session: Session, flow: Flow, load_id: str, result: UnitResult) -> None:
+    """From the ledger, which also knows of a commit whose answer was lost."""
+    landed = session.retrying(lambda: session.ledger.deliveries(flow.source.name, load_id=load_id))
+    for delivery in landed:
+        result.count(1, delivery.rows_read, delivery.rows_accepted, delivery.rows_trapped)
+
+
+def _hold_without_evidence(session: Session, flow: Flow, late: Delivery) -> None:
+    assert late.applied_from is not None
+    gap = session.ledger.gap(flow.source.name)
+    if (until := evidence.closed_until(flow, gap)) and late.applied_from <= until:
+        raise evidence.too_late(flow, late.applied_from, until)
+    earlier = [one for one in session.ledger.deliveries(flow.source.name) if one.delivery_id < late.delivery_id]
+    needed = evidence.needed_from(earlier, late.applied_from, gap) if flow.satellites else []
+    if missing := evidence.missing_from_landing(session, flow, needed):
+        raise _MissingRowsError(missing)
+
+
+def _hold_beyond_thresholds(session: Session, flow: Flow, delivery: Delivery) -> None:
+    limits, trapped = flow.source.thresholds, delivery.rows_trapped
+    is_many = limits.trapped_rows is not None and trapped > limits.trapped_rows
+    is_much = limits.trapped_share is not None and trapped > limits.trapped_share * delivery.rows_read
+    if is_many or is_much:
+        rejects = session.dialect.relation(names.rejected_rows(flow))
+        codes = session.engine.rows(
+            f"SELECT error_code, COUNT(*), MIN(dv_row_number) FROM {rejects}"
+            f" WHERE dv_delivery_id = {delivery.delivery_id} GROUP BY error_code ORDER BY error_code"
+        )
+        listed = ", ".join(f"{count} {code} from row {first} on" for code, count, first in codes)
+        raise HeldError(
+            f"{trapped} of its {delivery.rows_read} rows would be trapped ({listed}), more than 'hold_when' allows",
+            "Have it corrected, raise the limit, or dismiss it.",
+        )
+    if limits.lost_keys_share is not None:
+        query = Intake(session.dialect, flow).lost_keys(delivery.delivery_id)
+        for table, had, lost in session.engine.rows(query):
+            if lost > limits.lost_keys_share * had:
+                raise HeldError(
+                    f"It lacks {lost} of the {had} keys of {table} in the snapshot before it, more than 'hold_when' allows",
+                    "Have it delivered whole. If the keys are really gone, raise the limit for one run.",
+                )

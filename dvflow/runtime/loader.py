@@ -1,0 +1,148 @@
+"""One load of a hub, link or satellite: its rows, its offset and its ledger entry, in one transaction."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from dvflow.errors import DvflowError, TransientError
+from dvflow.model import names
+from dvflow.plan.units import LoaderUnit, SatelliteUnit
+from dvflow.render import loads
+from dvflow.runtime import evidence, streams
+from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed
+from dvflow.runtime.ledger import Delivery, standing
+from dvflow.runtime.results import UnitResult
+from dvflow.runtime.session import Session, new_load_id
+
+_LONGEST_CLOCK_WAIT = timedelta(seconds=30)
+
+
+def load(session: Session, unit: LoaderUnit, result: UnitResult) -> None:
+    deployment = ensure_deployed(session, unit.flow)
+    session.retrying(_Load(session, unit, deployment, result, new_load_id()).run)
+
+
+@dataclass
+class _Load:
+    session: Session
+    unit: LoaderUnit
+    deployment: Deployment
+    result: UnitResult
+    load_id: str
+    was_tried: bool = False
+
+    def run(self) -> None:
+        session, unit = self.session, self.unit
+        pending = session.ledger.unconsumed(unit.source, [unit.id]).get(unit.id, set())
+        counts = None
+        if pending or self._stream_has_data():
+            consume = streams.consumption(session, unit)
+            earlier, self.was_tried = self.was_tried, True
+            with session.engine.transaction(unit.relation):
+                # Under the lock, an earlier try has either committed or is gone for good.
+                counts = self._committed() if earlier else None
+                if counts is None:
+                    if consume:
+                        session.engine.execute(consume)
+                    counts = self._write()
+        elif self.was_tried:
+            counts = self._committed()
+        if counts:
+            self.result.count(*counts)
+        if pending and not counts and (first := loads.follows(unit)) and not session.options.window:
+            self._warn_if_waiting(first)
+
+    def _stream_has_data(self) -> bool:
+        """Asking also keeps an empty stream from going stale."""
+        session, unit = self.session, self.unit
+        if not streams.is_streamed(session, unit.flow) or session.options.window:
+            return False
+        stream = names.stream(unit.flow, unit.entity)
+        found = streams.state(session, stream)
+        return found is None or found.is_stale or streams.has_data(session, stream)
+
+    def _warn_if_waiting(self, first: str) -> None:
+        if self.session.ledger.unconsumed(self.unit.source, [first]):
+            self.result.warnings.append(f"It waits for {first}, which has deliveries to load first")
+
+    def _committed(self) -> tuple[int, int, int] | None:
+        query = "SELECT deliveries, rows_read, rows_inserted FROM {loads} WHERE target = {target} AND load_id = {id}"
+        found = self.session.ledger.rows(query, target=self.unit.target, id=self.load_id)
+        return found[0] if found else None
+
+    def _write(self) -> tuple[int, int, int] | None:
+        session, unit = self.session, self.unit
+        engine, ledger, dialect = session.engine, session.ledger, session.dialect
+        ((number, previous, revision, moment),) = ledger.rows(
+            "SELECT (SELECT COALESCE(MAX(load_number), 0) + 1 FROM {loads} WHERE unit_id = {unit}),"
+            " (SELECT MAX(load_timestamp) FROM {loads} WHERE target = {target}),"
+            f" (SELECT MAX(revision) FROM {{deployments}} WHERE source = {{source}}), {dialect.clock}",
+            unit=unit.id,
+            target=unit.target,
+            source=unit.source,
+        )
+        if revision != self.deployment.revision:
+            raise changed_under_us(unit.flow)
+        if not engine.execute(loads.claim(dialect, unit, str(number), session.options.window)):
+            return None
+        moment = self._later_than(previous, moment)
+        known = ledger.consumed(unit.source, unit.id)
+        claimed = [delivery for delivery, load_number in known if load_number == number]
+        self._refuse_missing_rows([delivery for delivery, _ in known], claimed)
+        self._refuse_unscreened(claimed)
+        rows = loads.new_rows(dialect, unit, self.deployment.definition.mapped)
+        self.result.sql = loads.insert(dialect, unit, rows, session.stamp(self.load_id, moment))
+        inserted = engine.execute(self.result.sql)
+        counts = (len(claimed), sum(delivery.rows_accepted for delivery in claimed), inserted)
+        stamp = session.stamp(self.load_id, moment)
+        engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id))
+        return counts
+
+    def _later_than(self, previous: datetime | None, moment: datetime) -> datetime:
+        while previous is not None and moment <= previous:
+            if previous - moment > _LONGEST_CLOCK_WAIT:
+                raise TransientError(
+                    f"The engine's clock says {moment}, but {self.unit.target} was last loaded at {previous}",
+                    "Correct the clock, or wait until it has passed that time.",
+                )
+            time.sleep((previous - moment).total_seconds() + 0.001)
+            moment = self.session.engine.now()
+        return moment
+
+    def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery]) -> None:
+        flow = self.unit.flow
+        times = [delivery.applied_from for delivery in claimed if delivery.applied_from]
+        if not times:
+            return
+        gap = self.session.ledger.gap(flow.source.name)
+        needed = evidence.needed_from(known, min(times), gap)
+        if gap and any(gap.covers(delivery) for delivery in claimed):
+            self.result.warnings.append(f"Landing rows up to {gap.applied_to} are gone, so its history starts after")
+        if not isinstance(self.unit, SatelliteUnit):
+            needed = [delivery for delivery in needed if delivery in claimed]
+        # A retraction that is landed, but not yet claimed, is how a user lets go of a delivery.
+        if missing := evidence.missing_from_landing(self.session, flow, needed):
+            still = standing(self.session.ledger.deliveries(flow.source.name))
+            if lost := [delivery for delivery in missing if delivery in still]:
+                raise DvflowError(
+                    f"{names.landing(flow)} no longer has the {lost[0].rows_read} rows of delivery"
+                    f" {lost[0].delivery_id} ({lost[0].path}), which this load needs",
+                    f"Restore them, or run `dvflow retract --source {flow.source.name} --delivery"
+                    f" {lost[0].delivery_id}` and have them delivered again.",
+                )
+
+    def _refuse_unscreened(self, claimed: list[Delivery]) -> None:
+        """A satellite that was added later meets deliveries that were never checked on its behalf."""
+        unit = self.unit
+        first = self.deployment.definition.satellites_from.get(unit.entity.table, 0)
+        if not isinstance(unit, SatelliteUnit) or claimed[0].delivery_id >= first:
+            return
+        for reason, query in loads.unscreened(self.session.dialect, unit, first):
+            for delivery_id, row_number in self.session.engine.rows(query):
+                raise DvflowError(
+                    f"Row {row_number} of delivery {delivery_id} landed before {unit.entity.table} existed, and does"
+                    f" not fit it. {reason}",
+                    "Check the satellite's type and keys, or retract that delivery and have it delivered again.",
+                )

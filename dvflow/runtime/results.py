@@ -1,0 +1,78 @@
+"""What a run reports."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Held:
+    """A delivery of which nothing was loaded."""
+
+    source: str
+    path: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.path} is held. {self.reason}"
+
+
+@dataclass
+class UnitResult:
+    """`blocked` means that the unit did not run, because one that it depends on failed."""
+
+    id: str
+    kind: str
+    target: str
+    status: Literal["idle", "loaded", "failed", "blocked"] = "idle"
+    deliveries: int = 0
+    rows_read: int = 0
+    rows_inserted: int = 0
+    rows_trapped: int = 0
+    seconds: float = 0.0
+    held: list[Held] = field(default_factory=list)
+    new_columns: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+    sql: str = field(default="", repr=False)
+
+    def count(self, deliveries: int, read: int, inserted: int, trapped: int = 0) -> None:
+        self.status = "loaded"
+        self.deliveries += deliveries
+        self.rows_read += read
+        self.rows_inserted += inserted
+        self.rows_trapped += trapped
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "sql"}
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run_id: str
+    units: tuple[UnitResult, ...]
+
+    @property
+    def failed(self) -> list[UnitResult]:
+        return [unit for unit in self.units if unit.status == "failed"]
+
+    @property
+    def held(self) -> list[Held]:
+        return [held for unit in self.units for held in unit.held]
+
+    @property
+    def rows_inserted(self) -> int:
+        return sum(unit.rows_inserted for unit in self.units)
+
+    @property
+    def rows_trapped(self) -> int:
+        return sum(unit.rows_trapped for unit in self.units)
+
+    @property
+    def exit_code(self) -> int:
+        """0 if all loaded, 1 if a unit failed, 3 if all else loaded but a delivery is held."""
+        return 1 if self.failed else 3 if self.held else 0
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"run_id": self.run_id, "exit_code": self.exit_code, "units": [unit.to_dict() for unit in self.units]}

@@ -1,0 +1,122 @@
+"""Runs one unit, or many in the order of their dependencies."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from graphlib import TopologicalSorter
+from queue import SimpleQueue
+
+from dvflow.dialects import DIALECTS
+from dvflow.errors import DvflowError
+from dvflow.plan.units import LandingUnit, LoaderUnit, Unit
+from dvflow.render.scripts import scripts
+from dvflow.runtime import deploy
+from dvflow.runtime.land_files import land_files
+from dvflow.runtime.land_tables import land_table
+from dvflow.runtime.loader import load
+from dvflow.runtime.prune import prune
+from dvflow.runtime.replay import replay
+from dvflow.runtime.results import RunResult, UnitResult
+from dvflow.runtime.session import Session
+
+_log = logging.getLogger("dvflow")
+Observer = Callable[[UnitResult], None]
+
+
+def run_unit(session: Session, unit: Unit, result: UnitResult | None = None) -> UnitResult:
+    """Raises `DvflowError` if the unit fails. `result` then holds what it had committed until then."""
+    result = result or UnitResult(unit.id, unit.kind, unit.target)
+    started = time.perf_counter()
+    try:
+        session.retrying(lambda: session.engine.label(unit.id, unit.kind, session.options.run_id))
+        _run(session, unit, result)
+    finally:
+        result.seconds = round(time.perf_counter() - started, 3)
+    return result
+
+
+def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: Observer | None = None) -> RunResult:
+    """A failed unit blocks only its dependants. `observe` hears of each unit as it ends."""
+    results: dict[str, UnitResult] = {}
+
+    def attempt(worker: Session, unit: Unit) -> None:
+        result = UnitResult(unit.id, unit.kind, unit.target)
+        if blockers := [id for id in unit.depends_on if results[id].status in ("failed", "blocked")]:
+            result.status, result.error = "blocked", f"It depends on {', '.join(blockers)}"
+        else:
+            try:
+                run_unit(worker, unit, result)
+            except DvflowError as error:
+                _log.debug("%s failed", unit.id, exc_info=True)
+                result.status, result.error = "failed", str(error)
+        results[unit.id] = result
+        if observe:
+            observe(result)
+
+    # Once, so that a wrong address is one error and not one for each unit.
+    dialect = session.retrying(lambda: session.dialect)
+    if jobs > 1 and dialect.capabilities.parallel_writers:
+        _in_parallel(session, units, jobs, attempt)
+    else:
+        for unit in units:
+            attempt(session, unit)
+    return RunResult(session.options.run_id, tuple(results[unit.id] for unit in units))
+
+
+def deploy_all(session: Session, units: Sequence[Unit]) -> None:
+    for unit in units:
+        deploy.ensure_deployed(session, unit.flow)
+
+
+def planned_statements(session: Session) -> list[str]:
+    vault = session.vault
+    if not session.address.exists:
+        dialect = DIALECTS[session.address.engine](vault.settings.schemas.ledger)
+        return [sql for path, statements in scripts(vault, dialect) if path.startswith("deploy/") for sql in statements]
+    return deploy.planned_statements(session, list(vault.flows.values()))
+
+
+def _run(session: Session, unit: Unit, result: UnitResult) -> None:
+    flow = unit.flow
+    deploy.ensure_deployed(session, flow)
+    if isinstance(unit, LoaderUnit):
+        load(session, unit, result)
+    elif isinstance(unit, LandingUnit):
+        (land_table if flow.source.table else land_files)(session, flow, result)
+        if session.options.replay:
+            replay(session, flow, result)
+        prune(session, flow, result)
+
+
+def _in_parallel(session: Session, units: Sequence[Unit], jobs: int, attempt: Callable[[Session, Unit], None]) -> None:
+    by_id = {unit.id: unit for unit in units}
+    order = TopologicalSorter({unit.id: unit.depends_on for unit in units})
+    order.prepare()
+    idle: SimpleQueue[Session] = SimpleQueue()
+
+    def work(unit_id: str) -> str:
+        worker = idle.get()
+        try:
+            attempt(worker, by_id[unit_id])
+        finally:
+            idle.put(worker)
+        return unit_id
+
+    with ExitStack() as stack:
+        workers = [session, *(stack.enter_context(session.another()) for _ in range(jobs - 1))]
+        for worker in workers:
+            idle.put(worker)
+        pool = stack.enter_context(ThreadPoolExecutor(jobs))
+        running: set[Future[str]] = set()
+        try:
+            while order.is_active():
+                running |= {pool.submit(work, unit_id) for unit_id in order.get_ready()}
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                order.done(*(future.result() for future in finished))
+        except BaseException:
+            session.cancel()
+            raise
