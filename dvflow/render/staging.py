@@ -19,7 +19,9 @@ def base_staging(dialect: Dialect, flow: Flow, mapped: Mapped) -> str:
 
 
 def trapped_keys(dialect: Dialect, flow: Flow) -> str:
-    return render("staging/trapped_keys", dialect, flow.settings, flow=flow, key_columns=flow.key_columns)
+    required = [feed for satellite in flow.satellites for feed in satellite.required_keys]
+    context = {"flow": flow, "key_columns": flow.key_columns, "required": required}
+    return render("staging/trapped_keys", dialect, flow.settings, **context)
 
 
 def secondary_staging(timeline: Timeline) -> str:

@@ -1,0 +1,54 @@
+import os
+
+import pytest
+
+# Before any dependency is imported: nothing here may phone home or probe for cloud metadata.
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    DAGSTER_DISABLE_TELEMETRY="1",
+    DO_NOT_TRACK="1",
+    SNOWFLAKE_DISABLE_PLATFORM_DETECTION="true",
+)
+os.environ.pop("DVFLOW_DB", None)
+
+from hypothesis import HealthCheck, settings
+
+from tests.support import warehouses
+from tests.support.lab import Lab
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+def pytest_generate_tests(metafunc):
+    """A test that asks for `lab` runs on every engine, or on those that its `engines` mark names."""
+    if "engine" in metafunc.fixturenames:
+        mark = metafunc.definition.get_closest_marker("engines")
+        metafunc.parametrize("engine", mark.args if mark else warehouses.ENGINES)
+
+
+@pytest.fixture(scope="session")
+def servers():
+    with warehouses.Servers() as started:
+        yield started
+
+
+@pytest.fixture
+def new_lab(engine, servers, tmp_path_factory):
+    def make():
+        directory = tmp_path_factory.mktemp("lab")
+        return Lab(directory, engine, servers.new_database(engine, directory))
+
+    yield make
+    servers.drop_databases()
+
+
+@pytest.fixture
+def lab(new_lab):
+    return new_lab()
+
+
+@pytest.fixture
+def duck(tmp_path):
+    """A lab on DuckDB alone, for what does not depend on the engine."""
+    return Lab(tmp_path, "duckdb", str(tmp_path / "test.duckdb"))
