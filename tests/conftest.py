@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 
@@ -10,13 +11,18 @@ os.environ.update(
     SNOWFLAKE_DISABLE_PLATFORM_DETECTION="true",
 )
 os.environ.pop("DVFLOW_DB", None)
+if "DVFLOW_TEST_SNOWFLAKE" not in os.environ:
+    _snowflake_home = tempfile.TemporaryDirectory(prefix="dvflow-snowflake-")
+    os.environ["SNOWFLAKE_HOME"] = _snowflake_home.name
 
 from hypothesis import HealthCheck, settings
 
 from tests.support import warehouses
 from tests.support.lab import Lab
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

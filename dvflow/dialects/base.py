@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
@@ -21,6 +21,8 @@ class Capabilities:
     # Without advisory locks, each target has a one-row table that its writer updates.
     lock_tables: bool = False
     parallel_writers: bool = True
+    stages: bool = False
+    roles: bool = True
 
 
 @dataclass(frozen=True)
@@ -125,9 +127,13 @@ class Dialect(ABC):
             return self.date_text(value)
         return self.decimal_text(value, type) if type.name == "decimal" else self.cast(value, TEXT)
 
-    def unhashable_key(self, text: str) -> str | None:
+    def unhashable_key(self, text: str, *, is_composed: bool) -> str | None:
         """A condition that holds when `upper_key` cannot give Unicode 14's answer; None if it always can."""
         return None
+
+    def composed(self, text: str) -> str:
+        """In Unicode's normal form C."""
+        return f"NORMALIZE({text}, NFC)"
 
     def upper_key(self, text: str) -> str:
         return f"{self.function('upper_key')}({text})"
@@ -138,6 +144,13 @@ class Dialect(ABC):
     @abstractmethod
     def matches(self, text: str, pattern: str) -> str:
         """The whole text matches the regular expression."""
+
+    @abstractmethod
+    def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
+        """A lateral table of the texts in a JSON array, in delimited text or in columns, and the SQL for one of them.
+
+        It has at least one row, whatever the input.
+        """
 
     @abstractmethod
     def table_signature(self, table: str) -> str:

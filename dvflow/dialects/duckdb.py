@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from dvflow.dialects.base import Capabilities, Dialect
@@ -10,7 +10,7 @@ from dvflow.model.relation import Relation, Schema
 
 class DuckDBDialect(Dialect):
     name = "duckdb"
-    capabilities = Capabilities(parallel_writers=False)
+    capabilities = Capabilities(parallel_writers=False, roles=False)
     clock = "MAKE_TIMESTAMP(EPOCH_US(CURRENT_TIMESTAMP))"
     own_functions = ("upper_key",)
     type_names: ClassVar[Mapping[str, str]] = {
@@ -46,6 +46,16 @@ class DuckDBDialect(Dialect):
     def other_text(self, value: str, native_type: str) -> str:
         is_nested = native_type.startswith(("STRUCT", "MAP")) or native_type.endswith("]")
         return super().other_text(f"TO_JSON({value})" if is_nested else value, native_type)
+
+    def composed(self, text: str) -> str:
+        return f"NFC_NORMALIZE({text})"
+
+    def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
+        array = {
+            "json": f"JSON_EXTRACT_STRING({texts[0]}, '$[*]')",
+            "delimited": f"STRING_SPLIT({texts[0]}, {self.string(separator)})",
+        }.get(kind, f"[{', '.join(texts)}]")
+        return f"UNNEST(LIST_APPEND({array}, NULL)) AS e (element)", "e.element"
 
     def table_signature(self, table: str) -> str:
         return f"SELECT COUNT(*), SUM(HASH(dv_row)) FROM {table} dv_row"

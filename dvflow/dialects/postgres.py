@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from dvflow.dialects.base import Capabilities, Dialect
@@ -65,6 +65,13 @@ class PostgresDialect(Dialect):
 
     def other_text(self, value: str, native_type: str) -> str:
         return super().other_text(f"TO_JSON({value})" if native_type.endswith("]") else value, native_type)
+
+    def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
+        array = {
+            "json": f"ARRAY(SELECT JSONB_ARRAY_ELEMENTS_TEXT(CAST({texts[0]} AS JSONB)))",
+            "delimited": f"STRING_TO_ARRAY({texts[0]}, {self.string(separator)})",
+        }.get(kind, f"ARRAY[{', '.join(texts)}]")
+        return f"UNNEST(ARRAY_APPEND({array}, NULL)) AS e (element)", "e.element"
 
     def table_signature(self, table: str) -> str:
         return f"SELECT COUNT(*), SUM(HASHTEXTEXTENDED(CAST(dv_row AS TEXT), 0)) FROM {table} dv_row"

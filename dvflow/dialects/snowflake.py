@@ -1,16 +1,16 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from dvflow.dialects.base import Capabilities, Dialect
 from dvflow.model.columns import ColumnType
-from dvflow.model.unicode14 import CAPITALISED_LATER
+from dvflow.model.unicode14 import CAPITALISED_LATER, changed_by_composing
 
 
 class SnowflakeDialect(Dialect):
     name = "snowflake"
-    capabilities = Capabilities(streams=True, lock_tables=True)
+    capabilities = Capabilities(streams=True, lock_tables=True, stages=True)
     clock = "SYSDATE()"
     row_counter = "ROW_NUMBER() OVER (ORDER BY NULL)"
     view_options = " COPY GRANTS"
@@ -54,8 +54,20 @@ class SnowflakeDialect(Dialect):
         # The built-in has the full mapping, and a view under a stream may call no user-defined function.
         return f"UPPER({text})"
 
-    def unhashable_key(self, text: str) -> str:
-        return f"TRANSLATE({text}, {self.string(CAPITALISED_LATER)}, '') <> {text}"
+    def unhashable_key(self, text: str, *, is_composed: bool) -> str:
+        letters = CAPITALISED_LATER + (changed_by_composing() if is_composed else "")
+        return f"TRANSLATE({text}, {self.string(letters)}, '') <> {text}"
+
+    def composed(self, text: str) -> str:
+        # There is no such function, so `unhashable_key` traps all text that it might change.
+        return text
+
+    def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
+        array = {
+            "json": f"TRY_PARSE_JSON({texts[0]})",
+            "delimited": f"SPLIT({texts[0]}, {self.string(separator)})",
+        }.get(kind, f"ARRAY_CONSTRUCT({', '.join(texts)})")
+        return f"LATERAL FLATTEN(INPUT => {array}, OUTER => TRUE) e", "CAST(e.value AS VARCHAR)"
 
     def json_value(self, text: str) -> str:
         return f"TRY_PARSE_JSON({text})"

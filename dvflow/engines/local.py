@@ -23,8 +23,8 @@ def local_duckdb() -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 @contextmanager
-def exported(columns: Sequence[Column], query: str, name: str, options: str) -> Iterator[Path]:
-    """The query's rows in a file that lasts as long as the block."""
+def exported(columns: Sequence[Column], query: str, name: str, options: str) -> Iterator[tuple[Path, int]]:
+    """The query's rows in a file that lasts as long as the block, and their number."""
     listed = ", ".join('"' + column.name.replace('"', '""') + '"' for column in columns)
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         path = Path(scratch, name)
@@ -32,10 +32,12 @@ def exported(columns: Sequence[Column], query: str, name: str, options: str) -> 
         try:
             with local_duckdb() as connection:
                 connection.execute("SET preserve_insertion_order = false")
-                connection.execute(f"COPY (SELECT {listed} FROM ({query})) TO '{target}' ({options})")
+                ((count,),) = connection.execute(
+                    f"COPY (SELECT {listed} FROM ({query})) TO '{target}' ({options})"
+                ).fetchall()
         except duckdb.Error as error:
             raise DvflowError(
                 f"The rows could not be prepared for upload: {str(error).splitlines()[0]}",
                 f"Check that {Path(scratch).parent} has room for them.",
             ) from None
-        yield path
+        yield path, count

@@ -57,7 +57,7 @@ class PostgresEngine(Engine):
         from dvflow.engines.local import exported
 
         self.create_temporary(name, columns)
-        with exported(columns, query, "rows.csv", "FORMAT csv, HEADER false, FORCE_QUOTE *") as path:
+        with exported(columns, query, "rows.csv", "FORMAT csv, HEADER false, FORCE_QUOTE *") as (path, _):
             statement = f"COPY pg_temp.{name} FROM STDIN (FORMAT csv)".encode()
             with self.classified(), self._connection.cursor().copy(statement) as copy, path.open("rb") as file:
                 while chunk := file.read(_COPY_CHUNK_BYTES):

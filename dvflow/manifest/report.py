@@ -40,6 +40,10 @@ class Report:
     def add(self, place: Place, message: str, suggestion: str) -> None:
         self._problems.append(Problem(_visible(place.file), place.line, _visible(message), _visible(suggestion)))
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._problems
+
     def raise_if_any(self) -> None:
         if self._problems:
             raise ManifestError(self._problems)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
+import zoneinfo
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Annotated, Any
@@ -50,6 +52,7 @@ _UNITS = {
     "weeks": "w|weeks?",
 }
 _DURATION = rf"([0-9]+(?:\.[0-9]+)?) *({'|'.join(_UNITS.values())})"
+_SHARE = r"([0-9]*\.?[0-9]+) ?(%?)"
 _PART = r'[^."`\[\] ](?:[^."`\[\]]*[^."`\[\] ])?'
 
 
@@ -94,8 +97,8 @@ def _column_name(text: str) -> str:
 
 
 def _file_pattern(text: str) -> str:
-    if re.match(r"\w{2,}://", _one_line(text)):
-        raise Mistake("A path cannot be a URL", "Give a path on the machine that runs dvflow, such as a mount.")
+    if re.match(r"[\w+.-]{2,}://[^/]*:[^/]*@", _one_line(text)):
+        raise Mistake("A URL may not hold a password", "Give it to the storage's driver through the environment.")
     if "\\" in text and os.sep == "/":
         raise Mistake(f"{quote(text)} contains a backslash", "Separate folders with /, which works on every system.")
     if text[0] in "“„‘":
@@ -123,6 +126,36 @@ def _timeout(value: object) -> timedelta:
 
 def _lifetime(value: object) -> timedelta | None:
     return None if value == "keep" else _duration(value, "90d or 90 days, or write keep")
+
+
+def _share(value: object) -> float:
+    match = re.fullmatch(_SHARE, value) if isinstance(value, str) else None
+    share = float(match[1]) / (100 if match[2] else 1) if match else 2
+    if share > 1:
+        raise Mistake("This is not a share", "Write it like 5% or 0.05, up to 100%.")
+    return share
+
+
+def _zone(text: str) -> str:
+    known = zoneinfo.available_timezones() - {"localtime"}
+    if text not in known:
+        raise Mistake(f"Unknown time zone {quote(text)}", did_you_mean(text, known))
+    return text
+
+
+def _encoding(text: str) -> str:
+    try:
+        "".encode(text)
+    except (LookupError, ValueError):
+        raise Mistake(f"Unknown encoding {quote(text)}", "Write one like utf-8, utf-16, cp1252 or shift_jis.") from None
+    return codecs.lookup(text).name
+
+
+def _delimiter(text: str) -> str:
+    character = "\t" if text in ("tab", "\\t") else text
+    if len(character) != 1 or character in '"\r\n\0':
+        raise Mistake(f"{quote(text)} is not a delimiter", "Write one character, in quotes, or tab.")
+    return character
 
 
 def _listed(value: object) -> object:
@@ -162,6 +195,10 @@ _SCHEMA = _shaped(rf"{_PART}(?:\.{_PART})?", "schema", "Write schema or database
 _TABLE = _shaped(
     rf"{_PART}(?:\.{_PART}){{1,2}}", "table", "Write schema.table or database.schema.table, without SQL quotes."
 )
+_IMPORTABLE = _shaped(r"[\w.]+:[\w.]+", "import path", "Write package.module:function.")
+_OBFUSCATION = _shaped(
+    r"year|month|domain|(?:first|last)\([1-9][0-9]?\)", "obfuscation", "Write year, month, domain, first(3) or last(4)."
+)
 
 Name = Annotated[str, _NAME[0], _NAME[1]]
 VaultName = Annotated[str, _VAULT[0], _VAULT[1]]
@@ -169,7 +206,13 @@ KeyCode = Annotated[str, _CODE[0], _CODE[1]]
 DatabaseName = Annotated[str, _DATABASE[0], _DATABASE[1]]
 SchemaName = Annotated[str, _SCHEMA[0], _SCHEMA[1]]
 TableName = Annotated[str, _TABLE[0], _TABLE[1]]
+Importable = Annotated[str, _IMPORTABLE[0], _IMPORTABLE[1]]
+Obfuscation = Annotated[str, _OBFUSCATION[0], _OBFUSCATION[1]]
 
+Zone = Annotated[str, AfterValidator(_zone)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
+Delimiter = Annotated[str, AfterValidator(_delimiter)]
+Share = Annotated[float, PlainValidator(_share), WithJsonSchema({"type": ["number", "string"]})]
 Text = Annotated[str, AfterValidator(_filled)]
 Line = Annotated[str, AfterValidator(_one_line)]
 ColumnName = Annotated[str, AfterValidator(_column_name)]

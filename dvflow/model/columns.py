@@ -38,6 +38,8 @@ class Column:
     aliases: tuple[str, ...] = ()
     optional: bool = False
     deprecated: bool = False
+    pii: bool = False
+    protection: str | None = None  # "token", or an obfuscation such as "year": the delivered value is never stored
 
 
 def header_key(header: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from dvflow.model.columns import Column
+from dvflow.model.columns import TEXT, Column
 from dvflow.model.source import Source
 
 SatelliteType = Literal[
@@ -18,6 +18,20 @@ SatelliteType = Literal[
     "record_tracking",
     "extended_tracking",
 ]
+KeyTreatment = Literal["standard", "case_sensitive", "casesafe_18", "no_trim", "nfc", "exact"]
+
+
+@dataclass(frozen=True)
+class KeyArray:
+    """Several keys in one row: a JSON array, delimited text, or a column for each."""
+
+    kind: Literal["json", "delimited", "columns"]
+    columns: tuple[Column, ...]
+    separator: str = ","
+
+
+ELEMENT = Column("dv_element", TEXT)
+"""The key column of an unravelled feed. It exists only in the view that unravels the array."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,12 @@ class HubFeed:
     role: str | None = None
     collision_code: str = "default"
     tenant: str = "default"
+    treatment: KeyTreatment = "standard"
+    array: KeyArray | None = None
+
+    @property
+    def unravelled(self) -> HubFeed | None:
+        return self if self.array else None
 
     @property
     def parent(self) -> Hub:
@@ -107,6 +127,11 @@ class LinkFeed:
         return (*(column for feed in self.participants for column in feed.columns), *self.identity)
 
     @property
+    def unravelled(self) -> HubFeed | None:
+        """The participant that is an array, if one is."""
+        return next((feed for feed in self.participants if feed.array), None)
+
+    @property
     def tenant(self) -> str:
         return self.participants[0].tenant
 
@@ -145,6 +170,10 @@ class Satellite:
     def payload(self) -> tuple[Column, ...]:
         """The source's columns that it stores, in hashdiff order."""
         return (*self.sequence, *self.child_key, *self.attributes)
+
+    @property
+    def has_pii(self) -> bool:
+        return any(column.pii for column in self.payload)
 
     @property
     def has_child_key(self) -> bool:

@@ -7,6 +7,10 @@ from dvflow.model.relation import Relation
 from dvflow.model.source import Source
 from dvflow.model.vault import Flow, Settings
 
+LEDGER_TABLES = (
+    *("format", "deployments", "arrivals", "deliveries", "snapshots", "settlements"),
+    *("gaps", "consumed", "loads", "turns", "alerts"),
+)
 RESERVED_PREFIX = "dv_"
 RESERVED_COLUMNS = ("error_code", "error_reason")
 
@@ -45,6 +49,18 @@ def reject_history(flow: Flow) -> Relation:
 
 def staging(flow: Flow) -> Relation:
     return flow.settings.schemas.staging.relation(f"stg_{_badged(flow)}")
+
+
+def staged(flow: Flow, feed: HubFeed | LinkFeed) -> Relation:
+    """The view that has the feed's hash key: base staging, or the one that unravels its array."""
+    if array := feed.unravelled:
+        name = f"stg_ar_{_badged(flow)}_{array.staged_hashkey.removeprefix('dv_hashkey_')}"
+        return flow.settings.schemas.staging.relation(name)
+    return staging(flow)
+
+
+def exceptions(flow: Flow) -> Relation:
+    return flow.settings.schemas.errors.relation(f"exc_{flow.source.name}")
 
 
 def trapped_keys(flow: Flow) -> Relation:

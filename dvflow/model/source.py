@@ -20,11 +20,13 @@ class Badge:
 
 @dataclass(frozen=True)
 class Check:
-    """A SQL condition over one row's typed columns. The row is trapped when it is false."""
+    """`arguments` are a rule's SQL, the accepted values, a pattern or a bound."""
 
     code: str
-    rule: str
     reason: str
+    kind: Literal["rule", "not_null", "unique", "accepted_values", "pattern", "min", "max"]
+    columns: tuple[Column, ...] = ()
+    arguments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,28 @@ class Thresholds:
 
 
 @dataclass(frozen=True)
+class Review:
+    """A row whose key one of `hubs` does not know waits for a person's verdict."""
+
+    hubs: tuple[str, ...]
+    alert_above: float | None = None
+
+
+@dataclass(frozen=True)
+class Ingest:
+    """Snowflake's own ways from a stage to a table."""
+
+    method: Literal["copy", "pipe", "external_table"]
+    stage: Relation
+    format: str
+    url: str | None = None
+    storage_integration: str | None = None
+    notification_integration: str | None = None
+    pattern: str | None = None
+    infer_schema: bool = False
+
+
+@dataclass(frozen=True)
 class TableOrigin:
     """A table that something else fills."""
 
@@ -71,6 +95,7 @@ class TableOrigin:
     landing: Literal["append_only", "overwrite"] = "append_only"
     mode: Literal["batch", "kappa"] = "batch"
     complete_when: str | None = None
+    ingest: Ingest | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +113,21 @@ class Source:
     description: str = ""
     timezone: str = "UTC"
     thresholds: Thresholds = Thresholds()
+    expect_every: timedelta | None = None
+    record_source_column: Column | None = None
+    review: Review | None = None
+
+    @property
+    def protected_columns(self) -> list[Column]:
+        return [column for column in self.columns if column.protection]
+
+    @property
+    def has_pii(self) -> bool:
+        return any(column.pii for column in self.columns)
+
+    @property
+    def ingest(self) -> Ingest | None:
+        return self.origin.ingest if isinstance(self.origin, TableOrigin) else None
 
     @property
     def record_source(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 from functools import cache
 from importlib.resources import files
 
@@ -35,3 +36,16 @@ def capitals() -> dict[str, str]:
 
 def upper(text: str) -> str:
     return text.upper() if text.isascii() else "".join(capitals().get(character, character) for character in text)
+
+
+@cache
+def changed_by_composing() -> str:
+    """Text without any of these characters is already in normal form C."""
+    found = {chr(code) for code in (*range(0x1161, 0x1176), *range(0x11A8, 0x11C3))}  # Hangul's vowels and finals
+    for character in map(chr, (*range(0xC0, 0xD800), *range(0xE000, 0x30000))):
+        parts = unicodedata.decomposition(character).split()
+        if unicodedata.combining(character) or not unicodedata.is_normalized("NFC", character):
+            found.add(character)
+        elif len(parts) == 2 and not parts[0].startswith("<"):
+            found.add(chr(int(parts[1], 16)))
+    return "".join(sorted(found))

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from dvflow.model.alerting import Channel
 from dvflow.model.columns import Column, ColumnType
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.relation import Schemas
@@ -62,7 +63,12 @@ class Settings:
     retention: Retention = Retention()
     retries: Retries = Retries()
     timeouts: Timeouts = Timeouts()
+    warehouses: tuple[tuple[str, str], ...] = ()
     outside_schemas: tuple[str, ...] = field(default=(), repr=False)
+
+    def warehouse(self, kind: str) -> str | None:
+        by_kind = dict(self.warehouses)
+        return by_kind.get(kind) or by_kind.get("default")
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Flow:
     @property
     def key_columns(self) -> list[Column]:
         """The source's columns that are part of some hash key."""
-        columns = [column for feed in self.hub_feeds for column in feed.columns]
+        columns = [column for feed in self.hub_feeds if not feed.array for column in feed.columns]
         return list(dict.fromkeys(columns + [column for feed in self.link_feeds for column in feed.identity]))
 
     def tracked_by(self, tracker: Satellite) -> tuple[Satellite, ...]:
@@ -118,6 +124,8 @@ class Vault:
     links: tuple[Link, ...] = ()
     link_feeds: tuple[LinkFeed, ...] = ()
     satellites: tuple[Satellite, ...] = ()
+    channels: tuple[Channel, ...] = ()
+    token_store: Path | str | None = None  # the built-in store's file, or module:function
 
     @cached_property
     def flows(self) -> dict[str, Flow]:

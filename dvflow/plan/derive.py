@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dvflow.model import names
 from dvflow.model.entities import Hub, Link, Satellite
@@ -20,7 +21,29 @@ from dvflow.plan.units import (
 
 
 def derive_units(vault: Vault) -> tuple[Unit, ...]:
-    return tuple(unit for flow in vault.flows.values() for unit in flow_units(flow))
+    units = [unit for flow in vault.flows.values() for unit in flow_units(flow)]
+    waits = {landing_unit(flow).id: _reviewing_hubs(vault, flow) for flow in vault.flows.values() if flow.source.review}
+    return _in_order([replace(unit, depends_on=waits[unit.id]) if unit.id in waits else unit for unit in units])
+
+
+def _reviewing_hubs(vault: Vault, flow: Flow) -> tuple[str, ...]:
+    """A key is only unknown once the trusted sources have loaded theirs."""
+    hubs = flow.source.review.hubs if flow.source.review else ()
+    trusted = (feed for feed in vault.hub_feeds if feed.hub.name in hubs and not feed.source.review)
+    return tuple(dict.fromkeys(loader_id(vault.flows[feed.source.name], feed.hub) for feed in trusted))
+
+
+def _in_order(units: list[Unit]) -> tuple[Unit, ...]:
+    """The manifest's order, as far as dependencies allow."""
+    by_id, ordered = {unit.id: unit for unit in units}, dict[str, Unit]()
+    stack = list(reversed(units))
+    while stack:
+        if waiting := [by_id[id] for id in stack[-1].depends_on if id not in ordered]:
+            stack += reversed(waiting)
+        else:
+            unit = stack.pop()
+            ordered.setdefault(unit.id, unit)
+    return tuple(ordered.values())
 
 
 def loaders(flow: Flow) -> list[LoaderUnit]:

@@ -35,7 +35,7 @@ def raw_columns(source: Source, typed: frozenset[str]) -> tuple[Column, ...]:
 class Label:
     """How the ledger describes a delivery."""
 
-    kind: Literal["file", "table", "resubmission", "replay"]
+    kind: Literal["file", "table", "resubmission", "confirmation", "replay"]
     path: str
     digest: str | None = None
     header: tuple[StoredColumn, ...] = ()
@@ -63,6 +63,7 @@ class Intake:
     carried: tuple[str, ...] = ()
     amends: int | None = None
     further_rules: tuple[RowRule, ...] = ()
+    is_reviewed: bool = False
 
     @property
     def source(self) -> Source:
@@ -78,7 +79,8 @@ class Intake:
 
     @property
     def record_source(self) -> str:
-        return self.dialect.literal(self.source.record_source)
+        usual, column = self.dialect.literal(self.source.record_source), self.source.record_source_column
+        return f"COALESCE(typed.{self.dialect.quote(column.name)}, {usual})" if column else usual
 
     @property
     def applied(self) -> str:
@@ -91,7 +93,7 @@ class Intake:
         return f"COALESCE({self.fixed_applied}, {own})" if self.fixed_applied else own
 
     def amending(self, origin_id: int) -> Intake:
-        return replace(self, amends=origin_id)
+        return replace(self, amends=origin_id, is_reviewed=True)
 
     def lost_keys(self, delivery_id: int) -> str:
         return render("landing/lost_keys", self.dialect, self.flow.settings, flow=self.flow, delivery_id=delivery_id)
@@ -127,7 +129,9 @@ class Intake:
             *self.further_rules,
             *rules.null_key_rules(recipe, self.flow.satellites),
             *rules.unhashable_key_rules(recipe, self.flow),
-            *rules.check_rules(self.flow),
+            *rules.array_rules(self.dialect, self.flow),
+            *rules.check_rules(self.dialect, self.flow),
+            *(() if self.is_reviewed else rules.unknown_key_rules(recipe, self.flow)),
         )
 
     @cached_property

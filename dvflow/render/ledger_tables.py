@@ -68,5 +68,9 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 *required(deliveries=INTEGER, rows_read=INTEGER, rows_inserted=INTEGER),
                 *nullable(query_id=TEXT),
             ),
+            table("turns", (), *required(target=TEXT, turn=INTEGER)),
+            table(
+                "alerts", ("source",), *required(source=TEXT, channel=TEXT, kind=TEXT, finding=TEXT, sent_at=TIMESTAMP)
+            ),
         ]
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dvflow.dialects import Dialect
+from dvflow.model import names
 from dvflow.model.entities import HubFeed, LinkFeed
 from dvflow.plan.derive import loader_id
 from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
@@ -49,9 +50,9 @@ def new_rows(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, *, is_audit: bo
         observations = staging.secondary_staging(timeline) if is_audit and timeline.secondary else None
         return render("load/satellite", dialect, settings, t=timeline, observations=observations)
     if isinstance(unit, HubUnit):
-        feeds = [_hub_values(dialect, feed) for feed in unit.feeds]
+        feeds = [(names.staged(unit.flow, feed), _hub_values(dialect, feed)) for feed in unit.feeds]
     else:
-        feeds = [_link_values(dialect, unit.feed)]
+        feeds = [(names.staged(unit.flow, unit.feed), _link_values(dialect, unit.feed))]
     return render("load/keys", dialect, settings, unit=unit, feeds=feeds, is_audit=is_audit)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,6 +15,8 @@ from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Flow, Settings
 from dvflow.plan.derive import loaders
 from dvflow.render import loads, staging, tables
+from dvflow.render.ledger_tables import ledger_tables
+from dvflow.render.rules import UNKNOWN_KEY
 from dvflow.render.tables import Table
 from dvflow.render.templates import render
 from dvflow.render.timeline import END_OF_TIME, Mapped, Timeline
@@ -60,9 +62,29 @@ def create_indexes(dialect: Dialect, table: Table) -> Iterator[str]:
         yield f"CREATE INDEX IF NOT EXISTS {name} ON {dialect.relation(table.relation)} ({listed})"
 
 
-def create_lock_table(dialect: Dialect, settings: Settings, target: Relation) -> Iterator[str]:
-    if dialect.capabilities.lock_tables:
-        yield render("deploy/lock_table", dialect, settings, lock=names.lock_table(settings, target))
+def create_lock_tables(dialect: Dialect, settings: Settings, targets: Iterable[Relation]) -> Iterator[str]:
+    for target in targets if dialect.capabilities.lock_tables else ():
+        yield render("deploy/lock_table", dialect, settings, target=target, lock=names.lock_table(settings, target))
+
+
+def flow_targets(flow: Flow) -> list[Relation]:
+    """The tables that have a writer lock. That of landing also covers the source's rejects and ledger entries."""
+    return [names.landing(flow), *(unit.relation for unit in loaders(flow))]
+
+
+def ledger_statements(
+    dialect: Dialect, settings: Settings, exists: Callable[[Relation | Schema], bool]
+) -> Iterator[str]:
+    """Creates what every source relies on. The functions are replaced, since an upgrade may have changed them."""
+    yield from (create_schema(dialect, schema) for schema in schemas(settings) if not exists(schema))
+    for table in ledger_tables(settings.schemas.ledger).values():
+        if not exists(table.relation):
+            yield create_table(dialect, settings, table)
+            yield from create_indexes(dialect, table)
+    if not exists((trace := load_process_view(dialect, settings)).relation):
+        yield from create_lock_tables(dialect, settings, [settings.schemas.ledger.relation("deployments")])
+        yield trace.create(dialect)
+    yield from create_functions(dialect, settings)
 
 
 def add_column(dialect: Dialect, table: Table, column: Column) -> str:
@@ -100,6 +122,10 @@ def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped) -> Iterator[View]:
     yield View(names.reject_history(flow), render("deploy/reject_history", dialect, settings, flow=flow))
     yield View(names.open_rejects(flow), render("deploy/open_rejects", dialect, settings, flow=flow))
     yield View(names.staging(flow), staging.base_staging(dialect, flow, mapped))
+    if flow.source.review:
+        yield View(names.exceptions(flow), render("deploy/exceptions", dialect, settings, flow=flow, code=UNKNOWN_KEY))
+    for feed in (feed for feed in flow.hub_feeds if feed.array):
+        yield View(names.staged(flow, feed), staging.unravelled(dialect, flow, feed))
     yield View(names.trapped_keys(flow), staging.trapped_keys(dialect, flow))
     for satellite in flow.satellites:
         if secondary := names.secondary_staging(flow, satellite):

@@ -82,9 +82,14 @@ def _timestamp(dialect: Dialect, text: str, zone: str) -> str:
     )
 
 
+def json_skeleton(dialect: Dialect, text: str) -> str:
+    """JSON text without its spaces, and with 0 for each string."""
+    return dialect.replace_matches(dialect.replace_matches(text, JSON_STRING, "0"), JSON_SPACE, "")
+
+
 def _json(dialect: Dialect, text: str) -> str:
     # Two of the engines accept NaN, bare words and trailing commas.
-    skeleton = dialect.replace_matches(dialect.replace_matches(text, JSON_STRING, "0"), JSON_SPACE, "")
+    skeleton = json_skeleton(dialect, text)
     only_tokens = dialect.matches(skeleton, "([-+.,:{}0-9eE]|\\[|\\]|true|false|null)+")
     stray_comma = dialect.matches(skeleton, ".*(,(,|\\]|[}])|\\[,).*")
     return f"CASE WHEN {only_tokens} AND NOT {stray_comma} AND {dialect.is_json(text)} THEN {text} END"

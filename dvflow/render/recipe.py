@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dvflow.dialects import Dialect
 from dvflow.model import unicode14
 from dvflow.model.columns import FLOAT, INTEGER, TEXT, Column, ColumnType
-from dvflow.model.entities import HubFeed, LinkFeed
+from dvflow.model.entities import HubFeed, KeyTreatment, LinkFeed
 from dvflow.model.vault import HashSettings
 from dvflow.render.parsing import JSON_SPACE, JSON_STRING
 
@@ -53,13 +53,17 @@ class Recipe:
                 return dialect.replace_matches(value, f"({JSON_STRING})|{JSON_SPACE}", "\\1")
         return dialect.cast(value, TEXT)
 
-    def key_part(self, column: Column) -> str:
+    def key_part(self, column: Column, treatment: KeyTreatment = "standard") -> str:
         """A business key part as hubs store it: treated, not escaped."""
-        text = self.text(self.dialect.quote(column.name), column.type)
-        if column.type.name == "text":
-            text = self.dialect.upper_key(text)
-        elif column.type.name == "boolean":
+        dialect, value = self.dialect, self.dialect.quote(column.name)
+        text = self.text(value, column.type)
+        if column.type.name == "boolean":
             text = f"UPPER({text})"
+        elif column.type.name == "text":
+            text = value if treatment in ("no_trim", "exact") else text
+            text = dialect.composed(text) if treatment == "nfc" else text
+            text = self._casesafe(text) if treatment == "casesafe_18" else text
+            text = text if treatment in ("case_sensitive", "exact") else dialect.upper_key(text)
         return f"COALESCE({text}, '-1')"
 
     def key_input(self, feed: HubFeed | LinkFeed) -> str:
@@ -68,7 +72,7 @@ class Recipe:
             return SEPARATOR.join(parts)
         codes = [feed.tenant, feed.collision_code] if self.settings.with_tenant else [feed.collision_code]
         prefix = self.dialect.string(unicode14.upper("||".join(codes)) + "||")
-        return f"{prefix} || {SEPARATOR.join(map(self._escaped_key_part, feed.columns))}"
+        return f"{prefix} || {SEPARATOR.join(self._escaped_key_part(one, feed.treatment) for one in feed.columns)}"
 
     def diff_input(self, operands: Sequence[Operand]) -> str:
         texts = [f"COALESCE({self._escaped(self.text(value, type), type)}, '')" for value, type in operands]
@@ -79,8 +83,19 @@ class Recipe:
     def hashdiff(self, operands: Sequence[Operand]) -> str:
         return self.digest(self.diff_input(operands))
 
-    def _escaped_key_part(self, column: Column) -> str:
-        return self._escaped(self.key_part(column), column.type)
+    def _escaped_key_part(self, column: Column, treatment: KeyTreatment = "standard") -> str:
+        return self._escaped(self.key_part(column, treatment), column.type)
+
+    def _casesafe(self, text: str) -> str:
+        """A Salesforce id of 15 characters gains three, each of which says which of five are capitals."""
+        suffix = []
+        for start in (1, 6, 11):
+            bits = (
+                f"CASE WHEN ASCII(SUBSTR({text}, {start + n}, 1)) BETWEEN 65 AND 90 THEN {2**n} ELSE 0 END"
+                for n in range(5)
+            )
+            suffix.append(f"SUBSTR('ABCDEFGHIJKLMNOPQRSTUVWXYZ012345', 1 + {' + '.join(bits)}, 1)")
+        return f"CASE WHEN {self.dialect.matches(text, '[A-Za-z0-9]{15}')} THEN {text} || {' || '.join(suffix)} ELSE {text} END"
 
     def _escaped(self, text: str, type: ColumnType) -> str:
         if self.settings.recipe == "dvos" or type.name not in ("text", "json"):

@@ -6,10 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from dvflow.dialects import Dialect
+from dvflow.model import names
 from dvflow.model.columns import Column
 from dvflow.model.entities import Satellite
+from dvflow.model.source import Check
 from dvflow.model.vault import Flow
+from dvflow.render.parsing import json_skeleton
 from dvflow.render.recipe import Recipe
+
+UNKNOWN_KEY = "E_UNKNOWN_KEY"
 
 
 @dataclass(frozen=True)
@@ -30,24 +36,63 @@ class Conflict:
 
 
 def null_key_rules(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[RowRule]:
-    feeds = {feed.columns: feed for satellite in satellites for feed in satellite.required_keys}
+    feeds = {feed.columns: feed for satellite in satellites for feed in satellite.required_keys if not feed.array}
     for columns, feed in feeds.items():
         all_null = " AND ".join(f"{recipe.dialect.quote(column.name)} IS NULL" for column in columns)
         yield RowRule("E_NULL_KEY", f"The key of {feed.hub.table} ({_listed(columns)}) is empty", all_null)
 
 
 def unhashable_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
-    for column in flow.key_columns:
-        condition = recipe.dialect.unhashable_key(recipe.dialect.quote(column.name))
-        if condition and column.type.name == "text":
-            reason = f"{column.name} has a letter that this engine may not upper-case as other engines do"
+    keys = [(column, "standard") for feed in flow.link_feeds for column in feed.identity]
+    keys += [(column, feed.treatment) for feed in flow.hub_feeds for column in (feed.array or feed).columns]
+    for column, treatment in dict.fromkeys(keys):
+        is_folded = column.type.name in ("text", "json") and treatment not in ("case_sensitive", "exact")
+        condition = recipe.dialect.unhashable_key(recipe.dialect.quote(column.name), is_composed=treatment == "nfc")
+        if condition and is_folded:
+            reason = f"{column.name} has a letter that this engine may not normalise as other engines do"
             yield RowRule("E_UNHASHABLE_KEY", reason, condition)
 
 
-def check_rules(flow: Flow) -> Iterator[RowRule]:
+def array_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
+    """Engines spell a nested value or a fraction in different ways, so neither can be a key."""
+    for array in dict.fromkeys(feed.array for feed in flow.hub_feeds if feed.array and feed.array.kind == "json"):
+        element = "(-?[0-9]{1,18}|null)"
+        is_flat = dialect.matches(
+            json_skeleton(dialect, dialect.quote(array.columns[0].name)), f"\\[({element}(,{element})*)?\\]"
+        )
+        yield RowRule("E_TYPE", f"{array.columns[0].name} is not an array of texts and whole numbers", f"NOT {is_flat}")
+
+
+def check_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
     for check in flow.source.checks:
-        # The line break ends a comment at the end of the rule.
-        yield RowRule(check.code, check.reason, f"NOT ({check.rule}\n)")
+        yield RowRule(check.code, check.reason, _broken_when(dialect, check))
+
+
+def unknown_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
+    review, dialect = flow.source.review, recipe.dialect
+    for feed in (feed for feed in flow.hub_feeds if review and feed.hub.name in review.hubs):
+        known = f"SELECT {dialect.quote(feed.hub.hashkey)} FROM {dialect.relation(names.vault_table(flow, feed.hub))}"
+        has_key = " OR ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in feed.columns)
+        condition = f"({has_key}) AND {recipe.digest(recipe.key_input(feed))} NOT IN ({known})"
+        yield RowRule(UNKNOWN_KEY, f"{feed.hub.table} does not know the key ({_listed(feed.columns)})", condition)
+
+
+def _broken_when(dialect: Dialect, check: Check) -> str:
+    if check.kind == "rule":
+        return f"NOT ({check.arguments[0]}\n)"  # the line break ends a comment at the end of the rule
+    columns = [dialect.quote(column.name) for column in check.columns]
+    if check.kind == "unique":
+        has_values = " AND ".join(f"{column} IS NOT NULL" for column in columns)
+        return f"{has_values} AND COUNT(*) OVER (PARTITION BY {', '.join(columns)}) > 1"
+    (column,), type = columns, check.columns[0].type
+    if check.kind == "not_null":
+        return f"{column} IS NULL"
+    if check.kind == "pattern":
+        return f"NOT {dialect.matches(column, check.arguments[0])}"
+    values = ", ".join(dialect.cast(dialect.literal(argument), type) for argument in check.arguments)
+    if check.kind == "accepted_values":
+        return f"{dialect.trim(column) if type.name == 'text' else column} NOT IN ({values})"
+    return f"{column} {'<' if check.kind == 'min' else '>'} {values}"
 
 
 def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Conflict]:

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dvflow.dialects import Dialect
 from dvflow.model.vault import Flow, Vault
 from dvflow.plan.derive import loaders
-from dvflow.render import loads, objects, streams
+from dvflow.render import ingest, loads, objects, streams
 from dvflow.render.checks import landing_checks, loader_checks
 from dvflow.render.landing import Intake, Label
-from dvflow.render.ledger_tables import ledger_tables
 from dvflow.render.loads import Stamp
+from dvflow.render.support import refuse_unsupported
 from dvflow.render.tables import Table
 from dvflow.render.timeline import Mapped
 
@@ -20,21 +20,8 @@ Script = tuple[str, list[str]]
 
 def scripts(vault: Vault, dialect: Dialect) -> Iterator[Script]:
     """Each file's path and statements. Those under deploy/ run as they are, in the order of their names."""
-    settings = vault.settings
-    ledger = [
-        statement
-        for table in ledger_tables(settings.schemas.ledger).values()
-        for statement in _table(dialect, vault, table)
-    ]
-    yield "deploy/0_schemas.sql", [objects.create_schema(dialect, schema) for schema in objects.schemas(settings)]
-    yield (
-        "deploy/1_ledger.sql",
-        [
-            *ledger,
-            *objects.create_functions(dialect, settings),
-            objects.load_process_view(dialect, settings).create(dialect),
-        ],
-    )
+    refuse_unsupported(dialect, vault.flows.values())
+    yield "deploy/1_ledger.sql", list(objects.ledger_statements(dialect, vault.settings, lambda _: False))
     for name, flow in vault.flows.items():
         yield f"deploy/2_{name}.sql", list(_deploy(dialect, vault, flow))
         yield (
@@ -63,7 +50,8 @@ def file_text(statements: Iterable[str]) -> str:
 def _deploy(dialect: Dialect, vault: Vault, flow: Flow) -> Iterator[str]:
     for table in objects.flow_tables(flow):
         yield from _table(dialect, vault, table)
-        yield from objects.create_lock_table(dialect, flow.settings, table.relation)
+    yield from objects.create_lock_tables(dialect, flow.settings, objects.flow_targets(flow))
+    yield from ingest.creations(dialect, flow)
     yield from (view.create(dialect) for view in objects.flow_views(dialect, flow, Mapped()))
     if _is_streamed(dialect, flow):
         yield streams.create_capture_stream(dialect, flow, replace=False)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from dvflow.dialects import Dialect
 from dvflow.model import names
-from dvflow.model.columns import TIMESTAMP
+from dvflow.model.columns import TEXT, TIMESTAMP
+from dvflow.model.entities import HubFeed
 from dvflow.model.vault import Flow
 from dvflow.render.recipe import Recipe
 from dvflow.render.templates import render
@@ -29,15 +30,29 @@ def secondary_staging(timeline: Timeline) -> str:
     return render(template, timeline.dialect, timeline.flow.settings, t=timeline, end_of_time=END_OF_TIME)
 
 
-def _hashes(recipe: Recipe, flow: Flow, mapped: Mapped) -> Iterator[tuple[str, str]]:
-    for hub_feed in flow.hub_feeds:
+def unravelled(dialect: Dialect, flow: Flow, feed: HubFeed) -> str:
+    assert feed.array is not None
+    recipe = Recipe(dialect, flow.settings.hash)
+    texts = [dialect.cast(f"s.{dialect.quote(column.name)}", TEXT) for column in feed.array.columns]
+    elements = dialect.elements(feed.array.kind, texts, feed.array.separator)
+    return render(
+        "staging/unravelled", dialect, flow.settings, flow=flow, elements=elements, hashes=_keys(recipe, flow, feed)
+    )
+
+
+def _keys(recipe: Recipe, flow: Flow, array: HubFeed | None) -> Iterator[tuple[str, str]]:
+    for hub_feed in (feed for feed in flow.hub_feeds if feed.unravelled == array):
         yield hub_feed.staged_hashkey, recipe.digest(recipe.key_input(hub_feed))
         for position, column in enumerate(hub_feed.columns):
-            yield hub_feed.staged_key_part(position), recipe.key_part(column)
-    for link_feed in flow.link_feeds:
+            yield hub_feed.staged_key_part(position), recipe.key_part(column, hub_feed.treatment)
+    for link_feed in (feed for feed in flow.link_feeds if feed.unravelled == array):
         yield link_feed.staged_hashkey, recipe.digest(recipe.key_input(link_feed))
         for position, column in enumerate(link_feed.identity):
             yield link_feed.staged_key_part(position), recipe.key_part(column)
+
+
+def _hashes(recipe: Recipe, flow: Flow, mapped: Mapped) -> Iterator[tuple[str, str]]:
+    yield from _keys(recipe, flow, None)
     for satellite in flow.satellites:
         payload = mapped.operands(recipe.dialect, satellite)
         if satellite.type == "multi_active":

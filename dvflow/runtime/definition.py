@@ -107,7 +107,7 @@ def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
         },
     )
     for column in source.columns:
-        yield f"column {column.name}", {"type": str(column.type)}
+        yield f"column {column.name}", {"type": str(column.type), "protection": column.protection}
     for feed in flow.hub_feeds:
         yield feed.hub.table, {"business key": list(feed.hub.business_key)}
         yield feed.staged_hashkey, _key(feed)
@@ -121,6 +121,8 @@ def _key(feed: HubFeed | LinkFeed) -> Facts:
     feeds = feed.participants if isinstance(feed, LinkFeed) else (feed,)
     return {
         "key columns": _names(feed.key_columns),
+        "key treatment": [one.treatment for one in feeds],
+        "array": [f"{a.kind} {a.separator!r} {', '.join(_names(a.columns))}" for one in feeds if (a := one.array)],
         "collision code": [one.collision_code for one in feeds],
         "tenant": [one.tenant for one in feeds],
     }

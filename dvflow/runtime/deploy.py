@@ -11,7 +11,8 @@ from dvflow.model import names
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Flow
 from dvflow.plan.derive import loaders
-from dvflow.render import objects
+from dvflow.render import ingest, objects
+from dvflow.render.support import refuse_unsupported
 from dvflow.render.tables import Table
 from dvflow.render.templates import templates_digest
 from dvflow.runtime import foundation, streams
@@ -51,7 +52,7 @@ def fingerprint(flow: Flow) -> str:
     source = flow.source
     satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
     facts = (shaping, source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites)
-    text = f"{__version__}{templates_digest()}{facts}{source.complete_when}{Definition.of(flow).dump()}"
+    text = f"{__version__}{templates_digest()}{facts}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
@@ -121,7 +122,7 @@ def _deploy(session: Session, flow: Flow) -> Deployment:
         )
     engine = session.engine
     session.verified.pop("", None)
-    targets = [names.landing(flow), *(unit.relation for unit in loaders(flow))]
+    targets = objects.flow_targets(flow)
     with engine.changing_objects(*targets):
         found, deployments = _survey(session)
         if deployed := _matching(flow, found, deployments):
@@ -162,6 +163,7 @@ def _record(session: Session, flow: Flow, change: Change) -> Deployment:
 
 def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Change:
     dialect, name = session.dialect, flow.source.name
+    refuse_unsupported(dialect, [flow])
     previous = deployments.get(name)
     deployed, wanted = previous.definition if previous else Definition(), Definition.of(flow)
     last_delivery = session.ledger.last_delivery_id(name) if previous else 0
@@ -175,7 +177,11 @@ def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, D
             "Undo the edit, since stored hashes and rows depend on it. For a new shape, use a new name.",
         )
     definition = (Definition() if objections else deployed).followed_by(wanted, last_delivery + 1)
-    change = Change(definition, previous.revision + 1 if previous else 1, foundation.statements(session, found))
+    change = Change(
+        definition,
+        previous.revision + 1 if previous else 1,
+        list(objects.ledger_statements(dialect, flow.settings, found.__contains__)),
+    )
     change.restarted = deployed.restarted_by(wanted)
     views = list(objects.flow_views(dialect, flow, definition.mapped))
     kept = [] if objections else [view.relation for view in views]
@@ -187,7 +193,8 @@ def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, D
         [view.relation.schema.database, view.relation.schema.name, view.relation.name] for view in views
     ]
     change.views = [(view.relation, view.create(dialect)) for view in views]
-    change.streams = streams.creations(session, flow)
+    change.tables += objects.create_lock_tables(dialect, flow.settings, objects.flow_targets(flow))
+    change.streams = list(ingest.creations(dialect, flow)) + streams.creations(session, flow)
     change.ghosts = [objects.insert_ghost(dialect, flow, satellite) for satellite in flow.satellites]
     return change
 
@@ -216,7 +223,6 @@ def _plan_table(
             )
         change.tables.append(objects.add_column(dialect, table, column))
     change.tables += objects.create_indexes(dialect, table)
-    change.tables += objects.create_lock_table(dialect, flow.settings, relation)
 
 
 def _loaders_into(session: Session, flow: Flow, relation: Relation) -> list[str]:

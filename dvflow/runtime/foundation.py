@@ -33,18 +33,6 @@ def has_ledger(session: Session, found: Catalog) -> bool:
     return version is not None
 
 
-def statements(session: Session, found: Catalog) -> list[str]:
-    """Creates what is missing. The functions are replaced, since an upgrade may have changed them."""
-    dialect, settings = session.dialect, session.vault.settings
-    made = [objects.create_schema(dialect, schema) for schema in objects.schemas(settings) if schema not in found]
-    for table in ledger_tables(settings.schemas.ledger).values():
-        if table.relation not in found:
-            made += [objects.create_table(dialect, settings, table), *objects.create_indexes(dialect, table)]
-    if (trace := objects.load_process_view(dialect, settings)).relation not in found:
-        made.append(trace.create(dialect))
-    return [*made, *objects.create_functions(dialect, settings)]
-
-
 def refuse_other_hashing(session: Session) -> None:
     wanted = hashing(session.vault.settings.hash)
     stored = session.ledger.value("SELECT hashing FROM {format}")

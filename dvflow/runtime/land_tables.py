@@ -11,11 +11,13 @@ from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
 from dvflow.render.capture import Capture
+from dvflow.render.ingest import FILE_METADATA
 from dvflow.render.landing import RAW, Label
 from dvflow.render.stored import StoredColumn
 from dvflow.render.templates import render
 from dvflow.runtime import evidence, streams
 from dvflow.runtime.arrivals import Arrivals
+from dvflow.runtime.ingest import fetch_files
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.ledger import Arrival
 from dvflow.runtime.results import Held, UnitResult
@@ -41,7 +43,7 @@ def table_signature(session: Session, table: Relation, columns: list[StoredColum
 def has_new_rows(session: Session, flow: Flow, last: Arrival | None) -> bool:
     """May be wrongly true, never wrongly false."""
     assert flow.source.table is not None
-    if last is None or last.status == "held":
+    if last is None or last.status == "held" or (flow.source.ingest and flow.source.ingest.method != "pipe"):
         return True
     if streams.is_streamed(session, flow):
         return streams.has_data(session, names.capture_stream(flow))
@@ -50,6 +52,8 @@ def has_new_rows(session: Session, flow: Flow, last: Arrival | None) -> bool:
 
 def land_table(session: Session, flow: Flow, result: UnitResult, mode: Literal["land", "recover"] = "land") -> None:
     """`recover` accepts that rows are gone from under a stream."""
+    if flow.source.ingest:
+        session.retrying(lambda: fetch_files(session, flow, result))
     landing = _TableLanding(session, flow, result, new_load_id(), mode)
     if session.retrying(landing.take):
         count_landed(session, flow, landing.load_id, result)
@@ -102,14 +106,15 @@ class _TableLanding:
             with self.session.engine.transaction(names.landing(self.flow)):
                 arrivals.refresh()
                 arrivals.record(Arrival(str(self.table), "held", reason=str(error)))
-            self.result.held = [Held(self.flow.source.name, str(self.table), str(error))]
+            self.result.held.append(Held(self.flow.source.name, str(self.table), str(error)))
         return self.has_written
 
     def _read(self, arrivals: Arrivals) -> bool:
         session, flow, path = self.session, self.flow, str(self.table)
         columns = source_columns(session, flow)
         match = match_header([column.name for column in columns], flow.source)
-        self.result.new_columns = list(match.new_columns)
+        own = (*FILE_METADATA, "value") if flow.source.ingest else ()
+        self.result.new_columns = [name for name in match.new_columns if name.casefold() not in own]
         is_streamed = streams.is_streamed(session, flow)
         if is_streamed:
             signature = streams.capture_identity(session, flow, renew=self.mode == "recover")

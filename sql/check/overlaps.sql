@@ -23,7 +23,7 @@ SELECT (
     LEFT JOIN (
         SELECT {{ list.columns(staged) }}, MAX(dv_together) AS dv_together FROM (
             SELECT {{ list.columns(staged) }}, COUNT(DISTINCT {{ link }}) AS dv_together
-            FROM {{ names.staging(flow) | rel }} GROUP BY {{ list.columns(staged) }}, dv_applied_timestamp
+            FROM {{ names.staged(flow, satellite.feed) | rel }} GROUP BY {{ list.columns(staged) }}, dv_applied_timestamp
         ) counted
         GROUP BY {{ list.columns(staged) }}
     ) s ON {% for name in staged %}s.{{ name | q }} = o.{{ stored[loop.index0] | q }}{{ " AND " if not loop.last }}{% endfor %}

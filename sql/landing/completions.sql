@@ -10,7 +10,7 @@ FROM (
         AND dv_origin_id NOT IN (SELECT origin_id FROM {{ ledger.deliveries }} WHERE source = {{ source }} AND kind = 'retraction')
         AND (dv_delivery_id, dv_row_number) NOT IN (
             SELECT r.dv_delivery_id, r.dv_row_number
-            FROM {{ names.reject_history(flow) | rel }} r WHERE r.dv_outcome = 'resubmitted'
+            FROM {{ names.reject_history(flow) | rel }} r WHERE r.dv_outcome IN ('resubmitted', 'confirmed')
         )
     GROUP BY dv_applied_timestamp
 ) j

@@ -9,7 +9,7 @@
         SELECT 1 FROM {{ intake.verdicts }} j
         WHERE j.dv_row_number = typed.dv_row_number AND j.dv_verdict < {{ intake.row_rules | length }}
     )
-{% if intake.amends and label.kind == "resubmission" %}
+{% if intake.amends and label.kind != "replay" %}
     UNION ALL
     SELECT dv_origin_id, NULL, dv_applied_timestamp, {{ list.columns(intake.source.columns) }}
     FROM {{ names.landing(intake.flow) | rel }}

@@ -10,7 +10,7 @@ WITH dv_before AS (
     ) ranked
     WHERE dv_rank = 1
 )
-{% for feed in flow.hub_feeds %}
+{% for feed in flow.hub_feeds if not feed.array %}
 {% set key = feed.staged_hashkey | q %}
 SELECT {{ feed.hub.table | lit }}, COUNT(*), COUNT(CASE WHEN n.{{ key }} IS NULL THEN 1 END)
 FROM (

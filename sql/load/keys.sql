@@ -4,16 +4,16 @@
 {% set hashkey = unit.entity.hashkey | q %}
 WITH {{ scope.deliveries(unit.id, unit.flow.source, is_audit) }},
 dv_delivered AS (
-{% for feed in feeds %}
+{% for view, feed in feeds %}
     SELECT {% for name, value in feed.items() %}{{ value }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id, dv_recordsource
-    FROM {{ names.staging(unit.flow) | rel }}
+    FROM {{ view | rel }}
     WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_standing WHERE is_new)
 {% if not loop.last %}
     UNION ALL
 {% endif %}
 {% endfor %}
 )
-SELECT {{ list.columns(feeds[0]) }}, dv_applied_timestamp, dv_delivery_id, dv_recordsource
+SELECT {{ list.columns(feeds[0][1]) }}, dv_applied_timestamp, dv_delivery_id, dv_recordsource
 FROM (
     SELECT s.*, ROW_NUMBER() OVER (PARTITION BY {{ hashkey }} ORDER BY dv_applied_timestamp, dv_delivery_id) AS dv_rank
     FROM dv_delivered s

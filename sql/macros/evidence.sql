@@ -19,7 +19,7 @@
 SELECT {{ list.columns(t.staged_columns, "s") }},
         s.dv_applied_timestamp, s.dv_delivery_id, s.dv_origin_id, s.dv_row_number, s.dv_recordsource,
         {{ "0" if t.source.pools_deliveries else "s.dv_origin_id" }} AS dv_claim
-    FROM {{ names.staging(t.flow) | rel }} s
+    FROM {{ names.staged(t.flow, t.satellite.feed) | rel }} s
 {%- endmacro %}
 
 

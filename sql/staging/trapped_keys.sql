@@ -1,11 +1,15 @@
 {# The hash keys of trapped rows: NULL where a row's key cannot be read. #}
 SELECT dv_reject_id, dv_delivery_id, dv_origin_id, dv_applied_timestamp
 {%- for feed in flow.hub_feeds + flow.link_feeds %},
+{% if feed.unravelled %}
+    {{ d.cast("NULL", flow.settings.hash.type) }} AS {{ feed.staged_hashkey | q }}
+{%- else %}
     CASE WHEN {% for part in [feed] + (feed.participants | default([]) | select("in", required) | list) %}{{ " AND " if not loop.first }}(
         {%- for column in part.key_columns %}{{ column | q }} IS NOT NULL{{ " OR " if not loop.last }}{% endfor %}){% endfor %}
         {%- for column in feed.key_columns %} AND NOT dv_unreadable_{{ key_columns.index(column) }}{% endfor %}
 
         THEN {{ recipe.digest(recipe.key_input(feed)) }} END AS {{ feed.staged_hashkey | q }}
+{%- endif %}
 {%- endfor %}
 
 FROM (

@@ -168,7 +168,9 @@ class Story:
                 expected = model.sets(t, lambda row: (row.m, row.j), absent_is_empty=True)
                 assert found == {(k, 0): sorted(members) for k, members in expected.items()}, (table, t)
         for t, found in self.states("eff", "o.j", "s.dv_start_date, s.dv_end_date"):
-            assert {key: start.day for key, [(start, end)] in found.items() if end.year == 9999} == model.relationships(t), t
+            assert {key: start.day for key, [(start, end)] in found.items() if end.year == 9999} == model.relationships(
+                t
+            ), t
         for t, found in self.states("seen", "0", "s.dv_hashdiff"):
             assert {k for k, _ in found} == set(model.last_seen(t)), t
         if model.is_full:

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-ENGINES = ("duckdb", "postgres")
+ENGINES = ("duckdb", "postgres", "snowflake")
 
 
 class Servers(ExitStack):

@@ -7,8 +7,10 @@ from dvflow.manifest.report import Report
 from dvflow.manifest.resolve.hubs import Hubs
 from dvflow.manifest.resolve.links import Links
 from dvflow.manifest.resolve.satellites import Satellites
+from dvflow.manifest.resolve.services import resolve_channels, resolve_token_store
 from dvflow.manifest.resolve.settings import resolve_name, resolve_settings
 from dvflow.manifest.resolve.sources import resolve_sources
+from dvflow.manifest.resolve.whole import check_whole
 from dvflow.model.vault import Vault
 
 
@@ -29,6 +31,10 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
         links=tuple(declared.link for declared in links.registry.values()),
         link_feeds=tuple(links.feeds.values()),
         satellites=satellites.registry.values(),
+        channels=resolve_channels(manifest, sources, report),
+        token_store=resolve_token_store(manifest, sources, report),
     )
     satellites.report_idle_trackers(vault)
+    if report.is_empty:
+        check_whole(vault, sources, report)
     return vault

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dvflow.manifest.report import Mistake, Place, Report, quote
 from dvflow.manifest.resolve.registry import Registry
-from dvflow.manifest.sections import ColumnSpec, SourceSpec
+from dvflow.manifest.sections.sources import ColumnSpec, SourceSpec
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import parse_type
 from dvflow.model.columns import Column, ColumnType, header_key
@@ -24,6 +24,7 @@ class Columns(Registry[Column]):
             self.admit(name, _column(name, details), spec.at("columns", name))
             self._claim_header(name, name, spec.at("columns", name))
             if isinstance(details, ColumnSpec):
+                self._check_protection(details)
                 for position, alias in enumerate(details.aliases):
                     self._claim_header(alias, name, details.at("aliases", position))
 
@@ -44,7 +45,18 @@ class Columns(Registry[Column]):
             if column.type.name in ("json", "float"):
                 message = f"The {column.type} column {quote(column.name)} cannot be part of a key"
                 self._report.add(spec.at(key), message, "Declare it as text, integer or decimal, or use another.")
+            elif column.pii:
+                message = f"The pii column {quote(column.name)} cannot be part of a key, which every reader sees"
+                self._report.add(spec.at(key), message, "Set 'tokenise: true' on it, or use another column.")
         return columns
+
+    def _check_protection(self, spec: ColumnSpec) -> None:
+        fitting = {"year": ("text", "integer", "date"), "month": ("text", "date")}.get(spec.obfuscate or "", ("text",))
+        if spec.tokenise and spec.obfuscate:
+            self._report.add(spec.at("obfuscate"), "A column cannot be both tokenised and obfuscated", "Choose one.")
+        elif (spec.tokenise or spec.obfuscate) and spec.type not in fitting and not spec.doubts("type", "obfuscate"):
+            remedy = f"Declare the type of what is stored: {' or '.join(fitting)}."
+            self._report.add(spec.at("type"), f"A protected value is not stored as {spec.type}", remedy)
 
     def _claim_header(self, header: str, column: str, place: Place) -> None:
         first_header, first_column = self._headers.setdefault(header_key(header), (header, column))
@@ -60,7 +72,9 @@ class Columns(Registry[Column]):
 def _column(name: str, details: str | ColumnSpec) -> Column:
     if isinstance(details, str):
         return Column(name, _type(details))
-    return Column(name, _type(details.type), details.aliases, details.optional, details.deprecated)
+    protection = "token" if details.tokenise else details.obfuscate
+    is_pii = details.pii and not protection  # what is stored of a protected column is no longer personal
+    return Column(name, _type(details.type), details.aliases, details.optional, details.deprecated, is_pii, protection)
 
 
 def _type(text: str) -> ColumnType:

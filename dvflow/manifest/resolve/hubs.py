@@ -12,9 +12,9 @@ from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.sources import DeclaredSource, Sources
-from dvflow.manifest.sections import HubSourceSpec, HubSpec, ParticipantSpec, SatelliteSpec
+from dvflow.manifest.sections.raw_vault import HubSourceSpec, HubSpec, ParticipantSpec, SatelliteSpec
 from dvflow.model.columns import Column
-from dvflow.model.entities import Hub, HubFeed
+from dvflow.model.entities import ELEMENT, Hub, HubFeed, KeyArray, KeyTreatment
 
 
 class DoubtedFeeds:
@@ -56,7 +56,9 @@ class Hubs:
     def feed(self, spec: ParticipantSpec, declared: DeclaredSource | None) -> HubFeed | None:
         """Adds the feed that a hub source or a participant describes, unless an equal one exists."""
         hub = self.registry.referred_to(spec, "hub")
-        columns = declared.columns.keys(spec, "bk_column") if declared else ()
+        columns = (
+            (declared.columns.listed if spec.unravel else declared.columns.keys)(spec, "bk_column") if declared else ()
+        )
         fits = hub is not None and self._fits(spec, hub)
         if not (hub and declared and fits) or len(columns) < len(spec.bk_column) or spec.doubts("role"):
             self.doubted.add(hub.name if hub else None, declared)
@@ -66,9 +68,12 @@ class Hubs:
         donors = [feed] if isinstance(spec, HubSourceSpec) else self._donors(feed)
         code = spec.bkcc_value or self._inherit(spec, "bkcc_value", [donor.collision_code for donor in donors])
         tenant = spec.tenant_id_value or self._inherit(spec, "tenant_id_value", [donor.tenant for donor in donors])
-        identity = (hub.name, source.name, spec.bk_column, spec.role, code, tenant)
+        treatment = self._treatment(spec, [donor for donor in donors if donor.columns == columns])
+        array = self._array(spec, columns)
+        identity = (hub.name, source.name, spec.bk_column, spec.role, code, tenant, treatment, array)
         if identity not in self._distinct:
             feed = replace(feed, staged_hashkey=self._staged_name(feed), collision_code=code, tenant=tenant)
+            feed = replace(feed, treatment=treatment, array=array, columns=(ELEMENT,) if array else columns)
             self._distinct[identity] = feed
             self._by_pair[hub.name, source.name].append(feed)
             self.feeds.append(feed)
@@ -101,8 +106,32 @@ class Hubs:
         if self.registry.declare(spec.name, hub, spec.at("name")) and not spec.doubts("name"):
             self._needing_a_feed.append(spec.name)
 
+    def _treatment(self, spec: ParticipantSpec, donors: list[HubFeed]) -> KeyTreatment:
+        if spec.bk_treatment not in (None, "standard") and spec.lacks("justification"):
+            message = f"'bk_treatment: {spec.bk_treatment}' has no justification"
+            self._report.add(spec.at("bk_treatment"), message, "Add 'justification': why this source's keys need it.")
+        return spec.bk_treatment or (donors[0].treatment if donors else "standard")
+
+    def _array(self, spec: ParticipantSpec, columns: tuple[Column, ...]) -> KeyArray | None:
+        if not spec.unravel:
+            return None
+        types = {"json": ("json",), "delimited": ("text",), "columns": ("text", "integer")}[spec.unravel]
+        if isinstance(spec, HubSourceSpec):
+            self._report.add(spec.at("unravel"), "Only a link can unravel keys", "Make this a link's participant.")
+        elif any(column.type.name not in types or column.pii for column in columns):
+            message = f"'unravel: {spec.unravel}' needs {' or '.join(types)} columns that are not pii"
+            self._report.add(spec.at("bk_column"), message, "Change the column, or the way of unravelling.")
+        elif not spec.separator:
+            self._report.add(spec.at("separator"), "The separator is empty", "Write it in quotes, like ';'.")
+        return KeyArray(spec.unravel, columns, spec.separator)
+
     def _fits(self, spec: ParticipantSpec, hub: Hub) -> bool:
         if not hub.business_key or not spec.bk_column:
+            return False
+        if spec.unravel == "columns" and len(hub.business_key) == 1:
+            return True
+        if spec.unravel and len(hub.business_key) > 1:
+            self._report.add(spec.at("unravel"), "A composite key cannot be unravelled", "Deliver a row for each key.")
             return False
         if len(spec.bk_column) != len(hub.business_key):
             self._report.add(

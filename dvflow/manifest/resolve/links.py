@@ -10,7 +10,7 @@ from dvflow.manifest.resolve.columns import DOUBTED_TYPE
 from dvflow.manifest.resolve.hubs import DoubtedFeeds, Hubs
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.sources import DeclaredSource, Sources
-from dvflow.manifest.sections import LinkSourceSpec, LinkSpec, SatelliteSpec
+from dvflow.manifest.sections.raw_vault import LinkSourceSpec, LinkSpec, SatelliteSpec
 from dvflow.model.columns import Column
 from dvflow.model.entities import HubFeed, Link, LinkFeed
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from dvflow.errors import did_you_mean
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
@@ -9,7 +11,7 @@ from dvflow.manifest.resolve.hubs import Hubs
 from dvflow.manifest.resolve.links import DeclaredLink, Links
 from dvflow.manifest.resolve.registry import Registry, is_dangling
 from dvflow.manifest.resolve.sources import DeclaredSource, Sources
-from dvflow.manifest.sections import SatelliteSpec
+from dvflow.manifest.sections.raw_vault import SatelliteSpec
 from dvflow.manifest.spec import Spec
 from dvflow.model.columns import Column
 from dvflow.model.entities import Hub, HubFeed, LinkFeed, Satellite, SatelliteType
@@ -66,7 +68,8 @@ class Satellites:
             attributes = tuple(column for column in attributes if column not in feed.identity)
             self._refuse_parent_key(spec, "attributes", attributes, feed)
             satellite = Satellite(f"nh_{spec.name}", "non_historised", feed, attributes, child_key=feed.identity)
-            self.registry.declare(satellite.name, satellite, spec.at("attributes"))
+            for part in _split_pii(satellite):
+                self.registry.declare(part.name, part, spec.at("attributes"))
 
     def _declare(self, spec: SatelliteSpec, source: DeclaredSource | None) -> bool:
         parent = self._parent(spec)
@@ -99,7 +102,11 @@ class Satellites:
             description=spec.description,
         )
         remedy = "Rename one of them." if spec.name else "That is its default name: give it a 'name'."
-        return self.registry.declare(satellite.name, satellite, spec.at("name"), remedy) and fits_type
+        if feed.unravelled and spec.type not in ("effectivity", "status_tracking", "record_tracking"):
+            message = f"A satellite of type {spec.type} cannot describe keys that are unravelled from an array"
+            self._report.add(spec.at("parent"), message, "Give the attributes to the hub that owns the array.")
+        are_new = [self.registry.declare(part.name, part, spec.at("name"), remedy) for part in _split_pii(satellite)]
+        return all(are_new) and fits_type
 
     def _parent(self, spec: SatelliteSpec) -> Hub | DeclaredLink | None:
         if spec.doubts("parent"):
@@ -177,3 +184,16 @@ class Satellites:
                     f"{quote(column.name)} is part of the parent's business key, and cannot be in '{key}'",
                     f"Remove it: join {feed.parent.table} on the hash key to read the key.",
                 )
+
+
+def _split_pii(satellite: Satellite) -> list[Satellite]:
+    """Personal attributes go to a satellite of their own. One that cannot do without them is personal as a whole."""
+    if not satellite.has_pii or satellite.name.endswith("_pii"):
+        return [satellite]
+    personal = replace(satellite, name=f"{satellite.name}_pii")
+    rest = tuple(column for column in satellite.attributes if not column.pii)
+    is_known_by_content = satellite.type == "non_historised" and not satellite.child_key
+    if not rest or is_known_by_content or any(column.pii for column in satellite.sequence):
+        return [personal]
+    secret = tuple(column for column in satellite.attributes if column.pii)
+    return [replace(satellite, attributes=rest), replace(personal, attributes=secret)]

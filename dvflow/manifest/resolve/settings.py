@@ -22,13 +22,14 @@ def resolve_name(manifest: Manifest, report: Report) -> str:
 def resolve_settings(manifest: Manifest, report: Report) -> Settings:
     tenant = manifest.giving("tenant").tenant
     return Settings(
-        hash=HashSettings(**_given(manifest.giving("hash").hash), with_tenant=bool(tenant and tenant.enabled)),
+        hash=HashSettings(**given(manifest.giving("hash").hash), with_tenant=bool(tenant and tenant.enabled)),
         schemas=_schemas(manifest),
         jira_id=manifest.giving("jira_id").jira_id or Settings.jira_id,
         delta_views=manifest.giving("delta_views").delta_views,
-        retention=Retention(**_given(manifest.giving("retention").retention)),
+        retention=Retention(**given(manifest.giving("retention").retention)),
         retries=_retries(manifest, report),
-        timeouts=Timeouts(**_given(manifest.giving("timeouts").timeouts)),
+        timeouts=Timeouts(**given(manifest.giving("timeouts").timeouts)),
+        warehouses=tuple(given(manifest.giving("warehouses").warehouses).items()),
         outside_schemas=_outside_schemas(manifest),
     )
 
@@ -40,7 +41,7 @@ def parse_schema(text: str, default_database: str | None = None) -> Schema:
 
 def _schemas(manifest: Manifest) -> Schemas:
     layers = {layer.name: str(layer.default) for layer in fields(Schemas) if layer.default}
-    layers |= _given(manifest.giving("schemas").schemas)
+    layers |= given(manifest.giving("schemas").schemas)
     database = manifest.giving("database").database
     return Schemas(**{layer: parse_schema(text, database) for layer, text in layers.items()})
 
@@ -52,7 +53,7 @@ def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:
 
 def _retries(manifest: Manifest, report: Report) -> Retries:
     spec = manifest.giving("retries").retries
-    retries = Retries(**_given(spec))
+    retries = Retries(**given(spec))
     if spec and retries.first_wait > retries.max_wait and not spec.doubts("first_wait", "max_wait"):
         if not spec.gives("first_wait"):
             return Retries(retries.attempts, retries.max_wait, retries.max_wait)
@@ -61,6 +62,6 @@ def _retries(manifest: Manifest, report: Report) -> Retries:
     return retries
 
 
-def _given(spec: Spec | None) -> dict[str, Any]:
+def given(spec: Spec | None) -> dict[str, Any]:
     """Only what is written, so that the model's defaults are the only ones."""
     return {key: value for key, value in spec or () if value is not None}

@@ -6,15 +6,18 @@ import glob
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from dvflow.manifest.conditions import condition_mistake
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
+from dvflow.manifest.resolve.checks import resolve_checks
 from dvflow.manifest.resolve.columns import Columns
 from dvflow.manifest.resolve.registry import Registry
-from dvflow.manifest.resolve.settings import parse_schema
-from dvflow.manifest.sections import AppliedColumnSpec, SourceSpec
+from dvflow.manifest.resolve.settings import given, parse_schema
+from dvflow.manifest.sections.sources import FromColumnSpec, SourceSpec
 from dvflow.model.columns import Column
-from dvflow.model.source import Badge, Check, FileOrigin, Source, TableOrigin
+from dvflow.model.source import Badge, FileOrigin, Ingest, Reading, Review, Source, TableOrigin, Thresholds
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,13 @@ def resolve_sources(manifest: Manifest, report: Report) -> Sources:
             delivery=spec.delivery,
             applied_column=_applied_column(spec, columns, report),
             order_by=_order_by(spec, columns, report),
-            checks=_checks(spec, columns, report),
+            checks=resolve_checks(spec, columns, report),
             description=spec.description,
+            timezone=spec.timezone or "UTC",
+            thresholds=_thresholds(spec, report),
+            expect_every=spec.expect_every,
+            record_source_column=_record_source(spec, columns, report),
+            review=spec.review and Review(spec.review.hubs, spec.review.alert_above),
         )
         if namesake := sources.get(spec.name):
             # A reference may mean either of the two.
@@ -67,14 +75,20 @@ def _origin(spec: SourceSpec, root: Path, report: Report) -> FileOrigin | TableO
     elif spec.table:
         _check_table_keys(spec, report)
         schema, _, name = spec.table.rpartition(".")
-        return TableOrigin(parse_schema(schema).relation(name), spec.landing, spec.mode, spec.complete_when)
+        return TableOrigin(
+            parse_schema(schema).relation(name), spec.landing, spec.mode, spec.complete_when, _ingest(spec, report)
+        )
     elif spec.files:
         _refuse_table_keys(spec, report)
-        return FileOrigin(_from_root(spec.files, spec.at().directory, root))
+        pattern = _from_root(spec.files, spec.at().directory, root)
+        dated_by: Literal["filename", "modified"] = "modified" if spec.applied_timestamp == "modified" else "filename"
+        return FileOrigin(pattern, Reading(**given(spec.read)), spec.marker, spec.settle, dated_by)
     return FileOrigin("")
 
 
 def _from_root(pattern: str, directory: Path, root: Path) -> str:
+    if "://" in pattern:
+        return pattern
     if Path(pattern).is_absolute():
         return Path(os.path.normpath(pattern)).as_posix()
     return Path(os.path.normpath(Path(glob.escape(os.path.relpath(directory, root)), pattern))).as_posix()
@@ -85,11 +99,12 @@ def _refuse_table_keys(spec: SourceSpec, report: Report) -> None:
         "mode": "files already load once each",
         "landing": "each file is a delivery, and all are kept",
         "complete_when": "a file is complete as it stands",
+        "ingest": "dvflow uploads these files itself",
     }
     for key, reason in reasons.items():
         # Spelling out a default says nothing untrue of files.
         if getattr(spec, key) != SourceSpec.model_fields[key].default and not spec.doubts(key):
-            shown = key if key == "complete_when" else f"{key}: {getattr(spec, key)}"
+            shown = key if key in ("complete_when", "ingest") else f"{key}: {getattr(spec, key)}"
             report.add(spec.at(key), f"'{shown}' is only for a table source", f"Remove it: {reason}.")
 
 
@@ -100,8 +115,12 @@ def _check_table_keys(spec: SourceSpec, report: Report) -> None:
             "'mode: kappa' cannot read a table with 'landing: overwrite', whose rows do not last",
             "Use mode: batch, or fill the table by appending and use landing: append_only.",
         )
-    if spec.applied_timestamp == "filename":
-        message = "A table has no file name to take the applied timestamp from"
+    for key in (key for key in ("read", "marker", "settle") if spec.gives(key)):
+        report.add(spec.at(key), f"'{key}' is only for a source of files", "Remove it.")
+    if spec.complete_when and (mistake := condition_mistake(spec.complete_when, spec.columns, is_aggregate=True)):
+        report.add(spec.at("complete_when"), mistake.message, mistake.suggestion)
+    if spec.applied_timestamp in ("filename", "modified"):
+        message = "A table has no file to take the applied timestamp from"
         report.add(spec.at("applied_timestamp"), message, "Write applied_timestamp: {column: NAME}.")
     fits = spec.delivery == "full" and spec.landing == "append_only"
     if spec.complete_when and not fits and not spec.doubts("delivery", "landing"):
@@ -111,7 +130,7 @@ def _check_table_keys(spec: SourceSpec, report: Report) -> None:
 
 def _applied_column(spec: SourceSpec, columns: Columns, report: Report) -> Column | None:
     applied = spec.applied_timestamp
-    if not isinstance(applied, AppliedColumnSpec):
+    if not isinstance(applied, FromColumnSpec):
         return None
     column = columns.referred_to(applied, "column")
     if column and column.type.name not in ("date", "timestamp"):
@@ -129,8 +148,32 @@ def _order_by(spec: SourceSpec, columns: Columns, report: Report) -> tuple[Colum
     return order_by
 
 
-def _checks(spec: SourceSpec, columns: Columns, report: Report) -> tuple[Check, ...]:
-    checks = Registry[Check]("check code", report)
-    for check in spec.checks:
-        checks.declare(check.code, Check(check.code, check.rule, check.reason), check.at("code"))
-    return checks.values()
+def _record_source(spec: SourceSpec, columns: Columns, report: Report) -> Column | None:
+    column = spec.record_source and columns.referred_to(spec.record_source, "column")
+    if column and (column.type.name != "text" or column.pii):
+        report.add(spec.at("record_source"), f"{quote(column.name)} cannot be a record source", "Use plain text.")
+    return column
+
+
+def _thresholds(spec: SourceSpec, report: Report) -> Thresholds:
+    limits = Thresholds(**given(spec.hold_when))
+    is_replaced = spec.delivery == "full" and (spec.files or spec.landing == "overwrite")
+    if limits.lost_keys_share is not None and not is_replaced and not spec.doubts("delivery", "files", "landing"):
+        message = "'lost_keys_share' is for full deliveries that arrive whole"
+        report.add(spec.at("hold_when"), message, "Use it with delivery: full, and files or an overwritten table.")
+    return limits
+
+
+def _ingest(spec: SourceSpec, report: Report) -> Ingest | None:
+    if (ingest := spec.ingest) is None:
+        return None
+    if ingest.method == "external_table" and spec.mode == "kappa":
+        message = "An external table cannot carry an append-only stream"
+        report.add(ingest.at("method"), message, "Use method: pipe or copy, or mode: batch.")
+    if ingest.method == "external_table" and (ingest.format == "csv" or ingest.infer_schema):
+        message = "An external table takes its declared columns by name, from a format that has names"
+        report.add(ingest.at("method"), message, "Use method: copy or pipe for CSV, and for 'infer_schema'.")
+    if ingest.method != "external_table" and spec.landing == "overwrite":
+        report.add(spec.at("landing"), f"'method: {ingest.method}' only appends", "Use landing: append_only.")
+    schema, _, name = ingest.stage.rpartition(".")
+    return Ingest(**given(ingest) | {"stage": parse_schema(schema).relation(name)})

@@ -1,0 +1,79 @@
+"""Mistakes that show only in a complete model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dvflow.errors import did_you_mean
+from dvflow.manifest.report import Report, quote
+from dvflow.manifest.resolve.sources import DeclaredSource, Sources
+from dvflow.model import names
+from dvflow.model.entities import Hub, Link
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Flow, Vault
+
+
+def check_whole(vault: Vault, sources: Sources, report: Report) -> None:
+    ledger = vault.settings.schemas.ledger
+    owners = {_key(ledger.relation(name)): "the ledger" for name in names.LEDGER_TABLES}
+    owners[_key(vault.settings.schemas.staging.relation("load_process"))] = "the ledger"
+    for declared in sources.values():
+        if table := declared.source.table:
+            owners[_key(table)] = f"the table that source {quote(declared.source.name)} reads"
+    for declared in sources.values():
+        flow = vault.flows[declared.source.name]
+        _check_arrays(flow, declared, report)
+        _check_review(vault, flow, declared, report)
+        for relation, owner in _relations(flow):
+            if (first := owners.setdefault(_key(relation), owner)) != owner:
+                message = f"{relation} would be the name of both {first} and {owner}"
+                report.add(declared.spec.at("name"), message, "Rename one, or move a layer under 'schemas'.")
+
+
+def _key(relation: Relation) -> tuple[str, str]:
+    return relation.schema.name.casefold(), relation.name.casefold()
+
+
+def _relations(flow: Flow) -> Iterator[tuple[Relation, str]]:
+    source = f"source {quote(flow.source.name)}"
+    yield names.landing(flow), f"the landing table of {source}"
+    yield names.staging(flow), f"the staging view of {source}"
+    yield names.open_rejects(flow), f"the open rejects of {source}"
+    yield names.reject_history(flow), f"the reject history of {source}"
+    parents: list[Hub | Link] = [*(feed.hub for feed in flow.hub_feeds), *(feed.link for feed in flow.link_feeds)]
+    for entity in (*parents, *flow.satellites):
+        yield names.vault_table(flow, entity), entity.table
+    for parent in parents:
+        yield (
+            flow.settings.schemas.ledger.relation(f"{parent.table}__{flow.source.name}"),
+            f"the unit that loads {parent.table} from {source}",
+        )
+    for satellite in flow.satellites:
+        if view := names.secondary_staging(flow, satellite):
+            yield view, f"the staging view of {satellite.table}"
+
+
+def _check_arrays(flow: Flow, declared: DeclaredSource, report: Report) -> None:
+    stored = {column for satellite in flow.satellites for column in satellite.payload}
+    for column in (column for feed in flow.hub_feeds if feed.array for column in feed.array.columns):
+        if column not in stored:
+            message = f"The array {quote(column.name)} is unravelled, and no satellite keeps it as it was delivered"
+            report.add(
+                declared.columns.place(column.name), message, "Add it to the attributes of its owner's satellite."
+            )
+    for feed in flow.link_feeds:
+        if sum(bool(participant.array) for participant in feed.participants) > 1:
+            message = f"Link {quote(feed.link.name)} unravels two arrays"
+            report.add(declared.spec.at("name"), message, "Make a link for each.")
+    for satellite in flow.satellites:
+        if any(driver.array for driver in satellite.drivers):
+            message = f"The driver of {quote(satellite.name)} is an array"
+            report.add(declared.spec.at("name"), message, "Let the array's owner drive the link.")
+
+
+def _check_review(vault: Vault, flow: Flow, declared: DeclaredSource, report: Report) -> None:
+    fed = [feed.hub.name for feed in flow.hub_feeds if not feed.array]
+    for hub in flow.source.review.hubs if flow.source.review else ():
+        if hub not in fed:
+            message = f"Source {quote(flow.source.name)} has no single key of hub {quote(hub)} to review"
+            report.add(declared.spec.at("review"), message, did_you_mean(hub, fed))

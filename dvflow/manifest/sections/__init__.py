@@ -1,0 +1,49 @@
+"""Every key of a manifest. The descriptions are published in the JSON Schema and the reference."""
+
+from __future__ import annotations
+
+from pydantic import Field
+
+from dvflow.manifest import values
+from dvflow.manifest.sections.raw_vault import HubSourceSpec, HubSpec, LinkSourceSpec, LinkSpec, SatelliteSpec
+from dvflow.manifest.sections.settings import (
+    ChannelSpec,
+    HashSpec,
+    RetentionSpec,
+    RetriesSpec,
+    SchemasSpec,
+    TenantSpec,
+    TimeoutsSpec,
+    TokensSpec,
+    WarehousesSpec,
+)
+from dvflow.manifest.sections.sources import BadgeSpec, SourceSpec
+from dvflow.manifest.spec import Spec
+from dvflow.manifest.values import Line
+
+
+class ManifestSpec(Spec):
+    """A dvflow manifest, or a file that one includes."""
+
+    noun = "the manifest"
+    name: values.VaultName | None = Field(None, description="The vault's name. Required in exactly one file.")
+    include: values.FilePatterns = Field((), description="Further files or globs, relative to this file.")
+    hash: HashSpec | None = Field(None, description="How keys and hashdiffs are hashed.")
+    tenant: TenantSpec | None = Field(None, description="Multi-tenancy.")
+    jira_id: Line | None = Field(None, description="The dv_jira_id of loaded rows. Default: N/A.")
+    delta_views: bool = Field(False, description="Keep a view per target of what the next load would insert.")
+    database: values.DatabaseName | None = Field(None, description="The database of every layer that names none.")
+    schemas: SchemasSpec | None = Field(None, description="Each layer's schema or database.schema.")
+    retention: RetentionSpec | None = Field(None, description="How long landing rows and ledger entries are kept.")
+    retries: RetriesSpec | None = Field(None, description="How transient failures are retried.")
+    timeouts: TimeoutsSpec | None = Field(None, description="How long dvflow waits.")
+    warehouses: WarehousesSpec | None = Field(None, description="On Snowflake: a warehouse for each kind of unit.")
+    tokens: TokensSpec | None = Field(None, description="Where the values of tokenised columns are kept.")
+    alerts: tuple[ChannelSpec, ...] = Field((), description="Who is told of rejects, drift and held deliveries.")
+    badges: tuple[BadgeSpec, ...] = Field((), description="The source systems.")
+    sources: tuple[SourceSpec, ...] = Field((), description="Where deliveries come from, and their columns.")
+    hubs: tuple[HubSpec, ...] = Field((), description="The business keys.")
+    hub_sources: tuple[HubSourceSpec, ...] = Field((), description="Which columns of which source feed a hub.")
+    links: tuple[LinkSpec, ...] = Field((), description="Relationships between hubs. Each also feeds its hubs.")
+    link_sources: tuple[LinkSourceSpec, ...] = Field((), description="Further sources of links.")
+    satellites: tuple[SatelliteSpec, ...] = Field((), description="The history of hubs and links.")

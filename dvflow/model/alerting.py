@@ -1,0 +1,35 @@
+"""Alerts, and who hears of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Literal
+
+AlertKind = Literal["rejects", "held", "drift", "overdue", "stale_stream", "false_positives"]
+
+
+@dataclass(frozen=True)
+class Alert:
+    """It never holds a delivered value. `record_ids` are the ids of the first rejects that it is about."""
+
+    vault: str
+    source: str
+    kind: AlertKind
+    title: str
+    body: str
+    record_ids: tuple[str, ...] = ()
+    is_reminder: bool = False
+
+
+@dataclass(frozen=True)
+class Channel:
+    """It has a `url` or a `callback`, which may be given as module:function. Empty filters let everything through."""
+
+    name: str
+    url: str | None = field(default=None, repr=False)
+    callback: str | Callable[[Alert], object] | None = None
+    sources: tuple[str, ...] = ()
+    kinds: tuple[AlertKind, ...] = ()
+    remind_after: timedelta = timedelta(hours=24)

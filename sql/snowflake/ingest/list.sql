@@ -1,0 +1,1 @@
+LIST @{{ ingest.stage | rel }}{% if ingest.pattern %} PATTERN = {{ ingest.pattern | lit }}{% endif %}

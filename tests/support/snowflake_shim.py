@@ -1,0 +1,199 @@
+"""What Snowflake's manual describes and fakesnow lacks, put in front of fakesnow's cursor.
+
+Streams: append-only, with initial rows; the offset moves on commit, to the transaction's start; replacing the table or
+the view makes one stale. Transactions: DDL commits, an UPDATE locks its table, and without autocommit DML starts one.
+"""
+
+import re
+import threading
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from fakesnow.cursor import FakeSnowflakeCursor
+from snowflake.connector.errors import ProgrammingError
+
+NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
+_CREATE_STREAM = re.compile(
+    rf"CREATE (OR REPLACE )?STREAM (?:IF NOT EXISTS )?({NAME}).*?ON (TABLE|VIEW) ({NAME})", re.S
+)
+_REPLACES = re.compile(rf"(?:CREATE OR REPLACE|DROP) (?:TABLE|VIEW) (?:IF EXISTS )?({NAME})")
+_WRITES = re.compile(rf"(?:INSERT INTO|COPY INTO) ({NAME})")
+_real_execute = FakeSnowflakeCursor.execute
+_accounts = {}
+_guard = threading.RLock()
+
+
+def _key(name):
+    return ".".join(name.replace('"', "").upper().split(".")[-2:])
+
+
+@dataclass
+class Stream:
+    """It reads the rows of `table` by their row ids. `seen` are those behind its offset."""
+
+    on: str
+    table: str
+    seen: set
+    initial: set | None
+    created_on: datetime = field(default_factory=lambda: datetime.now(UTC))
+    stale_after: datetime = field(default_factory=lambda: datetime.now(UTC) + timedelta(days=14))
+    is_stale: bool = False
+    has_false_positive: bool = False
+
+
+@dataclass
+class Account:
+    """The state of one database. Tests reach in to age a stream, fail a statement or read the log."""
+
+    streams: dict = field(default_factory=dict)
+    views: dict = field(default_factory=dict)
+    locks: dict = field(default_factory=dict)
+    sessions: list = field(default_factory=list)
+    log: list = field(default_factory=list)
+    ddl_in_transaction: list = field(default_factory=list)
+    intercept: object = None
+
+
+def account(database):
+    with _guard:
+        return _accounts.setdefault(database.upper(), Account())
+
+
+class Session:
+    def __init__(self, connection):
+        self.connection, self.account = connection, account(connection.database)
+        self.autocommit, connection._autocommit = connection._autocommit, True
+        self.account.sessions.append(self)
+        self.is_open = self.has_begun = False
+        self.locks, self.reads, self.consumed, self.temporary = [], {}, set(), set()
+
+    def raw(self, sql):
+        return self.connection._duck_conn.execute(sql).fetchall()
+
+    def end(self, how):
+        try:
+            if self.has_begun:
+                self.raw(how)
+            for name in self.consumed if how == "COMMIT" else ():
+                stream = self.account.streams[name]
+                stream.seen |= self.reads[name]
+                stream.initial, stream.has_false_positive = None, False
+        finally:
+            self.is_open = self.has_begun = False
+            self.reads, self.consumed = {}, set()
+            while self.locks:
+                self.locks.pop().release()
+
+    def row_ids(self, table):
+        return {id for (id,) in self.raw(f"SELECT rowid FROM {table}")}
+
+    def unread(self, name):
+        stream = self.account.streams[name]
+        if stream.is_stale:
+            raise ProgrammingError(msg=f"Stream {name} is stale", errno=91111, sqlstate="55000")
+        return stream.initial if stream.initial is not None else self.row_ids(stream.table) - stream.seen
+
+    def translate(self, sql):
+        """The statement for fakesnow, after whatever it does to the shim's own state."""
+        word = sql.split(None, 1)[0].upper()
+        if word in ("COMMIT", "ROLLBACK"):
+            self.end(word)
+        elif word == "BEGIN":
+            self.is_open = True
+        if word in ("BEGIN", "COMMIT", "ROLLBACK", "USE", "GRANT") or "SYSTEM$CANCEL_ALL_QUERIES" in sql:
+            return "SELECT 'ok'"
+        if word in ("CREATE", "ALTER", "DROP"):
+            if self.is_open:
+                self.account.ddl_in_transaction.append(sql)
+                self.end("COMMIT")
+            return self._ddl(sql)
+        if found := re.match(rf"SHOW STREAMS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
+            return self._show(f"{found[2]}.{found[1]}")
+        if found := re.match(r"SELECT SYSTEM\$STREAM_HAS_DATA\('(.*)'\)", sql):
+            if (stream := self.account.streams.get(_key(found[1]))) is None:
+                raise ProgrammingError(msg="Stream does not exist or not authorized", errno=2003, sqlstate="02000")
+            return f"SELECT {bool(self.unread(_key(found[1]))) or stream.has_false_positive}"
+        is_dml = word in ("INSERT", "UPDATE", "DELETE", "COPY")
+        self.is_open |= is_dml and not self.autocommit
+        if word == "UPDATE" and self.is_open:
+            self._lock(_key(re.match(rf"UPDATE ({NAME})", sql)[1]))
+        if self.is_open and not self.has_begun:
+            self.raw("BEGIN")  # only now, so that DuckDB's snapshot is as fresh as Snowflake's statement would be
+            self.has_begun = True
+        return self._functions(self._read_streams(sql, is_dml))
+
+    def _lock(self, table):
+        lock = self.account.locks.setdefault(table, threading.Lock())
+        if lock not in self.locks:
+            if not lock.acquire(timeout=60):
+                raise ProgrammingError(msg="The number of waiters exceeds the limit", errno=625, sqlstate="57014")
+            self.locks.append(lock)
+
+    def _ddl(self, sql):
+        streams = self.account.streams
+        if found := _CREATE_STREAM.match(sql):
+            replace, name, kind, on = found.groups()
+            table = self.account.views[_key(on)] if kind == "VIEW" else on
+            try:
+                rows = self.row_ids(table)
+            except Exception:
+                raise ProgrammingError(msg=f"Table {on} does not exist", errno=2003, sqlstate="42S02") from None
+            if replace or _key(name) not in streams:
+                streams[_key(name)] = Stream(on, table, set(rows), rows if "SHOW_INITIAL_ROWS = TRUE" in sql else None)
+            return "SELECT 'ok'"
+        if found := _REPLACES.match(sql):
+            for stream in streams.values():
+                stream.is_stale |= _key(found[1]) in (_key(stream.on), _key(stream.table))
+            sources = re.findall(rf"FROM ({NAME})", sql)
+            is_plain = len(sources) == 1 and not re.search(r"\b(JOIN|GROUP BY|DISTINCT|QUALIFY|OVER|FLATTEN)\b", sql)
+            self.account.views.pop(_key(found[1]), None)
+            if is_plain:  # no stream can be made on any other view
+                self.account.views[_key(found[1])] = sources[0]
+        return self._functions(re.sub(r"\bBINARY\(\d+\)", "BINARY", sql).replace(" COPY GRANTS", ""))
+
+    def _show(self, name):
+        stream = self.account.streams.get(_key(name))
+        if stream is None:
+            return "SELECT '' AS \"name\" WHERE FALSE"
+        created, stale_after = (
+            f"CAST('{at.isoformat()}' AS TIMESTAMP_TZ)" for at in (stream.created_on, stream.stale_after)
+        )
+        return (
+            f'SELECT {created} AS "created_on", \'{_key(name).split(".")[1]}\' AS "name",'
+            f' \'{str(stream.is_stale).lower()}\' AS "stale", {stale_after} AS "stale_after"'
+        )
+
+    def _read_streams(self, sql, is_dml):
+        def replacement(found):
+            name = _key(found[1])
+            if name not in self.account.streams:
+                return found[0]
+            stream = self.account.streams[name]
+            rows = self.reads.setdefault(name, self.unread(name)) if self.is_open else self.unread(name)
+            self.consumed |= {name} if is_dml else set()
+            return f"FROM (SELECT * FROM {stream.table} WHERE rowid IN ({', '.join(map(str, [-1, *rows]))}))"
+
+        return re.sub(rf"FROM ({NAME})", replacement, sql)
+
+    @staticmethod
+    def _functions(sql):
+        sql = sql.replace("SYSDATE()", f"CAST('{datetime.now(UTC).replace(tzinfo=None)}' AS TIMESTAMP_NTZ)")
+        sql = re.sub(r"\bBINARY\(\d+\)", "BINARY", sql)
+        return re.sub(rf"HASH_AGG\(\*\) FROM ({NAME})", r"CAST(SUM(dv_hash(t)) AS VARCHAR) FROM \1 t", sql)
+
+
+def _execute(cursor, command, *args, **kwargs):
+    connection = cursor._conn
+    if not kwargs.get("server"):
+        return _real_execute(cursor, command, *args, **kwargs)
+    if not hasattr(connection, "shim"):
+        connection.shim = Session(connection)
+    session = connection.shim
+    session.account.log.append(command)
+    if session.account.intercept:
+        command = session.account.intercept(session, command) or command
+    return _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
+
+
+def install():
+    FakeSnowflakeCursor.execute = _execute
