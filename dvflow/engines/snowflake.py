@@ -95,7 +95,7 @@ class SnowflakeEngine(Engine):
             self.run(f"PUT {self.dialect.string(f'file://{path.as_posix()}')} {stage} AUTO_COMPRESS = FALSE")
         with self.transaction():
             self.run(
-                f"COPY INTO {table} FROM {stage} FILES = ('{path.name}')"
+                f"COPY INTO {table} FROM {stage}"
                 " FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE BINARY_AS_TEXT = FALSE NULL_IF = ())"
                 " MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT PURGE = TRUE"
             )

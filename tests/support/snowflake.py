@@ -45,9 +45,9 @@ class Fake:
 
         from tests.support import snowflake_shim
 
-        snowflake_shim.install()
         self._duck = import_module("fakesnow.server").shared_fs.duck_conn
         self._duck.execute("SET GLOBAL autoinstall_known_extensions = false")
+        snowflake_shim.install(self._duck)
         self._stack = ExitStack()
         port = self._stack.enter_context(serve())["port"]
         for name in ("uvicorn", "uvicorn.access", "fakesnow.server"):

@@ -6,10 +6,17 @@ the view makes one stale. Transactions: DDL commits, an UPDATE locks its table, 
 
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
+from pathlib import Path
 
+import duckdb
+from fakesnow import transforms
 from fakesnow.cursor import FakeSnowflakeCursor
+from fakesnow.dialect import parse_one
+from fakesnow.transforms.stage import LOCAL_BUCKET_PATH
 from snowflake.connector.errors import ProgrammingError
 
 NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
@@ -51,6 +58,7 @@ class Account:
     sessions: list = field(default_factory=list)
     log: list = field(default_factory=list)
     ddl_in_transaction: list = field(default_factory=list)
+    copied: set = field(default_factory=set)
     intercept: object = None
 
 
@@ -95,6 +103,7 @@ class Session:
 
     def translate(self, sql):
         """The statement for fakesnow, after whatever it does to the shim's own state."""
+        sql = self._private(sql)
         word = sql.split(None, 1)[0].upper()
         if word in ("COMMIT", "ROLLBACK"):
             self.end(word)
@@ -113,6 +122,10 @@ class Session:
             if (stream := self.account.streams.get(_key(found[1]))) is None:
                 raise ProgrammingError(msg="Stream does not exist or not authorized", errno=2003, sqlstate="02000")
             return f"SELECT {bool(self.unread(_key(found[1]))) or stream.has_false_positive}"
+        if "information_schema.tables" in sql:  # the fake leaves the views out
+            return f"{sql} UNION ALL {sql.replace('.tables', '.views')}"
+        if "INCLUDE_METADATA" in sql:
+            return self._copy_with_metadata(sql)
         is_dml = word in ("INSERT", "UPDATE", "DELETE", "COPY")
         self.is_open |= is_dml and not self.autocommit
         if word == "UPDATE" and self.is_open:
@@ -121,6 +134,29 @@ class Session:
             self.raw("BEGIN")  # only now, so that DuckDB's snapshot is as fresh as Snowflake's statement would be
             self.has_begun = True
         return self._functions(self._read_streams(sql, is_dml))
+
+    def _private(self, sql):
+        """DuckDB keeps no temporary table in a schema, so each session has tables of its own."""
+        if found := re.match(r'CREATE OR REPLACE TEMPORARY TABLE (?:"[^"]+"\.)+"(\w+)"', sql):
+            self.temporary.add(found[1])
+            sql = sql.replace("TEMPORARY ", "", 1)
+        for name in self.temporary:
+            sql = re.sub(rf'(?<=\.["%]){name}\b', f"{name}_{id(self)}", sql)
+        return sql
+
+    def _copy_with_metadata(self, sql):
+        """Each file of the stage is loaded once, whole or not at all."""
+        table, stage = re.match(rf"COPY INTO ({NAME}) FROM @({NAME})", sql).groups()
+        for path in sorted(Path(LOCAL_BUCKET_PATH, self.connection.database, *_key(stage).split(".")).glob("*")):
+            if (table, path.name, path.stat().st_mtime_ns) not in self.account.copied:
+                metadata = (
+                    f"'{path.name}' AS file_name, ROW_NUMBER() OVER () AS file_row_number, NOW() AS file_last_modified"
+                )
+                with suppress(duckdb.Error):
+                    rows = f"read_csv('{path}', all_varchar = true, header = true, delim = ',')"
+                    self.raw(f"INSERT INTO {table} BY NAME SELECT *, {metadata} FROM {rows}")
+                self.account.copied.add((table, path.name, path.stat().st_mtime_ns))
+        return "SELECT 'ok'"
 
     def _lock(self, table):
         lock = self.account.locks.setdefault(table, threading.Lock())
@@ -131,6 +167,9 @@ class Session:
 
     def _ddl(self, sql):
         streams = self.account.streams
+        if sql.startswith("CREATE FILE FORMAT"):
+            return "SELECT 'ok'"
+        sql = sql.replace(" ENABLE_SCHEMA_EVOLUTION = TRUE", "")
         if found := _CREATE_STREAM.match(sql):
             replace, name, kind, on = found.groups()
             table = self.account.views[_key(on)] if kind == "VIEW" else on
@@ -179,7 +218,8 @@ class Session:
     def _functions(sql):
         sql = sql.replace("SYSDATE()", f"CAST('{datetime.now(UTC).replace(tzinfo=None)}' AS TIMESTAMP_NTZ)")
         sql = re.sub(r"\bBINARY\(\d+\)", "BINARY", sql)
-        return re.sub(rf"HASH_AGG\(\*\) FROM ({NAME})", r"CAST(SUM(dv_hash(t)) AS VARCHAR) FROM \1 t", sql)
+        sql = re.sub(r"\bUPPER\(", "memory.main.dv_upper(", sql)
+        return re.sub(rf"HASH_AGG\(\*\) FROM ({NAME})", r"CAST(SUM(memory.main.dv_hash(t)) AS VARCHAR) FROM \1 t", sql)
 
 
 def _execute(cursor, command, *args, **kwargs):
@@ -192,8 +232,29 @@ def _execute(cursor, command, *args, **kwargs):
     session.account.log.append(command)
     if session.account.intercept:
         command = session.account.intercept(session, command) or command
-    return _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
+    try:
+        return _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
+    except ProgrammingError:
+        raise
+    except Exception as error:  # the server would answer 500, and the connector would keep trying
+        raise ProgrammingError(msg=f"The fake failed: {error!r}", errno=9999, sqlstate="99999") from error
 
 
-def install():
+def _parse_kind(sql):
+    """The server parses a statement only to name its kind, and knows nothing of streams."""
+    word = sql.split(None, 1)[0]
+    return parse_one(
+        {"INSERT": "INSERT INTO t VALUES (1)", "UPDATE": "UPDATE t SET a = 1", "DELETE": "DELETE FROM t"}.get(
+            word, "SELECT 1"
+        )
+    )
+
+
+def install(duck):
+    duck.create_function("dv_full_upper", str.upper, ["VARCHAR"], "VARCHAR")
+    duck.execute("CREATE MACRO dv_upper(t) AS CASE WHEN STRLEN(t) = LENGTH(t) THEN UPPER(t) ELSE dv_full_upper(t) END")
+    duck.execute("CREATE MACRO dv_hash(t) AS HASH(t)")
+    # It takes the escapes off a pattern a second time.
+    transforms.regex_replace = lambda expression: expression
     FakeSnowflakeCursor.execute = _execute
+    import_module("fakesnow.server").parse_one = _parse_kind

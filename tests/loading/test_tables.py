@@ -1,0 +1,92 @@
+"""Sources that something else fills."""
+
+import psycopg
+import pytest
+
+from tests.support.orders import ORDERS, add, create, statuses
+
+
+def test_each_kappa_loader_has_its_own_offset(lab):
+    create(lab.manifest(ORDERS))
+    add(lab, ("o1", "new", 1))
+    lab.run(exclude="kind:satellite")
+    add(lab, ("o1", "paid", 3))
+    lab.run(exclude="kind:satellite")
+    assert lab.cli("status", "--json").json["sources"][0]["pending"] == {"sat_order_status": 2}
+    add(lab, ("o1", "held", 2), (None, "keyless", 2))
+    assert lab.run().rows_trapped == 1
+    assert statuses(lab) == [(1, "new"), (2, "held"), (3, "paid")]
+    lab.assert_sound()
+
+
+@pytest.mark.engines("postgres")
+def test_a_row_that_commits_late_is_not_skipped(lab):
+    create(lab.manifest(ORDERS))
+    with psycopg.connect(lab.db) as slow:
+        slow.execute("INSERT INTO raw.orders VALUES ('o1', 'first', '2024-01-01')")
+        add(lab, ("o1", "second", 2))
+        lab.run()
+    lab.run()
+    assert statuses(lab) == [(1, "first"), (2, "second")]
+
+
+@pytest.mark.parametrize("damage", ["truncated", "replaced"])
+def test_a_damaged_kappa_table_stops_its_source_until_it_is_recovered(lab, damage):
+    create(lab.manifest(ORDERS))
+    add(lab, ("o1", "new", 1), ("o1", "paid", 2), ("o1", "packed", 3))
+    lab.run()
+    if damage == "replaced":
+        lab.sql("DROP TABLE raw.orders")
+        create(lab)
+    else:
+        lab.sql("DELETE FROM raw.orders")
+    add(lab, ("o1", "paid", 2), ("o1", "sent", 4))
+    assert "dvflow recover" in lab.run(expect=1).failed[0].error
+    lab.cli("recover")
+    add(lab, ("o1", "done", 5))
+    lab.run()
+    assert [status for _, status in statuses(lab)] == ["new", "paid", "packed", "sent", "done"]
+    assert lab.count("landing.orders") == 5
+
+
+def test_a_new_column_in_the_table_is_kept_and_reloads_nothing(lab):
+    create(lab.manifest(ORDERS))
+    add(lab, ("o1", "new", 1))
+    lab.run()
+    lab.sql("ALTER TABLE raw.orders ADD COLUMN channel TEXT")
+    lab.sql("INSERT INTO raw.orders VALUES ('o1', 'paid', '2024-01-02', 'web')")
+    landing = lab.run().units[0]
+    assert ([name.lower() for name in landing.new_columns], landing.rows_read) == (["channel"], 1)
+    assert "web" in lab.value("SELECT MAX(dv_unmapped) FROM landing.orders")
+
+
+def test_an_overwritten_table_is_a_delivery_at_each_change(lab):
+    create(lab.manifest(ORDERS.replace("mode: kappa", "landing: overwrite\n    delivery: full")))
+    add(lab, ("o1", "new", 1))
+    lab.run()
+    lab.sql("DELETE FROM raw.orders")
+    assert "empty" in lab.run(expect=3).held[0].reason
+    add(lab, ("o1", "paid", 2))
+    lab.run()
+    assert statuses(lab) == [(1, "new"), (2, "paid")]
+    assert lab.run().units[0].status == "idle"
+
+
+def test_absences_wait_until_a_snapshot_is_complete(lab):
+    lab.manifest(ORDERS + "  - {name: present, type: status_tracking, parent: order, source: orders}\n")
+    lab.edit("mode: kappa", "delivery: full\n    complete_when: \"COUNT(CASE WHEN status = 'last' THEN 1 END) > 0\"")
+    create(lab)
+    add(lab, ("o1", "x", 1), ("o2", "x", 1), ("o3", "last", 1), ("o1", "x", 2))
+    lab.run()
+    assert lab.value("SELECT COUNT(*) FROM vault.sat_present WHERE dv_status = 'D'") == 0
+    add(lab, ("o3", "last", 2))
+    lab.run()
+    gone = {key for key, states in lab.history("sat_present", "dv_status", "order").items() if (2, "D") in states}
+    assert gone == {"O2"}
+
+
+def test_a_missing_table_blocks_only_its_own_source(duck):
+    duck.manifest(ORDERS)
+    result = duck.run(expect=1)
+    assert "raw.orders, which does not exist" in result.failed[0].error
+    assert {unit.status for unit in result.units[1:]} == {"blocked"}
