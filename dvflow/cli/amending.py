@@ -18,6 +18,7 @@ _SHARED = ("manifest", "db", "source")
 def register(commands: Commands) -> None:
     listing = commands.add("rejects", rejects, *_SHARED, "json")
     listing.add_argument("--export", type=Path, metavar="FILE.csv", help="write them all to a file, to be corrected")
+    listing.add_argument("--show-pii", action="store_true", help="do not withhold the values of pii columns")
     listing.add_argument("--limit", type=positive, default=50, help="how many to list for each source (default: 50)")
     commands.add("resubmit", resubmit, *_SHARED).add_argument("file", type=Path, metavar="FILE.csv", help="the export")
     dismissing = commands.add("dismiss", dismiss, *_SHARED)
@@ -44,7 +45,7 @@ def rejects(arguments: Namespace) -> None:
     with project._session(arguments.db) as session:
         for flow in flows:
             require_deployed(session, flow)
-            found = open_rejects(session, flow)
+            found = open_rejects(session, flow, with_pii=arguments.show_pii)
             if arguments.export:
                 rows = (
                     (r.id, r.code, r.reason, r.applied_timestamp, r.path, *r.values.values(), r.surplus) for r in found

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from dataclasses import asdict
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, print_table, say
+from dvflow.errors import UsageError
 from dvflow.project import Project
 
 _PATHS_SHOWN = 10
@@ -15,6 +17,8 @@ _PATHS_SHOWN = 10
 def register(commands: Commands) -> None:
     showing = commands.add("status", status, "manifest", "db", "source", "json")
     showing.add_argument("--deliveries", action="store_true", help="list every delivery")
+    examining = commands.add("doctor", doctor, "db")
+    examining.add_argument("manifest", nargs="?", metavar="MANIFEST", help="for its database, warehouses and hash")
     commands.add("check", check, "manifest", "db", "json")
 
 
@@ -70,3 +74,26 @@ def check(arguments: Namespace) -> int:
     else:
         say("\n".join(map(str, findings)) or "No findings", "red" if findings else "green")
     return 1 if findings else 0
+
+
+def doctor(arguments: Namespace) -> int:
+    """Try a connection, its privileges, hashes and streams, in a scratch schema."""
+    from dvflow.engines import Address
+    from dvflow.model.vault import Settings
+    from dvflow.runtime.doctor import diagnose
+
+    if arguments.manifest:
+        project = Project.load(arguments.manifest)
+        found = diagnose(project._address(arguments.db), project._vault.settings)
+    elif db := arguments.db or os.environ.get("DVFLOW_DB"):
+        found = diagnose(Address.parse(db), Settings())
+    else:
+        raise UsageError("There is no database to try", "Give --db, or a manifest.")
+    problems = 0
+    for one in found:
+        say(
+            f"FAILED  {one.check}: {one.problem}" if one.problem else f"ok      {one.check}",
+            "red" if one.problem else "",
+        )
+        problems += bool(one.problem)
+    return 1 if problems else 0

@@ -9,26 +9,38 @@ from pathlib import Path
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import console, print_json, say
-from dvflow.dialects import DIALECTS
+from dvflow.dialects import DIALECTS, Dialect
 from dvflow.errors import UsageError
 from dvflow.manifest import json_schema
 from dvflow.plan.units import Unit
 from dvflow.project import Project
+from dvflow.render.support import refuse_unsupported
 
 
 def register(commands: Commands) -> None:
-    commands.add("validate", validate, "manifest")
+    validating = commands.add("validate", validate, "manifest")
+    validating.add_argument("--dialect", choices=sorted(DIALECTS), help="also refuse what this engine cannot do")
     planning = commands.add("plan", plan, "manifest", "select", "json")
     planning.add_argument("--mermaid", action="store_true", help="print a Mermaid flowchart")
     writing = commands.add("sql", sql, "manifest")
     writing.add_argument("--dialect", choices=sorted(DIALECTS), default="duckdb", help="the engine (default: duckdb)")
     writing.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    writing.add_argument(
+        "--tasks", metavar="SCHEDULE", help="also Snowflake tasks: triggered, '5 MINUTES' or 'USING CRON …'"
+    )
+    granting = commands.add("grants", grants, "manifest")
+    granting.add_argument("--dialect", choices=sorted(DIALECTS), required=True, help="the engine")
+    granting.add_argument("--loader", metavar="ROLE", help="runs loads with --no-ddl")
+    granting.add_argument("--reader", metavar="ROLE", help="reads all but personal data")
+    granting.add_argument("--pii-reader", metavar="ROLE", help="reads personal data too")
     commands.add("schema", schema)
 
 
 def validate(arguments: Namespace) -> None:
     """Report every mistake in a manifest."""
     project = Project.load(arguments.manifest)
+    if arguments.dialect:
+        refuse_unsupported(_dialect(project, arguments.dialect), project._flows())
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(unit.kind for unit in project.units).items())
     say(f"{project.name} is valid: {len(project.units)} units{f' ({kinds})' if kinds else ''}")
 
@@ -51,11 +63,23 @@ def sql(arguments: Namespace) -> None:
     """Write every statement as .sql files."""
     from dvflow.render.scripts import file_text, scripts
 
-    vault = Project.load(arguments.manifest)._vault
-    dialect = DIALECTS[arguments.dialect](vault.settings.schemas.ledger)
-    files = {path: file_text(statements) for path, statements in scripts(vault, dialect) if statements}
+    project = Project.load(arguments.manifest)
+    found = scripts(project._vault, _dialect(project, arguments.dialect), arguments.tasks)
+    files = {path: file_text(statements) for path, statements in found if statements}
     write_files(arguments.out, files)
     say(f"Wrote {len(files)} files to {arguments.out}")
+
+
+def grants(arguments: Namespace) -> None:
+    """Print the least privileges that each role needs, and Snowflake's masking policies."""
+    from dvflow.render.grants import Roles, grant_statements
+
+    roles, project = Roles(arguments.loader, arguments.reader, arguments.pii_reader), Project.load(arguments.manifest)
+    if roles == Roles():
+        raise UsageError("No role is named", "Add --loader, --reader or --pii-reader.")
+    print(
+        *(f"{sql};" for sql in grant_statements(project._vault, _dialect(project, arguments.dialect), roles)), sep="\n"
+    )
 
 
 def schema(arguments: Namespace) -> None:
@@ -70,6 +94,10 @@ def write_files(directory: Path, files: dict[str, str]) -> None:
             (directory / name).write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(f"{error.filename} cannot be written: {error.strerror}", "Choose another place.") from None
+
+
+def _dialect(project: Project, name: str) -> Dialect:
+    return DIALECTS[name](project._vault.settings.schemas.ledger)
 
 
 def _print_tree(name: str, units: Sequence[Unit]) -> None:

@@ -23,6 +23,7 @@ class Capabilities:
     parallel_writers: bool = True
     stages: bool = False
     roles: bool = True
+    masking_policies: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,15 @@ class Dialect(ABC):
 
     def temporary(self, name: str) -> str:
         return name
+
+    def create_temporary(self, name: str) -> str:
+        return f"CREATE OR REPLACE TEMPORARY TABLE {self.temporary(name)}"
+
+    def grant(self, privileges: str, kind: str, relation: Relation, role: str) -> str:
+        return f"GRANT {privileges} ON {self.relation(relation)} TO {self.quote(role)}"
+
+    def usage_grants(self, schemas: Sequence[Schema], warehouses: Sequence[str], role: str) -> list[str]:
+        return [f"GRANT USAGE ON SCHEMA {self.schema(schema)} TO {self.quote(role)}" for schema in schemas]
 
     def function(self, name: str) -> str:
         return self.relation(self.functions.relation(name))

@@ -47,6 +47,9 @@ class DuckDBDialect(Dialect):
         is_nested = native_type.startswith(("STRUCT", "MAP")) or native_type.endswith("]")
         return super().other_text(f"TO_JSON({value})" if is_nested else value, native_type)
 
+    def add_microseconds(self, timestamp: str, count: str) -> str:
+        return f"({timestamp} + TO_MICROSECONDS({count}))"
+
     def composed(self, text: str) -> str:
         return f"NFC_NORMALIZE({text})"
 

@@ -42,6 +42,9 @@ class PostgresDialect(Dialect):
     def temporary(self, name: str) -> str:
         return f"pg_temp.{name}"
 
+    def create_temporary(self, name: str) -> str:
+        return f"DROP TABLE IF EXISTS pg_temp.{name}; CREATE TEMPORARY TABLE {name}"
+
     def string(self, text: str) -> str:
         # An escape string reads the same whatever standard_conforming_strings says.
         return "E" + super().string(text.replace("\\", "\\\\")) if "\\" in text else super().string(text)

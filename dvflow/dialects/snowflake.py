@@ -5,12 +5,13 @@ from typing import ClassVar
 
 from dvflow.dialects.base import Capabilities, Dialect
 from dvflow.model.columns import ColumnType
+from dvflow.model.relation import Relation, Schema
 from dvflow.model.unicode14 import CAPITALISED_LATER, changed_by_composing
 
 
 class SnowflakeDialect(Dialect):
     name = "snowflake"
-    capabilities = Capabilities(streams=True, lock_tables=True, stages=True)
+    capabilities = Capabilities(streams=True, lock_tables=True, stages=True, masking_policies=True)
     clock = "SYSDATE()"
     row_counter = "ROW_NUMBER() OVER (ORDER BY NULL)"
     view_options = " COPY GRANTS"
@@ -31,6 +32,15 @@ class SnowflakeDialect(Dialect):
 
     def temporary(self, name: str) -> str:
         return self.relation(self.functions.relation(name))
+
+    def grant(self, privileges: str, kind: str, relation: Relation, role: str) -> str:
+        return f"GRANT {privileges} ON {kind} {self.relation(relation)} TO ROLE {self.quote(role)}"
+
+    def usage_grants(self, schemas: Sequence[Schema], warehouses: Sequence[str], role: str) -> list[str]:
+        places = [f"WAREHOUSE {self.quote(name)}" for name in warehouses]
+        places += [f"DATABASE {self.quote(schema.database)}" for schema in schemas if schema.database]
+        places += [f"SCHEMA {self.schema(schema)}" for schema in schemas]
+        return [f"GRANT USAGE ON {place} TO ROLE {self.quote(role)}" for place in dict.fromkeys(places)]
 
     def string(self, text: str) -> str:
         return super().string(text.replace("\\", "\\\\"))

@@ -17,6 +17,7 @@ from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.render.stored import StoredColumn
+from dvflow.render.tables import temporary_table
 
 Row = tuple[Any, ...]
 _log = logging.getLogger("dvflow.sql")
@@ -114,8 +115,7 @@ class Engine(ABC):
 
     def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
         """An empty table that only this connection sees. Never inside a transaction."""
-        listed = ", ".join(f"{self.dialect.quote(column.name)} {self.dialect.type(column.type)}" for column in columns)
-        self.execute(f"CREATE OR REPLACE TEMPORARY TABLE {self.dialect.temporary(name)} ({listed})")
+        self.execute(temporary_table(self.dialect, name, columns))
 
     def replace_views(self, views: Sequence[tuple[Relation, str]]) -> None:
         """Runs each view's CREATE OR REPLACE, in order."""
@@ -124,6 +124,9 @@ class Engine(ABC):
 
     def analyze(self, *tables: str) -> None:  # noqa: B027 - most engines keep their own statistics
         """Called after tables have grown by much, before they are read."""
+
+    def expect_bulk(self) -> None:  # noqa: B027 - most planners need no telling
+        """For the rest of the transaction, the queries join whole deliveries, whatever the estimates say."""
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:  # noqa: B027 - not every engine has a place for it
         """Tells the server whom the next statements are for."""

@@ -49,10 +49,6 @@ class PostgresEngine(Engine):
         )
         return [StoredColumn(*row) for row in found]
 
-    def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
-        listed = ", ".join(f"{self.dialect.quote(column.name)} {self.dialect.type(column.type)}" for column in columns)
-        self.execute(f"DROP TABLE IF EXISTS pg_temp.{name}; CREATE TEMPORARY TABLE {name} ({listed})")
-
     def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
         from dvflow.engines.local import exported
 
@@ -79,6 +75,10 @@ class PostgresEngine(Engine):
 
     def analyze(self, *tables: str) -> None:
         self.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+    def expect_bulk(self) -> None:
+        # The planner takes a chain of CTEs for a single row, and would compare every row with every other.
+        self.execute("SET LOCAL enable_nestloop = off")
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:
         self.execute(f"SET application_name = {self.dialect.literal(f'dvflow {unit_id}'[:63])}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dvflow.engines.raw import RawRows
@@ -21,6 +21,8 @@ class FileContents:
     new_columns: tuple[str, ...]
     warnings: tuple[str, ...]
     types: tuple[str, ...] = ()  # of the header's columns, in a format that has types
+    has_native_numbers: bool = False
+    suggests_decimal_comma: bool = False
 
     @property
     def columns(self) -> tuple[StoredColumn, ...]:
@@ -41,6 +43,12 @@ def select_rows(
     outputs |= {"dv_row_number": row_number, "dv_unmapped": _json_object(unmapped), "dv_surplus": surplus}
     columns = ", ".join(f"{expression} AS {identifier(name)}" for name, expression in outputs.items())
     return f"SELECT {columns} FROM {relation}"
+
+
+def replacing(rows: RawRows, values: Mapping[str, str]) -> RawRows:
+    """The rows with other expressions for some of their columns. Those may call the rows `dv_file`."""
+    listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
+    return replace(rows, query=f"SELECT * REPLACE ({listed}) FROM ({rows.query}) dv_file") if values else rows
 
 
 def literal(text: str) -> str:

@@ -14,9 +14,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from dvflow.errors import UsageError
-from dvflow.intake.contents import identifier
+from dvflow.engines.local import local_duckdb
+from dvflow.errors import HeldError, UsageError
+from dvflow.intake.contents import identifier, replacing
 from dvflow.intake.files import find_files
+from dvflow.intake.protection import protected_rows
+from dvflow.intake.reading import read_file
+from dvflow.intake.spellings import respelled
 from dvflow.model.columns import INTEGER, TEXT, Column
 from dvflow.model.source import FileOrigin, Source
 
@@ -48,10 +52,8 @@ def export_header(source: Source) -> list[Column]:
 
 
 @contextmanager
-def read_export(path: Path, source: Source) -> Iterator[tuple[list[Column], str]]:
+def read_export(path: Path, source: Source, token_store: Path | str | None) -> Iterator[tuple[list[Column], str]]:
     """The columns and the DuckDB query of a corrected export."""
-    from dvflow.intake.reading import read_file
-
     found = find_files(path.parent, glob.escape(path.name))
     if not found:
         raise UsageError(
@@ -61,14 +63,20 @@ def read_export(path: Path, source: Source) -> Iterator[tuple[list[Column], str]
     extra = [Column(name, TEXT, optional=name != "dv_reject_id") for name in (*LEADING, "dv_surplus_")]
     as_text = replace(source, columns=(*own, *extra), origin=FileOrigin(""), applied_column=None)
     with read_file(found[0], as_text) as contents:
-        values = {column.name: identifier(column.name) for column in (*own, extra[0])} | {"dv_surplus": "dv_surplus_"}
-        unguarded = (f"regexp_replace({value}, '^''', '') AS {identifier(name)}" for name, value in values.items())
-        too_long = (
-            "error('Line ' || dv_row_number || ' has more values than the header: put quotes around text with commas')"
-        )
-        number = f"CASE WHEN file.dv_surplus IS NULL THEN dv_row_number ELSE {too_long} END AS dv_row_number"
-        columns = [*(Column(name, TEXT) for name in values), Column("dv_row_number", INTEGER)]
-        yield columns, f"SELECT {', '.join(unguarded)}, {number} FROM ({contents.rows.query}) file"
+        with local_duckdb() as connection:
+            too_long = f"SELECT min(dv_row_number) FROM ({contents.rows.query}) WHERE dv_surplus IS NOT NULL"
+            if line := connection.execute(too_long).fetchall()[0][0]:
+                raise HeldError(
+                    f"Row {line} has more values than the header", "Put quotes around text that has commas."
+                )
+        unguarded = {one.name: f"regexp_replace({identifier(one.name)}, '^''', '')" for one in (*own, *extra)}
+        # A spreadsheet may have saved the numbers and dates in its own way.
+        rows = respelled(replace(contents, rows=replacing(contents.rows, unguarded)), source).rows
+        with protected_rows(rows, source, token_store) as rows:
+            texts = [column.name for column in (*own, extra[0])]
+            columns = [*(Column(name, TEXT) for name in (*texts, "dv_surplus")), Column("dv_row_number", INTEGER)]
+            listed = ", ".join(map(identifier, texts))
+            yield columns, f"SELECT {listed}, dv_surplus_ AS dv_surplus, dv_row_number FROM ({rows.query})"
 
 
 def _guarded(text: str, is_text: bool) -> str:

@@ -76,7 +76,12 @@ class LocalFile(FoundFile):
 
 def find_files(directory: Path, pattern: str) -> list[FoundFile]:
     """The files that match `pattern`, sorted by name."""
-    found = _local_files(directory, pattern)
+    if _URL.match(pattern):
+        from dvflow.intake.remote import remote_files
+
+        found = remote_files(pattern)
+    else:
+        found = _local_files(directory, pattern)
     wanted = {file.name: file for file in found if not is_hidden(PurePosixPath(file.name).name)}
     return [wanted[name] for name in sorted(wanted)]
 

@@ -15,19 +15,13 @@ from dvflow.model.source import Source
 # Takes the unpacked file, its source, and a directory for temporary files.
 Reader = Callable[[Path, Source, Path], FileContents]
 
-_EXCEL = "an Excel workbook"
-_UNSUPPORTED_SUFFIXES = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls"], _EXCEL),
-    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "JSON"),
-}
+_JSON_START = rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'
 _UNSUPPORTED_STARTS = {
-    rb"PK\x03\x04": f"a ZIP archive or {_EXCEL}",
-    rb"\xd0\xcf\x11\xe0": _EXCEL,
+    rb"\xd0\xcf\x11\xe0": "an old (.xls) or encrypted Excel workbook",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed with something other than gzip",
     rb"\x1f\x8b": "compressed twice",
     rb"%PDF-": "a PDF",
     rb"PARE.*\x00": "encrypted Parquet",
-    rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"]*"\s*:': "JSON",
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:\?xml|!doctype|html)": "XML or HTML",
 }
 
@@ -40,12 +34,19 @@ def reader_for(path: Path, name: str) -> Reader:
         raise HeldError("The file is empty", "Have it delivered again. A file without rows still needs its header.")
     if re.match(rb"PAR1[\x00-\x08\x15\x19]", start) or suffix in (".parquet", ".pq"):
         return read_parquet
-    by_start = (kind for pattern, kind in _UNSUPPORTED_STARTS.items() if re.match(pattern, start, re.DOTALL))
-    if kind := _UNSUPPORTED_SUFFIXES.get(suffix) or next(by_start, None):
+    if start.startswith(b"PK\x03\x04"):
+        from dvflow.intake.excel import read_excel
+
+        return read_excel
+    if kind := next((kind for pattern, kind in _UNSUPPORTED_STARTS.items() if re.match(pattern, start, re.S)), None):
         raise HeldError(
             f"The file is {kind}, which dvflow does not read",
-            "Deliver it as CSV or Parquet, or narrow the source's 'files' pattern to leave it out.",
+            "Deliver it as CSV, .xlsx, JSON or Parquet, or narrow the source's 'files' pattern to leave it out.",
         )
+    if re.match(_JSON_START, start) or suffix in (".json", ".jsonl", ".ndjson"):
+        from dvflow.intake.json_records import read_json
+
+        return read_json
     return read_delimited
 
 

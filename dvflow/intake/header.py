@@ -41,7 +41,8 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
         column = declared.get(header_key(text))
         if column is None or column.deprecated:
             key = _unique(text.strip() or f"column_{position + 1}", taken)
-            unmapped[key] = position
+            if not (column and column.protection):
+                unmapped[key] = position
             if column is None:
                 new_columns.append(key)
         elif column.name in positions:
@@ -49,9 +50,17 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
         else:
             positions[column.name] = position
     if missing := [column for column in required_columns(source) if column.name not in positions]:
-        raise _missing(missing, new_columns)
+        # A file without a header starts with a row of values, which may be personal.
+        is_shown = positions or not (source.has_pii or source.protected_columns)
+        raise _missing(missing, new_columns if is_shown else ())
     if not positions:
         raise _missing([column for column in source.columns if not column.deprecated], new_columns)
+    absent = [one for one in source.protected_columns if one.name not in positions and not one.deprecated]
+    if absent and new_columns:  # under a new header, it would be kept in landing as it was delivered
+        raise HeldError(
+            f"The protected column '{absent[0].name}' is missing, and may be the new column {_shown(new_columns[0])}",
+            "Add the new header to its 'aliases', or declare the new column.",
+        )
     return HeaderMatch(positions, unmapped, tuple(new_columns))
 
 

@@ -15,6 +15,7 @@ from dvflow.errors import HeldError, TransientError
 from dvflow.intake.contents import FileContents
 from dvflow.intake.files import FoundFile, unreadable
 from dvflow.intake.formats import leading_bytes, reader_for
+from dvflow.intake.spellings import respelled
 from dvflow.model.source import Source
 
 __all__ = ["FileContents", "read_file"]
@@ -50,7 +51,7 @@ def _read(path: Path, name: str, source: Source, scratch: Path) -> FileContents:
         path = _gunzip(path, scratch / "unpacked")
     elif not _can_be_spelled_in_sql(path):
         path = shutil.copyfile(path, scratch / "copy")
-    return reader_for(path, name)(path, source, scratch)
+    return respelled(reader_for(path, name)(path, source, scratch), source)
 
 
 def _gunzip(path: Path, target: Path) -> Path:

@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dvflow.dialects import Dialect
-from dvflow.model.columns import FLOAT, INTEGER, TEXT, TIMESTAMP, Column
+from dvflow.model.columns import FLOAT, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow, HashSettings
 from dvflow.render.landing import Intake, raw_columns
+from dvflow.render.protection import protected
 from dvflow.render.recipe import Recipe
 from dvflow.render.stored import StoredColumn
 from dvflow.render.tables import FINGERPRINT
 from dvflow.render.templates import render
+
+TOKENS = "dv_tokens"
+TOKEN_COLUMNS = (Column("dv_digest", ColumnType("hash", 32)), Column("dv_token", TEXT))
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Capture:
     @cached_property
     def typed(self) -> frozenset[str]:
         """The columns that need no parsing."""
-        columns = (column for column in self.flow.source.columns if column.type != TEXT)
+        columns = (column for column in self.flow.source.columns if column.type != TEXT and not column.protection)
         return frozenset(c.name for c in columns if (stored := self.declared.get(c.name)) and stored.type == c.type)
 
     @property
@@ -43,13 +47,33 @@ class Capture:
 
     def insert(self, table: Relation, *, is_all_new: bool) -> str:
         """Fills the raw table from `table`, or from a stream on it."""
-        dialect = self.dialect
+        dialect, tokens = self.dialect, self.dialect.temporary(TOKENS)
+        values = {column.name: dialect.quote(column.name) for column in self.columns}
+        for column in self.flow.source.protected_columns:
+            values[column.name] = protected(dialect, f"c.{values[column.name]}", column, tokens)
+        listed, rows = ", ".join(map(dialect.quote, values)), self._rows(table, is_all_new)
+        return (
+            f"INSERT INTO {self.intake(None).raw} ({listed})\nSELECT {', '.join(values.values())} FROM (\n{rows}\n) c"
+        )
+
+    def values_to_tokenise(self, table: Relation, column: Column, *, is_all_new: bool) -> str:
+        """Only of the rows that will land, so that an erased value does not come back with an old row."""
+        value = self.dialect.trim(self.dialect.quote(column.name))
+        return (
+            f"SELECT DISTINCT {value} FROM (\n{self._rows(table, is_all_new)}\n) c WHERE {self.intake(None).condition}"
+        )
+
+    def _rows(self, table: Relation, is_all_new: bool) -> str:
         values = {column.name: self._value(column) for column in self.flow.source.columns}
-        values["dv_unmapped"] = self._unmapped()
-        context = {"flow": self.flow, "table": table, "values": values, "row_text": self._row_text()}
-        query = render("landing/capture", dialect, self.flow.settings, is_all_new=is_all_new, **context)
-        listed = ", ".join(map(dialect.quote, [*values, "dv_fingerprint", "dv_change", "dv_row_number", "dv_surplus"]))
-        return f"INSERT INTO {self.intake(None).raw} ({listed})\n{query}"
+        context = {"flow": self.flow, "table": table, "values": values | {"dv_unmapped": self._unmapped()}}
+        return render(
+            "landing/capture",
+            self.dialect,
+            self.flow.settings,
+            is_all_new=is_all_new,
+            row_text=self._row_text(),
+            **context,
+        )
 
     def remember(self) -> str:
         """Notes which rows have been seen, and forgets those that are gone."""

@@ -5,22 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from dvflow.dialects import Dialect
+from dvflow.errors import UsageError
 from dvflow.model.vault import Flow, Vault
 from dvflow.plan.derive import loaders
 from dvflow.render import ingest, loads, objects, streams
 from dvflow.render.checks import landing_checks, loader_checks
+from dvflow.render.definition import Definition, fingerprint, hashing
 from dvflow.render.landing import Intake, Label
+from dvflow.render.ledger_tables import FORMAT_VERSION
 from dvflow.render.loads import Stamp
 from dvflow.render.support import refuse_unsupported
 from dvflow.render.tables import Table
+from dvflow.render.tasks import task_statements
+from dvflow.render.templates import render
 from dvflow.render.timeline import Mapped
 
 Script = tuple[str, list[str]]
 
 
-def scripts(vault: Vault, dialect: Dialect) -> Iterator[Script]:
-    """Each file's path and statements. Those under deploy/ run as they are, in the order of their names."""
+def scripts(vault: Vault, dialect: Dialect, tasks: str | None = None) -> Iterator[Script]:
+    """Each file's path and statements. Those under deploy/ make a new vault, in the order of their names."""
     refuse_unsupported(dialect, vault.flows.values())
+    if tasks and not dialect.capabilities.streams:
+        raise UsageError(f"{dialect.name} has no tasks", "Use --dialect snowflake, or leave out --tasks.")
     yield "deploy/1_ledger.sql", list(objects.ledger_statements(dialect, vault.settings, lambda _: False))
     for name, flow in vault.flows.items():
         yield f"deploy/2_{name}.sql", list(_deploy(dialect, vault, flow))
@@ -33,6 +40,8 @@ def scripts(vault: Vault, dialect: Dialect) -> Iterator[Script]:
                 ).statements(":delivery_id", Label("table" if flow.source.table else "file", ""), Stamp())
             ],
         )
+        if tasks:
+            yield f"deploy/3_tasks_{name}.sql", list(task_statements(dialect, flow, tasks))
         checks = list(landing_checks(dialect, flow))
         for unit in loaders(flow):
             insert = loads.insert(dialect, unit, loads.new_rows(dialect, unit, Mapped()), Stamp())
@@ -57,6 +66,13 @@ def _deploy(dialect: Dialect, vault: Vault, flow: Flow) -> Iterator[str]:
         yield streams.create_capture_stream(dialect, flow, replace=False)
         yield from (streams.create_loader_stream(dialect, unit) for unit in loaders(flow))
     yield from (objects.insert_ghost(dialect, flow, satellite) for satellite in flow.satellites)
+    definition = Definition().followed_by(Definition.of(flow), 1)
+    definition.note_views(view.relation for view in objects.flow_views(dialect, flow, Mapped()))
+    facts = {"source": flow.source.name, "fingerprint": fingerprint(flow), "definition": definition.dump()}
+    yield render(
+        "deploy/record_format", dialect, flow.settings, version=FORMAT_VERSION, hashing=hashing(flow.settings.hash)
+    )
+    yield render("deploy/record_first", dialect, flow.settings, **facts)
 
 
 def _table(dialect: Dialect, vault: Vault, table: Table) -> list[str]:

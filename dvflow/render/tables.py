@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.columns import BOOLEAN, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.entities import Hub, Link, Satellite
@@ -40,6 +41,11 @@ METADATA = (
     *required(dv_task_id=TEXT, dv_jira_id=TEXT, dv_user_id=TEXT),
     *nullable(dv_delivery_id=INTEGER),
 )
+
+
+def temporary_table(dialect: Dialect, name: str, columns: Iterable[Column]) -> str:
+    listed = ", ".join(f"{dialect.quote(column.name)} {dialect.type(column.type)}" for column in columns)
+    return f"{dialect.create_temporary(name)} ({listed})"
 
 
 def landed_type(column: Column) -> ColumnType:

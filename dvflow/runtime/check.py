@@ -42,9 +42,10 @@ def check(session: Session, flows: list[Flow], table: str | None = None) -> list
     return [Finding(query.check, str(query.table), count, query.meaning) for query, count in counted if count]
 
 
-def require_deployed(session: Session, flow: Flow) -> deploy.Deployment:
-    """For the commands that only read."""
-    deployment = session.retrying(lambda: deploy.current(session, flow)) if session.address.exists else None
+def require_deployed(session: Session, flow: Flow, *, exactly: bool = True) -> deploy.Deployment:
+    """For the commands that only read. Without `exactly`, a deployment of an earlier manifest will do."""
+    find = deploy.current if exactly else deploy.latest
+    deployment = session.retrying(lambda: find(session, flow)) if session.address.exists else None
     if deployment is None:
         raise DvflowError(
             f"Source '{flow.source.name}' is not deployed in {session.address} as the manifest describes it,"
@@ -55,4 +56,6 @@ def require_deployed(session: Session, flow: Flow) -> deploy.Deployment:
 
 
 def _count(session: Session, query: str) -> int:
-    return int(session.engine.value(query))
+    with session.engine.transaction():
+        session.engine.expect_bulk()
+        return int(session.engine.value(query))

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass, field
 
 from dvflow.engines.base import Catalog
 from dvflow.errors import DvflowError
 from dvflow.model import names
-from dvflow.model.relation import Relation, Schema
+from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
 from dvflow.plan.derive import loaders
 from dvflow.render import ingest, objects
+from dvflow.render.definition import Definition, fingerprint
 from dvflow.render.support import refuse_unsupported
 from dvflow.render.tables import Table
-from dvflow.render.templates import templates_digest
 from dvflow.runtime import foundation, streams
-from dvflow.runtime.definition import Definition
 from dvflow.runtime.session import Session
-from dvflow.version import __version__
 
 
 @dataclass(frozen=True)
@@ -45,17 +42,6 @@ class Change:
         return [*self.tables, *(statement for _, statement in self.views), *self.streams, *self.ghosts]
 
 
-def fingerprint(flow: Flow) -> str:
-    """Changes with the source's part of the manifest, and with dvflow's SQL."""
-    settings = flow.settings
-    shaping = (settings.hash, settings.schemas, settings.jira_id, settings.delta_views)
-    source = flow.source
-    satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
-    facts = (shaping, source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites)
-    text = f"{__version__}{templates_digest()}{facts}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
-
-
 def ensure_deployed(session: Session, flow: Flow) -> Deployment:
     """Two small queries for the first source of a session, and none for the others, unless something changed."""
     name = flow.source.name
@@ -73,10 +59,11 @@ def current(session: Session, flow: Flow) -> Deployment | None:
     return _matching(flow, found, deployments)
 
 
-def is_deployed(session: Session, flow: Flow) -> bool:
-    """Whether any version of the source has been deployed."""
+def latest(session: Session, flow: Flow) -> Deployment | None:
+    """The source's deployment, whichever manifest it was of."""
     current(session, flow)
-    return flow.source.name in session.verified[""][1]
+    deployment: Deployment | None = session.verified[""][1].get(flow.source.name)
+    return deployment
 
 
 def planned_statements(session: Session, flows: list[Flow]) -> list[str]:
@@ -110,7 +97,7 @@ def _matching(flow: Flow, found: Catalog, deployments: dict[str, Deployment]) ->
     deployed = deployments.get(flow.source.name)
     if deployed is None or deployed.fingerprint != fingerprint(flow):
         return None
-    expected = [*(table.relation for table in objects.flow_tables(flow)), *_views(deployed.definition)]
+    expected = [*(table.relation for table in objects.flow_tables(flow)), *deployed.definition.view_relations]
     return deployed if all(relation in found for relation in expected) else None
 
 
@@ -185,13 +172,11 @@ def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, D
     change.restarted = deployed.restarted_by(wanted)
     views = list(objects.flow_views(dialect, flow, definition.mapped))
     kept = [] if objections else [view.relation for view in views]
-    retired = [view for view in reversed(_views(deployed)) if view not in kept and view in found]
+    retired = [view for view in reversed(deployed.view_relations) if view not in kept and view in found]
     change.tables += [f"DROP VIEW IF EXISTS {dialect.relation(view)}" for view in retired]
     for table in objects.flow_tables(flow):
         _plan_table(session, flow, table, change, found, may_rebuild=bool(objections), is_ours=previous is not None)
-    definition.views = [
-        [view.relation.schema.database, view.relation.schema.name, view.relation.name] for view in views
-    ]
+    definition.note_views(view.relation for view in views)
     change.views = [(view.relation, view.create(dialect)) for view in views]
     change.tables += objects.create_lock_tables(dialect, flow.settings, objects.flow_targets(flow))
     change.streams = list(ingest.creations(dialect, flow)) + streams.creations(session, flow)
@@ -253,7 +238,3 @@ def _refuse_foreign_satellites(session: Session, flow: Flow, deployments: dict[s
                 f"{taken[0]} was loaded from source '{source}', and the manifest now gives it to '{flow.source.name}'",
                 "A satellite keeps its source. Restore the source's name, or give the satellite a new one.",
             )
-
-
-def _views(definition: Definition) -> list[Relation]:
-    return [Schema(str(schema), database).relation(str(name)) for database, schema, name in definition.views]

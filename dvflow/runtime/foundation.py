@@ -5,8 +5,8 @@ from __future__ import annotations
 from dvflow.engines.base import Catalog
 from dvflow.errors import DvflowError
 from dvflow.render import objects
+from dvflow.render.definition import hashing
 from dvflow.render.ledger_tables import FORMAT_VERSION, ledger_tables
-from dvflow.runtime.definition import hashing
 from dvflow.runtime.session import Session
 
 

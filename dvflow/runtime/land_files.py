@@ -127,12 +127,13 @@ class _FileLanding:
         self.arrivals.record(outcome, *(replace(one, digest=None) for one in renamed if one.path not in present))
 
     def _land(self, file: FoundFile, seen: Arrival) -> None:
+        from dvflow.intake.protection import protected_rows
         from dvflow.intake.reading import read_file
 
         session, source = self.session, self.flow.source
         _log.info("Landing %s", file.name)
-        with read_file(file, source) as contents:
-            rows = contents.rows
+        store = session.vault.token_store
+        with read_file(file, source) as contents, protected_rows(contents.rows, source, store) as rows:
             session.engine.upload(RAW, raw_columns(source, rows.typed), rows.query, is_columnar=rows.is_columnar)
             applied = session.dialect.literal(seen.applied_timestamp) if seen.applied_timestamp else None
             intake = Intake(session.dialect, self.flow, rows.typed, fixed_applied=applied)

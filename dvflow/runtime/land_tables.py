@@ -15,7 +15,7 @@ from dvflow.render.ingest import FILE_METADATA
 from dvflow.render.landing import RAW, Label
 from dvflow.render.stored import StoredColumn
 from dvflow.render.templates import render
-from dvflow.runtime import evidence, streams
+from dvflow.runtime import evidence, protect, streams
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.ingest import fetch_files
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
@@ -127,14 +127,17 @@ class _TableLanding:
         declared = {name: columns[position] for name, position in match.positions.items()}
         unmapped = {name: columns[position] for name, position in match.unmapped.items()}
         capture = Capture(session.dialect, flow, declared, unmapped)
+        read = names.capture_stream(flow) if is_streamed else self.table
+        if flow.source.protected_columns:
+            protect.upload_tokens(session, capture, read, is_all_new=is_known)
         session.engine.create_temporary(RAW, capture.columns)
 
         def commit() -> bool:
             arrivals.refresh()
             settled = arrivals.settled.get(path)
             continues_stream = is_streamed and settled is not None and settled.signature == signature
-            read = names.capture_stream(flow) if is_streamed else self.table
             session.engine.execute(capture.insert(read, is_all_new=continues_stream))
+            protect.require_tokens(session, capture)
             outcome = self._land(capture, Label("table", path, header=tuple(columns)))
             # The table may have changed since its signature was taken, and may change back.
             is_steady = is_streamed or signature == table_signature(session, self.table, columns)

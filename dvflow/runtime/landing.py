@@ -48,6 +48,7 @@ def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delive
     if revision != ensure_deployed(session, flow).revision:
         raise changed_under_us(flow)
     verdicts = 0
+    engine.expect_bulk()
     for step, statement in intake.statements(str((last_id or 0) + 1), label, session.stamp(load_id, moment)):
         if step.startswith("judge"):
             verdicts += engine.execute(statement)

@@ -91,6 +91,7 @@ class _Load:
         known = ledger.consumed(unit.source, unit.id)
         claimed = [delivery for delivery, load_number in known if load_number == number]
         self._refuse_missing_rows([delivery for delivery, _ in known], claimed)
+        engine.expect_bulk()
         self._refuse_unscreened(claimed)
         rows = loads.new_rows(dialect, unit, self.deployment.definition.mapped)
         self.result.sql = loads.insert(dialect, unit, rows, session.stamp(self.load_id, moment))

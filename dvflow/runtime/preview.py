@@ -43,7 +43,7 @@ def _to_land(session: Session, flow: Flow) -> list[str]:
 
 def _to_load(session: Session, unit: LoaderUnit) -> list[str]:
     window = session.options.window
-    if window is None or not (session.address.exists and deploy.is_deployed(session, unit.flow)):
+    if window is None or not (session.address.exists and deploy.latest(session, unit.flow)):
         return []
     dialect = session.dialect
     inside = f"dv_applied_timestamp >= {dialect.literal(window.start)} AND dv_applied_timestamp < {dialect.literal(window.end)}"

@@ -12,6 +12,7 @@ from dvflow.model import names
 from dvflow.model.columns import INTEGER, TIMESTAMP
 from dvflow.model.vault import Flow
 from dvflow.render.landing import RAW, Intake, Label, raw_columns
+from dvflow.render.protection import WITHHELD
 from dvflow.render.rules import RowRule
 from dvflow.render.tables import nullable
 from dvflow.render.templates import render
@@ -41,8 +42,9 @@ class Reject:
     values: dict[str, str | None]
 
 
-def open_rejects(session: Session, flow: Flow) -> Iterator[Reject]:
+def open_rejects(session: Session, flow: Flow, *, with_pii: bool = False) -> Iterator[Reject]:
     """In the order of landing, a page at a time."""
+    personal = set() if with_pii else {column.name for column in flow.source.columns if column.pii}
     dialect, columns = session.dialect, [column.name for column in flow.source.columns]
     delivery, row = 0, 0
     while True:
@@ -54,7 +56,13 @@ def open_rejects(session: Session, flow: Flow) -> Iterator[Reject]:
         )
         for found in page:
             delivery, id, code, reason, applied, path, row, surplus, *values = found
-            yield Reject(id, code, reason, applied, path, row, surplus, dict(zip(columns, values, strict=True)))
+            # In a row with too many values, a personal one may have slid into any column.
+            hidden = columns if surplus and personal else personal
+            shown = {
+                name: value and (WITHHELD if name in hidden else value)
+                for name, value in zip(columns, values, strict=True)
+            }
+            yield Reject(id, code, reason, applied, path, row, surplus and (WITHHELD if personal else surplus), shown)
         if len(page) < _PAGE_ROWS:
             return
 
@@ -75,7 +83,7 @@ def dismiss_rejects(session: Session, flow: Flow, ids: Sequence[str] | None, rea
         with session.engine.transaction(names.landing(flow)):
             if not ledger.deliveries(source, load_id=load_id):
                 still_open = session.engine.rows(f"SELECT dv_reject_id, dv_origin_id FROM {view} WHERE {chosen}")
-                _refuse_unknown(source, set(ids or ()) - {id for id, _ in still_open})
+                refuse_unknown(source, set(ids or ()) - {id for id, _ in still_open})
                 for origin in sorted({origin for _, origin in still_open}):
                     span = _span(session, flow, origin)
                     event = ledger.add_event(source, "dismissal", load_id, origin_id=origin, span=span, reason=reason)
@@ -95,7 +103,7 @@ def resubmit(session: Session, flow: Flow, path: Path) -> UnitResult:
     result, load_id = UnitResult(f"land_{flow.source.name}", "landing", str(names.landing(flow))), new_load_id()
 
     def attempt() -> None:
-        with read_export(path, flow.source) as (columns, query):
+        with read_export(path, flow.source, session.vault.token_store) as (columns, query):
             session.engine.upload(CORRECTED, columns, query)
         resubmit_uploaded(session, flow, Label("resubmission", path.name), load_id, result)
 
@@ -117,7 +125,11 @@ def resubmit_uploaded(session: Session, flow: Flow, label: Label, load_id: str, 
         if session.ledger.deliveries(source.name, load_id=load_id):
             return
         _check_ids(session, flow, result)
-        engine.execute(render("landing/resubmit", dialect, flow.settings, flow=flow, corrected=corrected, raw=raw))
+        engine.execute(
+            render(
+                "landing/resubmit", dialect, flow.settings, flow=flow, corrected=corrected, raw=raw, withheld=WITHHELD
+            )
+        )
         for (origin,) in engine.rows(f"SELECT DISTINCT dv_origin FROM {raw} ORDER BY dv_origin"):
             delivery = land(session, _intake(session, flow, origin), label, load_id)
             assert delivery is not None
@@ -164,12 +176,12 @@ def _check_ids(session: Session, flow: Flow, result: UnitResult) -> None:
         )
     if repeated := sorted(id for id, copies, _ in odd if copies > 1):
         raise UsageError(f"The reject {repeated[0]} is in the file more than once", "Keep one row for each.")
-    _refuse_unknown(flow.source.name, {id for id, _, outcome in odd if outcome is None})
+    refuse_unknown(flow.source.name, {id for id, _, outcome in odd if outcome is None})
     if odd:
         result.warnings = [f"{len(odd)} of the rows are already settled, and were left out (such as {odd[0][0]})"]
 
 
-def _refuse_unknown(source: str, ids: set[str]) -> None:
+def refuse_unknown(source: str, ids: set[str]) -> None:
     if ids:
         raise UsageError(
             f"Source '{source}' has no open reject {', '.join(sorted(ids)[:5])}",

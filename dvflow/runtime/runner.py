@@ -11,7 +11,7 @@ from graphlib import TopologicalSorter
 from queue import SimpleQueue
 
 from dvflow.dialects import DIALECTS
-from dvflow.errors import DvflowError
+from dvflow.errors import DvflowError, TransientError
 from dvflow.plan.units import LandingUnit, LoaderUnit, Unit
 from dvflow.render.scripts import scripts
 from dvflow.runtime import deploy
@@ -86,10 +86,24 @@ def _run(session: Session, unit: Unit, result: UnitResult) -> None:
     if isinstance(unit, LoaderUnit):
         load(session, unit, result)
     elif isinstance(unit, LandingUnit):
-        (land_table if flow.source.table else land_files)(session, flow, result)
-        if session.options.replay:
-            replay(session, flow, result)
-        prune(session, flow, result)
+        try:
+            (land_table if flow.source.table else land_files)(session, flow, result)
+            if session.options.replay:
+                replay(session, flow, result)
+            prune(session, flow, result)
+        except TransientError:
+            raise
+        except DvflowError:
+            _alert(session, unit, result)  # a source that has stopped may be overdue, or its stream stale
+            raise
+        _alert(session, unit, result)
+
+
+def _alert(session: Session, unit: LandingUnit, result: UnitResult) -> None:
+    if session.vault.channels or session.options.channels:
+        from dvflow.runtime.alerts import send_alerts
+
+        result.warnings += send_alerts(session, unit.flow)
 
 
 def _in_parallel(session: Session, units: Sequence[Unit], jobs: int, attempt: Callable[[Session, Unit], None]) -> None:

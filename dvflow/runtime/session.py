@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from dvflow.dialects import Dialect
 from dvflow.engines import Address, Engine, open_engine
 from dvflow.errors import DvflowError, TransientError
+from dvflow.model.alerting import Channel
 from dvflow.model.vault import Vault
 from dvflow.plan.window import Window
 from dvflow.render.loads import Stamp
@@ -40,6 +41,7 @@ class RunOptions:
     window: Window | None = None
     ddl: bool = True
     replay: bool = False
+    channels: tuple[Channel, ...] = ()  # beside the manifest's
 
 
 class Session:

@@ -38,7 +38,7 @@ class SourceStatus:
 
 def source_status(session: Session, flow: Flow) -> SourceStatus:
     source, status = flow.source, SourceStatus(flow.source.name)
-    if not (session.address.exists and deploy.is_deployed(session, flow)):
+    if not (session.address.exists and deploy.latest(session, flow)):
         files = [] if source.table else source_files(session, flow)
         status.not_landed = [str(source.table)] if source.table else [file.name for file in files]
         status.warnings.append("Not deployed yet")

@@ -254,7 +254,7 @@ def install(duck):
     duck.create_function("dv_full_upper", str.upper, ["VARCHAR"], "VARCHAR")
     duck.execute("CREATE MACRO dv_upper(t) AS CASE WHEN STRLEN(t) = LENGTH(t) THEN UPPER(t) ELSE dv_full_upper(t) END")
     duck.execute("CREATE MACRO dv_hash(t) AS HASH(t)")
-    # It takes the escapes off a pattern a second time.
-    transforms.regex_replace = lambda expression: expression
+    # One takes the escapes off a pattern a second time, and the other forgets which characters to trim.
+    transforms.regex_replace = transforms.trim_cast_varchar = lambda expression: expression
     FakeSnowflakeCursor.execute = _execute
     import_module("fakesnow.server").parse_one = _parse_kind

@@ -11,7 +11,7 @@ from pathlib import Path
 from dvflow.errors import HeldError
 
 _CHUNK_BYTES = 1 << 20
-_SAVE_AS_UTF8 = "Save it as CSV in UTF-8, or have it delivered again."
+_SAVE_AS_UTF8 = "Save it in UTF-8, set 'read: {encoding: NAME}' on the source, or have it delivered again."
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.
 _WIDE_MARKS = {
     codecs.BOM_UTF32_LE: "UTF-32",
@@ -23,11 +23,13 @@ _WIDE_MARKS = {
 _NOT_WESTERN = re.compile(r"[\xc0-\xff]{5}")
 
 
-def as_utf8(path: Path, target: Path) -> tuple[Path, tuple[str, ...]]:
+def as_utf8(path: Path, target: Path, stated: str | None = None) -> tuple[Path, tuple[str, ...]]:
     """`path` itself or its translation at `target`, with any warnings."""
     with path.open("rb") as stream:
         start = stream.read(1024)
-    if encoding := _wide_encoding(start):
+    if stated and start.startswith(codecs.BOM_UTF8):
+        stated = "utf-8"  # the file's own word
+    if encoding := stated or _wide_encoding(start):
         _translate(path, encoding, target)
         return target, ()
     try:
@@ -88,8 +90,8 @@ def _translate(path: Path, encoding: str, target: Path) -> None:
                 if encoding == "Windows-1252" and _NOT_WESTERN.search(text):
                     raise HeldError("The file is not UTF-8, and does not look like Windows-1252", _SAVE_AS_UTF8)
                 stream.write(text)
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise HeldError(
-            f"The file is neither UTF-8 nor valid {encoding}: it is cut off, binary or in another encoding",
+            f"The file is not valid {encoding}: it is cut off, binary or in another encoding",
             _SAVE_AS_UTF8,
         ) from error

@@ -12,23 +12,24 @@ from dvflow.intake.delimited.layout import find_layout
 from dvflow.intake.delimited.records import MAX_ROW_CHARACTERS
 from dvflow.intake.delimited.regular import regular_line_end
 from dvflow.intake.delimited.rewrite import rewrite
-from dvflow.model.source import Source
+from dvflow.model.source import FileOrigin, Source
 
 # Four bytes to a character, and as much to spare for the quotes that rewriting adds.
 _MAX_LINE_BYTES = 8 * MAX_ROW_CHARACTERS
 
 
 def read_delimited(path: Path, source: Source, scratch: Path) -> FileContents:
-    path, warnings = as_utf8(path, scratch / "utf8.csv")
+    assert isinstance(source.origin, FileOrigin)
+    path, warnings = as_utf8(path, scratch / "utf8.csv", source.origin.reading.encoding)
     layout = find_layout(path, source)
     cells = [f"c{position}" for position in range(len(layout.header))]
     if line_end := regular_line_end(path, layout):
-        relation = _scan(path, cells, layout.delimiter, line_end)
+        relation = scan(path, cells, layout.delimiter, line_end)
         row_number, surplus = "row_number() OVER () + 1", NULL_TEXT
     else:
         rewritten = scratch / "rewritten.csv"
         warnings += layout.warnings + rewrite(path, layout, rewritten)
-        relation = _scan(rewritten, ["number", *cells, "surplus"], ",", "\n")
+        relation = scan(rewritten, ["number", *cells, "surplus"], ",", "\n")
         row_number, surplus = "CAST(file.number AS BIGINT)", "file.surplus"
     query = select_rows(
         source,
@@ -38,10 +39,16 @@ def read_delimited(path: Path, source: Source, scratch: Path) -> FileContents:
         row_number=row_number,
         surplus=surplus,
     )
-    return FileContents(RawRows(query), layout.header, layout.match.new_columns, warnings)
+    return FileContents(
+        RawRows(query),
+        layout.header,
+        layout.match.new_columns,
+        warnings,
+        suggests_decimal_comma=layout.delimiter == ";",
+    )
 
 
-def _scan(path: Path, columns: Sequence[str], delimiter: str, line_end: str) -> str:
+def scan(path: Path, columns: Sequence[str], delimiter: str, line_end: str) -> str:
     types = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in columns)
     new_line = line_end.encode("unicode_escape").decode()
     # The parallel reader guesses where rows start, and a quoted line break can mislead it.

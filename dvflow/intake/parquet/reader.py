@@ -64,7 +64,7 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
         if natives[position].id == "blob":
             _refuse_binary(connection, relation, value, header[position])
             texts[position] = f"decode({value})"
-        elif cast := as_declared(value, natives[position], column.type):
+        elif not column.protection and (cast := as_declared(value, natives[position], column.type, source.timezone)):
             casts[column.name] = Cast(cast.expression, f"{value} IS NULL OR {cast.is_lossless}")
     typed = _lossless(connection, relation, values, casts)
     query = select_rows(
@@ -75,7 +75,7 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
         row_number=row_number,
     )
     rows = RawRows(query, frozenset(typed), is_columnar=True)
-    return FileContents(rows, header, match.new_columns, (), tuple(map(str, natives)))
+    return FileContents(rows, header, match.new_columns, (), tuple(map(str, natives)), has_native_numbers=True)
 
 
 def _fields(connection: duckdb.DuckDBPyConnection, path: Path) -> list[_Field]:

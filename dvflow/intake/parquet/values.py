@@ -30,7 +30,7 @@ class Cast:
     is_lossless: str
 
 
-def as_declared(value: str, native: DuckDBPyType, declared: ColumnType) -> Cast | None:
+def as_declared(value: str, native: DuckDBPyType, declared: ColumnType, zone: str = "UTC") -> Cast | None:
     template, natives = _CASTABLE.get(declared.name, ("", set()))
     if native.id not in natives:
         return None
@@ -41,11 +41,16 @@ def as_declared(value: str, native: DuckDBPyType, declared: ColumnType) -> Cast 
         condition = f"isfinite({value})"
     elif native.id in _MOMENTS:
         condition += f" AND year({value}) BETWEEN 1 AND 9999"
-    return Cast(f"CAST({value} AS {target})", f"coalesce({condition}, false)")
+    expression = f"CAST({value} AS {target})"
+    if target == "TIMESTAMP" and zone != "UTC" and native.id not in _ZONED:
+        expression = f"CAST({expression} AT TIME ZONE '{zone}' AS TIMESTAMP)"
+    return Cast(expression, f"coalesce({condition}, false)")
 
 
 def as_text(value: str, native: DuckDBPyType) -> str:
     text = f"CAST({_in_utc(value, native)} AS VARCHAR)"
+    if native.id in _ZONED:
+        return f"{text} || 'Z'"
     if native.id in _NESTED:
         return f"CAST(to_json({value}) AS VARCHAR)"
     if native.id == "decimal":

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from dvflow.model import names
 from dvflow.model.columns import Column
 from dvflow.model.entities import HubFeed, LinkFeed, Satellite
+from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Flow, HashSettings
 from dvflow.plan.derive import loader_id
+from dvflow.render.templates import templates_digest
 from dvflow.render.timeline import Mapped
+from dvflow.version import __version__
 
 Facts = dict[str, Any]
 
@@ -53,6 +58,13 @@ class Definition:
     def mapped(self) -> Mapped:
         return Mapped(self.satellites_from, self.attributes_from)
 
+    @property
+    def view_relations(self) -> list[Relation]:
+        return [Schema(str(schema), database).relation(str(name)) for database, schema, name in self.views]
+
+    def note_views(self, views: Iterable[Relation]) -> None:
+        self.views = [[view.schema.database, view.schema.name, view.name] for view in views]
+
     def dump(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
 
@@ -87,6 +99,17 @@ class Definition:
     def restarted_by(self, new: Definition) -> list[str]:
         """The loaders that now read something which they did not."""
         return [unit for unit, inputs in new.inputs.items() if set(inputs) - set(self.inputs.get(unit, inputs))]
+
+
+def fingerprint(flow: Flow) -> str:
+    """Changes with the source's part of the manifest, and with dvflow's SQL."""
+    settings = flow.settings
+    shaping = (settings.hash, settings.schemas, settings.jira_id, settings.delta_views)
+    source = flow.source
+    satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
+    facts = (shaping, source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites)
+    text = f"{__version__}{templates_digest()}{facts}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
 def hashing(settings: HashSettings) -> str:

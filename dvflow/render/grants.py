@@ -1,0 +1,119 @@
+"""The least privileges that each role needs, as a script for the schemas' owner to run after a deploy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dvflow.dialects import Dialect
+from dvflow.errors import UsageError
+from dvflow.model import names
+from dvflow.model.columns import TEXT, ColumnType
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Flow, Vault
+from dvflow.plan.derive import loaders
+from dvflow.render import objects
+from dvflow.render.ledger_tables import ledger_tables
+from dvflow.render.tables import landed_type
+from dvflow.render.templates import render
+from dvflow.render.timeline import Mapped
+
+Grant = tuple[str, str, Relation]
+"""Privileges, the kind of object, and the object."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The loader runs without DDL. The reader sees nothing that holds personal data; the PII reader sees that too."""
+
+    loader: str | None = None
+    reader: str | None = None
+    pii_reader: str | None = None
+
+
+def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
+    """Every object is named: a grant on future tables would open up whatever is added later."""
+    if not dialect.capabilities.roles:
+        raise UsageError(f"{dialect.name} has no roles", "Protect the file, or choose another --dialect.")
+    flows = list(vault.flows.values())
+    wanted = [
+        (roles.loader, list(_loading(vault, dialect))),
+        (roles.reader, [grant for flow in flows for grant in _reading(flow, with_pii=False)]),
+        (roles.pii_reader, [grant for flow in flows for grant in _reading(flow, with_pii=True)]),
+    ]
+    for role, grants in wanted:
+        if role:
+            warehouses = [name for _, name in vault.settings.warehouses] if role == roles.loader else []
+            schemas = dict.fromkeys(relation.schema for _, _, relation in grants)
+            yield from dialect.usage_grants(list(schemas), warehouses, role)
+            yield from dict.fromkeys(dialect.grant(*grant, role) for grant in grants)
+    if dialect.capabilities.masking_policies and any(flow.source.has_pii for flow in flows):
+        yield from _masking(vault, dialect, roles)
+
+
+def _loading(vault: Vault, dialect: Dialect) -> Iterator[Grant]:
+    settings = vault.settings
+    pruning = ", DELETE" * (settings.retention.ledger is not None)
+    further = {"deliveries": ", UPDATE", "loads": pruning, "arrivals": pruning}
+    for name, table in ledger_tables(settings.schemas.ledger).items():
+        is_owners = name in ("format", "deployments")
+        yield "SELECT" if is_owners else f"SELECT, INSERT{further.get(name, '')}", "TABLE", table.relation
+    yield "SELECT", "VIEW", objects.load_process_view(dialect, settings).relation
+    for flow in vault.flows.values():
+        for table in objects.flow_tables(flow):
+            is_pruned = table.relation == names.landing(flow) and settings.retention.landing is not None
+            yield f"SELECT, INSERT{', DELETE' * is_pruned}", "TABLE", table.relation
+        yield from (("SELECT", "VIEW", view.relation) for view in objects.flow_views(dialect, flow, Mapped()))
+        for target in objects.flow_targets(flow) if dialect.capabilities.lock_tables else ():
+            yield "SELECT, UPDATE", "TABLE", names.lock_table(settings, target)
+        yield from _reading_source(flow, dialect)
+
+
+def _reading_source(flow: Flow, dialect: Dialect) -> Iterator[Grant]:
+    table, ingest = flow.source.table, flow.source.ingest
+    if table and ingest and ingest.method == "external_table":
+        yield "SELECT", "EXTERNAL TABLE", table
+    elif table:
+        yield "SELECT, INSERT, EVOLVE SCHEMA" if ingest and ingest.method == "copy" else "SELECT", "TABLE", table
+    if table and ingest:
+        yield "USAGE" if ingest.url else "READ", "STAGE", ingest.stage
+        yield "USAGE", "FILE FORMAT", table.sibling(f"ff_{table.name}")
+    if flow.source.is_kappa and dialect.capabilities.streams:
+        yield "SELECT", "STREAM", names.capture_stream(flow)
+        yield from (("SELECT", "STREAM", names.stream(flow, unit.entity)) for unit in loaders(flow))
+
+
+def _reading(flow: Flow, *, with_pii: bool) -> Iterator[Grant]:
+    hidden = set() if with_pii else {satellite.table for satellite in flow.satellites if satellite.has_pii}
+    for unit in (unit for unit in loaders(flow) if unit.entity.table not in hidden):
+        yield "SELECT", "TABLE", unit.relation
+        if unit.entity in flow.satellites:
+            yield "SELECT", "VIEW", names.current_view(unit.relation)
+            yield "SELECT", "VIEW", names.history_view(unit.relation)
+    if with_pii or not flow.source.has_pii:
+        yield "SELECT", "VIEW", names.open_rejects(flow)
+        yield "SELECT", "VIEW", names.reject_history(flow)
+
+
+def _masking(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
+    if not roles.loader:
+        raise UsageError("Masking needs the loader's role, which must see the values to hash them", "Add --loader.")
+    masked = [column for flow in vault.flows.values() if flow.source.has_pii for column in _personal_columns(flow)]
+    policies = {type.name: vault.settings.schemas.ledger.relation(f"mask_{type.name}") for _, _, type in masked}
+    allowed = [dialect.fold(role) for role in (roles.loader, roles.pii_reader) if role]
+    for name, policy in policies.items():
+        type = dialect.type(ColumnType(name, 38, 0)).partition("(")[0]
+        yield render("deploy/masking_policy", dialect, vault.settings, policy=policy, type=type, roles=allowed)
+    for table, column, type in masked:
+        policy_name = dialect.relation(policies[type.name])
+        yield f"ALTER TABLE {dialect.relation(table)} MODIFY COLUMN {dialect.quote(column)} SET MASKING POLICY {policy_name} FORCE"
+
+
+def _personal_columns(flow: Flow) -> Iterator[tuple[Relation, str, ColumnType]]:
+    yield names.landing(flow), "dv_unmapped", TEXT
+    yield names.rejected_rows(flow), "dv_surplus", TEXT
+    for column in (column for column in flow.source.columns if column.pii):
+        yield names.landing(flow), column.name, landed_type(column)
+        yield names.rejected_rows(flow), column.name, TEXT
+        holders = (satellite for satellite in flow.satellites if column in satellite.payload)
+        yield from ((names.vault_table(flow, satellite), column.name, column.type) for satellite in holders)

@@ -1,0 +1,18 @@
+{# Without a warehouse the task is serverless. #}
+CREATE OR REPLACE TASK {{ task | rel }}
+{% if warehouse %}
+WAREHOUSE = {{ warehouse | q }}
+{% endif %}
+{% if after %}
+AFTER {{ after | rel }}
+{% elif schedule %}
+SCHEDULE = {{ schedule | lit }}
+TASK_AUTO_RETRY_ATTEMPTS = 3
+{% else %}
+{% if not warehouse %}
+TARGET_COMPLETION_INTERVAL = '15 MINUTES'
+{% endif %}
+TASK_AUTO_RETRY_ATTEMPTS = 3
+WHEN {{ condition }}
+{% endif %}
+AS EXECUTE IMMEDIATE {{ body }}

@@ -1,0 +1,91 @@
+import pytest
+
+from tests.support import orders
+from tests.support.lab import CUSTOMERS
+from tests.support.rejects import export, resubmit
+
+CHECKED = CUSTOMERS.replace(
+    "hubs:",
+    """\
+    checks:
+      - {code: E_CREDIT, rule: "credit <> 13 -- unlucky", reason: "It's unlucky"}
+      - {column: credit, min: 0, max: 100}
+      - {column: name, not_null: true, unique: true, pattern: '[a-z]\\d?'}
+      - {column: id, accepted_values: [a, b, c, d, e, f, g, h, "o'x"]}
+hubs:""",
+)
+
+
+def test_each_kind_of_check(lab):
+    lines = ["a,a,13", "b,b,-1", "c,c,101", "d,,1", "e,x,1", "f,x,1", "g,G,1", "z,z,1", "o'x,h1,"]
+    lab.manifest(CHECKED).deliver(1, *lines, header="id,name,credit")
+    lab.run()
+    assert dict(lab.rows("SELECT id, error_code FROM errors.err_customers")) == {
+        "a": "E_CREDIT",
+        "b": "E_RANGE",
+        "c": "E_RANGE",
+        "d": "E_NOT_NULL",
+        "e": "E_UNIQUE",
+        "f": "E_UNIQUE",
+        "g": "E_PATTERN",
+        "z": "E_ACCEPTED_VALUES",
+    }
+    assert lab.history() == {"O'X": [(1, "h1")]}
+
+
+def test_a_corrected_row_lands_at_its_original_time(lab):
+    lab.manifest(CUSTOMERS).deliver(
+        1, "007,=cmd|' /C calc'!A0,x", "b,'quoted,x", "c,Smith, Inc.,1", header="id,name,credit"
+    )
+    lab.deliver(2, "007,later")
+    lab.run()
+    rows = export(lab)
+    assert [(row["id"], row["name"]) for row in rows[:2]] == [("'007", "'=cmd|' /C calc'!A0"), ("b", "''quoted")]
+    rows[0]["credit"] = "5"
+    assert "1 rows accepted, and 2 trapped again" in resubmit(lab, rows).out
+    assert "already settled" in resubmit(lab, rows).out
+    again = export(lab)
+    assert [row["error_code"] for row in again] == ["E_TYPE", "E_EXTRA_VALUES"]
+    again[0]["credit"], again[1]["name"], again[1]["credit"] = "1", "Smith, Inc.", "1"
+    resubmit(lab, again)
+    lab.run()
+    assert lab.history() == {
+        "007": [(1, "=cmd|' /C calc'!A0"), (2, "later")],
+        "B": [(1, "'quoted")],
+        "C": [(1, "Smith, Inc.")],
+    }
+    assert lab.count("errors.err_customers") == 0
+    assert lab.rows("SELECT dv_outcome, COUNT(*) FROM errors.err_customers_history GROUP BY 1") == [("resubmitted", 5)]
+
+
+@pytest.mark.parametrize(
+    ("id", "cause"), [("d9r9", "no open reject d9r9"), ("", "no dv_reject_id"), ("d1r2", "more than once")]
+)
+def test_a_wrong_id_stops_the_whole_resubmission(duck, id, cause):
+    duck.manifest(CUSTOMERS).deliver(1, ",x", ",y")
+    duck.run()
+    rows = [row | {"id": "mended"} for row in export(duck)]
+    rows[1]["dv_reject_id"] = id
+    assert cause in resubmit(duck, rows, expect=2).err
+    assert duck.count("errors.err_customers") == 2
+
+
+def test_a_streams_reject_blocks_nothing_and_can_be_resubmitted(lab):
+    orders.create(lab.manifest(orders.ORDERS))
+    orders.add(lab, (None, "new", 1), ("o1", "paid", 2))
+    lab.run()
+    resubmit(lab, [row | {"order_no": "o1"} for row in export(lab)])
+    lab.run()
+    assert orders.statuses(lab) == [(1, "new"), (2, "paid")]
+
+
+def test_a_held_read_of_a_table_can_be_dismissed(duck):
+    orders.create(
+        duck.manifest(orders.ORDERS.replace("    columns:", "    hold_when: {trapped_rows: 0}\n    columns:"))
+    )
+    orders.add(duck, (None, "new", 1), ("o1", "lost", 1))
+    duck.run(expect=3)
+    duck.cli("dismiss", "--delivery", "raw.orders", "--reason", "A test run")
+    orders.add(duck, ("o1", "paid", 2))
+    duck.run()
+    assert orders.statuses(duck) == [(2, "paid")]

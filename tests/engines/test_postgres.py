@@ -1,0 +1,81 @@
+import psycopg
+import pytest
+
+from tests.support import orders
+from tests.support.lab import CUSTOMERS, cli
+
+pytestmark = pytest.mark.engines("postgres")
+
+
+@pytest.fixture
+def role(lab):
+    """Makes a role that can log in, and returns its name and address."""
+
+    def make(kind):
+        name = f"{kind}_{lab.db.rpartition('/')[2]}"
+        lab.sql(f"CREATE ROLE {name} LOGIN")
+        return name, lab.db.replace("postgres@", f"{name}@")
+
+    return make
+
+
+def test_the_generated_grants_are_enough_and_no_more(lab, role):
+    (loader, as_loader), (reader, as_reader), (trusted, as_trusted) = map(role, ("loader", "reader", "trusted"))
+    lab.manifest(CUSTOMERS.replace("name: text", "name: {type: text, pii: true}")).deliver(1, "a,Ann", ",Bo")
+    assert "dvflow deploy" in cli("run", lab.path, "--db", as_loader, "--no-ddl").out
+    lab.cli("deploy")
+    roles = ("--loader", loader, "--reader", reader, "--pii-reader", trusted)
+    lab.sql(cli("grants", lab.path, "--dialect", "postgres", *roles).out)
+    outcome = cli("run", lab.path, "--db", as_loader, "--no-ddl")
+    assert outcome.code == 0, outcome.text
+    with psycopg.connect(as_trusted) as connection:
+        assert connection.execute("SELECT name FROM vault.vc_sat_profile_pii").fetchall() == [("Ann",)]
+    denied = [(as_loader, "DELETE FROM vault.sat_profile")]
+    denied += [
+        (as_reader, f"SELECT * FROM {name}")
+        for name in ("vault.vc_sat_profile_pii", "landing.customers", "errors.err_customers")
+    ]
+    for url, statement in denied:
+        with psycopg.connect(url) as connection, pytest.raises(psycopg.errors.InsufficientPrivilege):
+            connection.execute(statement)
+    lab.edit("      id: text", "      id: text\n      city: {type: text, optional: true}")
+    lab.edit("[name, credit]", "[name, credit, city]")
+    lab.sql("CREATE VIEW public.mine AS SELECT credit FROM vault.vc_sat_profile")
+    lab.cli("deploy")
+    lab.deliver(2, "a,Ann,Oslo", header="id,name,city")
+    assert cli("run", lab.path, "--db", as_loader, "--no-ddl").code == 0
+    with psycopg.connect(as_reader) as connection:
+        assert connection.execute("SELECT city FROM vault.vc_sat_profile").fetchall() == [("Oslo",)]
+
+
+def test_sha1_is_refused_where_pgcrypto_cannot_be_created(lab, role):
+    name, url = role("limited")
+    schemas = ("landing", "staging", "vault", "errors", "dvflow")
+    lab.sql(*(f"CREATE SCHEMA {schema} AUTHORIZATION {name}" for schema in schemas))
+    lab.manifest(CUSTOMERS).deliver(1, "a,x")
+    assert "CREATE EXTENSION pgcrypto" in cli("deploy", lab.path, "--db", url).err
+    lab.manifest(CUSTOMERS + "hash: {algorithm: sha256}")
+    assert cli("run", lab.path, "--db", url).code == 0
+
+
+def test_a_password_reaches_no_output(lab):
+    lab.manifest(CUSTOMERS)
+    for url in (
+        lab.db.replace("postgres@", "nobody:s3cret@"),
+        lab.db + "?password=s3cret&bogus=1",
+        "postgresql://u:s3cret%zz@127.0.0.1:1/d",
+    ):
+        outcome = cli("run", lab.path, "--db", url)
+        assert outcome.code in (1, 2)
+        assert "s3cret" not in outcome.text
+
+
+def test_a_writer_that_holds_its_lock_too_long_is_reported(lab):
+    orders.create(lab.manifest(orders.ORDERS + "timeouts: {lock: 50ms}"))
+    orders.add(lab, ("o1", "new", 1))
+    lab.cli("deploy")
+    (hub,) = lab.project.plan("kind:hub")
+    with lab.connection() as other, other.transaction(hub.relation):
+        assert "Another writer" in lab.run(expect=1, jobs=3).failed[0].error
+    lab.run(jobs=3)
+    assert orders.statuses(lab) == [(1, "new")]

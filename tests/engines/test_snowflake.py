@@ -1,0 +1,174 @@
+"""What only Snowflake has, against fakesnow and the shim."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from snowflake.connector.errors import ProgrammingError
+
+from dvflow.dialects import DIALECTS
+from dvflow.plan.derive import loaders
+from dvflow.render import tasks
+from tests.support import orders, snowflake, snowflake_shim
+from tests.support.lab import CUSTOMERS, cli
+
+pytestmark = [
+    pytest.mark.engines("snowflake"),
+    pytest.mark.skipif(snowflake.REAL_CONNECTION is not None, reason="Reaches into the fake"),
+]
+CAPTURE = "STAGING.STR_ERP_ORDERS_TO_LANDING"
+LOADER = "STAGING.STR_ERP_ORDERS_TO_SAT_ORDER_STATUS_DV_HASHKEY_HUB_ORDER"
+
+
+@pytest.fixture
+def account(lab):
+    found = snowflake_shim.account(lab.db.rpartition("=")[2])
+    yield found
+    assert found.ddl_in_transaction == []
+
+
+@pytest.fixture
+def kappa(lab):
+    orders.create(lab.manifest(orders.ORDERS))
+    orders.add(lab, ("o1", "new", 1))
+    return lab
+
+
+def has_data(lab, stream):
+    return lab.value(f"SELECT SYSTEM$STREAM_HAS_DATA('{stream}')")
+
+
+def once(account, start, action):
+    def intercept(session, sql):
+        if sql.startswith(start):
+            account.intercept = None
+            return action(session)
+        return None
+
+    account.intercept = intercept
+
+
+def fail_with(number):
+    def action(_):
+        raise ProgrammingError(msg="Refused", errno=number, sqlstate="57014")
+
+    return action
+
+
+def test_initial_rows_and_later_ones_load_in_one_run_and_streams_are_made_once(kappa, account):
+    kappa.cli("deploy")
+    orders.add(kappa, ("o1", "paid", 2))
+    kappa.run()
+    assert orders.statuses(kappa) == [(1, "new"), (2, "paid")]
+    account.log.clear()
+    account.streams[CAPTURE].has_false_positive = account.streams[LOADER].has_false_positive = True
+    assert kappa.run().rows_inserted == 0
+    assert not has_data(kappa, CAPTURE)
+    assert not has_data(kappa, LOADER)
+    assert not [sql for sql in account.log if re.match("CREATE.* STREAM", sql)]
+
+
+def test_a_failed_load_keeps_its_offset_and_a_changed_view_its_backlog(kappa, account):
+    once(account, 'INSERT INTO "DVFLOW"."LOADS"', fail_with(100038))
+    kappa.run(select="+kind:staging")
+    assert "100038" in kappa.run(select="kind:satellite", expect=1).failed[0].error
+    assert has_data(kappa, LOADER)
+    kappa.edit("status: text,", "status: text, channel: {type: text, optional: true},")
+    kappa.edit("[status]", "[status, channel]")
+    orders.add(kappa, ("o1", "paid", 2))
+    kappa.run()
+    assert orders.statuses(kappa) == [(1, "new"), (2, "paid")]
+
+
+def test_stale_streams(kappa, account):
+    kappa.run()
+    account.streams[CAPTURE].stale_after = datetime.now(UTC) + timedelta(days=1)
+    assert "goes stale at" in kappa.cli("status").out
+    orders.add(kappa, ("o1", "paid", 2))
+    account.streams[CAPTURE].is_stale = account.streams[LOADER].is_stale = True
+    assert "dvflow recover" in kappa.run(expect=1).failed[0].error
+    kappa.cli("recover")
+    kappa.run()
+    assert orders.statuses(kappa) == [(1, "new"), (2, "paid")]
+    assert kappa.count("landing.orders") == 2
+
+
+@pytest.mark.parametrize("fault", ["lock timeout", "rolled back by the server", "stale read"])
+def test_a_worker_that_lacks_its_lock_writes_nothing_and_tries_again(lab, account, fault):
+    lab.manifest(CUSTOMERS).deliver(1, "a,x")
+    lab.run(exclude="kind:satellite")
+    start, action = {
+        "lock timeout": ("UPDATE", fail_with(625)),
+        "rolled back by the server": ('INSERT INTO "VAULT"', lambda session: session.end("ROLLBACK")),
+        "stale read": ('INSERT INTO "DVFLOW"."TURNS"', lambda _: 'DELETE FROM "DVFLOW"."TURNS" WHERE FALSE'),
+    }[fault]
+    once(account, start, action)
+    lab.run()
+    assert account.intercept is None
+    assert account.log.count("ROLLBACK") == 1
+    assert lab.count("vault.sat_profile") == 2
+
+
+def test_warehouses_tags_and_query_ids(lab, account, monkeypatch):
+    from snowflake.connector.connection import SnowflakeConnection
+
+    tags, send = set(), SnowflakeConnection.cmd_query
+    monkeypatch.setattr(
+        SnowflakeConnection,
+        "cmd_query",
+        lambda *args, **kwargs: tags.add((kwargs["statement_params"] or {}).get("QUERY_TAG")) or send(*args, **kwargs),
+    )
+    lab.manifest(CUSTOMERS + "warehouses: {default: small, satellite: large}").deliver(1, "a,x")
+    lab.run(run_id="nightly")
+    assert [sql for sql in account.log if sql.startswith("USE")][-1] == 'USE WAREHOUSE "LARGE"'
+    assert '{"application": "dvflow", "unit": "sat_profile", "run": "nightly"}' in tags
+    assert lab.value("SELECT COUNT(DISTINCT query_id) FROM dvflow.loads") == 2
+    with lab.connection() as engine:
+        engine.cancel()
+    assert "SYSTEM$CANCEL_ALL_QUERIES" in account.log[-1]
+
+
+def test_an_unknown_connection_is_a_usage_error(lab):
+    outcome = cli("run", lab.manifest(CUSTOMERS).path, "--db", "snowflake://prod")
+    assert (outcome.code, "no connection 'prod'" in outcome.err) == (2, True)
+
+
+def test_files_are_copied_from_a_stage_and_a_skipped_one_is_named(lab, account):
+    ingest = "    ingest: {stage: raw.inbox, format: csv}\n    record_source: {column: file_name}\n    columns: {file_name: text, "
+    lab.manifest(orders.ORDERS.replace("    columns: {", ingest)).sql("CREATE SCHEMA raw")
+    lab.cli("deploy")
+    lab.write("good.csv", "order_no,status,placed_at\no1,new,2024-01-01\no2,new,never\n")
+    lab.write("bad.csv", b"order_no,status,placed_at\n\xff\xfe,\xff,\xff\n")
+    with lab.connection() as engine:
+        for name in ("good.csv", "bad.csv"):
+            engine.run(f"PUT 'file://{lab.directory / name}' @raw.inbox AUTO_COMPRESS = FALSE")
+    result = lab.run(expect=3)
+    assert ([held.path.rpartition("/")[2] for held in result.held], result.rows_trapped) == (["bad.csv"], 1)
+    assert lab.history("sat_order_status", "dv_recordsource", "order") == {"O1": [(1, "good.csv")]}
+    assert "has no stages" in cli("validate", lab.path, "--dialect", "postgres").err
+
+
+def test_the_steps_of_the_tasks_load_the_vault(kappa, account):
+    """The fake runs no Snowflake Scripting, so this binds the variables and follows the conditions itself."""
+    kappa.cli("deploy")
+    (flow,) = kappa.project._flows()
+    dialect = DIALECTS["snowflake"](flow.settings.schemas.ledger)
+    for number in (2, 3, None):
+        for steps in (
+            tasks.landing_steps(dialect, flow),
+            *(tasks.loader_steps(dialect, unit) for unit in loaders(flow)),
+        ):
+            values = {"load_id": str(datetime.now()), "run_id": "task", "user_id": "me", "jira_id": "N/A"}
+            with kappa.connection() as engine:
+                for step in (step for step in steps if not step.when or values[step.when]):
+                    sql = step.sql
+                    for name, value in values.items():
+                        sql = sql.replace(f":{name}", dialect.literal(value))
+                    reply = engine.run(sql)
+                    if step.into:
+                        values[step.into] = reply.count if step.counts else reply.rows[0][0]
+                    assert not step.must_be_positive or values[step.into] > 0
+        if number == 2:
+            orders.add(kappa, ("o1", "paid", number))
+    assert orders.statuses(kappa) == [(1, "new"), (2, "paid")]
+    assert kappa.project.check(kappa.db) == []
