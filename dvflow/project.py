@@ -98,7 +98,7 @@ class Project:
         from dvflow.runtime.check import check
 
         with self._session(db) as session:
-            return check(session, self._flows())
+            return check(session, self._vault.all_flows)
 
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"

@@ -24,14 +24,23 @@ def register(commands: Commands) -> None:
 
 def status(arguments: Namespace) -> None:
     """Show what is loaded, pending and held."""
+    from dvflow.runtime import probes
     from dvflow.runtime.status import source_status
 
     project = Project.load(arguments.manifest)
     with project._session(arguments.db) as session:
         sources = session.retrying(lambda: [source_status(session, flow) for flow in project._flows(arguments.source)])
+        covered = [
+            probes.coverage(session, entry, count=True) for entry in project._vault.dedups if not arguments.source
+        ]
     if arguments.json:
         left_out = () if arguments.deliveries else ("deliveries",)
-        print_json({"sources": [{k: v for k, v in asdict(one).items() if k not in left_out} for one in sources]})
+        print_json(
+            {
+                "sources": [{k: v for k, v in asdict(one).items() if k not in left_out} for one in sources],
+                "dedup": covered,
+            }
+        )
         return
     rows = [
         (
@@ -45,7 +54,10 @@ def status(arguments: Namespace) -> None:
         )
         for s in sources
     ]
-    print_table(("source", "loaded", "newest", "to land", "pending", "held", "open rejects"), rows)
+    if rows:
+        print_table(("source", "loaded", "newest", "to land", "pending", "held", "open rejects"), rows)
+    for entry in covered:
+        say(str(entry))
     for one in sources:
         if arguments.deliveries:
             header = ("id", "kind", "path", "applied from", "to", "read", "trapped", "amends", "reason")

@@ -33,6 +33,7 @@ def register(commands: Commands) -> None:
     granting.add_argument("--loader", metavar="ROLE", help="runs loads with --no-ddl")
     granting.add_argument("--reader", metavar="ROLE", help="reads all but personal data")
     granting.add_argument("--pii-reader", metavar="ROLE", help="reads personal data too")
+    granting.add_argument("--admin", metavar="ROLE", help="inherits the loader, and owns the dedup health view")
     commands.add("schema", schema)
 
 
@@ -74,7 +75,10 @@ def grants(arguments: Namespace) -> None:
     """Print the least privileges that each role needs, and Snowflake's masking policies."""
     from dvflow.render.grants import Roles, grant_statements
 
-    roles, project = Roles(arguments.loader, arguments.reader, arguments.pii_reader), Project.load(arguments.manifest)
+    roles, project = (
+        Roles(arguments.loader, arguments.reader, arguments.pii_reader, arguments.admin),
+        Project.load(arguments.manifest),
+    )
     if roles == Roles():
         raise UsageError("No role is named", "Add --loader, --reader or --pii-reader.")
     print(

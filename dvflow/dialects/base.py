@@ -23,6 +23,8 @@ class Capabilities:
     parallel_writers: bool = True
     stages: bool = False
     roles: bool = True
+    dynamic_tables: bool = False
+    transactional_ddl: bool = True
     masking_policies: bool = False
 
 
@@ -67,10 +69,29 @@ class Dialect(ABC):
         return f"CREATE OR REPLACE TEMPORARY TABLE {self.temporary(name)}"
 
     def grant(self, privileges: str, kind: str, relation: Relation, role: str) -> str:
-        return f"GRANT {privileges} ON {self.relation(relation)} TO {self.quote(role)}"
+        return f"GRANT {privileges} ON {self.relation(relation)} TO {self.role(role)}"
 
     def usage_grants(self, schemas: Sequence[Schema], warehouses: Sequence[str], role: str) -> list[str]:
-        return [f"GRANT USAGE ON SCHEMA {self.schema(schema)} TO {self.quote(role)}" for schema in schemas]
+        return [f"GRANT USAGE ON SCHEMA {self.schema(schema)} TO {self.role(role)}" for schema in schemas]
+
+    def revoke_reading(self, table: Relation, role: str) -> str:
+        return f"REVOKE SELECT ON {self.relation(table)} FROM {self.role(role)}"
+
+    def role(self, name: str) -> str:
+        return "PUBLIC" if name == "PUBLIC" else self.quote(name)
+
+    def give(self, kind: str, relation: Relation, role: str) -> str:
+        """Makes `role` the owner."""
+        return f"ALTER {kind} {self.relation(relation)} OWNER TO {self.role(role)}"
+
+    def inherit(self, role: str, heir: str) -> str:
+        return f"GRANT {self.role(role)} TO {self.role(heir)}"
+
+    def become(self, role: str) -> list[str]:
+        return [f"SET ROLE {self.role(role)}"]
+
+    def rename_table(self, table: Relation, to: Relation) -> str:
+        return f"ALTER TABLE {self.relation(table)} RENAME TO {self.quote(to.name)}"
 
     def function(self, name: str) -> str:
         return self.relation(self.functions.relation(name))
@@ -117,6 +138,12 @@ class Dialect(ABC):
 
     def in_utc(self, instant: str) -> str:
         return f"({instant} AT TIME ZONE 'UTC')"
+
+    def instant(self, utc: str) -> str:
+        return f"({utc} AT TIME ZONE 'UTC')"
+
+    def seconds_between(self, earlier: str, later: str) -> str:
+        return f"EXTRACT(EPOCH FROM {later} - {earlier})"
 
     def from_zone(self, timestamp: str, zone: str) -> str:
         """A local time of `zone`, in UTC."""
@@ -166,9 +193,16 @@ class Dialect(ABC):
     def table_signature(self, table: str) -> str:
         """A query for one row that changes when the table's rows do."""
 
-    @abstractmethod
     def json_field(self, text: str, key: str) -> str:
-        """The text of one member of a JSON object."""
+        return self.json_text(self.json_value(text), (key,))
+
+    @abstractmethod
+    def json_text(self, value: str, path: Sequence[str]) -> str:
+        """The text of a member of a JSON value: a string without its quotes, and NULL for null."""
+
+    @abstractmethod
+    def json_member(self, value: str, path: Sequence[str]) -> str:
+        """A member of a JSON value, as JSON text."""
 
     @abstractmethod
     def is_json(self, text: str) -> str: ...

@@ -63,9 +63,14 @@ class DuckDBDialect(Dialect):
     def table_signature(self, table: str) -> str:
         return f"SELECT COUNT(*), SUM(HASH(dv_row)) FROM {table} dv_row"
 
-    def json_field(self, text: str, key: str) -> str:
-        pointer = "/" + key.replace("~", "~0").replace("/", "~1")
-        return f"JSON_EXTRACT_STRING({text}, {self.literal(pointer)})"
+    def json_text(self, value: str, path: Sequence[str]) -> str:
+        return f"JSON_EXTRACT_STRING({value}, {self._pointer(path)})"
+
+    def json_member(self, value: str, path: Sequence[str]) -> str:
+        return f"CAST(JSON_EXTRACT({value}, {self._pointer(path)}) AS VARCHAR)"
+
+    def _pointer(self, path: Sequence[str]) -> str:
+        return self.literal("".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path))
 
     def is_json(self, text: str) -> str:
         return f"JSON_VALID({text})"

@@ -79,8 +79,11 @@ class PostgresDialect(Dialect):
     def table_signature(self, table: str) -> str:
         return f"SELECT COUNT(*), SUM(HASHTEXTEXTENDED(CAST(dv_row AS TEXT), 0)) FROM {table} dv_row"
 
-    def json_field(self, text: str, key: str) -> str:
-        return f"(CAST({text} AS JSONB) ->> {self.literal(key)})"
+    def json_text(self, value: str, path: Sequence[str]) -> str:
+        return f"JSONB_EXTRACT_PATH_TEXT({value}, {', '.join(map(self.literal, path))})"
+
+    def json_member(self, value: str, path: Sequence[str]) -> str:
+        return f"CAST(JSONB_EXTRACT_PATH({value}, {', '.join(map(self.literal, path))}) AS TEXT)"
 
     def is_json(self, text: str) -> str:
         return f"{self.function('is_json')}({text})"

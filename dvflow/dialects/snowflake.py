@@ -11,7 +11,9 @@ from dvflow.model.unicode14 import CAPITALISED_LATER, changed_by_composing
 
 class SnowflakeDialect(Dialect):
     name = "snowflake"
-    capabilities = Capabilities(streams=True, lock_tables=True, stages=True, masking_policies=True)
+    capabilities = Capabilities(
+        streams=True, lock_tables=True, stages=True, masking_policies=True, dynamic_tables=True, transactional_ddl=False
+    )
     clock = "SYSDATE()"
     row_counter = "ROW_NUMBER() OVER (ORDER BY NULL)"
     view_options = " COPY GRANTS"
@@ -41,6 +43,22 @@ class SnowflakeDialect(Dialect):
         places += [f"DATABASE {self.quote(schema.database)}" for schema in schemas if schema.database]
         places += [f"SCHEMA {self.schema(schema)}" for schema in schemas]
         return [f"GRANT USAGE ON {place} TO ROLE {self.quote(role)}" for place in dict.fromkeys(places)]
+
+    def revoke_reading(self, table: Relation, role: str) -> str:
+        return f"REVOKE SELECT ON TABLE {self.relation(table)} FROM ROLE {self.quote(role)}"
+
+    def give(self, kind: str, relation: Relation, role: str) -> str:
+        return f"GRANT OWNERSHIP ON {kind} {self.relation(relation)} TO ROLE {self.quote(role)} COPY CURRENT GRANTS"
+
+    def inherit(self, role: str, heir: str) -> str:
+        return f"GRANT ROLE {self.quote(role)} TO ROLE {self.quote(heir)}"
+
+    def become(self, role: str) -> list[str]:
+        # A secondary role would lend its privileges, and a denial could then not be seen.
+        return [f"USE ROLE {self.quote(role)}", "USE SECONDARY ROLES NONE"]
+
+    def rename_table(self, table: Relation, to: Relation) -> str:
+        return f"ALTER TABLE {self.relation(table)} RENAME TO {self.relation(to)}"
 
     def string(self, text: str) -> str:
         return super().string(text.replace("\\", "\\\\"))
@@ -88,6 +106,12 @@ class SnowflakeDialect(Dialect):
     def in_utc(self, instant: str) -> str:
         return f"CAST(CONVERT_TIMEZONE('UTC', {instant}) AS TIMESTAMP_NTZ)"
 
+    def instant(self, utc: str) -> str:
+        return f"CAST({self.timestamp_text(utc)} || ' +00:00' AS TIMESTAMP_TZ)"
+
+    def seconds_between(self, earlier: str, later: str) -> str:
+        return f"DATEDIFF(SECOND, {earlier}, {later})"
+
     def from_zone(self, timestamp: str, zone: str) -> str:
         return timestamp if zone == "UTC" else f"CONVERT_TIMEZONE({self.string(zone)}, 'UTC', {timestamp})"
 
@@ -100,8 +124,14 @@ class SnowflakeDialect(Dialect):
     def table_signature(self, table: str) -> str:
         return f"SELECT COUNT(*), HASH_AGG(*) FROM {table}"
 
-    def json_field(self, text: str, key: str) -> str:
-        return f"CAST(GET(PARSE_JSON({text}), {self.literal(key)}) AS VARCHAR)"
+    def json_text(self, value: str, path: Sequence[str]) -> str:
+        return f"CAST({self._member(value, path)} AS VARCHAR)"
+
+    def json_member(self, value: str, path: Sequence[str]) -> str:
+        return f"TO_JSON({self._member(value, path)})"
+
+    def _member(self, value: str, path: Sequence[str]) -> str:
+        return value + "".join(f"[{key if key.isdecimal() else self.literal(key)}]" for key in path)
 
     def is_json(self, text: str) -> str:
         return f"TRY_PARSE_JSON({text}) IS NOT NULL"

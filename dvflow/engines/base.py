@@ -29,6 +29,10 @@ class Reply:
     count: int = 0
     names: tuple[str, ...] = ()
 
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(map(str.lower, self.names), row, strict=True)) for row in self.rows]
+
 
 class Catalog:
     """The tables and views of some schemas, at one moment."""
@@ -39,7 +43,7 @@ class Catalog:
         self._schemas = {schema for schema, _ in self._found}
 
     def __contains__(self, item: Relation | Schema) -> bool:
-        """An empty schema counts as absent."""
+        """An empty schema may count as absent."""
         if isinstance(item, Schema):
             return self._key(item.name) in self._schemas
         return (self._key(item.schema.name), self._key(item.name)) in self._found
@@ -127,6 +131,13 @@ class Engine(ABC):
 
     def expect_bulk(self) -> None:  # noqa: B027 - most planners need no telling
         """For the rest of the transaction, the queries join whole deliveries, whatever the estimates say."""
+
+    def readers(self, relation: Relation) -> list[str]:
+        """The roles, other than its owner, that were granted SELECT on it."""
+        return []
+
+    def has_future_table_grants(self, schema: Schema, role: str) -> bool:
+        return False
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:  # noqa: B027 - not every engine has a place for it
         """Tells the server whom the next statements are for."""

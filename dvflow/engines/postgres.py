@@ -12,7 +12,7 @@ from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.errors import DvflowError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import Column
-from dvflow.model.relation import Relation
+from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.render.stored import StoredColumn
 
@@ -53,6 +53,10 @@ class PostgresEngine(Engine):
         from dvflow.engines.local import exported
 
         self.create_temporary(name, columns)
+        if digests := [
+            f"'\\x' || hex({column.name}) AS {column.name}" for column in columns if column.type.name == "hash"
+        ]:
+            query = f"SELECT * REPLACE ({', '.join(digests)}) FROM ({query})"
         with exported(columns, query, "rows.csv", "FORMAT csv, HEADER false, FORCE_QUOTE *") as (path, _):
             statement = f"COPY pg_temp.{name} FROM STDIN (FORMAT csv)".encode()
             with self.classified(), self._connection.cursor().copy(statement) as copy, path.open("rb") as file:
@@ -79,6 +83,23 @@ class PostgresEngine(Engine):
     def expect_bulk(self) -> None:
         # The planner takes a chain of CTEs for a single row, and would compare every row with every other.
         self.execute("SET LOCAL enable_nestloop = off")
+
+    def readers(self, relation: Relation) -> list[str]:
+        found = self.rows(
+            "SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE PG_GET_USERBYID(a.grantee) END FROM pg_class c, ACLEXPLODE(c.relacl) a"
+            f" WHERE c.oid = TO_REGCLASS({self.dialect.literal(self.dialect.relation(relation))})"
+            " AND a.privilege_type = 'SELECT' AND a.grantee <> c.relowner"
+        )
+        return [role for (role,) in found]
+
+    def has_future_table_grants(self, schema: Schema, role: str) -> bool:
+        name, member = (self.dialect.literal(text) for text in (self.dialect.schema(schema), self.dialect.fold(role)))
+        found = self.rows(
+            "SELECT 1 FROM pg_default_acl, ACLEXPLODE(defaclacl) a WHERE defaclobjtype = 'r' AND a.privilege_type = 'SELECT'"
+            f" AND defaclnamespace IN (0, CAST(TO_REGNAMESPACE({name}) AS OID))"
+            f" AND CASE WHEN a.grantee = 0 THEN TRUE ELSE PG_HAS_ROLE({member}, a.grantee, 'USAGE') END"
+        )
+        return bool(found)
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:
         self.execute(f"SET application_name = {self.dialect.literal(f'dvflow {unit_id}'[:63])}")
@@ -163,8 +184,9 @@ class PostgresEngine(Engine):
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
         return (
-            "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
-            f" WHERE relkind IN ('r', 'v', 'p', 'm', 'f') AND LOWER(nspname) IN ({lower_case_schemas})"
+            "SELECT nspname, COALESCE(relname, '') FROM pg_namespace n"
+            " LEFT JOIN pg_class ON relnamespace = n.oid AND relkind IN ('r', 'v', 'p', 'm', 'f')"
+            f" WHERE LOWER(nspname) IN ({lower_case_schemas})"
         )
 
 

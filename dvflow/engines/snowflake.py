@@ -15,7 +15,7 @@ from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.errors import DvflowError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import Column
-from dvflow.model.relation import Relation
+from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.render.locks import TableLock
 from dvflow.render.stored import StoredColumn
@@ -101,6 +101,16 @@ class SnowflakeEngine(Engine):
             )
         if (copied := self.value(f"SELECT COUNT(*) FROM {table}")) != count:
             raise DvflowError(f"COPY INTO loaded {copied} of {count} rows", "Nothing was landed. Run `dvflow doctor`.")
+
+    def readers(self, relation: Relation) -> list[str]:
+        grants = self.run(f"SHOW GRANTS ON TABLE {self.dialect.relation(relation)}").records
+        return [one["grantee_name"] for one in grants if (one["privilege"], one["granted_to"]) == ("SELECT", "ROLE")]
+
+    def has_future_table_grants(self, schema: Schema, role: str) -> bool:
+        grants = self.run(f"SHOW FUTURE GRANTS TO ROLE {self.dialect.quote(role)}").records
+        # A name is DATABASE.<TABLE> or DATABASE.SCHEMA.<TABLE>.
+        places = (one["name"].replace('"', "").split(".")[1:-1] for one in grants if "TABLE" in one["grant_on"])
+        return any(place in ([], [self.dialect.fold(schema.name)]) for place in places)
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:
         # Sent with each statement, which costs no round trip.

@@ -68,7 +68,7 @@ def columns_by_key(source: Source) -> dict[str, Column]:
     """A column's own name wins over another's alias, and a live column over a deprecated one."""
     by_key: dict[str, Column] = {}
     for deprecated in (True, False):
-        columns = [column for column in source.columns if column.deprecated == deprecated]
+        columns = [column for column in source.columns if column.deprecated == deprecated and not column.path]
         by_key |= {header_key(alias): column for column in columns for alias in column.aliases}
         by_key |= {header_key(column.name): column for column in columns}
     return by_key

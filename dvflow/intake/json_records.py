@@ -63,6 +63,8 @@ def _write_ragged(path: Path, source: Source, records_path: str | None, target: 
     with target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output).writerow
         for number, record in enumerate(_records(path, records_path), 1):
+            if "$" in declared:  # the whole record is a column, so nothing in it is unmapped
+                record = {key: value for key, value in record.items() if header_key(key) in declared} | {"$": record}
             for key in (key for key in record if key not in positions):
                 positions[key] = len(positions)
                 if (column := declared.get(header_key(key))) and column.type.name == "json":
@@ -88,6 +90,8 @@ def _records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
                     raise HeldError(f"Record {number} is not a JSON object", "Deliver one object for each row.")
                 yield record
         except (ijson.JSONError, ValueError, ArithmeticError, SystemError) as error:
+            if isinstance(error.__cause__, HeldError):  # raised through the parser's C code
+                raise error.__cause__ from None
             raise HeldError(
                 f"The JSON is cut off or malformed after record {number}", "Have it delivered again as valid JSON."
             ) from error

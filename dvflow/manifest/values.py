@@ -7,7 +7,7 @@ import os
 import re
 import zoneinfo
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
@@ -106,7 +106,7 @@ def _file_pattern(text: str) -> str:
     return text
 
 
-def _duration(value: object, examples: str = "30s, 15m, 6h or 90 days") -> timedelta:
+def parse_duration(value: object, examples: str = "30s, 15m, 6h or 90 days") -> timedelta:
     match = re.fullmatch(_DURATION, value) if isinstance(value, str) else None
     if not match:
         shown = quote(value) if isinstance(value, str) else "A list or a mapping"
@@ -119,13 +119,13 @@ def _duration(value: object, examples: str = "30s, 15m, 6h or 90 days") -> timed
 
 def _timeout(value: object) -> timedelta:
     # Engines read zero as "no limit", and count in milliseconds at best.
-    if (duration := _duration(value)) < timedelta(milliseconds=1):
+    if (duration := parse_duration(value)) < timedelta(milliseconds=1):
         raise Mistake("A timeout cannot be zero", "Give a duration of at least 1ms.")
     return duration
 
 
 def _lifetime(value: object) -> timedelta | None:
-    return None if value == "keep" else _duration(value, "90d or 90 days, or write keep")
+    return None if value == "keep" else parse_duration(value, "90d or 90 days, or write keep")
 
 
 def _share(value: object) -> float:
@@ -134,6 +134,14 @@ def _share(value: object) -> float:
     if share > 1:
         raise Mistake("This is not a share", "Write it like 5% or 0.05, up to 100%.")
     return share
+
+
+def _moment(value: object) -> datetime:
+    try:
+        moment = datetime.fromisoformat(str(value))
+    except ValueError:
+        raise Mistake("This is not a date or timestamp", "Write it like 2024-03-01 or 2024-03-01T08:00:00Z.") from None
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def _zone(text: str) -> str:
@@ -199,6 +207,7 @@ _IMPORTABLE = _shaped(r"[\w.]+:[\w.]+", "import path", "Write package.module:fun
 _OBFUSCATION = _shaped(
     r"year|month|domain|(?:first|last)\([1-9][0-9]?\)", "obfuscation", "Write year, month, domain, first(3) or last(4)."
 )
+_PATH = _shaped(r"[^.]+(?:\.[^.]+)*", "path", "Write the keys with dots between them, like details.amount.")
 
 Name = Annotated[str, _NAME[0], _NAME[1]]
 VaultName = Annotated[str, _VAULT[0], _VAULT[1]]
@@ -209,6 +218,8 @@ TableName = Annotated[str, _TABLE[0], _TABLE[1]]
 Importable = Annotated[str, _IMPORTABLE[0], _IMPORTABLE[1]]
 Obfuscation = Annotated[str, _OBFUSCATION[0], _OBFUSCATION[1]]
 
+JsonPath = Annotated[str, _PATH[0], _PATH[1]]
+Moment = Annotated[datetime, PlainValidator(_moment), WithJsonSchema({"type": "string"})]
 Zone = Annotated[str, AfterValidator(_zone)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 Delimiter = Annotated[str, AfterValidator(_delimiter)]
@@ -219,7 +230,7 @@ ColumnName = Annotated[str, AfterValidator(_column_name)]
 FilePattern = Annotated[str, AfterValidator(_file_pattern)]
 TypeName = Annotated[str, AfterValidator(_type_name), _published("|".join([*_SIMPLE_TYPES, _DECIMAL]))]
 
-Duration = Annotated[timedelta, PlainValidator(_duration), _published(_DURATION)]
+Duration = Annotated[timedelta, PlainValidator(parse_duration), _published(_DURATION)]
 Timeout = Annotated[timedelta, PlainValidator(_timeout), _published(_DURATION)]
 Lifetime = Annotated[timedelta | None, PlainValidator(_lifetime), _published(f"keep|{_DURATION}")]
 

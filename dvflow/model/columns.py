@@ -40,6 +40,8 @@ class Column:
     deprecated: bool = False
     pii: bool = False
     protection: str | None = None  # "token", or an obfuscation such as "year": the delivered value is never stored
+    path: tuple[str, ...] = ()  # a json column and a path in it, from which the value is taken
+    fallback: tuple[str, ...] = ()  # the same, for where the value is empty
 
 
 def header_key(header: str) -> str:

@@ -65,6 +65,8 @@ class HubFeed:
     tenant: str = "default"
     treatment: KeyTreatment = "standard"
     array: KeyArray | None = None
+    code_column: str | None = None  # where a rule yields the collision code, and the tenant
+    tenant_column: str | None = None
 
     @property
     def unravelled(self) -> HubFeed | None:
@@ -152,6 +154,7 @@ class Satellite:
     child_key: tuple[Column, ...] = ()
     drivers: tuple[HubFeed, ...] = ()
     allow_null_key: bool = False
+    carried: tuple[Column, ...] = ()  # stored, and not hashed
     description: str = ""
 
     @property

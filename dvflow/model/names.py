@@ -9,7 +9,7 @@ from dvflow.model.vault import Flow, Settings
 
 LEDGER_TABLES = (
     *("format", "deployments", "arrivals", "deliveries", "snapshots", "settlements"),
-    *("gaps", "consumed", "loads", "turns", "alerts"),
+    *("gaps", "consumed", "loads", "turns", "alerts", "dedups", "refreshes"),
 )
 RESERVED_PREFIX = "dv_"
 RESERVED_COLUMNS = ("error_code", "error_reason")
@@ -45,6 +45,10 @@ def open_rejects(flow: Flow) -> Relation:
 
 def reject_history(flow: Flow) -> Relation:
     return flow.settings.schemas.errors.relation(f"err_{flow.source.name}_history")
+
+
+def rule_view(flow: Flow) -> Relation:
+    return flow.settings.schemas.staging.relation(flow.source.name)
 
 
 def staging(flow: Flow) -> Relation:
@@ -111,7 +115,7 @@ def lock_table(settings: Settings, target: Relation) -> Relation:
 
 
 def _badged(flow: Flow) -> str:
-    return f"{flow.source.badge.name}_{flow.source.name}"
+    return flow.source.name if flow.source.rule else f"{flow.source.badge.name}_{flow.source.name}"
 
 
 def _usual_secondary_name(flow: Flow, satellite: Satellite) -> str | None:

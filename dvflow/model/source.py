@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
+from dvflow.model.business import Rule
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
 
@@ -20,11 +21,11 @@ class Badge:
 
 @dataclass(frozen=True)
 class Check:
-    """`arguments` are a rule's SQL, the accepted values, a pattern or a bound."""
+    """`arguments` are a rule's SQL, the accepted values, a pattern, a bound, or an event code and a path."""
 
     code: str
     reason: str
-    kind: Literal["rule", "not_null", "unique", "accepted_values", "pattern", "min", "max"]
+    kind: Literal["rule", "not_null", "unique", "accepted_values", "pattern", "min", "max", "revenue"]
     columns: tuple[Column, ...] = ()
     arguments: tuple[str, ...] = ()
 
@@ -96,6 +97,7 @@ class TableOrigin:
     mode: Literal["batch", "kappa"] = "batch"
     complete_when: str | None = None
     ingest: Ingest | None = None
+    dedup: str | None = None  # the entry whose view it is
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Source:
 
     name: str
     badge: Badge
-    origin: FileOrigin | TableOrigin
+    origin: FileOrigin | TableOrigin | Rule
     columns: tuple[Column, ...]
     delivery: Literal["full", "delta"] = "delta"
     applied_column: Column | None = None
@@ -126,12 +128,20 @@ class Source:
         return any(column.pii for column in self.columns)
 
     @property
+    def dedup(self) -> str | None:
+        return self.origin.dedup if isinstance(self.origin, TableOrigin) else None
+
+    @property
     def ingest(self) -> Ingest | None:
         return self.origin.ingest if isinstance(self.origin, TableOrigin) else None
 
     @property
     def record_source(self) -> str:
-        return f"{self.badge.name}.{self.name}"
+        return self.name if self.rule else f"{self.badge.name}.{self.name}"
+
+    @property
+    def rule(self) -> Rule | None:
+        return self.origin if isinstance(self.origin, Rule) else None
 
     @property
     def table(self) -> Relation | None:

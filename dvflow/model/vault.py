@@ -11,7 +11,9 @@ from typing import Literal
 
 from dvflow.model.alerting import Channel
 from dvflow.model.columns import Column, ColumnType
+from dvflow.model.dedup import Dedup
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
+from dvflow.model.marts import Mart
 from dvflow.model.relation import Schemas
 from dvflow.model.source import Source
 
@@ -87,6 +89,16 @@ class Flow:
         columns = [column for feed in self.hub_feeds if not feed.array for column in feed.columns]
         return list(dict.fromkeys(columns + [column for feed in self.link_feeds for column in feed.identity]))
 
+    @property
+    def rule_target(self) -> Hub | Link | Satellite:
+        """The one table that a rule fills."""
+        return self.satellites[0] if self.satellites else (self.link_feeds or self.hub_feeds)[0].parent
+
+    @property
+    def rule_parents(self) -> list[Hub | Link]:
+        """The tables whose keys a rule's rows refer to. It does not fill them."""
+        return [feed.parent for feed in (*self.hub_feeds, *self.link_feeds) if feed.parent != self.rule_target]
+
     def tracked_by(self, tracker: Satellite) -> tuple[Satellite, ...]:
         """The satellites whose hashdiffs an extended tracking satellite records."""
         return tuple(
@@ -99,7 +111,7 @@ class Flow:
     def recalled_from(self, satellite: Satellite) -> Satellite | None:
         """The satellite that still knows what was observed for `satellite` once landing rows are gone, if any."""
         source = self.source
-        if source.order_by or source.pools_deliveries:
+        if source.order_by or source.pools_deliveries or source.rule:
             return None
         if satellite.type == "non_historised" and not satellite.child_key:
             return satellite
@@ -124,8 +136,15 @@ class Vault:
     links: tuple[Link, ...] = ()
     link_feeds: tuple[LinkFeed, ...] = ()
     satellites: tuple[Satellite, ...] = ()
+    rules: tuple[Flow, ...] = ()
+    marts: tuple[Mart, ...] = ()
+    dedups: tuple[Dedup, ...] = ()
     channels: tuple[Channel, ...] = ()
     token_store: Path | str | None = None  # the built-in store's file, or module:function
+
+    @property
+    def all_flows(self) -> list[Flow]:
+        return [*self.flows.values(), *self.rules]
 
     @cached_property
     def flows(self) -> dict[str, Flow]:

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from dvflow.model import names
 from dvflow.model.entities import Hub, Link, Satellite
+from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow, Vault
 from dvflow.plan.units import (
+    BusinessHubUnit,
+    BusinessLinkUnit,
+    BusinessSatelliteUnit,
+    DedupUnit,
+    FlowUnit,
     HubUnit,
     LandingUnit,
     LinkUnit,
     LoaderUnit,
+    MartUnit,
     SatelliteUnit,
     SecondaryStagingUnit,
     StagingUnit,
@@ -21,9 +30,37 @@ from dvflow.plan.units import (
 
 
 def derive_units(vault: Vault) -> tuple[Unit, ...]:
-    units = [unit for flow in vault.flows.values() for unit in flow_units(flow)]
-    waits = {landing_unit(flow).id: _reviewing_hubs(vault, flow) for flow in vault.flows.values() if flow.source.review}
-    return _in_order([replace(unit, depends_on=waits[unit.id]) if unit.id in waits else unit for unit in units])
+    units: list[Unit] = [
+        DedupUnit(id=f"dedup_{one.name}", relation=one.view, depends_on=(), entry=one) for one in vault.dedups
+    ]
+    units += (unit for flow in vault.all_flows for unit in flow_units(flow))
+    units += (MartUnit(id=mart.name, relation=mart.relation, depends_on=(), mart=mart) for mart in vault.marts)
+    fillers = defaultdict(list)
+    for unit in units:
+        fillers[unit.target.casefold()].append(unit.id)
+        if isinstance(unit, FlowUnit) and unit.flow.source.rule:
+            fillers[str(names.rule_view(unit.flow)).casefold()].append(unit.id)
+
+    def linked(unit: Unit) -> Unit:
+        """With its dependencies on other flows."""
+        further = [id for table in _reads(unit) for id in fillers.get(str(table).casefold(), ())]
+        if isinstance(unit, LandingUnit) and unit.flow.source.review:
+            further += _reviewing_hubs(vault, unit.flow)
+        return replace(unit, depends_on=tuple(dict.fromkeys(further))) if further else unit
+
+    return _in_order([linked(unit) for unit in units])
+
+
+def _reads(unit: Unit) -> list[Relation]:
+    if isinstance(unit, MartUnit):
+        return list(unit.mart.inputs)
+    if not isinstance(unit, FlowUnit):
+        return []
+    flow, source = unit.flow, unit.flow.source
+    if rule := source.rule:
+        views = map(flow.settings.schemas.staging.relation, rule.rules)
+        return [*rule.inputs, *views, *rule.outside, *(names.vault_table(flow, parent) for parent in flow.rule_parents)]
+    return [source.table] if source.table and source.dedup and isinstance(unit, LandingUnit) else []
 
 
 def _reviewing_hubs(vault: Vault, flow: Flow) -> tuple[str, ...]:
@@ -52,7 +89,7 @@ def loaders(flow: Flow) -> list[LoaderUnit]:
 
 def loader_id(flow: Flow, entity: Hub | Link | Satellite) -> str:
     """The ledger knows a loader by this id, so it must not change when other sources join the manifest."""
-    return entity.table if isinstance(entity, Satellite) else f"{entity.table}__{flow.source.name}"
+    return entity.table if isinstance(entity, Satellite) or flow.source.rule else f"{entity.table}__{flow.source.name}"
 
 
 def landing_unit(flow: Flow) -> LandingUnit:
@@ -60,6 +97,9 @@ def landing_unit(flow: Flow) -> LandingUnit:
 
 
 def flow_units(flow: Flow) -> Iterator[Unit]:
+    if flow.source.rule:
+        yield _rule_unit(flow)
+        return
     landing = landing_unit(flow)
     staging = StagingUnit(
         id=names.staging(flow).name, relation=names.staging(flow), depends_on=(landing.id,), flow=flow
@@ -85,6 +125,21 @@ def flow_units(flow: Flow) -> Iterator[Unit]:
         )
     for satellite in flow.satellites:
         yield from _satellite_units(flow, satellite, staging.id)
+
+
+def _rule_unit(flow: Flow) -> LoaderUnit:
+    target = flow.rule_target
+    shared: dict[str, Any] = {
+        "id": target.table,
+        "relation": names.vault_table(flow, target),
+        "depends_on": (),
+        "flow": flow,
+    }
+    if isinstance(target, Satellite):
+        return BusinessSatelliteUnit(satellite=target, **shared)
+    if isinstance(target, Link):
+        return BusinessLinkUnit(feed=flow.link_feeds[0], **shared)
+    return BusinessHubUnit(feeds=flow.hub_feeds, **shared)
 
 
 def _satellite_units(flow: Flow, satellite: Satellite, staging_id: str) -> Iterator[Unit]:

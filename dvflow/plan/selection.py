@@ -8,7 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from dvflow.errors import UsageError, did_you_mean
-from dvflow.plan.units import KINDS, LandingUnit, LoaderUnit, Unit
+from dvflow.plan.units import KINDS, DedupUnit, LandingUnit, LoaderUnit, Unit
 
 Selectors = str | Sequence[str] | None
 
@@ -71,7 +71,10 @@ def _spellings(unit: Unit) -> tuple[str, ...]:
     if isinstance(unit, LandingUnit):
         return (*spellings, unit.source)
     if isinstance(unit, LoaderUnit):
-        return (*spellings, unit.entity.table, unit.entity.name)
+        name = unit.entity.name.removeprefix("bv_") if unit.kind == "business_vault" else unit.entity.name
+        return (*spellings, unit.entity.table, unit.entity.name, name)
+    if isinstance(unit, DedupUnit):
+        return (*spellings, unit.entry.name)
     return spellings
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from dvflow.model.dedup import Dedup
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
+from dvflow.model.marts import Mart
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
 
@@ -17,7 +19,6 @@ class Unit:
     id: str
     relation: Relation
     depends_on: tuple[str, ...]
-    flow: Flow = field(repr=False, compare=False)
 
     @property
     def target(self) -> str:
@@ -26,25 +27,35 @@ class Unit:
 
     @property
     def source(self) -> str:
+        """What it is grouped under: a source, a rule, a dedup entry or the marts."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlowUnit(Unit):
+    flow: Flow = field(repr=False, compare=False)
+
+    @property
+    def source(self) -> str:
         return self.flow.source.name
 
 
 @dataclass(frozen=True, kw_only=True)
-class LandingUnit(Unit):
+class LandingUnit(FlowUnit):
     """Turns new files or rows into deliveries, and traps the rows that break the data contract."""
 
     kind = "landing"
 
 
 @dataclass(frozen=True, kw_only=True)
-class StagingUnit(Unit):
+class StagingUnit(FlowUnit):
     """Keeps the view that adds hashes and metadata to the accepted rows."""
 
     kind = "staging"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SecondaryStagingUnit(Unit):
+class SecondaryStagingUnit(FlowUnit):
     """Keeps the view that turns deliveries into one satellite's observations."""
 
     kind = "secondary_staging"
@@ -52,7 +63,7 @@ class SecondaryStagingUnit(Unit):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HubUnit(Unit):
+class HubUnit(FlowUnit):
     kind = "hub"
     feeds: tuple[HubFeed, ...] = field(repr=False, compare=False)
 
@@ -62,7 +73,7 @@ class HubUnit(Unit):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinkUnit(Unit):
+class LinkUnit(FlowUnit):
     kind = "link"
     feed: LinkFeed = field(repr=False, compare=False)
 
@@ -72,7 +83,7 @@ class LinkUnit(Unit):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SatelliteUnit(Unit):
+class SatelliteUnit(FlowUnit):
     kind = "satellite"
     satellite: Satellite = field(repr=False, compare=False)
 
@@ -81,5 +92,43 @@ class SatelliteUnit(Unit):
         return self.satellite
 
 
+class BusinessHubUnit(HubUnit):
+    kind = "business_vault"
+
+
+class BusinessLinkUnit(LinkUnit):
+    kind = "business_vault"
+
+
+class BusinessSatelliteUnit(SatelliteUnit):
+    kind = "business_vault"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DedupUnit(Unit):
+    kind = "dedup_refresh"
+    entry: Dedup = field(repr=False, compare=False)
+
+    @property
+    def source(self) -> str:
+        return f"dedup_{self.entry.name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class MartUnit(Unit):
+    mart: Mart = field(repr=False, compare=False)
+
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return self.mart.kind
+
+    @property
+    def source(self) -> str:
+        return "marts"
+
+
 LoaderUnit = HubUnit | LinkUnit | SatelliteUnit
-KINDS = tuple(unit.kind for unit in (LandingUnit, StagingUnit, SecondaryStagingUnit, HubUnit, LinkUnit, SatelliteUnit))
+KINDS = (
+    *("landing", "staging", "secondary_staging", "hub", "link", "satellite"),
+    *("business_vault", "dedup_refresh", "activity", "mart", "pit", "bridge"),
+)

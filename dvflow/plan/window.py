@@ -19,7 +19,7 @@ class Window:
 
     @classmethod
     def between(cls, start: Moment, end: Moment) -> Window:
-        window = cls(_utc(start), _utc(end))
+        window = cls(utc(start), utc(end))
         if window.start >= window.end:
             raise UsageError(
                 f"The window from {window.start} to {window.end} is empty",
@@ -31,7 +31,7 @@ class Window:
         return self.start <= moment < self.end
 
 
-def _utc(moment: Moment) -> datetime:
+def utc(moment: Moment) -> datetime:
     try:
         parsed = datetime.fromisoformat(moment if isinstance(moment, str) else moment.isoformat())
     except ValueError:

@@ -25,6 +25,8 @@ class CheckQuery:
 
 
 def landing_checks(dialect: Dialect, flow: Flow) -> Iterator[CheckQuery]:
+    if flow.source.rule:
+        return
     meaning = "deliveries whose rows read, accepted and trapped do not add up"
     yield CheckQuery(
         "row_counts", names.landing(flow), meaning, render("check/counts", dialect, flow.settings, flow=flow)

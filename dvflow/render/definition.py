@@ -108,7 +108,7 @@ def fingerprint(flow: Flow) -> str:
     source = flow.source
     satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
     facts = (shaping, source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites)
-    text = f"{__version__}{templates_digest()}{facts}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
+    text = f"{__version__}{templates_digest()}{facts}{source.rule}{[(f.code_column, f.tenant_column) for f in flow.hub_feeds]}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 

@@ -11,9 +11,12 @@ from dvflow.model import names
 from dvflow.model.columns import TEXT, ColumnType
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow, Vault
-from dvflow.plan.derive import loaders
+from dvflow.plan.derive import derive_units, loaders
+from dvflow.plan.units import FlowUnit, MartUnit, SatelliteUnit
 from dvflow.render import objects
+from dvflow.render.dedup import health_view, internal_relations
 from dvflow.render.ledger_tables import ledger_tables
+from dvflow.render.marts import MartSql
 from dvflow.render.tables import landed_type
 from dvflow.render.templates import render
 from dvflow.render.timeline import Mapped
@@ -24,22 +27,26 @@ Grant = tuple[str, str, Relation]
 
 @dataclass(frozen=True)
 class Roles:
-    """The loader runs without DDL. The reader sees nothing that holds personal data; the PII reader sees that too."""
+    """The loader runs without DDL. The reader sees nothing that holds personal data; the PII reader sees that too.
+
+    The loader owns a dedup entry's objects. The administrator inherits that role, and owns the health view.
+    """
 
     loader: str | None = None
     reader: str | None = None
     pii_reader: str | None = None
+    admin: str | None = None
 
 
 def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
     """Every object is named: a grant on future tables would open up whatever is added later."""
     if not dialect.capabilities.roles:
         raise UsageError(f"{dialect.name} has no roles", "Protect the file, or choose another --dialect.")
-    flows = list(vault.flows.values())
+    flows = vault.all_flows
     wanted = [
         (roles.loader, list(_loading(vault, dialect))),
-        (roles.reader, [grant for flow in flows for grant in _reading(flow, with_pii=False)]),
-        (roles.pii_reader, [grant for flow in flows for grant in _reading(flow, with_pii=True)]),
+        (roles.reader, list(_reading_all(vault, dialect, with_pii=False))),
+        (roles.pii_reader, list(_reading_all(vault, dialect, with_pii=True))),
     ]
     for role, grants in wanted:
         if role:
@@ -47,6 +54,7 @@ def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[s
             schemas = dict.fromkeys(relation.schema for _, _, relation in grants)
             yield from dialect.usage_grants(list(schemas), warehouses, role)
             yield from dict.fromkeys(dialect.grant(*grant, role) for grant in grants)
+    yield from _owning(vault, dialect, roles)
     if dialect.capabilities.masking_policies and any(flow.source.has_pii for flow in flows):
         yield from _masking(vault, dialect, roles)
 
@@ -54,12 +62,33 @@ def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[s
 def _loading(vault: Vault, dialect: Dialect) -> Iterator[Grant]:
     settings = vault.settings
     pruning = ", DELETE" * (settings.retention.ledger is not None)
-    further = {"deliveries": ", UPDATE", "loads": pruning, "arrivals": pruning}
+    further = {
+        "deliveries": ", UPDATE",
+        "loads": pruning,
+        "arrivals": pruning,
+        "dedups": ", UPDATE, DELETE",
+        "refreshes": ", DELETE",
+    }
     for name, table in ledger_tables(settings.schemas.ledger).items():
         is_owners = name in ("format", "deployments")
         yield "SELECT" if is_owners else f"SELECT, INSERT{further.get(name, '')}", "TABLE", table.relation
     yield "SELECT", "VIEW", objects.load_process_view(dialect, settings).relation
-    for flow in vault.flows.values():
+    for mart in vault.marts:
+        is_dynamic = MartSql(dialect, settings, mart).is_dynamic
+        yield (
+            ("SELECT, OPERATE, MONITOR", "DYNAMIC TABLE", mart.relation)
+            if is_dynamic
+            else ("SELECT, INSERT, DELETE", "TABLE", mart.relation)
+        )
+    locked = [
+        *(mart.relation for mart in vault.marts),
+        *(settings.schemas.ledger.relation(f"dedup_{one.name}") for one in vault.dedups),
+    ]
+    for target in locked if dialect.capabilities.lock_tables else ():
+        yield "SELECT, UPDATE", "TABLE", names.lock_table(settings, target)
+    yield from (("SELECT, UPDATE" if one.version == "v1" else "SELECT", "TABLE", one.table) for one in vault.dedups)
+    for flow in vault.all_flows:
+        yield from (("SELECT", "TABLE", table) for table in (flow.source.rule.outside if flow.source.rule else ()))
         for table in objects.flow_tables(flow):
             is_pruned = table.relation == names.landing(flow) and settings.retention.landing is not None
             yield f"SELECT, INSERT{', DELETE' * is_pruned}", "TABLE", table.relation
@@ -83,14 +112,52 @@ def _reading_source(flow: Flow, dialect: Dialect) -> Iterator[Grant]:
         yield from (("SELECT", "STREAM", names.stream(flow, unit.entity)) for unit in loaders(flow))
 
 
-def _reading(flow: Flow, *, with_pii: bool) -> Iterator[Grant]:
-    hidden = set() if with_pii else {satellite.table for satellite in flow.satellites if satellite.has_pii}
-    for unit in (unit for unit in loaders(flow) if unit.entity.table not in hidden):
+def _owning(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
+    for entry in vault.dedups if roles.loader else ():
+        for relation in (*[entry.view] * entry.has_view, entry.coverage):
+            yield dialect.give("VIEW", relation, roles.loader or "")
+        for relation in internal_relations(dialect, entry):
+            kind = "TABLE"
+            if dialect.capabilities.dynamic_tables and not relation.name.endswith("_hist"):
+                kind = "DYNAMIC TABLE"
+            is_view = dialect.capabilities.dynamic_tables and relation.name.startswith(f"{entry.name}_dup")
+            yield dialect.give("VIEW" if is_view else kind, relation, roles.loader or "")
+    if roles.admin and roles.loader:
+        yield dialect.inherit(roles.loader, roles.admin)
+    if roles.admin and vault.dedups:
+        yield dialect.give("VIEW", health_view(dialect, vault.settings).relation, roles.admin)
+
+
+def _reading_all(vault: Vault, dialect: Dialect, *, with_pii: bool) -> Iterator[Grant]:
+    hidden = set() if with_pii else _personal_tables(vault)
+    for flow in vault.all_flows:
+        yield from _reading(flow, hidden, with_pii=with_pii)
+    for mart in (mart for mart in vault.marts if mart.relation not in hidden):
+        yield "SELECT", "DYNAMIC TABLE" if MartSql(dialect, vault.settings, mart).is_dynamic else "TABLE", mart.relation
+    for entry in vault.dedups:
+        yield from (("SELECT", "VIEW" if entry.has_view else "TABLE", entry.view), ("SELECT", "VIEW", entry.coverage))
+        yield from (("SELECT", "TABLE", table) for table in entry.reader_tables)
+
+
+def _personal_tables(vault: Vault) -> set[Relation]:
+    """What is derived from personal data counts as personal. A PIT or a bridge holds only keys."""
+    found: set[Relation] = set()
+    for unit in derive_units(vault):
+        rule = unit.flow.source.rule if isinstance(unit, FlowUnit) else None
+        reads = [*rule.inputs, *map(vault.settings.schemas.staging.relation, rule.rules)] if rule else []
+        reads += unit.mart.inputs if isinstance(unit, MartUnit) and unit.kind not in ("pit", "bridge") else ()
+        if (isinstance(unit, SatelliteUnit) and unit.satellite.has_pii) or found.intersection(reads):
+            found |= {unit.relation, *([names.rule_view(unit.flow)] if rule and isinstance(unit, FlowUnit) else [])}
+    return found
+
+
+def _reading(flow: Flow, hidden: set[Relation], *, with_pii: bool) -> Iterator[Grant]:
+    for unit in (unit for unit in loaders(flow) if unit.relation not in hidden):
         yield "SELECT", "TABLE", unit.relation
         if unit.entity in flow.satellites:
             yield "SELECT", "VIEW", names.current_view(unit.relation)
             yield "SELECT", "VIEW", names.history_view(unit.relation)
-    if with_pii or not flow.source.has_pii:
+    if (with_pii or not flow.source.has_pii) and not flow.source.rule:
         yield "SELECT", "VIEW", names.open_rejects(flow)
         yield "SELECT", "VIEW", names.reject_history(flow)
 

@@ -99,10 +99,25 @@ class Intake:
         return render("landing/lost_keys", self.dialect, self.flow.settings, flow=self.flow, delivery_id=delivery_id)
 
     def is_parsed(self, column: Column) -> bool:
-        return column.type != TEXT and column.name not in self.typed
+        return column.type != TEXT and (column.name not in self.typed or bool(column.path))
+
+    def given(self, column: Column) -> str:
+        """The column's value in a raw row."""
+        own = self._inside(column.path) if column.path else self.dialect.quote(column.name)
+        return (
+            f"COALESCE(NULLIF({self.dialect.trim(own)}, ''), {self._inside(column.fallback)})"
+            if column.fallback
+            else own
+        )
+
+    def _inside(self, path: tuple[str, ...]) -> str:
+        # Qualified, since the typed column of the same name stands beside it.
+        document = f"dv_raw_row.{self.dialect.quote(path[0])}"
+        valid = f"CASE WHEN {self.dialect.is_json(document)} THEN {document} END"
+        return self.dialect.json_text(self.dialect.json_value(valid), path[1:]) if path[1:] else document
 
     def value(self, column: Column) -> str:
-        raw = self.dialect.quote(column.name)
+        raw = self.given(column)
         if self.is_parsed(column):
             return parsed(self.dialect, raw, column.type, self.source.timezone)
         # The dvos recipe hashes a table's blank key apart from a NULL one.

@@ -68,6 +68,14 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 *required(deliveries=INTEGER, rows_read=INTEGER, rows_inserted=INTEGER),
                 *nullable(query_id=TEXT),
             ),
+            table(
+                "dedups",
+                (),
+                *required(name=TEXT, version=TEXT, fingerprint=TEXT, rows_seen=INTEGER, refreshes=INTEGER),
+                *nullable(declared_seam=TIMESTAMP, seam=TIMESTAMP, as_of=TIMESTAMP, covered_to=TIMESTAMP),
+                *nullable(frontier=TIMESTAMP, finished_at=TIMESTAMP, refresh_mode=TEXT, state=TEXT),
+            ),
+            table("refreshes", (), *required(name=TEXT, fingerprint=TEXT), *nullable(marks=TEXT, written_to=TIMESTAMP)),
             table("turns", (), *required(target=TEXT, turn=INTEGER)),
             table(
                 "alerts", ("source",), *required(source=TEXT, channel=TEXT, kind=TEXT, finding=TEXT, sent_at=TIMESTAMP)

@@ -50,7 +50,9 @@ def new_rows(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, *, is_audit: bo
         observations = staging.secondary_staging(timeline) if is_audit and timeline.secondary else None
         return render("load/satellite", dialect, settings, t=timeline, observations=observations)
     if isinstance(unit, HubUnit):
-        feeds = [(names.staged(unit.flow, feed), _hub_values(dialect, feed)) for feed in unit.feeds]
+        feeds = [
+            (names.staged(unit.flow, feed), _hub_values(Recipe(dialect, settings.hash), feed)) for feed in unit.feeds
+        ]
     else:
         feeds = [(names.staged(unit.flow, unit.feed), _link_values(dialect, unit.feed))]
     return render("load/keys", dialect, settings, unit=unit, feeds=feeds, is_audit=is_audit)
@@ -86,13 +88,14 @@ def unscreened(dialect: Dialect, unit: SatelliteUnit, first_screened: int) -> It
         yield conflict.reason, query(conflict=conflict)
 
 
-def _hub_values(dialect: Dialect, feed: HubFeed) -> dict[str, str]:
+def _hub_values(recipe: Recipe, feed: HubFeed) -> dict[str, str]:
+    dialect = recipe.dialect
     parts = {name: dialect.quote(feed.staged_key_part(index)) for index, name in enumerate(feed.hub.business_key)}
     return {
         feed.hub.hashkey: dialect.quote(feed.staged_hashkey),
         **parts,
-        "dv_collisioncode": dialect.literal(feed.collision_code),
-        "dv_tenant_id": dialect.literal(feed.tenant),
+        "dv_collisioncode": recipe.code(feed.collision_code, feed.code_column),
+        "dv_tenant_id": recipe.code(feed.tenant, feed.tenant_column),
     }
 
 

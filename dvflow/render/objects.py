@@ -14,7 +14,7 @@ from dvflow.model.entities import Satellite
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Flow, Settings
 from dvflow.plan.derive import loaders
-from dvflow.render import loads, staging, tables
+from dvflow.render import business, loads, staging, tables
 from dvflow.render.ledger_tables import ledger_tables
 from dvflow.render.rules import UNKNOWN_KEY
 from dvflow.render.tables import Table
@@ -69,7 +69,7 @@ def create_lock_tables(dialect: Dialect, settings: Settings, targets: Iterable[R
 
 def flow_targets(flow: Flow) -> list[Relation]:
     """The tables that have a writer lock. That of landing also covers the source's rejects and ledger entries."""
-    return [names.landing(flow), *(unit.relation for unit in loaders(flow))]
+    return [names.landing(flow)] * (not flow.source.rule) + [unit.relation for unit in loaders(flow)]
 
 
 def ledger_statements(
@@ -102,6 +102,13 @@ def insert_ghost(dialect: Dialect, flow: Flow, satellite: Satellite) -> str:
         "boolean": "FALSE",
     }
     values = {column.name: by_type[column.type.name] for column in table.columns if not column.optional}
+    if satellite.carried:  # an activity stream, whose readers count on these
+        values |= {
+            "activity": "'GHOST'",
+            "activity_id": "'GHOST'",
+            "link": "'GHOST'",
+            "feature_json": dialect.json_value("'{}'"),
+        }
     return render("deploy/ghost", dialect, flow.settings, table=table, values=values)
 
 
@@ -110,7 +117,7 @@ def load_process_view(dialect: Dialect, settings: Settings) -> View:
 
 
 def flow_tables(flow: Flow) -> list[Table]:
-    own = [tables.landing_table(flow), tables.rejects_table(flow)]
+    own = [] if flow.source.rule else [tables.landing_table(flow), tables.rejects_table(flow)]
     if flow.source.table:
         own.append(tables.seen_table(flow))
     return own + [tables.vault_table(flow, unit.entity) for unit in loaders(flow)]
@@ -119,6 +126,11 @@ def flow_tables(flow: Flow) -> list[Table]:
 def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped) -> Iterator[View]:
     """Each comes after the views that it reads."""
     settings = flow.settings
+    if flow.source.rule:
+        yield View(names.rule_view(flow), business.rule_query(dialect, flow))
+        yield View(names.staging(flow), business.rule_staging(dialect, flow, mapped))
+        yield from (view for satellite in flow.satellites for view in _satellite_views(dialect, flow, satellite))
+        return
     yield View(names.reject_history(flow), render("deploy/reject_history", dialect, settings, flow=flow))
     yield View(names.open_rejects(flow), render("deploy/open_rejects", dialect, settings, flow=flow))
     yield View(names.staging(flow), staging.base_staging(dialect, flow, mapped))

@@ -70,9 +70,19 @@ class Recipe:
         if isinstance(feed, LinkFeed):
             parts = [*map(self.key_input, feed.participants), *map(self._escaped_key_part, feed.identity)]
             return SEPARATOR.join(parts)
-        codes = [feed.tenant, feed.collision_code] if self.settings.with_tenant else [feed.collision_code]
-        prefix = self.dialect.string(unicode14.upper("||".join(codes)) + "||")
+        codes = [(feed.tenant, feed.tenant_column)] * self.settings.with_tenant + [
+            (feed.collision_code, feed.code_column)
+        ]
+        if any(column for _, column in codes):
+            prefix = " || ".join(f"{self.dialect.upper_key(self.code(*code))} || '||'" for code in codes)
+        else:
+            prefix = self.dialect.string(unicode14.upper("||".join(code for code, _ in codes)) + "||")
         return f"{prefix} || {SEPARATOR.join(self._escaped_key_part(one, feed.treatment) for one in feed.columns)}"
+
+    def code(self, usual: str, column: str | None) -> str:
+        """A collision code or a tenant, which a rule may yield for each row."""
+        literal = self.dialect.literal(usual)
+        return f"COALESCE({self.dialect.quote(column)}, {literal})" if column else literal
 
     def diff_input(self, operands: Sequence[Operand]) -> str:
         texts = [f"COALESCE({self._escaped(self.text(value, type), type)}, '')" for value, type in operands]

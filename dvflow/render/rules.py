@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 from dvflow.dialects import Dialect
 from dvflow.model import names
+from dvflow.model.business import REVENUE
 from dvflow.model.columns import Column
 from dvflow.model.entities import Satellite
 from dvflow.model.source import Check
 from dvflow.model.vault import Flow
-from dvflow.render.parsing import json_skeleton
+from dvflow.render.parsing import json_skeleton, parsed
 from dvflow.render.recipe import Recipe
 
 UNKNOWN_KEY = "E_UNKNOWN_KEY"
@@ -81,6 +82,9 @@ def _broken_when(dialect: Dialect, check: Check) -> str:
     if check.kind == "rule":
         return f"NOT ({check.arguments[0]}\n)"  # the line break ends a comment at the end of the rule
     columns = [dialect.quote(column.name) for column in check.columns]
+    if check.kind == "revenue":
+        amount = dialect.json_text(dialect.json_value(columns[1]), check.arguments[1:])
+        return f"{columns[0]} = {dialect.literal(check.arguments[0])} AND {amount} IS NOT NULL AND {parsed(dialect, amount, REVENUE)} IS NULL"
     if check.kind == "unique":
         has_values = " AND ".join(f"{column} IS NOT NULL" for column in columns)
         return f"{has_values} AND COUNT(*) OVER (PARTITION BY {', '.join(columns)}) > 1"

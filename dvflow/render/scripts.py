@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator
 from dvflow.dialects import Dialect
 from dvflow.errors import UsageError
 from dvflow.model.vault import Flow, Vault
-from dvflow.plan.derive import loaders
+from dvflow.plan.derive import derive_units, loaders
+from dvflow.plan.units import LoaderUnit, MartUnit
 from dvflow.render import ingest, loads, objects, streams
 from dvflow.render.checks import landing_checks, loader_checks
 from dvflow.render.definition import Definition, fingerprint, hashing
 from dvflow.render.landing import Intake, Label
 from dvflow.render.ledger_tables import FORMAT_VERSION
 from dvflow.render.loads import Stamp
+from dvflow.render.marts import MartSql
 from dvflow.render.support import refuse_unsupported
 from dvflow.render.tables import Table
 from dvflow.render.tasks import task_statements
@@ -44,12 +46,32 @@ def scripts(vault: Vault, dialect: Dialect, tasks: str | None = None) -> Iterato
             yield f"deploy/3_tasks_{name}.sql", list(task_statements(dialect, flow, tasks))
         checks = list(landing_checks(dialect, flow))
         for unit in loaders(flow):
-            insert = loads.insert(dialect, unit, loads.new_rows(dialect, unit, Mapped()), Stamp())
-            record = loads.record(dialect, unit, ":load_number", Stamp(), ":rows_inserted")
-            consume = [streams.consume(dialect, unit)] if _is_streamed(dialect, flow) else []
-            yield f"load/{unit.id}.sql", [*consume, loads.claim(dialect, unit, ":load_number"), insert, record]
+            yield f"load/{unit.id}.sql", _load(dialect, unit)
             checks += loader_checks(dialect, unit, Mapped())
         yield f"check/{name}.sql", [check.query for check in checks]
+    yield from _derived(vault, dialect)
+
+
+def _derived(vault: Vault, dialect: Dialect) -> Iterator[Script]:
+    """In the order of the plan, since one may read another."""
+    deploying = []
+    for unit in derive_units(vault):
+        if isinstance(unit, MartUnit):
+            sql = MartSql(dialect, vault.settings, unit.mart)
+            if not sql.is_dynamic:
+                deploying += [objects.create_schema(dialect, unit.relation.schema), *_table(dialect, vault, sql.table)]
+            yield f"load/{unit.id}.sql", [sql.query() if sql.is_dynamic else sql.insert()]
+        elif isinstance(unit, LoaderUnit) and unit.flow.source.rule:
+            deploying += _deploy(dialect, vault, unit.flow)
+            yield f"load/{unit.id}.sql", _load(dialect, unit)
+    yield "deploy/4_derived.sql", deploying
+
+
+def _load(dialect: Dialect, unit: LoaderUnit) -> list[str]:
+    insert = loads.insert(dialect, unit, loads.new_rows(dialect, unit, Mapped()), Stamp())
+    record = loads.record(dialect, unit, ":load_number", Stamp(), ":rows_inserted")
+    consume = [streams.consume(dialect, unit)] if _is_streamed(dialect, unit.flow) else []
+    return [*consume, loads.claim(dialect, unit, ":load_number"), insert, record]
 
 
 def file_text(statements: Iterable[str]) -> str:

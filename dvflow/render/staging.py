@@ -15,8 +15,8 @@ from dvflow.render.timeline import END_OF_TIME, Mapped, Timeline, staged_name
 
 
 def base_staging(dialect: Dialect, flow: Flow, mapped: Mapped) -> str:
-    hashes = _hashes(Recipe(dialect, flow.settings.hash), flow, mapped)
-    return render("staging/base", dialect, flow.settings, flow=flow, hashes=hashes)
+    computed = hashes(Recipe(dialect, flow.settings.hash), flow, mapped)
+    return render("staging/base", dialect, flow.settings, flow=flow, hashes=computed)
 
 
 def trapped_keys(dialect: Dialect, flow: Flow) -> str:
@@ -51,7 +51,7 @@ def _keys(recipe: Recipe, flow: Flow, array: HubFeed | None) -> Iterator[tuple[s
             yield link_feed.staged_key_part(position), recipe.key_part(column)
 
 
-def _hashes(recipe: Recipe, flow: Flow, mapped: Mapped) -> Iterator[tuple[str, str]]:
+def hashes(recipe: Recipe, flow: Flow, mapped: Mapped) -> Iterator[tuple[str, str]]:
     yield from _keys(recipe, flow, None)
     for satellite in flow.satellites:
         payload = mapped.operands(recipe.dialect, satellite)

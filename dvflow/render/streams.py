@@ -5,7 +5,7 @@ from __future__ import annotations
 from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow
+from dvflow.model.vault import Flow, Settings
 from dvflow.plan.units import LoaderUnit
 from dvflow.render.templates import render
 
@@ -18,6 +18,11 @@ def create_capture_stream(dialect: Dialect, flow: Flow, *, replace: bool) -> str
 def create_loader_stream(dialect: Dialect, unit: LoaderUnit) -> str:
     context = {"stream": names.stream(unit.flow, unit.entity), "on": names.staging(unit.flow), "kind": "VIEW"}
     return render("deploy/stream", dialect, unit.flow.settings, with_initial_rows=False, replace=True, **context)
+
+
+def reset(dialect: Dialect, settings: Settings, stream: Relation, table: Relation) -> str:
+    context = {"stream": stream, "on": table, "kind": "TABLE"}
+    return render("deploy/stream", dialect, settings, with_initial_rows=False, replace=True, **context)
 
 
 def show(dialect: Dialect, stream: Relation) -> str:

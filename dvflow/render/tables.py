@@ -106,7 +106,10 @@ def state_columns(satellite: Satellite) -> tuple[Column, ...]:
         "effectivity": nullable(dv_start_date=TIMESTAMP, dv_end_date=TIMESTAMP),
         "status_tracking": nullable(dv_status=TEXT),
     }.get(satellite.type, ())
-    return (*own, *(Column(column.name, column.type, optional=True) for column in satellite.payload))
+    return (
+        *own,
+        *(Column(column.name, column.type, optional=True) for column in (*satellite.carried, *satellite.payload)),
+    )
 
 
 def _texts(column_names: Iterable[str]) -> tuple[Column, ...]:

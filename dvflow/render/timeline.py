@@ -98,7 +98,7 @@ class Timeline:
         satellite = self.satellite
         needed = [satellite.feed.staged_hashkey, *self.group, *(column.name for column in self.source.order_by)]
         for observed in self.flow.tracked_by(satellite) if satellite.type == "extended_tracking" else (satellite,):
-            needed += [column.name for column in observed.payload]
+            needed += [column.name for column in (*observed.carried, *observed.payload)]
             if observed.type == "multi_active":
                 needed.append(staged_name("member", observed))
             elif names.secondary_staging(self.flow, observed) is None:
@@ -109,7 +109,7 @@ class Timeline:
     def payload(self, satellite: Satellite) -> list[tuple[str, str]]:
         """Names and values, in the types in which the vault stores them."""
         operands = zip(satellite.payload, self.mapped.operands(self.dialect, satellite), strict=True)
-        return [
+        return [(column.name, self.dialect.quote(column.name)) for column in satellite.carried] + [
             (column.name, self.dialect.json_value(value) if type.name == "json" else value)
             for column, (value, type) in operands
         ]

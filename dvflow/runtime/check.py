@@ -9,7 +9,7 @@ from dvflow.errors import DvflowError
 from dvflow.model.vault import Flow
 from dvflow.plan.derive import loaders
 from dvflow.render.checks import landing_checks, loader_checks
-from dvflow.runtime import deploy
+from dvflow.runtime import deploy, rules
 from dvflow.runtime.session import Session
 
 
@@ -35,6 +35,8 @@ def check(session: Session, flows: list[Flow], table: str | None = None) -> list
             if table in (None, unit.target)
             for query in loader_checks(session.dialect, unit, mapped)
         ]
+        if flow.source.rule and rules.is_outdated(session, flow, rules.input_signature(session, flow)):
+            own = [query for query in own if query.check != "missing_rows"]  # it is pending
         for query in (*landing_checks(session.dialect, flow), *own):
             if table in (None, str(query.table)):
                 queries[query.query] = query

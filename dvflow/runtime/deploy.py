@@ -53,16 +53,16 @@ def ensure_deployed(session: Session, flow: Flow) -> Deployment:
 
 def current(session: Session, flow: Flow) -> Deployment | None:
     """The source's deployment, if it matches the manifest and all its objects are there."""
-    if "" not in session.verified:
-        session.verified[""] = _survey(session)
-    found, deployments = session.verified[""]
+    if "survey" not in session.facts:
+        session.facts["survey"] = _survey(session)
+    found, deployments = session.facts["survey"]
     return _matching(flow, found, deployments)
 
 
 def latest(session: Session, flow: Flow) -> Deployment | None:
     """The source's deployment, whichever manifest it was of."""
     current(session, flow)
-    deployment: Deployment | None = session.verified[""][1].get(flow.source.name)
+    deployment: Deployment | None = session.facts["survey"][1].get(flow.source.name)
     return deployment
 
 
@@ -102,13 +102,13 @@ def _matching(flow: Flow, found: Catalog, deployments: dict[str, Deployment]) ->
 
 
 def _deploy(session: Session, flow: Flow) -> Deployment:
-    if not session.options.ddl:
-        raise DvflowError(
-            f"Source '{flow.source.name}' is not deployed as the manifest describes it, and this run may not use DDL",
-            "Run `dvflow deploy` as the owner of the schemas first.",
-        )
+    foundation.require_ddl(session, f"Source '{flow.source.name}'")
+    if flow.source.rule:
+        from dvflow.runtime.dependencies import deploy_what_rule_reads
+
+        deploy_what_rule_reads(session, flow)
     engine = session.engine
-    session.verified.pop("", None)
+    session.facts.pop("survey", None)
     targets = objects.flow_targets(flow)
     with engine.changing_objects(*targets):
         found, deployments = _survey(session)
@@ -201,7 +201,7 @@ def _plan_table(
     for column in table.columns if exists else ():
         if dialect.fold(column.name).casefold() in stored:
             continue
-        if not column.optional or column.name.startswith(names.RESERVED_PREFIX):
+        if not column.optional:
             raise DvflowError(
                 f"{relation} exists, but has no column {column.name}, so it is not the table that the manifest describes",
                 "Restore the key's name in the manifest, or give this layer another schema under 'schemas'.",
@@ -212,7 +212,7 @@ def _plan_table(
 
 def _loaders_into(session: Session, flow: Flow, relation: Relation) -> list[str]:
     """A table that someone dropped is filled again, from every source."""
-    units = (unit for other in session.vault.flows.values() for unit in loaders(other))
+    units = (unit for other in session.vault.all_flows for unit in loaders(other))
     is_vault = relation.schema == flow.settings.schemas.vault
     return [unit.id for unit in units if unit.relation == relation] if is_vault else []
 

@@ -12,7 +12,7 @@ from dvflow.model import names
 from dvflow.model.columns import header_key
 from dvflow.model.vault import Flow
 from dvflow.render.definition import Definition
-from dvflow.render.ingest import FILE_METADATA
+from dvflow.runtime.land_tables import technical_columns
 from dvflow.runtime.session import Session
 
 
@@ -41,7 +41,7 @@ class Drift:
 def source_drift(session: Session, flow: Flow) -> Drift:
     source, ledger = flow.source, session.ledger
     drift, declared = Drift(source.name), columns_by_key(source)
-    own = {header_key(name) for name in (*FILE_METADATA, "value")} if source.ingest else set()
+    own = {header_key(name) for name in technical_columns(flow)}
     before: dict[str, tuple[str, str]] | None = None
     for delivery_id, path, landed_at, stored in ledger.rows(
         "SELECT delivery_id, path, landed_at, header FROM {deliveries}"

@@ -33,6 +33,30 @@ def has_ledger(session: Session, found: Catalog) -> bool:
     return version is not None
 
 
+def ensure_ledger(session: Session) -> None:
+    """For the units that have no source, whose deploy would bring it."""
+    if "ledger" in session.facts:
+        return
+    if not has_ledger(session, catalog(session)):
+        require_ddl(session, "The ledger")
+        with session.engine.changing_objects():
+            found = catalog(session)
+            for statement in objects.ledger_statements(session.dialect, session.vault.settings, found.__contains__):
+                session.engine.execute(statement)
+            with session.engine.recording_objects():
+                record_format(session)
+        session.facts.pop("survey", None)
+    session.facts["ledger"] = True
+
+
+def require_ddl(session: Session, what: str) -> None:
+    if not session.options.ddl:
+        raise DvflowError(
+            f"{what} is not deployed as the manifest describes it, and this run may not use DDL",
+            "Run `dvflow deploy` as the owner of the schemas first.",
+        )
+
+
 def refuse_other_hashing(session: Session) -> None:
     wanted = hashing(session.vault.settings.hash)
     stored = session.ledger.value("SELECT hashing FROM {format}")

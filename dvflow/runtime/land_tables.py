@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from dvflow.errors import DvflowError, HeldError
-from dvflow.intake.header import match_header
+from dvflow.intake.header import HeaderMatch, match_header
 from dvflow.model import names
+from dvflow.model.dedup import FINISHED_AT, ID, INGESTED_AT, IS_DUPLICATE
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
 from dvflow.render.capture import Capture
@@ -32,7 +33,21 @@ def source_columns(session: Session, flow: Flow) -> list[StoredColumn]:
             f"Source '{flow.source.name}' reads {flow.source.table}, which does not exist or may not be read",
             "Create the table and grant SELECT on it, or correct 'table' in the manifest.",
         )
-    return columns
+    # A dedup view's own columns change with each refresh, and say nothing of a row.
+    return [
+        column
+        for column in columns
+        if not (flow.source.dedup and column.name.casefold() in (IS_DUPLICATE, FINISHED_AT))
+    ]
+
+
+def technical_columns(flow: Flow) -> tuple[str, ...]:
+    """Those that are no drift when the manifest leaves them out."""
+    return (*FILE_METADATA, "value") if flow.source.ingest else (ID, INGESTED_AT) if flow.source.dedup else ()
+
+
+def new_columns(flow: Flow, match: HeaderMatch) -> list[str]:
+    return [name for name in match.new_columns if name.casefold() not in technical_columns(flow)]
 
 
 def table_signature(session: Session, table: Relation, columns: list[StoredColumn]) -> str:
@@ -113,8 +128,7 @@ class _TableLanding:
         session, flow, path = self.session, self.flow, str(self.table)
         columns = source_columns(session, flow)
         match = match_header([column.name for column in columns], flow.source)
-        own = (*FILE_METADATA, "value") if flow.source.ingest else ()
-        self.result.new_columns = [name for name in match.new_columns if name.casefold() not in own]
+        self.result.new_columns = new_columns(flow, match)
         is_streamed = streams.is_streamed(session, flow)
         if is_streamed:
             signature = streams.capture_identity(session, flow, renew=self.mode == "recover")

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 
 from dvflow.errors import DvflowError, TransientError
 from dvflow.model import names
+from dvflow.model.relation import Relation
 from dvflow.plan.units import LoaderUnit, SatelliteUnit
 from dvflow.render import loads
-from dvflow.runtime import evidence, streams
+from dvflow.runtime import evidence, rules, streams
 from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed
 from dvflow.runtime.ledger import Delivery, standing
 from dvflow.runtime.results import UnitResult
@@ -22,6 +23,18 @@ _LONGEST_CLOCK_WAIT = timedelta(seconds=30)
 def load(session: Session, unit: LoaderUnit, result: UnitResult) -> None:
     deployment = ensure_deployed(session, unit.flow)
     session.retrying(_Load(session, unit, deployment, result, new_load_id()).run)
+
+
+def later_than(session: Session, target: Relation, previous: datetime | None, moment: datetime) -> datetime:
+    while previous is not None and moment <= previous:
+        if previous - moment > _LONGEST_CLOCK_WAIT:
+            raise TransientError(
+                f"The engine's clock says {moment}, but {target} was last loaded at {previous}",
+                "Correct the clock, or wait until it has passed that time.",
+            )
+        time.sleep((previous - moment).total_seconds() + 0.001)
+        moment = session.engine.now()
+    return moment
 
 
 @dataclass
@@ -37,7 +50,7 @@ class _Load:
         session, unit = self.session, self.unit
         pending = session.ledger.unconsumed(unit.source, [unit.id]).get(unit.id, set())
         counts = None
-        if pending or self._stream_has_data():
+        if pending or self._stream_has_data() or self._rule_is_outdated():
             consume = streams.consumption(session, unit)
             earlier, self.was_tried = self.was_tried, True
             with session.engine.transaction(unit.relation):
@@ -46,6 +59,8 @@ class _Load:
                 if counts is None:
                     if consume:
                         session.engine.execute(consume)
+                    if unit.flow.source.rule:
+                        rules.evaluate(session, unit.flow, self.load_id)
                     counts = self._write()
         elif self.was_tried:
             counts = self._committed()
@@ -53,6 +68,10 @@ class _Load:
             self.result.count(*counts)
         if pending and not counts and (first := loads.follows(unit)) and not session.options.window:
             self._warn_if_waiting(first)
+
+    def _rule_is_outdated(self) -> bool:
+        session, flow = self.session, self.unit.flow
+        return bool(flow.source.rule) and rules.is_outdated(session, flow, rules.input_signature(session, flow))
 
     def _stream_has_data(self) -> bool:
         """Asking also keeps an empty stream from going stale."""
@@ -85,9 +104,11 @@ class _Load:
         )
         if revision != self.deployment.revision:
             raise changed_under_us(unit.flow)
-        if not engine.execute(loads.claim(dialect, unit, str(number), session.options.window)):
+        if not engine.execute(
+            loads.claim(dialect, unit, str(number), None if unit.flow.source.rule else session.options.window)
+        ):
             return None
-        moment = self._later_than(previous, moment)
+        moment = later_than(session, unit.relation, previous, moment)
         known = ledger.consumed(unit.source, unit.id)
         claimed = [delivery for delivery, load_number in known if load_number == number]
         self._refuse_missing_rows([delivery for delivery, _ in known], claimed)
@@ -100,17 +121,6 @@ class _Load:
         stamp = session.stamp(self.load_id, moment)
         engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id))
         return counts
-
-    def _later_than(self, previous: datetime | None, moment: datetime) -> datetime:
-        while previous is not None and moment <= previous:
-            if previous - moment > _LONGEST_CLOCK_WAIT:
-                raise TransientError(
-                    f"The engine's clock says {moment}, but {self.unit.target} was last loaded at {previous}",
-                    "Correct the clock, or wait until it has passed that time.",
-                )
-            time.sleep((previous - moment).total_seconds() + 0.001)
-            moment = self.session.engine.now()
-        return moment
 
     def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery]) -> None:
         flow = self.unit.flow
@@ -138,7 +148,7 @@ class _Load:
         """A satellite that was added later meets deliveries that were never checked on its behalf."""
         unit = self.unit
         first = self.deployment.definition.satellites_from.get(unit.entity.table, 0)
-        if not isinstance(unit, SatelliteUnit) or claimed[0].delivery_id >= first:
+        if not isinstance(unit, SatelliteUnit) or claimed[0].delivery_id >= first or unit.flow.source.rule:
             return
         for reason, query in loads.unscreened(self.session.dialect, unit, first):
             for delivery_id, row_number in self.session.engine.rows(query):

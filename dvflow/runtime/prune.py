@@ -62,13 +62,13 @@ def _expired(session: Session, flow: Flow, kept: timedelta) -> list[Delivery]:
 
 
 def _prune_ledger(session: Session, flow: Flow, kept: timedelta) -> None:
-    """Only the record of past work goes. Deliveries, offsets and each unit's last load always stay."""
+    """Only the record of past work goes. Deliveries, offsets and each unit's last loads always stay."""
     ledger, before = session.ledger, session.engine.now() - kept
     with session.engine.transaction(names.landing(flow)):
         for unit in loaders(flow):
             ledger.execute(
                 "DELETE FROM {loads} WHERE unit_id = {unit} AND finished_at < {before}"
-                " AND load_number < (SELECT MAX(load_number) FROM {loads} WHERE unit_id = {unit})",
+                " AND load_number < (SELECT MAX(load_number) FROM {loads} WHERE unit_id = {unit} AND rows_inserted > 0)",
                 unit=unit.id,
                 before=before,
             )

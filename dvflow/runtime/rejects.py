@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -131,7 +131,12 @@ def resubmit_uploaded(session: Session, flow: Flow, label: Label, load_id: str, 
             )
         )
         for (origin,) in engine.rows(f"SELECT DISTINCT dv_origin FROM {raw} ORDER BY dv_origin"):
-            delivery = land(session, _intake(session, flow, origin), label, load_id)
+            delivery = land(
+                session,
+                replace(_intake(session, flow, origin), is_reviewed=label.kind == "confirmation"),
+                label,
+                load_id,
+            )
             assert delivery is not None
             _widen(session, flow, delivery.delivery_id, origin)
             answered = f"dv_reject_id IN (SELECT dv_reject_id FROM {corrected})"

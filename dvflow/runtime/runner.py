@@ -7,14 +7,16 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from functools import partial
 from graphlib import TopologicalSorter
 from queue import SimpleQueue
 
 from dvflow.dialects import DIALECTS
 from dvflow.errors import DvflowError, TransientError
-from dvflow.plan.units import LandingUnit, LoaderUnit, Unit
+from dvflow.plan.units import DedupUnit, FlowUnit, LandingUnit, LoaderUnit, MartUnit, Unit
 from dvflow.render.scripts import scripts
-from dvflow.runtime import deploy
+from dvflow.runtime import deploy, marts
+from dvflow.runtime.dedup import refresh as dedup
 from dvflow.runtime.land_files import land_files
 from dvflow.runtime.land_tables import land_table
 from dvflow.runtime.loader import load
@@ -69,7 +71,12 @@ def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: O
 
 def deploy_all(session: Session, units: Sequence[Unit]) -> None:
     for unit in units:
-        deploy.ensure_deployed(session, unit.flow)
+        if isinstance(unit, FlowUnit):
+            deploy.ensure_deployed(session, unit.flow)
+        elif isinstance(unit, MartUnit):
+            session.retrying(partial(marts.deployed, session, unit.mart))
+        elif isinstance(unit, DedupUnit):
+            session.retrying(partial(dedup.deployed, session, unit.entry))
 
 
 def planned_statements(session: Session) -> list[str]:
@@ -77,10 +84,19 @@ def planned_statements(session: Session) -> list[str]:
     if not session.address.exists:
         dialect = DIALECTS[session.address.engine](vault.settings.schemas.ledger)
         return [sql for path, statements in scripts(vault, dialect) if path.startswith("deploy/") for sql in statements]
-    return deploy.planned_statements(session, list(vault.flows.values()))
+    return deploy.planned_statements(session, vault.all_flows)
 
 
 def _run(session: Session, unit: Unit, result: UnitResult) -> None:
+    if isinstance(unit, DedupUnit):
+        dedup.refresh(session, unit.entry, result)
+    elif isinstance(unit, MartUnit):
+        marts.refresh(session, unit.mart, result)
+    elif isinstance(unit, FlowUnit):
+        _run_in_flow(session, unit, result)
+
+
+def _run_in_flow(session: Session, unit: FlowUnit, result: UnitResult) -> None:
     flow = unit.flow
     deploy.ensure_deployed(session, flow)
     if isinstance(unit, LoaderUnit):

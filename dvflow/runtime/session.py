@@ -51,7 +51,8 @@ class Session:
         self.vault = vault
         self.address = address
         self.options = options or RunOptions()
-        self.verified: dict[str, Any] = {}  # what this session has already found deployed
+        self.verified: dict[str, Any] = {}  # by source: what this session has found deployed
+        self.facts: dict[str, Any] = {}  # what else it need not ask twice
         self._engine: Engine | None = None
         self._is_cancelled = False
         self._others: list[Session] = []

@@ -39,7 +39,7 @@ def creations(session: Session, flow: Flow) -> list[str]:
 
 def state(session: Session, stream: Relation) -> StreamState | None:
     reply = session.engine.run(streams.show(session.dialect, stream))
-    for row in (dict(zip(map(str.lower, reply.names), row, strict=True)) for row in reply.rows):
+    for row in reply.records:
         if row["name"] == session.dialect.fold(stream.name):
             stale_after = row["stale_after"] and row["stale_after"].astimezone(UTC).replace(tzinfo=None)
             return StreamState(row["created_on"].astimezone(UTC), str(row["stale"]).lower() == "true", stale_after)

@@ -6,7 +6,9 @@
 {% macro context(t) -%}
 {{ scope.deliveries(t.unit_id, t.source, t.is_audit) }},
 {{ scope.bounds(t.source, t.recalled_from is not none) }},
-{% if t.source.is_full %}
+{% if t.source.rule %}
+dv_rows AS ({{ staged(t) }}),
+{% elif t.source.is_full %}
 {{ snapshot_rows(t) }},
 {% else %}
 {{ delta_rows(t) }},

@@ -9,11 +9,11 @@
 {%- for column in intake.source.columns %},
             {{ intake.value(column) }} AS {{ column | q }}
 {%- if intake.is_parsed(column) %},
-            {{ d.trim(column | q) }} <> '' AS dv_given_{{ loop.index0 }}
+            {{ d.trim(intake.given(column)) }} <> '' AS dv_given_{{ loop.index0 }}
 {%- endif %}
 {%- endfor %}
 
-        FROM {{ intake.raw }}
+        FROM {{ intake.raw }} dv_raw_row
         WHERE {{ intake.condition }}
     ) v
 )

@@ -64,7 +64,6 @@ HELD = {
     "huge row": (CLEAN + '4,a,"' + "xxxxxxxxx\n" * 200_001, "line 5 is longer than the limit of 2,000,000"),
     "huge header": ("x" * 2_000_001, "line 1 is longer"),
     "Excel": (b"PK\x03\x04\x14\x00", "Excel"),
-    "JSON": ('[{"id": 1, "name": "a", "city": "b"}]', "JSON"),
 }
 
 

@@ -126,9 +126,11 @@ class Lab:
             engine.close()
 
     def sql(self, *statements):
-        with self.connection() as engine, engine.transaction():
+        with self.connection() as engine:
             for statement in statements:
                 engine.execute(statement)
+                if self.engine == "snowflake":  # its sessions do not commit by themselves
+                    engine.execute("COMMIT")
 
     def rows(self, query):
         with self.connection() as engine:

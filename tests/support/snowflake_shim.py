@@ -13,7 +13,8 @@ from importlib import import_module
 from pathlib import Path
 
 import duckdb
-from fakesnow import transforms
+import pyarrow
+from fakesnow import arrow, transforms
 from fakesnow.cursor import FakeSnowflakeCursor
 from fakesnow.dialect import parse_one
 from fakesnow.transforms.stage import LOCAL_BUCKET_PATH
@@ -25,6 +26,14 @@ _CREATE_STREAM = re.compile(
 )
 _REPLACES = re.compile(rf"(?:CREATE OR REPLACE|DROP) (?:TABLE|VIEW) (?:IF EXISTS )?({NAME})")
 _WRITES = re.compile(rf"(?:INSERT INTO|COPY INTO) ({NAME})")
+_MACROS = r"""
+CREATE MACRO dv_hash(t) AS HASH(t);
+CREATE MACRO dv_time(t) AS STRFTIME(t, '%Y-%m-%d %H:%M:%S.%f');
+CREATE MACRO dv_date(t) AS STRFTIME(t, '%Y-%m-%d');
+CREATE MACRO dv_text(t) AS CASE WHEN TYPEOF(t) LIKE 'DECIMAL%'
+    THEN REGEXP_REPLACE(CAST(t AS VARCHAR), '^(-?)\.', '\10.') ELSE CAST(t AS VARCHAR) END;
+CREATE MACRO dv_outer(t) AS CASE WHEN JSON_ARRAY_LENGTH(t) > 0 THEN CAST(t AS JSON) ELSE CAST('[null]' AS JSON) END;
+"""
 _real_execute = FakeSnowflakeCursor.execute
 _accounts = {}
 _guard = threading.RLock()
@@ -49,10 +58,22 @@ class Stream:
 
 
 @dataclass
+class Dynamic:
+    """A dynamic table is a table that a refresh makes anew."""
+
+    query: str
+    mode: str
+    state: str = "RUNNING"
+    action: str = "INCREMENTAL"
+    data_timestamp: datetime | None = None
+
+
+@dataclass
 class Account:
     """The state of one database. Tests reach in to age a stream, fail a statement or read the log."""
 
     streams: dict = field(default_factory=dict)
+    dynamic: dict = field(default_factory=dict)
     views: dict = field(default_factory=dict)
     locks: dict = field(default_factory=dict)
     sessions: list = field(default_factory=list)
@@ -124,6 +145,18 @@ class Session:
             return f"SELECT {bool(self.unread(_key(found[1]))) or stream.has_false_positive}"
         if "information_schema.tables" in sql:  # the fake leaves the views out
             return f"{sql} UNION ALL {sql.replace('.tables', '.views')}"
+        if found := re.match(rf"SHOW DYNAMIC TABLES LIKE '(.*)' IN SCHEMA ({NAME})", sql):
+            table = self.account.dynamic[_key(f"{found[2]}.{found[1]}")]
+            return (
+                f"""SELECT '{found[1]}' AS "name", '{table.mode}' AS "refresh_mode", '{table.state}' AS "scheduling_state","""
+                f""" CAST('{table.data_timestamp.isoformat()}' AS TIMESTAMP_TZ) AS "data_timestamp" """
+            )
+        if found := re.search(r"dynamic_table_refresh_history\(NAME => '(.*?)'", sql):
+            return f"SELECT 'SUCCEEDED' AS state, '{self.account.dynamic[_key(found[1])].action}' AS refresh_action"
+        if sql.startswith(("SHOW GRANTS", "SHOW FUTURE")):
+            return "SELECT 1 WHERE FALSE"
+        if sql == "SELECT CURRENT_WAREHOUSE()":
+            return "SELECT 'WH'"
         if "INCLUDE_METADATA" in sql:
             return self._copy_with_metadata(sql)
         is_dml = word in ("INSERT", "UPDATE", "DELETE", "COPY")
@@ -169,7 +202,15 @@ class Session:
         streams = self.account.streams
         if sql.startswith("CREATE FILE FORMAT"):
             return "SELECT 'ok'"
-        sql = sql.replace(" ENABLE_SCHEMA_EVOLUTION = TRUE", "")
+        if found := re.match(rf"CREATE OR REPLACE DYNAMIC TABLE ({NAME})\n(.*?)\nAS\n(.*)", sql, re.S):
+            mode = "FULL" if re.search(r"EXISTS|CURRENT_|SYSDATE| IN \(SELECT", found[3]) else "INCREMENTAL"
+            self.account.dynamic[_key(found[1])] = Dynamic(found[3], mode)
+            return self._functions(f"CREATE OR REPLACE TABLE {found[1]} AS {found[3]}")
+        if found := re.match(rf"ALTER DYNAMIC TABLE ({NAME}) REFRESH", sql):
+            table = self.account.dynamic[_key(found[1])]
+            table.data_timestamp = datetime.now(UTC)
+            return self._functions(f"CREATE OR REPLACE TABLE {found[1]} AS {table.query}")
+        sql = sql.replace("DROP DYNAMIC TABLE", "DROP TABLE").replace(" ENABLE_SCHEMA_EVOLUTION = TRUE", "")
         if found := _CREATE_STREAM.match(sql):
             replace, name, kind, on = found.groups()
             table = self.account.views[_key(on)] if kind == "VIEW" else on
@@ -218,8 +259,26 @@ class Session:
     def _functions(sql):
         sql = sql.replace("SYSDATE()", f"CAST('{datetime.now(UTC).replace(tzinfo=None)}' AS TIMESTAMP_NTZ)")
         sql = re.sub(r"\bBINARY\(\d+\)", "BINARY", sql)
+        sql = re.sub(r"TO_CHAR\((.*?), 'YYYY-MM-DD( HH24:MI:SS.FF[69])?'\)", _to_char, sql)
+        sql = re.sub(r"FLATTEN\(INPUT => (.*), OUTER => TRUE\)", r"FLATTEN(INPUT => memory.main.dv_outer(\1))", sql)
+        sql = re.sub(r'CAST\(("\w+") AS VARCHAR\)', r"memory.main.dv_text(\1)", sql)
         sql = re.sub(r"\bUPPER\(", "memory.main.dv_upper(", sql)
         return re.sub(rf"HASH_AGG\(\*\) FROM ({NAME})", r"CAST(SUM(memory.main.dv_hash(t)) AS VARCHAR) FROM \1 t", sql)
+
+
+def _to_char(found):
+    return f"memory.main.dv_{'time' if found[2] else 'date'}({found[1]}){' || ' + repr('000') if '9' in (found[2] or '') else ''}"
+
+
+def _with_null_timestamps(table, rowtype, convert=arrow.to_sf):
+    """The fake sends a NULL timestamp as 1970."""
+    converted = convert(table, rowtype)
+    for position, (before, after) in enumerate(zip(table.columns, converted.columns, strict=True)):
+        if before.null_count and pyarrow.types.is_struct(after.type):
+            whole, mask = after.combine_chunks(), before.combine_chunks().is_null()
+            masked = pyarrow.StructArray.from_arrays(whole.flatten(), fields=list(whole.type), mask=mask)
+            converted = converted.set_column(position, converted.field(position), masked)
+    return converted
 
 
 def _execute(cursor, command, *args, **kwargs):
@@ -253,7 +312,8 @@ def _parse_kind(sql):
 def install(duck):
     duck.create_function("dv_full_upper", str.upper, ["VARCHAR"], "VARCHAR")
     duck.execute("CREATE MACRO dv_upper(t) AS CASE WHEN STRLEN(t) = LENGTH(t) THEN UPPER(t) ELSE dv_full_upper(t) END")
-    duck.execute("CREATE MACRO dv_hash(t) AS HASH(t)")
+    duck.execute(_MACROS)
+    import_module("fakesnow.server").to_sf = _with_null_timestamps
     # One takes the escapes off a pattern a second time, and the other forgets which characters to trim.
     transforms.regex_replace = transforms.trim_cast_varchar = lambda expression: expression
     FakeSnowflakeCursor.execute = _execute

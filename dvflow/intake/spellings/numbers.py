@@ -71,7 +71,7 @@ def _pattern(mark: str) -> str:
 
 
 def _signed(value: str) -> str:
-    """(5), 5- and −5 as -5."""
+    """(5), 5- and a typographic minus as -5."""
     trimmed = f"replace(trim({value}, '{_SPACES}\t'), '−', '-')"
     return rf"regexp_replace({trimmed}, '^(?:\(([0-9.,][^()]*)\)|([0-9.,][^-]*)-)$', '-\1\2')"
 

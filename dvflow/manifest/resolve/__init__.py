@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report
+from dvflow.manifest.resolve.dedup import resolve_dedups
+from dvflow.manifest.resolve.derived import with_derived
 from dvflow.manifest.resolve.hubs import Hubs
 from dvflow.manifest.resolve.links import Links
 from dvflow.manifest.resolve.satellites import Satellites
@@ -16,7 +18,8 @@ from dvflow.model.vault import Vault
 
 def resolve(manifest: Manifest, report: Report) -> Vault:
     """The vault is only fit for use if nothing was reported."""
-    sources = resolve_sources(manifest, report)
+    dedups = resolve_dedups(manifest, report)
+    sources = resolve_sources(manifest, dedups, report)
     hubs = Hubs(manifest, sources, report)
     links = Links(manifest, sources, hubs, report)
     hubs.report_unfed()
@@ -31,10 +34,12 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
         links=tuple(declared.link for declared in links.registry.values()),
         link_feeds=tuple(links.feeds.values()),
         satellites=satellites.registry.values(),
+        dedups=dedups,
         channels=resolve_channels(manifest, sources, report),
         token_store=resolve_token_store(manifest, sources, report),
     )
     satellites.report_idle_trackers(vault)
     if report.is_empty:
+        vault = with_derived(manifest, vault, report)
         check_whole(vault, sources, report)
     return vault

@@ -52,7 +52,9 @@ class Columns(Registry[Column]):
 
     def _check_protection(self, spec: ColumnSpec) -> None:
         fitting = {"year": ("text", "integer", "date"), "month": ("text", "date")}.get(spec.obfuscate or "", ("text",))
-        if spec.tokenise and spec.obfuscate:
+        if spec.path and (spec.tokenise or spec.obfuscate or spec.pii):
+            self._report.add(spec.at("path"), "The json column would still hold this value", "Deliver it as a column.")
+        elif spec.tokenise and spec.obfuscate:
             self._report.add(spec.at("obfuscate"), "A column cannot be both tokenised and obfuscated", "Choose one.")
         elif (spec.tokenise or spec.obfuscate) and spec.type not in fitting and not spec.doubts("type", "obfuscate"):
             remedy = f"Declare the type of what is stored: {' or '.join(fitting)}."
@@ -74,7 +76,9 @@ def _column(name: str, details: str | ColumnSpec) -> Column:
         return Column(name, _type(details))
     protection = "token" if details.tokenise else details.obfuscate
     is_pii = details.pii and not protection  # what is stored of a protected column is no longer personal
-    return Column(name, _type(details.type), details.aliases, details.optional, details.deprecated, is_pii, protection)
+    path = tuple(details.path.split(".")) if details.path else ()
+    is_optional = details.optional or bool(path)
+    return Column(name, _type(details.type), details.aliases, is_optional, details.deprecated, is_pii, protection, path)
 
 
 def _type(text: str) -> ColumnType:

@@ -46,6 +46,9 @@ class Registry(Generic[T]):
         self._values.setdefault(name, value)
         self._places.setdefault(name, place)
 
+    def replace(self, name: str, value: T) -> None:
+        self._values[name] = value
+
     def find(self, name: str, place: Place) -> T | None:
         if name not in self._values and is_dangling(name, self._values, self.is_partial):
             self._report.add(place, f"Unknown {self._kind} {quote(name)}{self._owner}", did_you_mean(name, self))

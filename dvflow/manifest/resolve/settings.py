@@ -8,7 +8,7 @@ from typing import Any
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report
 from dvflow.manifest.spec import Spec
-from dvflow.model.relation import Schema, Schemas
+from dvflow.model.relation import Relation, Schema, Schemas
 from dvflow.model.vault import HashSettings, Retention, Retries, Settings, Timeouts
 
 
@@ -39,6 +39,11 @@ def parse_schema(text: str, default_database: str | None = None) -> Schema:
     return Schema(name, database or default_database)
 
 
+def parse_relation(text: str) -> Relation:
+    schema, _, name = text.rpartition(".")
+    return parse_schema(schema).relation(name)
+
+
 def _schemas(manifest: Manifest) -> Schemas:
     layers = {layer.name: str(layer.default) for layer in fields(Schemas) if layer.default}
     layers |= given(manifest.giving("schemas").schemas)
@@ -47,7 +52,7 @@ def _schemas(manifest: Manifest) -> Schemas:
 
 
 def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:
-    tables = (spec.table for file in manifest.files for spec in file.sources)
+    tables = (spec.table for file in manifest.files for spec in (*file.sources, *file.dedup, *file.business_satellites))
     return tuple(sorted({table.split(".")[-2] for table in tables if table and "." in table}))
 
 

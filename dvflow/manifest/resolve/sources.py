@@ -13,10 +13,12 @@ from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.checks import resolve_checks
 from dvflow.manifest.resolve.columns import Columns
+from dvflow.manifest.resolve.events import add_event_columns
 from dvflow.manifest.resolve.registry import Registry
-from dvflow.manifest.resolve.settings import given, parse_schema
+from dvflow.manifest.resolve.settings import given, parse_relation
 from dvflow.manifest.sections.sources import FromColumnSpec, SourceSpec
 from dvflow.model.columns import Column
+from dvflow.model.dedup import Dedup
 from dvflow.model.source import Badge, FileOrigin, Ingest, Reading, Review, Source, TableOrigin, Thresholds
 
 
@@ -30,20 +32,21 @@ class DeclaredSource:
 Sources = Registry[DeclaredSource]
 
 
-def resolve_sources(manifest: Manifest, report: Report) -> Sources:
+def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Report) -> Sources:
     badges = _badges(manifest, report)
     sources = Sources("source", report, manifest.doubts("sources"))
     for spec in (spec for file in manifest.files for spec in file.sources):
         columns = Columns(spec, report)
+        event_checks = tuple(add_event_columns(manifest, spec, columns, report))
         source = Source(
             name=spec.name,
             badge=badges.referred_to(spec, "badge") or Badge(spec.badge),
-            origin=_origin(spec, manifest.root.directory, report),
+            origin=_on_dedup(spec, _origin(spec, manifest.root.directory, report), dedups, report),
             columns=columns.values(),
             delivery=spec.delivery,
             applied_column=_applied_column(spec, columns, report),
             order_by=_order_by(spec, columns, report),
-            checks=resolve_checks(spec, columns, report),
+            checks=(*event_checks, *resolve_checks(spec, columns, report)),
             description=spec.description,
             timezone=spec.timezone or "UTC",
             thresholds=_thresholds(spec, report),
@@ -74,9 +77,8 @@ def _origin(spec: SourceSpec, root: Path, report: Report) -> FileOrigin | TableO
         report.add(spec.at(), "A source needs 'files' or 'table'", "Add files: data/*.csv, or table: schema.table.")
     elif spec.table:
         _check_table_keys(spec, report)
-        schema, _, name = spec.table.rpartition(".")
         return TableOrigin(
-            parse_schema(schema).relation(name), spec.landing, spec.mode, spec.complete_when, _ingest(spec, report)
+            parse_relation(ingest.stage), spec.landing, spec.mode, spec.complete_when, _ingest(spec, report)
         )
     elif spec.files:
         _refuse_table_keys(spec, report)
@@ -84,6 +86,33 @@ def _origin(spec: SourceSpec, root: Path, report: Report) -> FileOrigin | TableO
         dated_by: Literal["filename", "modified"] = "modified" if spec.applied_timestamp == "modified" else "filename"
         return FileOrigin(pattern, Reading(**given(spec.read)), spec.marker, spec.settle, dated_by)
     return FileOrigin("")
+
+
+def _on_dedup(
+    spec: SourceSpec, origin: FileOrigin | TableOrigin, dedups: tuple[Dedup, ...], report: Report
+) -> FileOrigin | TableOrigin:
+    """A row leaves a dedup view when a better one comes, so each read of it is a delivery."""
+    entry = next(
+        (one for one in dedups if (spec.table or "").casefold().split(".")[-2:] == str(one.view).casefold().split(".")),
+        None,
+    )
+    if entry is None or not isinstance(origin, TableOrigin):
+        return origin
+    if (
+        spec.mode == "kappa"
+        or (spec.gives("landing") and spec.landing == "append_only")
+        or spec.ingest
+        or spec.complete_when
+    ):
+        message = f"{entry.view} is a dedup view, whose rows are replaced and not appended"
+        report.add(spec.at("table"), message, "Leave out 'mode', 'landing', 'ingest' and 'complete_when'.")
+    if not entry.has_view:
+        report.add(
+            spec.at("table"),
+            f"{entry.view} still holds its flagged duplicates",
+            "Give the dedup entry another name than its table's, and read that view.",
+        )
+    return TableOrigin(origin.table, "overwrite", dedup=entry.name)
 
 
 def _from_root(pattern: str, directory: Path, root: Path) -> str:
@@ -175,5 +204,4 @@ def _ingest(spec: SourceSpec, report: Report) -> Ingest | None:
         report.add(ingest.at("method"), message, "Use method: copy or pipe for CSV, and for 'infer_schema'.")
     if ingest.method != "external_table" and spec.landing == "overwrite":
         report.add(spec.at("landing"), f"'method: {ingest.method}' only appends", "Use landing: append_only.")
-    schema, _, name = ingest.stage.rpartition(".")
     return Ingest(**given(ingest) | {"stage": parse_schema(schema).relation(name)})

@@ -5,6 +5,16 @@ from __future__ import annotations
 from pydantic import Field
 
 from dvflow.manifest import values
+from dvflow.manifest.sections.business import (
+    ActivityMartSpec,
+    ActivityStreamSpec,
+    BridgeSpec,
+    BusinessHubSpec,
+    BusinessLinkSpec,
+    BusinessSatelliteSpec,
+    PitSpec,
+)
+from dvflow.manifest.sections.dedup import DedupSpec
 from dvflow.manifest.sections.raw_vault import HubSourceSpec, HubSpec, LinkSourceSpec, LinkSpec, SatelliteSpec
 from dvflow.manifest.sections.settings import (
     ChannelSpec,
@@ -47,3 +57,11 @@ class ManifestSpec(Spec):
     links: tuple[LinkSpec, ...] = Field((), description="Relationships between hubs. Each also feeds its hubs.")
     link_sources: tuple[LinkSourceSpec, ...] = Field((), description="Further sources of links.")
     satellites: tuple[SatelliteSpec, ...] = Field((), description="The history of hubs and links.")
+    dedup: tuple[DedupSpec, ...] = Field((), description="Raw tables with repeated keys, and their consumer views.")
+    business_satellites: tuple[BusinessSatelliteSpec, ...] = Field((), description="Satellites that rules fill.")
+    business_links: tuple[BusinessLinkSpec, ...] = Field((), description="Links that rules fill.")
+    business_hubs: tuple[BusinessHubSpec, ...] = Field((), description="Hubs that rules fill.")
+    activity_streams: tuple[ActivityStreamSpec, ...] = Field((), description="Events, as Activity Schema streams.")
+    activity_marts: tuple[ActivityMartSpec, ...] = Field((), description="Activities, enriched with others.")
+    pits: tuple[PitSpec, ...] = Field((), description="Point-in-time tables.")
+    bridges: tuple[BridgeSpec, ...] = Field((), description="Paths through links, at each snapshot.")

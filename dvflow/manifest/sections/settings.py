@@ -62,6 +62,12 @@ class WarehousesSpec(Spec):
     hub: Line | None = Field(None, description="For hubs.")
     link: Line | None = Field(None, description="For links.")
     satellite: Line | None = Field(None, description="For satellites.")
+    business_vault: Line | None = Field(None, description="For rules.")
+    dedup_refresh: Line | None = Field(None, description="For dedup units and their dynamic tables.")
+    activity: Line | None = Field(None, description="For per-activity dynamic tables.")
+    mart: Line | None = Field(None, description="For enriched marts.")
+    pit: Line | None = Field(None, description="For PITs.")
+    bridge: Line | None = Field(None, description="For bridges.")
 
 
 class ChannelSpec(Spec):

@@ -1,0 +1,84 @@
+"""The commands for dedup entries."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from dvflow.cli.command import Commands
+from dvflow.cli.output import print_json, say
+from dvflow.errors import UsageError, did_you_mean
+from dvflow.model.dedup import Dedup
+from dvflow.plan.window import utc
+from dvflow.project import Project
+
+
+def register(commands: Commands) -> None:
+    covering = commands.add("coverage", coverage, "manifest", "db", "json")
+    covering.add_argument("--up-to", metavar="T", help="the time that must be covered")
+    moving = commands.add("move-seam", move_seam, "manifest", "db")
+    moving.add_argument("--to", required=True, metavar="T", help="the new seam")
+    switching = commands.add("cutover", cutover, "manifest", "db")
+    switching.add_argument("--undo", action="store_true", help="go back to V1, as the manifest says again")
+    probing = commands.add("probe-access", probe_access, "manifest", "db")
+    probing.add_argument("--reader", required=True, metavar="ROLE", help="the role to try")
+    for command in (covering, moving, switching, probing):
+        command.add_argument("--name", help="the dedup entry")
+
+
+def coverage(arguments: Namespace) -> int:
+    """Tell whether dedup views are covered up to a time, and how far behind they are. Exit 1 if one is not."""
+    from dvflow.runtime import probes
+
+    project, up_to = Project.load(arguments.manifest), arguments.up_to and utc(arguments.up_to)
+    with project._session(arguments.db) as session:
+        found = [probes.coverage(session, entry, up_to, count=True) for entry in _entries(project, arguments.name)]
+    if arguments.json:
+        print_json({"dedup": found})
+    else:
+        say("\n".join(map(str, found)))
+    return 0 if all(one.is_covered for one in found) else 1
+
+
+def move_seam(arguments: Namespace) -> None:
+    """Move the seam between a dedup entry's HIST and LIVE. Readers see no difference."""
+    from dvflow.runtime.dedup import refresh
+
+    project = Project.load(arguments.manifest)
+    with project._session(arguments.db) as session:
+        refresh.move_seam(session, entry := _one(project, arguments.name), utc(arguments.to))
+    say(f"The seam of {entry.name} is now {utc(arguments.to)}")
+
+
+def cutover(arguments: Namespace) -> None:
+    """Switch a dedup entry from V1 to the manifest's version, if both give the same rows."""
+    from dvflow.runtime.dedup.cutover import cut_over, undo
+
+    project = Project.load(arguments.manifest)
+    with project._session(arguments.db) as session:
+        (undo if arguments.undo else cut_over)(session, entry := _one(project, arguments.name))
+    say(f"{entry.view} now runs as {entry.version}, over {entry.table}")
+
+
+def probe_access(arguments: Namespace) -> int:
+    """Show that a reader sees the dedup views, and neither raw rows nor duplicate sets. Exit 1 otherwise."""
+    from dvflow.runtime.dedup.access import access_faults
+
+    project = Project.load(arguments.manifest)
+    with project._session(arguments.db) as session:
+        faults = list(access_faults(session, _entries(project, arguments.name), arguments.reader))
+    say("\n".join(faults) or f"{arguments.reader} reads the views, and nothing behind them")
+    return 1 if faults else 0
+
+
+def _entries(project: Project, name: str | None) -> list[Dedup]:
+    entries = {entry.name: entry for entry in project._vault.dedups}
+    if not entries or (name and name not in entries):
+        raise UsageError(f"There is no dedup entry {name or 'in the manifest'}", did_you_mean(name or "", entries))
+    return [entries[name]] if name else list(entries.values())
+
+
+def _one(project: Project, name: str | None) -> Dedup:
+    entries = _entries(project, name)
+    if len(entries) > 1:
+        raise UsageError("Which dedup entry?", f"Add --name, with one of: {', '.join(one.name for one in entries)}.")
+    return entries[0]

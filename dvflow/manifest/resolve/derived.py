@@ -1,0 +1,54 @@
+"""All that is derived from the raw vault, and the cycles that it could form."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+
+from dvflow.manifest.includes import Manifest
+from dvflow.manifest.report import Place, Report
+from dvflow.manifest.resolve.activities import with_activity_streams
+from dvflow.manifest.resolve.marts import Marts
+from dvflow.manifest.resolve.rules import Rules
+from dvflow.model.vault import Vault
+
+SECTIONS = (
+    "activity_streams",
+    "business_hubs",
+    "business_links",
+    "business_satellites",
+    "activity_marts",
+    "pits",
+    "bridges",
+)
+
+
+def with_derived(manifest: Manifest, vault: Vault, report: Report) -> Vault:
+    if not any(file.gives(section) for file in manifest.files for section in SECTIONS):
+        return vault
+    vault = with_activity_streams(manifest, vault, report)
+    # Rules and marts may each read the other, so the marts are first resolved on trial.
+    trial = replace(vault, marts=(*vault.marts, *Marts(vault, Report()).resolve(manifest)))
+    rules = Rules(manifest, trial, report)
+    vault = replace(vault, rules=(*vault.rules, *rules.flows()))
+    vault = replace(vault, marts=(*vault.marts, *Marts(vault, report).resolve(manifest)))
+    _refuse_cycles(vault, rules.places, manifest.root, report)
+    return vault
+
+
+def _refuse_cycles(vault: Vault, places: dict[str, Place], otherwise: Place, report: Report) -> None:
+    reads = {mart.relation.name: [table.name for table in mart.inputs] for mart in vault.marts}
+    for flow in vault.rules:
+        rule, target = flow.source.rule, flow.rule_target
+        assert rule is not None
+        parents = [parent.table for parent in flow.rule_parents]
+        reads[flow.source.name] = [*(table.name for table in rule.inputs), *rule.rules, *parents]
+        reads[target.table] = [flow.source.name]
+    try:
+        TopologicalSorter(reads).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        place = next((places[name] for name in cycle if name in places), otherwise)
+        report.add(
+            place, f"These read each other in a cycle: {' -> '.join(cycle)}", "Let one of them read something else."
+        )

@@ -1,0 +1,101 @@
+"""Reads a rule's SQL: which tables it reads, which columns it yields, and whether it keeps to the doctrine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.qualify import qualify
+from sqlglot.optimizer.scope import traverse_scope
+
+from dvflow.manifest.conditions import parse_sql
+from dvflow.manifest.report import Mistake, quote
+from dvflow.model.relation import Relation
+
+_CLOCK_NAMES = {
+    "now",
+    "today",
+    "sysdate",
+    "getdate",
+    "systimestamp",
+    "localtimestamp",
+    "clock_timestamp",
+    "get_current_timestamp",
+    "transaction_timestamp",
+    "statement_timestamp",
+}
+
+
+@dataclass(frozen=True)
+class TableName:
+    """As the rule spells it, from `start` up to `end` of its text."""
+
+    parts: tuple[str, ...]
+    start: int
+    end: int
+
+
+class RuleSql:
+    def __init__(self, text: str) -> None:
+        """Raises `Mistake`."""
+        self._tree = parse_sql(text)
+        if not isinstance(self._tree, exp.Query) or self._tree.find(exp.Insert, exp.Update, exp.Delete, exp.Into):
+            raise Mistake("The rule is not a query", "Write one SELECT.")
+        self._text = text[: _end_of_query(text)]
+        self.tables = sorted(set(self._tables()), key=lambda table: table.start)
+        self.outputs = self._outputs()
+
+    def mistakes(self) -> Iterator[Mistake]:
+        for name in (name for name in self.outputs if name.startswith(("dv_hashkey", "dv_hashdiff"))):
+            yield Mistake(f"The rule yields {quote(name)}", "Yield business keys: dvflow does all the hashing.")
+        if any(is_clock(node) for node in self._tree.walk()):
+            yield Mistake("The rule reads the clock (DV-BV-111)", "Take its times from the rows that it reads.")
+        for alias in self._tree.find_all(exp.Alias):
+            is_applied = alias.alias.lower() == "dv_applied_timestamp"
+            if is_applied and any(column.name.lower() == "dv_load_timestamp" for column in alias.find_all(exp.Column)):
+                yield Mistake("The rule applies its rows at their load time (DV-BV-111)", "Use dv_applied_timestamp.")
+
+    def parts(self, resolve: Callable[[TableName], Relation | None]) -> tuple[str | Relation, ...]:
+        """The text as it was written, but for the tables, which may live in other schemas than it says."""
+        parts: list[str | Relation] = []
+        position = 0
+        for table in self.tables:
+            if relation := resolve(table):
+                parts += [self._text[position : table.start], relation]
+                position = table.end
+        return (*parts, self._text[position:])
+
+    def _tables(self) -> Iterator[TableName]:
+        for scope in traverse_scope(self._tree):
+            for table in scope.tables:
+                is_cte = not table.db and table.name.casefold() in {name.casefold() for name in scope.cte_sources}
+                if isinstance(table.this, exp.Identifier) and not is_cte:
+                    first, last = table.parts[0].meta, table.parts[-1].meta
+                    yield TableName(tuple(part.name for part in table.parts), first["start"], last["end"] + 1)
+
+    def _outputs(self) -> list[str]:
+        tree = self._tree
+        assert isinstance(tree, exp.Query)
+        with suppress(SqlglotError):
+            tree = qualify(tree.copy(), validate_qualify_columns=False) if tree.is_star else tree
+        if tree.is_star:
+            raise Mistake("The rule's SELECT * hides which columns it yields", "Name them.")
+        return [name.casefold() for name in tree.named_selects]
+
+
+def is_clock(node: exp.Expr) -> bool:
+    clocks = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.CurrentDatetime, exp.Localtimestamp)
+    return isinstance(node, clocks) or (isinstance(node, exp.Anonymous) and node.name.lower() in _CLOCK_NAMES)
+
+
+def _end_of_query(text: str) -> int:
+    """Before a closing semicolon and any comment."""
+    from sqlglot import tokenize
+    from sqlglot.tokens import TokenType
+
+    with suppress(SqlglotError):
+        return next(token.end + 1 for token in reversed(tokenize(text)) if token.token_type != TokenType.SEMICOLON)
+    return len(text.rstrip().removesuffix(";"))

@@ -1,0 +1,63 @@
+"""Rules, which derive rows from the vault, and the events that become an activity stream."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dvflow.model.columns import JSON, TEXT, Column, ColumnType
+from dvflow.model.relation import Relation
+
+JsonPath = tuple[str, ...]
+REVENUE = ColumnType("decimal", 18, 2)
+MAX_ACTIVITY_ID = 50
+ACTIVITY_KEY = (Column("activity", TEXT), Column("activity_id", TEXT))
+ACTIVITY_ATTRIBUTES = (
+    Column("anonymous_customer_id", TEXT),
+    Column("feature_json", JSON),
+    Column("revenue_impact", REVENUE),
+    Column("link", TEXT),
+)
+
+
+@dataclass(frozen=True)
+class Activity:
+    code: str
+    name: str
+    features: tuple[tuple[str, JsonPath], ...] = ()
+    revenue: JsonPath | None = None
+
+
+@dataclass(frozen=True)
+class SameAs:
+    """A link from an anonymous id to the entity that it turned out to be. With `effectivity`, only while it is open."""
+
+    link: Relation
+    hashkey: str
+    anonymous: str
+    known: str
+    effectivity: Relation | None = None
+
+
+@dataclass(frozen=True)
+class EventFeed:
+    """One raw satellite of events, and how their payloads become activities."""
+
+    satellite: Relation
+    activities: tuple[Activity, ...]
+    anonymous_id: JsonPath | None = None
+    link: JsonPath | None = None
+    same_as: SameAs | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`parts` are a user's SQL, with each table that it reads resolved. A rule of `events` is written by dvflow.
+
+    `inputs` are the tables that dvflow fills, `rules` other rules' views, and `outside` any other table.
+    """
+
+    parts: tuple[str | Relation, ...] = ()
+    events: tuple[EventFeed, ...] = ()
+    inputs: tuple[Relation, ...] = ()
+    rules: tuple[str, ...] = ()
+    outside: tuple[Relation, ...] = ()

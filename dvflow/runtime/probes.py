@@ -1,0 +1,159 @@
+"""The questions that sensors and asset checks ask. Each only reads, and is wrapped once for each orchestrator."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from dvflow.errors import DvflowError, HeldError
+from dvflow.intake.header import match_header
+from dvflow.model.dedup import INGESTED_AT, Dedup
+from dvflow.model.vault import Flow
+from dvflow.plan.derive import loaders
+from dvflow.runtime import deploy, streams
+from dvflow.runtime.arrivals import Arrivals
+from dvflow.runtime.dedup import state
+from dvflow.runtime.findings import notices
+from dvflow.runtime.land_files import source_files, unsettled
+from dvflow.runtime.land_tables import new_columns, source_columns, table_signature
+from dvflow.runtime.rejects import count_open
+from dvflow.runtime.session import Session
+from dvflow.runtime.status import not_landed
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """`token` changes when more has arrived, or some has been loaded."""
+
+    has_work: bool
+    token: str
+
+
+@dataclass(frozen=True)
+class SchemaDrift:
+    """`breaking` is why the source's table cannot load. A file that cannot is held on its own, and is in `held`."""
+
+    new_columns: tuple[str, ...] = ()
+    breaking: str | None = None
+    held: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """`behind` is how far `as_of` falls short of the time asked for, and None before the first refresh."""
+
+    name: str
+    is_covered: bool
+    as_of: datetime | None
+    behind: timedelta | None
+    rows_behind: int | None = None
+
+    def __str__(self) -> str:
+        if self.as_of is None:
+            return f"Dedup {self.name} has never been refreshed, and shows no rows"
+        rows = "" if self.rows_behind is None else f", with {self.rows_behind:,} newer rows"
+        return f"Dedup {self.name} is covered to {self.as_of:%Y-%m-%d %H:%M:%S} UTC: {str(self.behind).split('.')[0]} behind{rows}"
+
+
+@dataclass(frozen=True)
+class ErrorMart:
+    open_rejects: int
+    record_ids: tuple[str, ...] = ()
+
+
+def is_deployed(session: Session, flow: Flow) -> bool:
+    return session.address.exists and deploy.latest(session, flow) is not None
+
+
+def waiting(session: Session, flow: Flow, unit_id: str | None = None) -> Waiting:
+    """Whether the source, or one of its loaders, has anything to do.
+
+    For a stream it asks SYSTEM$STREAM_HAS_DATA and repeats fixed ledger queries, which Snowflake answers from its
+    result cache. The catalog, which needs a warehouse, is only asked when that fails.
+    """
+    if not session.address.exists:
+        return Waiting(True, "not deployed")
+    try:
+        return _waiting(session, flow, unit_id)
+    except DvflowError:
+        if is_deployed(session, flow):
+            raise
+        return Waiting(True, "not deployed")
+
+
+def schema_drift(session: Session, flow: Flow) -> SchemaDrift:
+    """Of a table as it is now, or of the files that have yet to land and the latest that has."""
+    if flow.source.table:
+        try:
+            header = [column.name for column in source_columns(session, flow)]
+            return SchemaDrift(tuple(new_columns(flow, match_header(header, flow.source))))
+        except HeldError as error:
+            return SchemaDrift(breaking=str(error))
+    from dvflow.intake.reading import read_file
+
+    latest = Arrivals(session, flow.source.name).latest if is_deployed(session, flow) else {}
+    found, held = list(_landed_new_columns(session, flow)), []
+    for file in unsettled(source_files(session, flow), latest):
+        try:
+            with read_file(file, flow.source) as contents:
+                found += contents.new_columns
+        except HeldError:
+            held.append(file.name)
+    return SchemaDrift(tuple(dict.fromkeys(found)), held=tuple(held))
+
+
+def landed_drift(session: Session, flow: Flow) -> SchemaDrift:
+    """As the ledger has it, without opening a file."""
+    held = Arrivals(session, flow.source.name).held
+    breaking = held[0].reason if held and flow.source.table else None
+    return SchemaDrift(_landed_new_columns(session, flow), breaking, tuple(arrival.path for arrival in held))
+
+
+def coverage(session: Session, entry: Dedup, up_to: datetime | None = None, *, count: bool = False) -> Coverage:
+    """Whether a refresh has seen every row that was committed by `up_to`. Without it, whether any has succeeded."""
+    found = state.read_if_deployed(session, entry)
+    if found is None or found.as_of is None:
+        return Coverage(entry.name, False, None, None)
+    behind = max((up_to or session.engine.now()) - found.as_of, timedelta())
+    rows = None
+    if count:
+        x, dialect = state.shape(session, entry, found.seam), session.dialect
+        later = f"{x.ref(INGESTED_AT)} > {x.like(INGESTED_AT, dialect.literal(found.frontier or found.as_of))}"
+        rows = int(session.engine.value(f"SELECT COUNT(*) FROM {dialect.relation(entry.table)} WHERE {later}"))
+    return Coverage(entry.name, up_to is None or not behind, found.as_of, behind, rows)
+
+
+def raw_rows(session: Session, entry: Dedup) -> int:
+    """Changes when the entry has something to refresh."""
+    return int(session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(entry.table)}"))
+
+
+def error_mart(session: Session, flow: Flow) -> ErrorMart:
+    if not is_deployed(session, flow) or not (count := count_open(session, flow)):
+        return ErrorMart(0)
+    return ErrorMart(count, tuple(id for notice in notices(session, flow, "rejects") for id in notice.record_ids)[:50])
+
+
+def _waiting(session: Session, flow: Flow, unit_id: str | None) -> Waiting:
+    source = flow.source
+    pending = session.ledger.unconsumed(source.name, [unit_id] if unit_id else [unit.id for unit in loaders(flow)])
+    facts: list[object] = [
+        session.ledger.last_delivery_id(source.name),
+        sorted((k, len(v)) for k, v in pending.items()),
+    ]
+    fresh = [] if unit_id else not_landed(session, flow, Arrivals(session, source.name))
+    if fresh and not source.table:
+        facts += [(file.name, file.signature) for file in source_files(session, flow) if file.name in set(fresh)]
+    elif fresh and source.table and not streams.is_streamed(session, flow):
+        facts.append(table_signature(session, source.table, source_columns(session, flow)))
+    return Waiting(bool(pending or fresh), hashlib.sha256(repr(facts).encode()).hexdigest()[:16])
+
+
+def _landed_new_columns(session: Session, flow: Flow) -> tuple[str, ...]:
+    from dvflow.runtime.drift import source_drift
+
+    if not is_deployed(session, flow):
+        return ()
+    own = [one.delivery_id for one in session.ledger.deliveries(flow.source.name) if one.kind in ("file", "table")]
+    return tuple(name for name, ids in source_drift(session, flow).unmapped.items() if own[-1] in ids)
