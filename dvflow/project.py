@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from dvflow.errors import UsageError, did_you_mean
 from dvflow.manifest import load_vault
+from dvflow.model.dedup import Dedup
+from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow, Vault
-from dvflow.plan.derive import derive_units
+from dvflow.plan.derive import derive_units, tables_read
 from dvflow.plan.selection import Selectors, select_units
 from dvflow.plan.units import Unit
 from dvflow.plan.window import Moment, Window
@@ -127,6 +129,16 @@ class Project:
         from dvflow.runtime.session import Session
 
         return Session(self._vault, self._address(db), options)
+
+    @cached_property
+    def _reads(self) -> dict[str, list[Relation]]:
+        return tables_read(self.units)
+
+    def _dedup(self, name: str) -> Dedup:
+        entries = {entry.name: entry for entry in self._vault.dedups}
+        if name not in entries:
+            raise UsageError(f"Unknown dedup entry '{name}'", did_you_mean(name, entries))
+        return entries[name]
 
     def _flows(self, source: str | None = None) -> list[Flow]:
         """All of them, or the one named."""

@@ -11,6 +11,8 @@ os.environ.update(
     SNOWFLAKE_DISABLE_PLATFORM_DETECTION="true",
 )
 os.environ.pop("DVFLOW_DB", None)
+_airflow_home = tempfile.TemporaryDirectory(prefix="dvflow-airflow-")
+os.environ.update(AIRFLOW_HOME=_airflow_home.name, AIRFLOW__CORE__LOAD_EXAMPLES="false", OPENLINEAGE_DISABLED="true")
 if "DVFLOW_TEST_SNOWFLAKE" not in os.environ:
     _snowflake_home = tempfile.TemporaryDirectory(prefix="dvflow-snowflake-")
     os.environ["SNOWFLAKE_HOME"] = _snowflake_home.name

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, say
-from dvflow.errors import UsageError, did_you_mean
+from dvflow.errors import UsageError
 from dvflow.model.dedup import Dedup
 from dvflow.plan.window import utc
 from dvflow.project import Project
@@ -71,10 +71,9 @@ def probe_access(arguments: Namespace) -> int:
 
 
 def _entries(project: Project, name: str | None) -> list[Dedup]:
-    entries = {entry.name: entry for entry in project._vault.dedups}
-    if not entries or (name and name not in entries):
-        raise UsageError(f"There is no dedup entry {name or 'in the manifest'}", did_you_mean(name or "", entries))
-    return [entries[name]] if name else list(entries.values())
+    if not project._vault.dedups:
+        raise UsageError("The manifest has no dedup entry", "Add one under 'dedup'.")
+    return [project._dedup(name)] if name else list(project._vault.dedups)
 
 
 def _one(project: Project, name: str | None) -> Dedup:

@@ -52,6 +52,18 @@ class Address:
         """False for a file that opening would create."""
         return self.engine != "duckdb" or Path(self.target).exists()
 
+    @property
+    def has_secret(self) -> bool:
+        return bool(self._secrets())
+
+    @property
+    def lineage_names(self) -> tuple[str, str]:
+        """OpenLineage's namespace, and the database that a table's name starts with."""
+        if self.engine == "postgres":
+            server, _, database = self.label.removeprefix("postgresql://").partition("/")
+            return f"postgres://{server}", database
+        return f"duckdb://{self.label}" if self.engine == "duckdb" else self.label, self.options.get("database", "")
+
     def __str__(self) -> str:
         return self.label
 

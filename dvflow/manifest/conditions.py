@@ -21,7 +21,7 @@ def parse_sql(text: str) -> exp.Expr:
     failures = []
     for dialect in _DIALECTS:
         try:
-            trees = [tree for tree in sqlglot.parse(text, read=dialect) if tree]
+            trees = [tree for tree in sqlglot.parse(text, read=dialect) if tree and tree.key != "semicolon"]
         except (sqlglot.errors.SqlglotError, RecursionError) as error:
             failures.append(error)
             continue

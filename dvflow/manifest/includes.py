@@ -27,6 +27,7 @@ class Manifest:
     root: Place
     files: list[ManifestSpec] = field(default_factory=list)
     is_whole: bool = True
+    contents: list[bytes] = field(default_factory=list)
 
     def giving(self, setting: str) -> ManifestSpec:
         """The file that holds a setting; if none does, one that holds its default."""
@@ -57,6 +58,7 @@ class _Includer:
 
     def add(self, path: Path, content: bytes, start: Place, including: dict[Path, str]) -> None:
         self._seen.add(path.resolve())
+        self._manifest.contents.append(content)
         text = decode(content, start, self._report)
         node = None if text is None else yaml_tree.parse(text, start, self._report)
         spec = node and read_spec(ManifestSpec, node, self._report)

@@ -141,6 +141,7 @@ class Vault:
     dedups: tuple[Dedup, ...] = ()
     channels: tuple[Channel, ...] = ()
     token_store: Path | str | None = None  # the built-in store's file, or module:function
+    digest: str = ""  # of the manifest's files and rules
 
     @property
     def all_flows(self) -> list[Flow]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -49,6 +49,22 @@ def derive_units(vault: Vault) -> tuple[Unit, ...]:
         return replace(unit, depends_on=tuple(dict.fromkeys(further))) if further else unit
 
     return _in_order([linked(unit) for unit in units])
+
+
+def tables_read(units: Sequence[Unit]) -> dict[str, list[Relation]]:
+    """By unit, where its rows come from. Waiting for a hub before a review is no flow of rows."""
+    targets, found = {unit.id: unit.relation for unit in units}, {}
+    for unit in units:
+        if isinstance(unit, DedupUnit):
+            found[unit.id] = [unit.entry.table]
+        elif isinstance(unit, LandingUnit):
+            found[unit.id] = [unit.flow.source.table] if unit.flow.source.table else []
+        else:
+            rule = unit.flow.source.rule if isinstance(unit, FlowUnit) else None
+            found[unit.id] = list(
+                dict.fromkeys([*map(targets.__getitem__, unit.depends_on), *(rule.outside if rule else ())])
+            )
+    return found
 
 
 def _reads(unit: Unit) -> list[Relation]:

@@ -18,7 +18,10 @@ def select_units(units: Sequence[Unit], select: Selectors = None, exclude: Selec
     if not select and not exclude:
         return tuple(units)
     chosen = _match_any(units, select) if select else {unit.id for unit in units}
-    chosen -= _match_any(units, exclude)
+    return only_units(units, chosen - _match_any(units, exclude))
+
+
+def only_units(units: Sequence[Unit], chosen: set[str]) -> tuple[Unit, ...]:
     nearest_chosen: dict[str, tuple[str, ...]] = {}
     for unit in units:
         inherited = ((parent,) if parent in chosen else nearest_chosen[parent] for parent in unit.depends_on)

@@ -71,7 +71,9 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
             table(
                 "dedups",
                 (),
-                *required(name=TEXT, version=TEXT, fingerprint=TEXT, rows_seen=INTEGER, refreshes=INTEGER),
+                *required(
+                    name=TEXT, version=TEXT, fingerprint=TEXT, rows_seen=INTEGER, raw_rows=INTEGER, refreshes=INTEGER
+                ),
                 *nullable(declared_seam=TIMESTAMP, seam=TIMESTAMP, as_of=TIMESTAMP, covered_to=TIMESTAMP),
                 *nullable(frontier=TIMESTAMP, finished_at=TIMESTAMP, refresh_mode=TEXT, state=TEXT),
             ),

@@ -12,6 +12,7 @@ from dvflow.errors import DvflowError, needs_extra
 from dvflow.model import names
 from dvflow.model.alerting import Alert, AlertKind, Channel
 from dvflow.model.vault import Flow
+from dvflow.runtime import deploy
 from dvflow.runtime.findings import IDS_SHOWN, Notice, notices
 from dvflow.runtime.session import Session
 
@@ -41,6 +42,14 @@ def send_alerts(session: Session, flow: Flow) -> list[str]:
         except DvflowError as error:
             warnings[kind] = f"Alerts on {kind} were not sent: {error}"
     return list(warnings.values())
+
+
+def send_alerts_if_deployed(session: Session, flow: Flow) -> list[str]:
+    """For a sensor, which may look before anything has run."""
+    has_channels = session.vault.channels or session.options.channels
+    return (
+        send_alerts(session, flow) if has_channels and session.address.exists and deploy.latest(session, flow) else []
+    )
 
 
 def _tell(session: Session, flow: Flow, channel: Channel, kind: AlertKind, found: list[Notice]) -> str | None:

@@ -74,6 +74,11 @@ def land_table(session: Session, flow: Flow, result: UnitResult, mode: Literal["
         count_landed(session, flow, landing.load_id, result)
 
 
+def hold_table(session: Session, flow: Flow, reason: str) -> None:
+    with session.engine.transaction(names.landing(flow)):
+        Arrivals(session, flow.source.name).record(Arrival(str(flow.source.table), "held", reason=reason))
+
+
 def skip_table_rows(session: Session, flow: Flow, reason: str) -> None:
     """Dismisses a held read: its rows count as seen, and none is landed."""
     result = UnitResult("", "", "")
@@ -118,9 +123,7 @@ class _TableLanding:
             while self._read(arrivals):
                 arrivals.refresh()
         except HeldError as error:
-            with self.session.engine.transaction(names.landing(self.flow)):
-                arrivals.refresh()
-                arrivals.record(Arrival(str(self.table), "held", reason=str(error)))
+            hold_table(self.session, self.flow, str(error))
             self.result.held.append(Held(self.flow.source.name, str(self.table), str(error)))
         return self.has_written
 

@@ -35,6 +35,7 @@ class UnitResult:
     new_columns: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
+    is_transient: bool = False
     sql: str = field(default="", repr=False)
 
     def count(self, deliveries: int, read: int, inserted: int, trapped: int = 0) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import partial
@@ -41,21 +41,26 @@ def run_unit(session: Session, unit: Unit, result: UnitResult | None = None) -> 
     return result
 
 
+def attempt_unit(session: Session, unit: Unit, earlier: Mapping[str, UnitResult]) -> UnitResult:
+    """Reports a failure instead of raising it. `earlier` has the results of the units that this one depends on."""
+    result = UnitResult(unit.id, unit.kind, unit.target)
+    if blockers := [id for id in unit.depends_on if earlier[id].status in ("failed", "blocked")]:
+        result.status, result.error = "blocked", f"It depends on {', '.join(blockers)}"
+        return result
+    try:
+        run_unit(session, unit, result)
+    except DvflowError as error:
+        _log.debug("%s failed", unit.id, exc_info=True)
+        result.status, result.error, result.is_transient = "failed", str(error), isinstance(error, TransientError)
+    return result
+
+
 def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: Observer | None = None) -> RunResult:
     """A failed unit blocks only its dependants. `observe` hears of each unit as it ends."""
     results: dict[str, UnitResult] = {}
 
     def attempt(worker: Session, unit: Unit) -> None:
-        result = UnitResult(unit.id, unit.kind, unit.target)
-        if blockers := [id for id in unit.depends_on if results[id].status in ("failed", "blocked")]:
-            result.status, result.error = "blocked", f"It depends on {', '.join(blockers)}"
-        else:
-            try:
-                run_unit(worker, unit, result)
-            except DvflowError as error:
-                _log.debug("%s failed", unit.id, exc_info=True)
-                result.status, result.error = "failed", str(error)
-        results[unit.id] = result
+        results[unit.id] = result = attempt_unit(worker, unit, results)
         if observe:
             observe(result)
 

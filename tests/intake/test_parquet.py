@@ -61,7 +61,7 @@ def test_a_column_that_fits_its_type_is_cast(tmp_path, values, declared, expecte
         (pa.array([0.1], pa.float32()), FLOAT, ["0.1"]),
         ([MORNING], DATE, ["2024-03-01 08:00:00"]),
         (pa.array([3_000_000], pa.date32()), DATE, ["10183-09-21"]),
-        (pa.array([MORNING_NS + 1], pa.timestamp("ns", "Asia/Tokyo")), TIMESTAMP, ["2024-03-01 08:00:00.000000001"]),
+        (pa.array([MORNING_NS + 1], pa.timestamp("ns", "Asia/Tokyo")), TIMESTAMP, ["2024-03-01 08:00:00.000000001Z"]),
         ([date(2024, 3, 1)], TEXT, ["2024-03-01"]),
         (["Zoë".encode()], TEXT, ["Zoë"]),
         ([{"a": [1, None], "b": 'x"'}, None], JSON, ['{"a":[1,null],"b":"x\\""}', None]),

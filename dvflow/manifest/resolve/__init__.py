@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
+from dataclasses import replace
+
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report
 from dvflow.manifest.resolve.dedup import resolve_dedups
@@ -42,4 +45,5 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
     if report.is_empty:
         vault = with_derived(manifest, vault, report)
         check_whole(vault, sources, report)
-    return vault
+    rules = repr([flow.source.rule for flow in vault.rules]).encode()
+    return replace(vault, digest=hashlib.sha256(b"\0".join([*manifest.contents, rules])).hexdigest())

@@ -78,7 +78,7 @@ def _origin(spec: SourceSpec, root: Path, report: Report) -> FileOrigin | TableO
     elif spec.table:
         _check_table_keys(spec, report)
         return TableOrigin(
-            parse_relation(ingest.stage), spec.landing, spec.mode, spec.complete_when, _ingest(spec, report)
+            parse_relation(spec.table), spec.landing, spec.mode, spec.complete_when, _ingest(spec, report)
         )
     elif spec.files:
         _refuse_table_keys(spec, report)
@@ -204,4 +204,4 @@ def _ingest(spec: SourceSpec, report: Report) -> Ingest | None:
         report.add(ingest.at("method"), message, "Use method: copy or pipe for CSV, and for 'infer_schema'.")
     if ingest.method != "external_table" and spec.landing == "overwrite":
         report.add(spec.at("landing"), f"'method: {ingest.method}' only appends", "Use landing: append_only.")
-    return Ingest(**given(ingest) | {"stage": parse_schema(schema).relation(name)})
+    return Ingest(**given(ingest) | {"stage": parse_relation(ingest.stage)})

@@ -85,7 +85,8 @@ def bring_up_to_date(session: Session, x: Shape, result: UnitResult) -> None:
     if x.entry.version == "v1":
         flag_all(session, x, result)
     elif session.dialect.capabilities.dynamic_tables:
-        after = dynamic.refresh(session, x, _current(session, x), result)
+        rows = _raw_rows(session, x)
+        after = replace(dynamic.refresh(session, x, _current(session, x), result), raw_rows=rows)
         with session.engine.transaction(lock):
             now = _current(session, x)
             if now.seam == after.seam and (now.as_of or datetime.min) <= (after.as_of or datetime.min):
@@ -95,7 +96,7 @@ def bring_up_to_date(session: Session, x: Shape, result: UnitResult) -> None:
         with session.engine.transaction(lock):
             before = _current(session, x)
             after = tables.refresh(session, replace(x, seam=before.seam), before)
-            state.write(session, after)
+            state.write(session, replace(after, raw_rows=after.rows_seen))
         if after.refreshes != before.refreshes:
             result.count(0, added := max(after.rows_seen - before.rows_seen, 0), added)
 
@@ -103,7 +104,7 @@ def bring_up_to_date(session: Session, x: Shape, result: UnitResult) -> None:
 def flag_all(session: Session, x: Shape, result: UnitResult, *, is_recorded: bool = True) -> None:
     """V1: batch after batch, each in its own transaction, until no row is unfinished."""
     consume = _legacy_stream(session, x.entry) if is_recorded else None
-    added = x.entry.batch_rows
+    added, rows = x.entry.batch_rows, _raw_rows(session, x)
     while added == x.entry.batch_rows:
         tables.prepare(session, x)
         with session.engine.transaction(state.lock(session, x.entry)):
@@ -114,7 +115,7 @@ def flag_all(session: Session, x: Shape, result: UnitResult, *, is_recorded: boo
             if is_recorded:
                 before = _current(session, x)
                 after = replace(before, rows_seen=before.rows_seen + added, refreshes=before.refreshes + bool(added))
-                caught_up = replace(after, as_of=started, covered_to=started, finished_at=started)
+                caught_up = replace(after, as_of=started, covered_to=started, finished_at=started, raw_rows=rows)
                 state.write(session, after if added == x.entry.batch_rows else caught_up)
         if added:
             result.count(1, added, added)
@@ -131,6 +132,10 @@ def _legacy_stream(session: Session, entry: Dedup) -> str | None:
         session.engine.execute(stream_sql.reset(session.dialect, session.vault.settings, stream, entry.table))
     turns = session.ledger.sql("{turns}")
     return f"INSERT INTO {turns} (target, turn) SELECT '', 0 FROM {session.dialect.relation(stream)} WHERE 0 = 1"
+
+
+def _raw_rows(session: Session, x: Shape) -> int:
+    return int(session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(x.entry.table)}"))
 
 
 def _current(session: Session, x: Shape) -> State:

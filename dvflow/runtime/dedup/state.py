@@ -17,7 +17,8 @@ from dvflow.runtime.session import Session
 class State:
     """Every row committed before `as_of` has been seen. `frontier` is the latest arrival time among them.
 
-    `declared_seam` is the manifest's, which tells an edit of it from a seam that a command moved.
+    `declared_seam` is the manifest's, which tells an edit of it from a seam that a command moved. `raw_rows` is the
+    size of the raw table at the last refresh; on Snowflake, `rows_seen` counts only the rows before the seam.
     """
 
     name: str
@@ -30,6 +31,7 @@ class State:
     frontier: datetime | None = None
     finished_at: datetime | None = None
     rows_seen: int = 0
+    raw_rows: int = 0
     refreshes: int = 0
     refresh_mode: str | None = None
     state: str | None = None

@@ -1,0 +1,94 @@
+"""Where a task runs its statements. A connection is looked up when a task runs, never while a DAG is parsed."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from airflow.sdk import BaseHook
+
+from dvflow.errors import UsageError
+from dvflow.project import Database, Project
+
+if TYPE_CHECKING:
+    from dvflow.engines import Address
+    from dvflow.runtime.session import RunOptions, Session
+
+_POSTGRES_EXTRAS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "options", "connect_timeout", "target_session_attrs")
+_SNOWFLAKE_EXTRAS = (
+    *("account", "warehouse", "database", "role", "region", "authenticator", "token", "token_file_path"),
+    *("host", "port", "protocol", "private_key_file", "session_parameters"),
+    *("disable_ocsp_checks", "platform_detection_timeout_seconds", "workload_identity_provider"),
+)
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    db: Database = field(default=None, repr=False)
+    conn_id: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.db and self.conn_id:
+            raise UsageError("Both db= and conn_id= are given", "Keep one.")
+
+    def session(self, project: Project, options: RunOptions | None = None) -> Session:
+        return project._session(_address_of(self.conn_id) if self.conn_id else self.db, options)
+
+    def for_trigger(self) -> dict[str, Any] | None:
+        """None if the address holds a secret, which would be stored with the trigger."""
+        from dvflow.engines import Address
+
+        db = os.fspath(self.db) if self.db else None
+        if db and Address.parse(db).has_secret:
+            return None
+        return {"db": db, "conn_id": self.conn_id}
+
+
+def _address_of(conn_id: str) -> Address:
+    from dvflow.engines import Address
+
+    connection = BaseHook.get_connection(conn_id)
+    extras = {
+        key.removeprefix("extra__snowflake__"): value
+        for key, value in connection.extra_dejson.items()
+        if value not in (None, "")
+    }
+    login = {"user": connection.login, "password": connection.password}
+    if connection.conn_type in ("postgres", "postgresql"):
+        place = {"host": connection.host, "port": connection.port, "dbname": connection.schema}
+        options = {**login, **place, **{key: extras[key] for key in _POSTGRES_EXTRAS if key in extras}}
+        label = f"postgresql://{connection.host}:{connection.port or 5432}/{connection.schema or ''}"
+        return Address("postgres", label, "", {key: value for key, value in options.items() if value})
+    if connection.conn_type == "snowflake":
+        options = _snowflake_options(
+            {**login, **{key: extras[key] for key in _SNOWFLAKE_EXTRAS if key in extras}}, extras
+        )
+        return Address("snowflake", f"snowflake://{extras.get('account', conn_id)}", "", options)
+    if connection.conn_type == "duckdb" and connection.host:
+        return Address.parse(connection.host)
+    raise UsageError(
+        f"The connection '{conn_id}' is of type {connection.conn_type}",
+        "Use postgres, snowflake, or duckdb with the file's path as its host.",
+    )
+
+
+def _snowflake_options(options: dict[str, Any], extras: dict[str, Any]) -> dict[str, Any]:
+    """The fields mean what they do to Airflow's own Snowflake hook: with a key, the password is its passphrase."""
+    options = {key: value for key, value in options.items() if value is not None}
+    if content := extras.get("private_key_content"):
+        import base64
+
+        from cryptography.hazmat.primitives import serialization
+
+        passphrase = options.pop("password", None)
+        pem = content.encode() if "-----" in content else base64.b64decode(content)
+        try:
+            options["private_key"] = serialization.load_pem_private_key(pem, passphrase and passphrase.encode())
+        except (ValueError, TypeError):
+            raise UsageError("The connection's private key cannot be read", "Check it, and its passphrase.") from None
+    elif "private_key_file" in options and "password" in options:
+        options["private_key_file_pwd"] = options.pop("password")
+    elif str(options.get("authenticator")).lower() == "programmatic_access_token" and "password" in options:
+        options["token"] = options.pop("password")
+    return options

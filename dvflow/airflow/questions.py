@@ -1,0 +1,34 @@
+"""What each sensor waits for, as plain data that a worker or the triggerer can ask."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from dvflow.errors import DvflowError
+from dvflow.plan.window import utc
+from dvflow.project import Project
+
+if TYPE_CHECKING:
+    from dvflow.runtime.session import Session
+
+
+def ask(session: Session, project: Project, question: dict[str, Any]) -> dict[str, Any] | None:
+    """None while the sensor must go on waiting. Otherwise its XCom value."""
+    from dvflow.runtime import probes
+
+    if question["probe"] == "coverage":
+        up_to = utc(question["up_to"]) if question["up_to"] else None
+        found = probes.coverage(session, project._dedup(question["name"]), up_to)
+        return {"as_of": str(found.as_of)} if found.is_covered else None
+    (flow,) = project._flows(question["source"])
+    if question["probe"] == "stream":
+        return {"has_data": True} if probes.waiting(session, flow, question["unit"]).has_work else None
+    if question["probe"] == "rejects":
+        mart = probes.error_mart(session, flow)
+        is_met = bool(mart.open_rejects) == (question["until"] == "rejects")
+        return {"open_rejects": mart.open_rejects, "record_ids": list(mart.record_ids)} if is_met else None
+    drift = probes.schema_drift(session, flow)
+    if drift.breaking and question["on_breaking"] == "fail":
+        probes.note_breaking_change(session, flow, drift.breaking)
+        raise DvflowError(f"Source '{flow.source.name}' cannot load. {drift.breaking}")
+    return None if drift.breaking else {"new_columns": list(drift.new_columns), "held": list(drift.held)}

@@ -1,0 +1,19 @@
+from typing import TYPE_CHECKING
+
+import dagster as dg
+from pydantic import Field
+
+from dvflow.project import Project
+
+if TYPE_CHECKING:
+    from dvflow.runtime.session import RunOptions, Session
+
+
+class VaultResource(dg.ConfigurableResource):  # type: ignore[type-arg]
+    """The warehouse. Dagster shows a resource's settings, so give an address with a password as `dg.EnvVar`."""
+
+    db: str | None = Field(None, description="Default: $DVFLOW_DB, then <name>.duckdb beside the manifest.")
+    ddl: bool = Field(True, description="False runs on what a deploy has left, and creates nothing.")
+
+    def _session(self, project: Project, options: "RunOptions | None" = None) -> "Session":
+        return project._session(self.db, options)

@@ -1,0 +1,250 @@
+"""DAGs in real Airflow, through dag.test()."""
+
+import itertools
+import os
+import runpy
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from dvflow import Project
+from dvflow.engines.base import Engine
+from dvflow.errors import TransientError, UsageError
+from tests.support import bank, orders, sp500
+from tests.support.lab import CUSTOMERS, ROOT, day
+
+pytestmark = pytest.mark.xdist_group("airflow")
+HEAD = """
+from datetime import timedelta
+from airflow.sdk import DAG, BaseNotifier, task
+from dvflow import Project
+from dvflow.airflow import *
+project, db, dag_id = Project.load({path!r}), {db!r}, {dag_id!r}
+"""
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def dags():
+    subprocess.run([sys.executable, "-m", "airflow", "db", "migrate"], check=True, capture_output=True)
+    folder = Path(os.environ["AIRFLOW_HOME"], "dags")
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def load_dag(dags):
+    def load(lab, source):
+        (path := dags / "under_test.py").write_text(
+            HEAD.format(path=str(lab.path), db=lab.db, dag_id=f"d{next(_numbers)}") + source
+        )
+        return runpy.run_path(str(path))["dag"]
+
+    return load
+
+
+def states(run):
+    return {task.task_id: str(getattr(task.state, "value", task.state)) for task in run.get_task_instances()}
+
+
+def instance(run, task_id):
+    return run.get_task_instance(task_id)
+
+
+def test_the_example_dag_with_and_without_a_logical_date(dags, duck, monkeypatch):
+    monkeypatch.setenv("DVFLOW_DB", duck.db)
+    (path := dags / "under_test.py").write_text(
+        (ROOT / "dags" / "sp500.py").read_text().replace("__file__", repr(str(ROOT / "dags" / "sp500.py")))
+    )
+    dag = runpy.run_path(str(path))["dag"]
+    assert {type(task).__name__ for task in dag.tasks} >= {
+        "HubOperator",
+        "LinkOperator",
+        "SatelliteOperator",
+        "SecondaryStagingOperator",
+    }
+    first = dag.test(logical_date=None)
+    assert set(states(first).values()) == {"success"}
+    sp500.assert_loaded(duck)
+    assert duck.rows("SELECT DISTINCT dv_task_id FROM vault.hub_company") == [(first.run_id,)]
+    loads = duck.count("dvflow.loads")
+    assert dag.test(logical_date=datetime(2024, 1, 1, tzinfo=UTC)).state == "success"
+    assert duck.count("dvflow.loads") == loads
+
+
+@pytest.mark.engines("postgres")
+def test_the_bank_through_a_connection_with_its_sensors_wired(load_dag, lab, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_WAREHOUSE", lab.db)
+    dag = load_dag(
+        bank.install(lab),
+        "dag = VaultDag(dag_id, project=project, conn_id='warehouse', operator_args={'hub': {'priority_weight': 7}})",
+    )
+    assert dag.get_task("coverage_payments").upstream_task_ids == {"dedup_payments"}
+    assert dag.get_task("land_payments").upstream_task_ids == {"drift_payments"}
+    assert dag.get_task("hub_account__events").priority_weight == 7
+    run = dag.test()
+    assert {task: state for task, state in states(run).items() if state != "success"} == {"rejects_events": "skipped"}
+    bank.assert_loaded(lab)
+
+
+@pytest.mark.parametrize("granularity", ["source", "vault"])
+def test_a_coarser_task_group_gives_the_same_rows_and_assets(load_dag, duck, granularity):
+    dag = load_dag(
+        bank.install(duck),
+        f"""
+with DAG(dag_id) as dag:
+    task(lambda: None, task_id="before")() >> VaultTaskGroup("dv", project=project, db=db, granularity="{granularity}")
+""",
+    )
+    from dvflow.airflow import VaultDag, table_asset
+
+    def uris(one):
+        return {asset.uri for task in one.tasks for asset in task.outlets}
+
+    assert uris(dag) == uris(VaultDag("fine", project=duck.project))
+    assert table_asset(duck.project, "vault.hub_account").uri == "dvflow://bank/vault/hub_account"
+    assert all(task_id.startswith("dv.") for task_id in set(dag.task_ids) - {"before"})
+    assert dag.test().state == "success"
+    bank.assert_loaded(duck)
+
+
+def test_an_empty_stream_skips_its_source_and_a_breaking_change_stops_only_it(load_dag, duck):
+    source = "  - {name: customers, badge: erp, files: customers/*, applied_timestamp: filename, columns: {id: text}}\n"
+    duck.manifest(
+        orders.ORDERS.replace("hubs:", source + "hubs:").replace(
+            "order_no}]", "order_no}, {hub: order, source: customers, bk_column: id}]"
+        )
+    )
+    duck.edit(
+        "satellites:", "pits: [{name: o, parent: order, satellites: order_status, start: 2024-01-01}]\nsatellites:"
+    )
+    orders.create(duck)
+    orders.add(duck, ("o1", "new", 1))
+    dag = load_dag(duck, "dag = VaultDag(dag_id, project=project, db=db)")
+    assert set(states(dag.test()).values()) == {"success"}
+    duck.deliver(1, "o2", header="id")
+    second = states(dag.test())
+    assert (second["sat_order_status"], second["pit_o"]) == ("skipped", "success")
+    assert duck.count("marts.pit_o") == 2
+    duck.sql("ALTER TABLE raw.orders DROP COLUMN status")
+    third = states(dag.test())
+    assert (third["drift_orders"], third["hub_order__customers"]) == ("failed", "success")
+    assert "lacks the column" in duck.cli("status").out
+
+
+def test_parameters_a_notifier_a_held_file_and_what_a_task_shows(load_dag, duck):
+    duck.manifest(CUSTOMERS).deliver(1, "a,early")
+    duck.deliver(2, "a,wanted", ",keyless")
+    duck.write("customers/undated.csv", "id,name\n")
+    dag = load_dag(
+        duck,
+        f"""
+class Note(BaseNotifier):
+    template_fields = ("text",)
+    text = "{{{{ alert.kind }}}} in {{{{ dag.dag_id }}}}"
+    def notify(self, context):
+        print(self.text, file=open({str(duck.directory / "notes")!r}, "a"), flush=True)
+dag = VaultDag(dag_id, project=project, db=db, notifiers=[Note()])
+""",
+    )
+    run = dag.test(run_conf={"applied_from": "2024-01-02", "applied_to": "2024-01-03", "jira_id": "DV-7"})
+    assert (run.state, states(run)["held_deliveries"], states(run)["sat_profile"]) == ("failed", "failed", "success")
+    assert duck.history(column="dv_jira_id") == {"A": [(2, "DV-7")]}
+    assert (duck.directory / "notes").read_text().splitlines() == [f"rejects in {dag.dag_id}", f"held in {dag.dag_id}"]
+    from airflow.models.renderedtifields import RenderedTaskInstanceFields
+
+    task = instance(run, "sat_profile")
+    assert "INSERT INTO" in RenderedTaskInstanceFields.get_templated_fields(task)["sql"]
+    assert task.xcom_pull(task_ids="sat_profile")["rows_inserted"] == 1
+
+
+@pytest.mark.parametrize(("is_transient", "tries"), [(True, 2), (False, 1)])
+def test_only_a_transient_failure_uses_a_retry(load_dag, duck, monkeypatch, is_transient, tries):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x")
+    dag = load_dag(
+        duck, "dag = VaultDag(dag_id, project=project, db=db, default_args={'retries': 1, 'retry_delay': timedelta()})"
+    )
+    real = Engine.run
+
+    def failing(engine, sql):
+        if sql.startswith('INSERT INTO "vault"."hub_'):
+            raise TransientError("Busy") if is_transient else UsageError("Broken")
+        return real(engine, sql)
+
+    monkeypatch.setattr(Engine, "run", failing)
+    task = instance(dag.test(), "hub_customer__customers")
+    assert (task.state, task.try_number) == ("failed", tries)
+
+
+def test_a_manifest_that_changes_during_a_run_is_noticed(load_dag, duck):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x")
+    dag = load_dag(duck, "dag = VaultDag(dag_id, project=project, db=db)")
+    duck.edit("name: shop", "name: shop\njira_id: EDITED")
+    dag.get_task("sat_profile").project = Project.load(duck.path)
+    assert states(dag.test())["sat_profile"] == "failed"
+    assert duck.count("vault.vh_sat_profile") == 0
+
+
+@pytest.mark.parametrize("mode", ["deferrable=True", "mode='poke'", "mode='reschedule'"])
+def test_a_sensor_waits_in_each_mode(load_dag, duck, monkeypatch, mode):
+    duck.manifest(CUSTOMERS).deliver(1, ",keyless")
+    dag = load_dag(
+        duck,
+        f"with DAG(dag_id) as dag:\n ErrorMartSensor(task_id='s', project=project, db=db, source='customers', poke_interval=0.1, {mode})",
+    )
+    from dvflow.runtime import probes
+
+    duck.run()
+    looks, real = itertools.count(), probes.error_mart
+    monkeypatch.setattr(probes, "error_mart", lambda *given: real(*given) if next(looks) >= 2 else probes.ErrorMart(0))
+    task = instance(dag.test(), "s")
+    assert task.xcom_pull(task_ids="s") == {"open_rejects": 1, "record_ids": ["d1r2"]}
+
+
+def test_lineage_killing_and_the_windows_of_backfill_runs(duck):
+    from dvflow.airflow import VaultDag
+    from dvflow.airflow.context import run_options
+
+    dag = VaultDag("lineage", project=duck.manifest(CUSTOMERS).project, db=duck.db, schedule="0 0 * * 1")
+    task = dag.get_task("sat_profile")
+    with duck.project._session(duck.db) as session:
+        task._session, task._address = session, session.address
+        task.on_kill()
+        with pytest.raises(Exception, match="cancelled"):
+            session.engine.now()
+    lineage = task.get_openlineage_facets_on_complete(None)
+    assert [one.name for one in (*lineage.inputs, *lineage.outputs)] == [
+        "staging.stg_crm_customers",
+        "vault.hub_customer",
+        "vault.sat_profile",
+    ]
+    monday = day(1).replace(tzinfo=UTC)
+    for run_type, window in (("backfill", (day(1), day(8))), ("scheduled", None)):
+        run = SimpleNamespace(run_type=run_type, conf={}, data_interval_start=monday, data_interval_end=monday)
+        found = run_options({"dag_run": run, "dag": dag, "run_id": "r"}, (), ddl=True).window
+        assert (found and (found.start, found.end)) == window
+    with pytest.raises(UsageError, match="conn_id"):
+        VaultDag("secret", project=duck.project, db="postgresql://u:pw@127.0.0.1/d", watch=True)
+
+
+@pytest.mark.engines("snowflake")
+@pytest.mark.skipif("DVFLOW_TEST_SNOWFLAKE" in os.environ, reason="Builds the fake's connection")
+def test_a_snowflake_connection(load_dag, lab, monkeypatch):
+    import json
+    import tomllib
+
+    fake = tomllib.loads(Path(os.environ["SNOWFLAKE_HOME"], "connections.toml").read_text())["fake"]
+    extra = fake | {"database": lab.db.rpartition("=")[2]}
+    monkeypatch.setenv(
+        "AIRFLOW_CONN_SNOW", json.dumps({"conn_type": "snowflake", "login": "fake", "password": "snow", "extra": extra})
+    )
+    lab.manifest(CUSTOMERS).deliver(1, "a,x")
+    assert (
+        load_dag(lab, "dag = VaultDag(dag_id, project=project, conn_id='snow', granularity='vault')").test().state
+        == "success"
+    )
+    assert lab.history() == {"A": [(1, "x")]}

@@ -1,0 +1,202 @@
+"""Assets, checks and sensors in real Dagster."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import dagster as dg
+import pytest
+
+from dvflow.dagster import VaultResource, vault_assets, vault_definitions
+from dvflow.engines.base import Engine
+from dvflow.errors import DvflowError
+from tests.support import bank, sp500
+from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, ROOT
+
+DAILY = dg.DailyPartitionsDefinition(start_date="2024-01-01", end_date="2024-01-10")
+
+
+def materialize(lab, assets, **options):
+    return dg.materialize([assets], resources={"vault": VaultResource(db=lab.db)}, raise_on_error=False, **options)
+
+
+def materialized(result):
+    return [event.asset_key.path[-1] for event in result.get_asset_materialization_events()]
+
+
+def failed_checks(result):
+    return {check.check_name for check in result.get_asset_check_evaluations() if not check.passed}
+
+
+def tick(definitions, name, instance, cursor=None):
+    context = dg.build_sensor_context(
+        instance=instance, definitions=definitions, cursor=cursor, resources=definitions.resources
+    )
+    return definitions.resolve_sensor_def(name).evaluate_tick(context)
+
+
+def launch(definitions, request, instance):
+    job = definitions.resolve_job_def("shop_load")
+    options = {"asset_selection": request.asset_selection, "tags": request.tags, "partition_key": request.partition_key}
+    return job.execute_in_process(instance=instance, raise_on_error=False, **options)
+
+
+def test_the_example_from_dagsters_command_line(duck):
+    command = [sys.executable, "-m", "dagster", "asset", "materialize", "--select", "*", "-m", "dagster_defs"]
+    environment = os.environ | {"DVFLOW_DB": duck.db, "DAGSTER_HOME": str(duck.directory)}
+    finished = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, finished.stderr[-3000:]
+    sp500.assert_loaded(duck)
+    again = materialize(
+        duck, vault_assets(duck.manifest(sp500.MANIFEST.read_text().replace("../", f"{ROOT}/")).project)
+    )
+    assert again.success
+    assert {
+        event.materialization.metadata["rows_inserted"].value for event in again.get_asset_materialization_events()
+    } == {0}
+
+
+def test_the_bank_with_its_metadata(duck):
+    assets = vault_assets(bank.install(duck).project, blocking=["coverage", "reconciliation"])
+    first, second = materialize(duck, assets), materialize(duck, assets)
+    assert (first.success, failed_checks(first)) == (True, set())
+    bank.assert_loaded(duck)
+    hub = assets.specs_by_key[dg.AssetKey(["vault", "hub_account"])]
+    assert (hub.group_name, len(hub.deps), "hub" in hub.kinds) == ("raw_vault", 3, True)
+    assert len(hub.metadata["dagster/column_lineage"].deps_by_column["account_no"]) == 3
+    assert "account_no" in [column.name for column in hub.metadata["dagster/column_schema"].columns]
+    before, after = (
+        {event.asset_key: event.materialization for event in run.get_asset_materialization_events()}
+        for run in (first, second)
+    )
+    assert (before[hub.key].metadata["dagster/row_count"].value, "INSERT" in before[hub.key].metadata["sql"].value) == (
+        3,
+        True,
+    )
+    assert all(before[key].tags["dagster/data_version"] == after[key].tags["dagster/data_version"] for key in before)
+
+
+def test_a_subset_keeps_its_order_and_a_translator_renames_dependencies(duck):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x")
+    assets = vault_assets(
+        duck.project, translator=lambda spec, units: spec.replace_attributes(key=spec.key.with_prefix("dv"))
+    )
+    result = materialize(duck, assets, selection=["dv/landing/customers", "dv/vault/sat_profile"])
+    assert materialized(result) == ["customers", "sat_profile"]
+    assert (duck.count("vault.vh_sat_profile"), duck.count("vault.hub_customer")) == (1, 0)
+    assert all(key.path[0] == "dv" for key in assets.dependency_keys)
+    checked = materialize(duck, assets, selection=dg.AssetSelection.all_asset_checks())
+    assert failed_checks(checked) == {"reconciliation"}
+
+
+@pytest.mark.parametrize(("blocking", "loaded"), [([], 1), (["open_rejects"], 0)])
+def test_a_blocking_check_really_blocks(duck, blocking, loaded):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x,1", ",keyless,1", header="id,name,new")
+    result = materialize(duck, vault_assets(duck.project, blocking=blocking))
+    assert (result.success, failed_checks(result)) == (bool(loaded), {"drift", "open_rejects"})
+    assert duck.count("vault.hub_customer") == loaded
+
+
+def test_re_execution_runs_only_what_is_left_and_a_terminal_error_is_not_retried(duck, monkeypatch):
+    duck.manifest(FULL_CUSTOMERS).deliver(1, "a,x")
+    assets, real = vault_assets(duck.project, retry_policy=dg.RetryPolicy(max_retries=3)), Engine.run
+
+    def failing(engine, sql):
+        if (
+            sql.startswith('INSERT INTO "vault"."sat_profile" ("dv_hashkey_hub_customer", "dv_hashdiff"')
+            and "new_rows" in sql
+        ):
+            raise DvflowError("Broken")
+        return real(engine, sql)
+
+    job = dg.Definitions(
+        [assets], resources={"vault": VaultResource(db=duck.db)}
+    ).resolve_implicit_global_asset_job_def()
+    with dg.instance_for_test() as instance:
+        with monkeypatch.context() as patch:
+            patch.setattr(Engine, "run", failing)
+            first = job.execute_in_process(instance=instance, raise_on_error=False)
+        assert not first.success
+        assert not [event for event in first.all_events if event.is_step_up_for_retry]
+        monkeypatch.setenv("DVFLOW_DB", duck.db)
+        duck.write("again.py", AGAIN.format(path=str(duck.path)))
+        monkeypatch.syspath_prepend(duck.directory)
+        from again import job as rebuilt
+
+        options = dg.ReexecutionOptions(first.run_id)
+        with dg.execute_job(dg.reconstructable(rebuilt), instance, reexecution_options=options) as second:
+            assert (second.success, materialized(second)) == (True, ["sat_profile"])
+
+
+AGAIN = """
+import dagster as dg
+from dvflow import Project
+from dvflow.dagster import VaultResource, vault_assets
+
+def job():
+    assets = vault_assets(Project.load({path!r}))
+    definitions = dg.Definitions([assets], resources={{"vault": VaultResource()}}, executor=dg.in_process_executor)
+    return definitions.resolve_implicit_global_asset_job_def()
+"""
+
+
+def test_a_late_file_requests_its_partition_and_a_failed_run_is_tried_again(duck, monkeypatch):
+    duck.manifest(CUSTOMERS).deliver(5, "a,x")
+    definitions = vault_definitions(duck.project, duck.db, partitions_def=DAILY, sensor_seconds=0)
+    dg.Definitions.validate_loadable(definitions)
+    with dg.instance_for_test() as instance:
+        (request,) = tick(definitions, "shop_new_data", instance).run_requests
+        with monkeypatch.context() as patch:
+            patch.setattr("dvflow.runtime.runner.load", lambda *_: (_ for _ in ()).throw(DvflowError("Broken")))
+            assert not launch(definitions, request, instance).success
+        (request,) = tick(definitions, "shop_new_data", instance).run_requests
+        assert (request.partition_key, launch(definitions, request, instance).success) == ("2024-01-05", True)
+        assert not tick(definitions, "shop_new_data", instance).run_requests
+        duck.deliver(2, "a,late", ",keyless")
+        (request,) = tick(definitions, "shop_new_data", instance).run_requests
+        assert (request.partition_key, launch(definitions, request, instance).success) == ("2024-01-02", True)
+        reported = tick(definitions, "shop_error_marts", instance)
+        assert [event.passed for event in reported.asset_events] == [False]
+        assert not tick(definitions, "shop_error_marts", instance, reported.cursor).asset_events
+        assert [event.passed for event in tick(definitions, "shop_drift", instance).asset_events] == [True, True]
+    assert duck.history() == {"A": [(2, "late"), (5, "x")]}
+
+
+def test_two_first_partitions_together_and_a_single_run_backfill(duck):
+    duck.manifest(CUSTOMERS)
+    for number in range(1, 6):
+        duck.deliver(number, f"a,{number}")
+    assets = vault_assets(duck.project, partitions_def=DAILY)
+    with ThreadPoolExecutor(2) as pool:
+        assert all(
+            pool.map(lambda key: materialize(duck, assets, partition_key=key).success, ["2024-01-01", "2024-01-02"])
+        )
+    span = {"dagster/asset_partition_range_start": "2024-01-03", "dagster/asset_partition_range_end": "2024-01-04"}
+    assert materialize(duck, assets, tags=span).success
+    assert [number for number, _ in duck.history()["A"]] == [1, 2, 3, 4]
+
+
+def test_the_coverage_sensor_asks_for_a_refresh_and_what_reads_it(duck):
+    definitions = vault_definitions(bank.install(duck).project, duck.db, schedule="0 6 * * *")
+    duck.run()
+    with dg.instance_for_test() as instance:
+        assert not tick(definitions, "bank_coverage", instance).run_requests
+        duck.sql("INSERT INTO raw.payments_raw VALUES (7, '2024-01-01', 'P5', 'A1', 1, '2024-01-01')")
+        (request,) = tick(definitions, "bank_coverage", instance).run_requests
+    assert {"payments", "sat_bv_balance"} <= {key.path[-1] for key in request.asset_selection}
+
+
+def test_the_component(duck, monkeypatch):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x")
+    duck.write("team/__init__.py", "")
+    duck.write(
+        "team/defs/vault/defs.yaml",
+        "type: dvflow.dagster.VaultComponent\nattributes: {manifest: ../../../vault.yaml, db_env: WAREHOUSE}",
+    )
+    duck.write("pyproject.toml", '[tool.dg]\ndirectory_type = "project"\n[tool.dg.project]\nroot_module = "team"')
+    monkeypatch.syspath_prepend(duck.directory)
+    monkeypatch.setenv("WAREHOUSE", duck.db)
+    definitions = dg.load_from_defs_folder(path_within_project=duck.directory)
+    assert definitions.resolve_job_def("shop_load").execute_in_process().success
+    assert duck.history() == {"A": [(1, "x")]}
