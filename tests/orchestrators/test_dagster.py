@@ -136,8 +136,8 @@ from dvflow.dagster import VaultResource, vault_assets
 
 def job():
     assets = vault_assets(Project.load({path!r}))
-    definitions = dg.Definitions([assets], resources={{"vault": VaultResource()}}, executor=dg.in_process_executor)
-    return definitions.resolve_implicit_global_asset_job_def()
+    definitions = dg.Definitions([assets], jobs=[dg.define_asset_job("all")], resources={{"vault": VaultResource()}}, executor=dg.in_process_executor)
+    return definitions.resolve_job_def("all")
 """
 
 

@@ -262,6 +262,7 @@ class Session:
         sql = re.sub(r"TO_CHAR\((.*?), 'YYYY-MM-DD( HH24:MI:SS.FF[69])?'\)", _to_char, sql)
         sql = re.sub(r"FLATTEN\(INPUT => (.*), OUTER => TRUE\)", r"FLATTEN(INPUT => memory.main.dv_outer(\1))", sql)
         sql = re.sub(r'CAST\(("\w+") AS VARCHAR\)', r"memory.main.dv_text(\1)", sql)
+        sql = sql.replace("' +00:00'", "'+00:00'")
         sql = re.sub(r"\bUPPER\(", "memory.main.dv_upper(", sql)
         return re.sub(rf"HASH_AGG\(\*\) FROM ({NAME})", r"CAST(SUM(memory.main.dv_hash(t)) AS VARCHAR) FROM \1 t", sql)
 

@@ -1,0 +1,55 @@
+# Each target installs what it needs into .venv.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+export DAGSTER_DISABLE_TELEMETRY := 1
+export DO_NOT_TRACK := 1
+export AWS_EC2_METADATA_DISABLED := true
+export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
+export PATH := $(abspath $(BIN)):$(PATH)
+
+.PHONY: demo test lint bench airflow dagster docs
+
+demo: $(VENV)/core
+	$(BIN)/dvflow run examples/sp500.yaml
+	$(BIN)/dvflow history examples/sp500.yaml --hub company GOOG
+	$(BIN)/dvflow rejects examples/sp500.yaml
+	$(BIN)/dvflow report examples/sp500.yaml --out examples/sp500.html
+
+test: $(VENV)/dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/dev $(VENV)-peers/ready
+	DVFLOW_BENCH_PEERS=$(abspath $(VENV)-peers)/bin/python $(BIN)/python -m benchmarks $(ARGS)
+
+airflow: $(VENV)/dev
+	$(BIN)/python -m scripts.serve airflow
+
+dagster: $(VENV)/dev
+	$(BIN)/python -m scripts.serve dagster
+
+docs: $(VENV)/dev
+	$(BIN)/python -m scripts.reference
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/core: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+	touch $@
+
+$(VENV)/dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+$(VENV)-peers/ready: benchmarks/peers.txt | $(BIN)/uv
+	$(PYTHON) -m venv $(VENV)-peers
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV)-peers/bin/python -r benchmarks/peers.txt
+	touch $@

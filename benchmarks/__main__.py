@@ -1,0 +1,26 @@
+"""Usage: python -m benchmarks [--rounds N] [NAME ...]"""
+
+import argparse
+import pkgutil
+
+BENCHMARKS = {
+    "duckdb": "loads:duckdb_loads",
+    "postgres": "loads:postgres_loads",
+    "history": "loads:history",
+    "pending": "loads:pending",
+    "tenfold": "loads:tenfold",
+    "dedup": "dedup:refresh",
+    "memory": "file_memory:tenfold_file",
+    "peer": "peer_loads:datavault4sqlglot",
+    "graphs": "graphs:building",
+    "idle": "graphs:idle_task",
+    "statements": "statements:on_snowflake",
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(BENCHMARKS)} (default: all)")
+parser.add_argument("--rounds", type=int, default=3)
+arguments = parser.parse_args()
+print("| Work | dvflow | Against | Ratio | Target |\n|---|---|---|---|---|")
+for name in arguments.names or BENCHMARKS:
+    pkgutil.resolve_name(f"benchmarks.{BENCHMARKS[name]}")(arguments.rounds)

@@ -1,0 +1,7 @@
+{# Whether any key is told twice for one time. If none is, no rows conflict, and the loaders need not look for repeats. #}
+{% import "macros/screening.sql" as screening with context %}
+SELECT COUNT(*) FROM (
+    SELECT 1 AS one FROM {{ screening.typed(intake) | indent(4) }} typed
+    GROUP BY {{ conflict.parts | join(", ") }}{{ ", dv_applied_timestamp" if intake.source.applied_column }}
+    HAVING COUNT(*) > 1
+) repeated

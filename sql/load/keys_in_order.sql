@@ -1,0 +1,13 @@
+{# keys.sql for one delivery of one applied timestamp, whose rows all carry the same metadata. #}
+{% import "macros/lists.sql" as list with context %}
+{% set hashkey = unit.entity.hashkey | q %}
+SELECT {{ "DISTINCT " if not is_distinct }}{{ list.columns(feeds[0][1]) }}, {{ batch.applied | lit }} AS dv_applied_timestamp,
+    {{ batch.ids[0] }} AS dv_delivery_id, {{ unit.flow.source.record_source | lit }} AS dv_recordsource
+FROM (
+{% for view, feed in feeds %}
+    {{ "UNION ALL " if not loop.first }}SELECT {% for name, value in feed.items() %}{{ value }} AS {{ name | q }}{{ ", " if not loop.last }}{% endfor %}
+
+    FROM {{ view | rel }} WHERE dv_delivery_id = {{ batch.ids[0] }}
+{% endfor %}
+) s
+WHERE NOT EXISTS (SELECT 1 FROM {{ unit.relation | rel }} v WHERE v.{{ hashkey }} = s.{{ hashkey }})
