@@ -24,7 +24,7 @@ def scratch():
 def two_days(names, scale, new_db, load, satellite):
     """`load(directory, db, applied, files)` returns its cost."""
     files = {"first load": [tpch.table(n, scale) for n in names], "next day": [tpch.next_day(n, scale) for n in names]}
-    changed = duckdb.sql(
+    changed = duckdb.execute(
         f"SELECT count(*) + count(*) FILTER (o_comment = 'changed') FROM '{files['next day'][-1]}'"
     ).fetchone()[0]
     with scratch() as directory:
@@ -109,7 +109,7 @@ def history(rounds):
             return {"cost": cost}
 
     try:
-        rows = duckdb.sql(f"SELECT count(*) FROM '{_delta(105)}'").fetchone()[0]
+        rows = duckdb.execute(f"SELECT count(*) FROM '{_delta(105)}'").fetchone()[0]
         dvflow(tpch.CACHE / "after10" / "vault.yaml", in_file(tpch.CACHE / "after10"))
         few, many, late = alternate(
             rounds, lambda: one_more(10, 999, rows), lambda: one_more(100, 999, rows), lambda: one_more(100, 1, rows)
@@ -126,7 +126,7 @@ def _first_load(files, delivery="full", env=None):
         for number, path in enumerate(files):
             tpch.deliver(directory, "orders", path, _day(number))
         cost = dvflow(tpch.manifest(directory, ["orders"], delivery), in_file(directory), env)
-        rows = duckdb.sql(f"SELECT count(*) FROM read_parquet({list(map(str, files))})").fetchone()[0]
+        rows = duckdb.execute(f"SELECT count(*) FROM read_parquet({list(map(str, files))})").fetchone()[0]
         assert tpch.count(in_file(directory), "vault.sat_order") == rows + 1
         return {"cost": cost}
 

@@ -122,6 +122,15 @@ class Dialect(ABC):
     def trim(self, text: str) -> str:
         return f"TRIM({text}, ' ')"
 
+    def trim_column(self, column: str) -> str:
+        """As `trim`, for what is cheap to repeat."""
+        return self.trim(column)
+
+    def joined(self, texts: Sequence[str], *, drops_trailing: bool) -> str:
+        """Texts that are never NULL, with || between them. No escaped text ends in a bar."""
+        joined = " || '||' || ".join(texts) or "''"
+        return f"RTRIM({joined}, '|')" if drops_trailing else joined
+
     def bytewise(self, text: str) -> str:
         """An expression that sorts like the text's UTF-8 bytes."""
         return text
@@ -132,6 +141,11 @@ class Dialect(ABC):
     def concatenated(self, text: str, order: str) -> str:
         """An aggregate: the texts end to end, in the bytewise order of `order`."""
         return f"STRING_AGG({text}, '' ORDER BY {self.bytewise(order)})"
+
+    def newest(self, key: str, column: str, rows: str) -> str:
+        """A query for each key of a satellite's `rows`, with the column of its row in force."""
+        rank = f"ROW_NUMBER() OVER (PARTITION BY {key} ORDER BY dv_applied_timestamp DESC, dv_load_timestamp DESC)"
+        return f"SELECT * FROM (SELECT {key}, {column}, {rank} AS dv_rank FROM {rows}) ranked WHERE dv_rank = 1"
 
     def add_microseconds(self, timestamp: str, count: str) -> str:
         return f"({timestamp} + {count} * INTERVAL '1 microsecond')"

@@ -33,6 +33,16 @@ class DuckDBDialect(Dialect):
         # In a file called vault.duckdb, "vault"."x" is ambiguous to whoever opens it.
         return self.quote(relation.name)
 
+    def trim_column(self, column: str) -> str:
+        # TRIM decodes every character, and most text has nothing to trim.
+        return f"CASE WHEN PREFIX({column}, ' ') OR SUFFIX({column}, ' ') THEN {self.trim(column)} ELSE {column} END"
+
+    def joined(self, texts: Sequence[str], *, drops_trailing: bool) -> str:
+        joined = f"CONCAT_WS('||', {', '.join(texts)})" if texts else "''"
+        if drops_trailing and texts:
+            return f"CASE WHEN {texts[-1]} = '' THEN RTRIM({joined}, '|') ELSE {joined} END"
+        return joined
+
     def bytewise(self, text: str) -> str:
         return f"ENCODE({text})"
 
@@ -46,6 +56,11 @@ class DuckDBDialect(Dialect):
     def other_text(self, value: str, native_type: str) -> str:
         is_nested = native_type.startswith(("STRUCT", "MAP")) or native_type.endswith("]")
         return super().other_text(f"TO_JSON({value})" if is_nested else value, native_type)
+
+    def newest(self, key: str, column: str, rows: str) -> str:
+        # One number orders by both times, and is faster to compare than a pair.
+        order = f"CAST(EPOCH_US(dv_applied_timestamp) AS HUGEINT) * {2**62} + EPOCH_US(dv_load_timestamp)"
+        return f"SELECT {key}, ARG_MAX({column}, {order}) AS {column} FROM {rows} GROUP BY {key}"
 
     def add_microseconds(self, timestamp: str, count: str) -> str:
         return f"({timestamp} + TO_MICROSECONDS({count}))"

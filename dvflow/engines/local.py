@@ -12,7 +12,7 @@ import duckdb
 from dvflow.errors import DvflowError
 from dvflow.model.columns import Column
 
-SESSION_SETTINGS = "SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
+SESSION_SETTINGS = "SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET preserve_insertion_order = false"
 
 
 @contextmanager

@@ -132,7 +132,7 @@ class PostgresEngine(Engine):
         lock, statement = (min(int(t.total_seconds() * 1000), 2**31 - 1) for t in (timeouts.lock, timeouts.statement))
         return (
             "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET extra_float_digits = 1; SET jit = off;"
-            " SET standard_conforming_strings = on; SET client_min_messages = error;"
+            " SET standard_conforming_strings = on; SET client_min_messages = error; SET default_statistics_target = 10;"
             f" SET lock_timeout = {lock}; SET statement_timeout = {statement};"
             # A paused worker loses its lock, and with it the connection through which it could write.
             f" SET idle_in_transaction_session_timeout = {max(lock // 2, 1000)};"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -123,7 +123,7 @@ class Intake:
         # The dvos recipe hashes a table's blank key apart from a NULL one.
         keeps_blanks = self.flow.settings.hash.recipe == "dvos" and self.source.table
         if column.type == TEXT and not keeps_blanks:
-            return f"CASE WHEN {self.dialect.trim(raw)} <> '' THEN {raw} END"
+            return f"CASE WHEN {self.dialect.trim_column(raw)} <> '' THEN {raw} END"
         return raw
 
     def as_delivered(self, alias: str, column: Column) -> str:
@@ -158,23 +158,40 @@ class Intake:
         """A verdict is a position in this list."""
         return (*self.row_rules, *self.conflicts)
 
-    def statements(self, delivery_id: str, label: Label, stamp: Stamp) -> Iterator[tuple[str, str]]:
-        """Each statement with the name of its template. `trap` does nothing unless a `judge_*` noted a verdict."""
-        origin_id = str(self.amends) if self.amends else delivery_id
+    def repeats(self, conflict: Conflict) -> str:
+        return render("landing/repeats", self.dialect, self.flow.settings, intake=self, conflict=conflict)
 
-        def step(name: str, **context: Any) -> tuple[str, str]:
-            shared = {"intake": self, "delivery_id": delivery_id, "origin_id": origin_id, "stamp": stamp}
-            shared |= {"label": label}
-            return name, render(f"landing/{name}", self.dialect, self.flow.settings, **shared, **context)
-
-        yield step("judge_rows")
+    def judging(self, delivery_id: str, label: Label, distinct_keys: Sequence[str] = ()) -> Iterator[str]:
+        """The statements that note verdicts."""
+        yield self._step("judge_rows", delivery_id, label)
         for verdict, conflict in enumerate(self.conflicts, len(self.row_rules)):
-            yield step("judge_conflicts", conflict=conflict, verdict=verdict)
-        yield step("land")
-        yield step("trap")
-        yield step("record")
+            if conflict.name not in distinct_keys:
+                yield self._step("judge_conflicts", delivery_id, label, conflict=conflict, verdict=verdict)
+
+    def landing(
+        self,
+        delivery_id: str,
+        label: Label,
+        stamp: Stamp,
+        distinct_keys: Sequence[str] = (),
+        *,
+        has_verdicts: bool = True,
+    ) -> Iterator[str]:
+        """The statements that follow them."""
+        yield self._step("land", delivery_id, label, stamp=stamp, has_verdicts=has_verdicts)
+        if has_verdicts:
+            yield self._step("trap", delivery_id, label)
+        yield self._step("record", delivery_id, label, stamp=stamp, distinct_keys=json.dumps(list(distinct_keys)))
         if self.source.is_full and not self.amends and not self.source.complete_when:
-            yield step("snapshots")
+            yield self._step("snapshots", delivery_id, label)
+
+    def statements(self, delivery_id: str, label: Label, stamp: Stamp) -> list[str]:
+        """For a script, which cannot leave any out."""
+        return [*self.judging(delivery_id, label), *self.landing(delivery_id, label, stamp)]
+
+    def _step(self, name: str, delivery_id: str, label: Label, **context: Any) -> str:
+        shared = {"intake": self, "delivery_id": delivery_id, "origin_id": self.amends or delivery_id, "label": label}
+        return render(f"landing/{name}", self.dialect, self.flow.settings, **shared, **context)
 
     def _type_rules(self) -> Iterator[RowRule]:
         for position, column in enumerate(self.source.columns):

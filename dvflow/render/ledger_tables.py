@@ -36,7 +36,7 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 *required(source=TEXT, delivery_id=INTEGER, origin_id=INTEGER, kind=TEXT),
                 *nullable(path=TEXT, digest=TEXT, applied_from=TIMESTAMP, applied_to=TIMESTAMP),
                 *required(rows_read=INTEGER, rows_accepted=INTEGER, rows_trapped=INTEGER),
-                *nullable(header=TEXT, reason=TEXT),
+                *nullable(header=TEXT, distinct_keys=TEXT, reason=TEXT),
                 *required(load_id=TEXT, run_id=TEXT, user_id=TEXT, landed_at=TIMESTAMP),
             ),
             table(

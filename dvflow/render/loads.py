@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.entities import HubFeed, LinkFeed
+from dvflow.model.relation import Relation
 from dvflow.plan.derive import loader_id
 from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
 from dvflow.plan.window import Window
@@ -30,6 +32,20 @@ class Stamp:
     user_id: str = ":user_id"
 
 
+@dataclass(frozen=True)
+class InOrder:
+    """Deliveries that come after all that a loader has consumed.
+
+    `applied` is their applied timestamp, if they have only one. No key named in `distinct_keys` is told twice for one
+    time. `is_small` says that they touch few of the stored keys.
+    """
+
+    ids: list[int]
+    applied: datetime | None
+    distinct_keys: frozenset[str]
+    is_small: bool
+
+
 def follows(unit: LoaderUnit) -> str | None:
     """The unit that must consume a delivery first. Effectivity finds a stored relationship's driver in the link."""
     if isinstance(unit, SatelliteUnit) and unit.satellite.drivers:
@@ -49,16 +65,33 @@ def new_rows(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, *, is_audit: bo
         timeline = Timeline(dialect, unit.flow, unit.satellite, mapped, is_audit)
         observations = staging.secondary_staging(timeline) if is_audit and timeline.secondary else None
         return render("load/satellite", dialect, settings, t=timeline, observations=observations)
-    if isinstance(unit, HubUnit):
-        feeds = [
-            (names.staged(unit.flow, feed), _hub_values(Recipe(dialect, settings.hash), feed)) for feed in unit.feeds
-        ]
-    else:
-        feeds = [(names.staged(unit.flow, unit.feed), _link_values(dialect, unit.feed))]
-    return render("load/keys", dialect, settings, unit=unit, feeds=feeds, is_audit=is_audit)
+    return render("load/keys", dialect, settings, unit=unit, feeds=_feeds(dialect, unit), is_audit=is_audit)
 
 
-def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp) -> str:
+def new_rows_in_order(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, batch: InOrder) -> str | None:
+    """The same rows as `new_rows`, for less. None if the unit has no cheaper way to them."""
+    query = partial(render, dialect=dialect, settings=unit.flow.settings, batch=batch)
+    if isinstance(unit, SatelliteUnit):
+        timeline = Timeline(dialect, unit.flow, unit.satellite, mapped)
+        is_distinct = rules.key_name(unit.satellite.feed, unit.satellite.child_key) in batch.distinct_keys
+        return None if timeline.secondary else query("load/satellite_in_order", t=timeline, is_distinct=is_distinct)
+    if batch.applied is None or unit.flow.source.record_source_column:
+        return None
+    deciding = unit.feeds if isinstance(unit, HubUnit) else (unit.feed, *unit.feed.participants)
+    is_single = len(deciding) == 1 if isinstance(unit, HubUnit) else not unit.feed.unravelled
+    is_distinct = is_single and any(rules.key_name(feed) in batch.distinct_keys for feed in deciding)
+    return query("load/keys_in_order", unit=unit, feeds=_feeds(dialect, unit), is_distinct=is_distinct)
+
+
+def _feeds(dialect: Dialect, unit: HubUnit | LinkUnit) -> list[tuple[Relation, dict[str, str]]]:
+    if isinstance(unit, LinkUnit):
+        return [(names.staged(unit.flow, unit.feed), _link_values(dialect, unit.feed))]
+    recipe = Recipe(dialect, unit.flow.settings.hash)
+    return [(names.staged(unit.flow, feed), _hub_values(recipe, feed)) for feed in unit.feeds]
+
+
+def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp, *, has_row_numbers: bool = False) -> str:
+    """With `has_row_numbers`, dv_sid counts by those: it then has gaps, but the engine need not line the rows up."""
     stamped = {
         "dv_load_timestamp": stamp.load_timestamp,
         "dv_task_id": stamp.run_id,
@@ -68,7 +101,15 @@ def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp) -> str:
     if not isinstance(unit, HubUnit | LinkUnit):
         stamped["dv_tenant_id"] = dialect.literal(unit.satellite.feed.tenant)
     table = vault_table(unit.flow, unit.entity)
-    return render("load/insert", dialect, unit.flow.settings, table=table, new_rows=rows, stamped=stamped)
+    return render(
+        "load/insert",
+        dialect,
+        unit.flow.settings,
+        table=table,
+        new_rows=rows,
+        stamped=stamped,
+        ordinal="dv_row_number" if has_row_numbers else dialect.row_counter,
+    )
 
 
 def record(

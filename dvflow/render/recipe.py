@@ -37,7 +37,7 @@ class Recipe:
         dialect = self.dialect
         match type.name:
             case "text":
-                return dialect.trim(value)
+                return dialect.trim_column(value)
             case "decimal":
                 return dialect.decimal_text(value, type)
             case "float":
@@ -62,7 +62,7 @@ class Recipe:
         elif column.type.name == "text":
             text = value if treatment in ("no_trim", "exact") else text
             text = dialect.composed(text) if treatment == "nfc" else text
-            text = self._casesafe(text) if treatment == "casesafe_18" else text
+            text = self._casesafe(dialect.trim(value)) if treatment == "casesafe_18" else text
             text = text if treatment in ("case_sensitive", "exact") else dialect.upper_key(text)
         return f"COALESCE({text}, '-1')"
 
@@ -86,9 +86,7 @@ class Recipe:
 
     def diff_input(self, operands: Sequence[Operand]) -> str:
         texts = [f"COALESCE({self._escaped(self.text(value, type), type)}, '')" for value, type in operands]
-        joined = SEPARATOR.join(texts) or "''"
-        # No escaped value ends in a bar, so this drops exactly the trailing separators.
-        return joined if self.settings.recipe == "dvos" else f"RTRIM({joined}, '|')"
+        return self.dialect.joined(texts, drops_trailing=self.settings.recipe != "dvos")
 
     def hashdiff(self, operands: Sequence[Operand]) -> str:
         return self.digest(self.diff_input(operands))

@@ -10,7 +10,7 @@ from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.business import REVENUE
 from dvflow.model.columns import Column
-from dvflow.model.entities import Satellite
+from dvflow.model.entities import HubFeed, LinkFeed, Satellite
 from dvflow.model.source import Check
 from dvflow.model.vault import Flow
 from dvflow.render.parsing import json_skeleton, parsed
@@ -28,8 +28,10 @@ class RowRule:
 
 @dataclass(frozen=True)
 class Conflict:
-    """Rows with one `key` must have one `state`."""
+    """Rows with one `key` must have one `state`. Grouping by `parts` is a cheaper way to the same keys."""
 
+    name: str
+    parts: list[str]
     reason: str
     key: str
     state: str
@@ -99,6 +101,21 @@ def _broken_when(dialect: Dialect, check: Check) -> str:
     return f"{column} {'<' if check.kind == 'min' else '>'} {values}"
 
 
+def key_name(feed: HubFeed | LinkFeed, child_key: Iterable[Column] = ()) -> str:
+    """Part of the stored format: how the ledger names a key that a delivery does not repeat."""
+    return " ".join([feed.staged_hashkey, *(column.name for column in child_key)])
+
+
+def _key_parts(recipe: Recipe, feed: HubFeed | LinkFeed, child_key: tuple[Column, ...]) -> list[str]:
+    if isinstance(feed, LinkFeed) or len(feed.columns) > 1:
+        parts = [recipe.key_input(feed)]
+    elif feed.columns[0].type.name == "integer":
+        parts = [f"COALESCE({recipe.dialect.quote(feed.columns[0].name)}, -1)"]
+    else:
+        parts = [recipe.key_part(feed.columns[0], feed.treatment)]
+    return parts + [recipe.diff_input(recipe.operands(child_key))] * bool(child_key)
+
+
 def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Conflict]:
     """One per distinct key, however many satellites share it."""
     by_key = defaultdict(list)
@@ -112,7 +129,14 @@ def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Confl
         attributes = list(dict.fromkeys(column for satellite in sharing for column in satellite.attributes))
         tables = ", ".join(satellite.table for satellite in sharing)
         reason = f"Another row of this delivery has the same key and applied timestamp, and differs for {tables}"
-        yield Conflict(reason, key, recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(attributes))})"))
+        feed = sharing[0].feed
+        yield Conflict(
+            key_name(feed, child_key),
+            _key_parts(recipe, feed, child_key),
+            reason,
+            key,
+            recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(attributes))})"),
+        )
 
 
 def _listed(columns: Iterable[Column]) -> str:

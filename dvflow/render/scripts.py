@@ -33,15 +33,9 @@ def scripts(vault: Vault, dialect: Dialect, tasks: str | None = None) -> Iterato
     yield "deploy/1_ledger.sql", list(objects.ledger_statements(dialect, vault.settings, lambda _: False))
     for name, flow in vault.flows.items():
         yield f"deploy/2_{name}.sql", list(_deploy(dialect, vault, flow))
-        yield (
-            f"load/land_{name}.sql",
-            [
-                sql
-                for _, sql in Intake(
-                    dialect, flow, fixed_applied=None if flow.source.applied_column else ":applied_timestamp"
-                ).statements(":delivery_id", Label("table" if flow.source.table else "file", ""), Stamp())
-            ],
-        )
+        intake = Intake(dialect, flow, fixed_applied=None if flow.source.applied_column else ":applied_timestamp")
+        label = Label("table" if flow.source.table else "file", "")
+        yield f"load/land_{name}.sql", intake.statements(":delivery_id", label, Stamp())
         if tasks:
             yield f"deploy/3_tasks_{name}.sql", list(task_statements(dialect, flow, tasks))
         checks = list(landing_checks(dialect, flow))

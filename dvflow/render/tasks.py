@@ -83,7 +83,7 @@ def landing_steps(dialect: Dialect, flow: Flow) -> list[Step]:
             f"SELECT COALESCE(MAX(delivery_id), 0) + 1 FROM {deliveries} WHERE source = {dialect.literal(source.name)}",
             "delivery_id",
         ),
-        *(Step(sql, when="work") for _, sql in intake.statements(":delivery_id", label, Stamp())),
+        *(Step(sql, when="work") for sql in intake.statements(":delivery_id", label, Stamp())),
         Step(capture.remember()),
         Step("COMMIT"),
     ]

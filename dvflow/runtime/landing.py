@@ -16,6 +16,7 @@ from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session
 
 T = TypeVar("T")
+_ROWS_WORTH_ANALYSING = 10_000
 
 
 class _MissingRowsError(Exception):
@@ -47,13 +48,14 @@ def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delive
     )
     if revision != ensure_deployed(session, flow).revision:
         raise changed_under_us(flow)
-    verdicts = 0
     engine.expect_bulk()
-    for step, statement in intake.statements(str((last_id or 0) + 1), label, session.stamp(load_id, moment)):
-        if step.startswith("judge"):
-            verdicts += engine.execute(statement)
-        elif step != "trap" or verdicts:
-            engine.execute(statement)
+    delivery_id = str((last_id or 0) + 1)
+    distinct = [] if intake.amends else [one.name for one in intake.conflicts if not engine.value(intake.repeats(one))]
+    verdicts = sum(map(engine.execute, intake.judging(delivery_id, label, distinct)))
+    for statement in intake.landing(
+        delivery_id, label, session.stamp(load_id, moment), distinct, has_verdicts=bool(verdicts)
+    ):
+        engine.execute(statement)
     if verdicts:
         engine.execute(f"DELETE FROM {intake.verdicts}")
     delivery = next(
@@ -61,6 +63,8 @@ def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delive
     )
     if delivery is None:
         return None
+    if delivery.rows_read > _ROWS_WORTH_ANALYSING:
+        engine.analyze(f"{engine.dialect.relation(names.landing(flow))} (dv_delivery_id, dv_is_trapped)")
     if not intake.amends:
         _hold_beyond_thresholds(session, flow, delivery)
     if newest and delivery.applied_from and delivery.applied_from <= newest:

@@ -33,6 +33,7 @@ class Delivery:
     rows_trapped: int
     reason: str | None
     landed_at: datetime
+    distinct_keys: str | None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from dvflow.plan.units import LoaderUnit, SatelliteUnit
 from dvflow.render import loads
 from dvflow.runtime import evidence, rules, streams
 from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed
-from dvflow.runtime.ledger import Delivery, standing
+from dvflow.runtime.in_order import in_order
+from dvflow.runtime.ledger import Delivery, Gap, standing
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session, new_load_id
 
@@ -111,23 +112,28 @@ class _Load:
         moment = later_than(session, unit.relation, previous, moment)
         known = ledger.consumed(unit.source, unit.id)
         claimed = [delivery for delivery, load_number in known if load_number == number]
-        self._refuse_missing_rows([delivery for delivery, _ in known], claimed)
-        engine.expect_bulk()
+        gap = ledger.gap(unit.source)
+        self._refuse_missing_rows([delivery for delivery, _ in known], claimed, gap)
+        mapped, batch = self.deployment.definition.mapped, in_order([delivery for delivery, _ in known], claimed, gap)
+        rows = batch and loads.new_rows_in_order(dialect, unit, mapped, batch)
+        if not (rows and batch and batch.is_small):
+            engine.expect_bulk()
         self._refuse_unscreened(claimed)
-        rows = loads.new_rows(dialect, unit, self.deployment.definition.mapped)
-        self.result.sql = loads.insert(dialect, unit, rows, session.stamp(self.load_id, moment))
+        is_numbered = bool(rows) and len(claimed) == 1
+        rows = rows or loads.new_rows(dialect, unit, mapped)
+        self.result.sql = loads.insert(
+            dialect, unit, rows, stamp := session.stamp(self.load_id, moment), has_row_numbers=is_numbered
+        )
         inserted = engine.execute(self.result.sql)
         counts = (len(claimed), sum(delivery.rows_accepted for delivery in claimed), inserted)
-        stamp = session.stamp(self.load_id, moment)
         engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id))
         return counts
 
-    def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery]) -> None:
+    def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery], gap: Gap | None) -> None:
         flow = self.unit.flow
         times = [delivery.applied_from for delivery in claimed if delivery.applied_from]
         if not times:
             return
-        gap = self.session.ledger.gap(flow.source.name)
         needed = evidence.needed_from(known, min(times), gap)
         if gap and any(gap.covers(delivery) for delivery in claimed):
             self.result.warnings.append(f"Landing rows up to {gap.applied_to} are gone, so its history starts after")

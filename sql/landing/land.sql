@@ -6,7 +6,9 @@ INSERT INTO {{ names.landing(intake.flow) | rel }} (
     dv_recordsource, dv_task_id, dv_user_id, dv_unmapped, {{ list.columns(intake.source.columns) }}
 )
 SELECT {{ delivery_id }}, {{ origin_id }}, typed.dv_row_number, typed.dv_applied_timestamp, {{ stamp.load_timestamp }},
-    j.dv_verdict IS NOT NULL, {{ intake.record_source }}, {{ stamp.run_id }}, {{ stamp.user_id }}, typed.dv_unmapped,
+    {{ "j.dv_verdict IS NOT NULL" if has_verdicts else "FALSE" }}, {{ intake.record_source }}, {{ stamp.run_id }}, {{ stamp.user_id }}, typed.dv_unmapped,
     {{ list.columns(intake.source.columns, "typed") }}
 FROM {{ screening.typed(intake) }} typed
+{% if has_verdicts %}
 LEFT JOIN {{ screening.verdicts(intake) }} j ON j.dv_row_number = typed.dv_row_number
+{% endif %}

@@ -4,7 +4,7 @@ INSERT INTO {{ table.relation | rel }} ({{ list.columns(table.columns) }})
 SELECT
 {% for column in table.columns %}
 {% if column.name == "dv_sid" %}
-    (SELECT MAX(dv_sid) FROM {{ table.relation | rel }}) + {{ d.row_counter }}
+    (SELECT MAX(dv_sid) FROM {{ table.relation | rel }}) + {{ ordinal }}
 {%- else %}
     {{ stamped.get(column.name) or column | q }}
 {%- endif %}{{ "," if not loop.last }}

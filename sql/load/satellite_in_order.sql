@@ -3,7 +3,7 @@
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/observations.sql" as observe with context %}
 {% set satellite = t.satellite %}
-{% set key = list.columns(satellite.key) %}
+{% set hashkey = satellite.hashkey | q %}
 WITH dv_rows AS (
     {{ evidence.staged(t) }}
     WHERE s.dv_delivery_id IN ({{ batch.ids | join(", ") }})
@@ -15,11 +15,18 @@ SELECT o.*, FALSE AS dv_is_void
 {% if batch.applied %}
 FROM dv_observed o
 {% else %}
-FROM (SELECT e.*, LAG(dv_hashdiff) OVER (PARTITION BY {{ key }} ORDER BY dv_applied_timestamp) AS dv_hashdiff_before FROM dv_observed e) o
+FROM (
+    SELECT e.*, LAG(dv_hashdiff) OVER (PARTITION BY {{ list.columns(satellite.key) }} ORDER BY dv_applied_timestamp) AS dv_hashdiff_before
+    FROM dv_observed e
+) o
 {% endif %}
-{% if batch.is_first %}
-{{ "" if batch.applied else "WHERE o.dv_hashdiff_before IS NULL OR o.dv_hashdiff_before <> o.dv_hashdiff" }}
+{% if batch.is_small and d.capabilities.indexes %}
+LEFT JOIN LATERAL (
+    SELECT v.dv_hashdiff FROM {{ t.target | rel }} v WHERE {{ list.same(satellite.key, "v", "o") }}
+    ORDER BY v.dv_applied_timestamp DESC, v.dv_load_timestamp DESC LIMIT 1
+) c ON TRUE
 {% else %}
-{{ d.latest_hashdiffs(t.target, satellite.key, batch.is_small) }}
-WHERE o.dv_hashdiff <> COALESCE({{ "" if batch.applied else "o.dv_hashdiff_before, " }}c.dv_hashdiff, {{ recipe.zero }})
+{% set stored %}{{ t.target | rel }}{% if batch.is_small %} WHERE {{ hashkey }} IN (SELECT {{ hashkey }} FROM dv_observed){% endif %}{% endset %}
+LEFT JOIN ({{ d.newest(list.columns(satellite.key), "dv_hashdiff", stored) }}) c ON {{ list.same(satellite.key, "c", "o") }}
 {% endif %}
+WHERE o.dv_hashdiff <> COALESCE({{ "" if batch.applied else "o.dv_hashdiff_before, " }}c.dv_hashdiff, {{ recipe.zero }})

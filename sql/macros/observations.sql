@@ -9,14 +9,17 @@
 
 
 {# One row is the state: the winning claim's. #}
-{% macro single_rows(t, satellite) -%}
+{% macro single_rows(t, satellite, is_distinct=false) -%}
 {% set key = satellite.feed.staged_hashkey | q %}
 {% set child_key = t.staged_name("childkey", satellite) | q %}
 SELECT {{ key }} AS {{ satellite.hashkey | q }},{% if satellite.has_child_key %} {{ child_key }} AS dv_childkey,{% endif %}
 
-        dv_applied_timestamp, dv_delivery_id, dv_recordsource, {{ t.staged_name("hashdiff", satellite) | q }} AS dv_hashdiff
+        dv_applied_timestamp, dv_delivery_id, dv_row_number, dv_recordsource, {{ t.staged_name("hashdiff", satellite) | q }} AS dv_hashdiff
         {%- for name, value in t.payload(satellite) %}, {{ value }} AS {{ name | q }}{% endfor %}
 
+{% if is_distinct %}
+    FROM dv_rows
+{%- else %}
     FROM (
         SELECT r.*, ROW_NUMBER() OVER (
             PARTITION BY {{ key }},{% if satellite.has_child_key %} {{ child_key }},{% endif %} dv_applied_timestamp
@@ -25,6 +28,7 @@ SELECT {{ key }} AS {{ satellite.hashkey | q }},{% if satellite.has_child_key %}
         FROM dv_rows r
     ) ranked
     WHERE dv_rank = 1
+{%- endif %}
 {%- endmacro %}
 
 

@@ -17,7 +17,7 @@ DAMAGE = [
     (
         "duplicate_versions",
         "vault.sat_profile",
-        "INSERT INTO vault.sat_profile SELECT * FROM vault.sat_profile WHERE dv_sid = 1",
+        "INSERT INTO vault.sat_profile SELECT * FROM vault.sat_profile WHERE name = 'A'",
     ),
     ("orphans", "vault.lnk_served", "DELETE FROM vault.hub_agent"),
     ("orphans", "vault.sat_profile", "DELETE FROM vault.hub_customer"),

@@ -111,8 +111,8 @@ def test_re_execution_runs_only_what_is_left_and_a_terminal_error_is_not_retried
         return real(engine, sql)
 
     job = dg.Definitions(
-        [assets], resources={"vault": VaultResource(db=duck.db)}
-    ).resolve_implicit_global_asset_job_def()
+        [assets], jobs=[dg.define_asset_job("all")], resources={"vault": VaultResource(db=duck.db)}
+    ).resolve_job_def("all")
     with dg.instance_for_test() as instance:
         with monkeypatch.context() as patch:
             patch.setattr(Engine, "run", failing)

@@ -74,7 +74,7 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
         unmapped={key: texts[position] for key, position in match.unmapped.items()},
         row_number=row_number,
     )
-    rows = RawRows(query, frozenset(typed), is_columnar=True)
+    rows = RawRows(query, frozenset(typed), is_columnar="OVER" not in row_number)
     return FileContents(rows, header, match.new_columns, (), tuple(map(str, natives)), has_native_numbers=True)
 
 
