@@ -8,6 +8,7 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     DAGSTER_DISABLE_TELEMETRY="1",
     DO_NOT_TRACK="1",
+    RUST_LOG="error",
     SNOWFLAKE_DISABLE_PLATFORM_DETECTION="true",
 )
 os.environ.pop("DVFLOW_DB", None)

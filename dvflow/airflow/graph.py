@@ -83,7 +83,8 @@ class _Builder:
         chain = self._gates(landing, prefix) if landing else []
         # A source that was skipped has no news, and what reads it may have other work.
         follows_others = not chain and (
-            not is_single or first.kind not in ("staging", "secondary_staging", "hub", "link", "satellite")
+            not is_single
+            or first.kind not in ("staging", "secondary_staging", "persistent_staging", "hub", "link", "satellite")
         )
         arguments = {"trigger_rule": "none_failed"} if follows_others else {}
         task = (OPERATORS[first.kind] if is_single else VaultOperator)(

@@ -149,6 +149,10 @@ class BusinessVaultOperator(VaultOperator):
     ui_color = "#f8cfa6"
 
 
+class PersistentStagingOperator(VaultOperator):
+    pass
+
+
 class DedupRefreshOperator(VaultOperator):
     ui_color = "#e5e0d5"
 
@@ -186,6 +190,7 @@ OPERATORS: dict[str, type[VaultOperator]] = {
     "hub": HubOperator,
     "link": LinkOperator,
     "satellite": SatelliteOperator,
+    "persistent_staging": PersistentStagingOperator,
     "business_vault": BusinessVaultOperator,
     "dedup_refresh": DedupRefreshOperator,
     "activity": ActivityOperator,

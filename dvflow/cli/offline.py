@@ -41,7 +41,7 @@ def validate(arguments: Namespace) -> None:
     """Report every mistake in a manifest."""
     project = Project.load(arguments.manifest)
     if arguments.dialect:
-        refuse_unsupported(_dialect(project, arguments.dialect), project._flows())
+        refuse_unsupported(dialect_of(project, arguments.dialect), project._vault)
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(unit.kind for unit in project.units).items())
     say(f"{project.name} is valid: {len(project.units)} units{f' ({kinds})' if kinds else ''}")
 
@@ -62,11 +62,19 @@ def plan(arguments: Namespace) -> None:
 
 def sql(arguments: Namespace) -> None:
     """Write every statement as .sql files."""
+    from dvflow.render.family import undeclared_roots
+    from dvflow.render.family_scripts import family_files
     from dvflow.render.scripts import file_text, scripts
+    from dvflow.render.templates import template_names
 
     project = Project.load(arguments.manifest)
-    found = scripts(project._vault, _dialect(project, arguments.dialect), arguments.tasks)
+    found = scripts(project._vault, dialect_of(project, arguments.dialect), arguments.tasks)
     files = {path: file_text(statements) for path, statements in found if statements}
+    files |= dict(family_files(project._vault, dialect_of(project, arguments.dialect)))
+    for flow in [flow for flow in project._flows() if flow.source.family][:1]:
+        for name in template_names(flow.settings):
+            for root in undeclared_roots(name, flow) if name.startswith(f"family/{arguments.dialect}/") else ():
+                say(f"Warning: {name} reads '{root}', which is not one of its roots", "yellow")
     write_files(arguments.out, files)
     say(f"Wrote {len(files)} files to {arguments.out}")
 
@@ -82,7 +90,8 @@ def grants(arguments: Namespace) -> None:
     if roles == Roles():
         raise UsageError("No role is named", "Add --loader, --reader or --pii-reader.")
     print(
-        *(f"{sql};" for sql in grant_statements(project._vault, _dialect(project, arguments.dialect), roles)), sep="\n"
+        *(f"{sql};" for sql in grant_statements(project._vault, dialect_of(project, arguments.dialect), roles)),
+        sep="\n",
     )
 
 
@@ -100,7 +109,7 @@ def write_files(directory: Path, files: dict[str, str]) -> None:
         raise UsageError(f"{error.filename} cannot be written: {error.strerror}", "Choose another place.") from None
 
 
-def _dialect(project: Project, name: str) -> Dialect:
+def dialect_of(project: Project, name: str) -> Dialect:
     return DIALECTS[name](project._vault.settings.schemas.ledger)
 
 

@@ -75,7 +75,9 @@ def _spec(project: Project, units: Sequence[Unit]) -> dg.AssetSpec:
     if columns := _columns(project, unit):
         listed = [dg.TableColumn(one.name, "binary" if one.type.name == "hash" else str(one.type)) for one in columns]
         metadata["dagster/column_schema"] = dg.TableSchema(listed)
-    group = {"secondary_staging": "staging", "dedup_refresh": "dedup"}.get(unit.kind, unit.kind)
+    group = {"secondary_staging": "staging", "persistent_staging": "staging", "dedup_refresh": "dedup"}.get(
+        unit.kind, unit.kind
+    )
     group = "raw_vault" if group in ("hub", "link", "satellite") else "marts" if isinstance(unit, MartUnit) else group
     return dg.AssetSpec(
         _key(unit.relation),

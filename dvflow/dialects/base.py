@@ -25,6 +25,9 @@ class Capabilities:
     roles: bool = True
     dynamic_tables: bool = False
     transactional_ddl: bool = True
+    transactions: bool = True
+    vault: bool = True
+    derived: bool = True  # rules, marts, dedup and arrays of keys
     masking_policies: bool = False
 
 
@@ -38,6 +41,8 @@ class Dialect(ABC):
     clock: ClassVar[str]  # now, in UTC without a zone
     row_counter: ClassVar[str] = "ROW_NUMBER() OVER ()"
     view_options: ClassVar[str] = ""
+    table_options: ClassVar[str] = ""
+    adding_column: ClassVar[str] = "ADD COLUMN IF NOT EXISTS"
     own_functions: ClassVar[tuple[str, ...]] = ()  # each has a template in sql/<dialect>/deploy/
 
     functions: Schema
@@ -64,6 +69,9 @@ class Dialect(ABC):
 
     def temporary(self, name: str) -> str:
         return name
+
+    def create_schema(self, schema: Schema) -> str:
+        return f"CREATE SCHEMA IF NOT EXISTS {self.schema(schema)}"
 
     def create_temporary(self, name: str) -> str:
         return f"CREATE OR REPLACE TEMPORARY TABLE {self.temporary(name)}"
@@ -130,6 +138,15 @@ class Dialect(ABC):
         """Texts that are never NULL, with || between them. No escaped text ends in a bar."""
         joined = " || '||' || ".join(texts) or "''"
         return f"RTRIM({joined}, '|')" if drops_trailing else joined
+
+    def collapse_spaces(self, text: str) -> str:
+        return self.replace_matches(text, " +", " ")
+
+    def truth(self, value: bool) -> str:
+        return self.literal(value)
+
+    def boolean_text(self, value: str) -> str:
+        return f"CASE WHEN {value} THEN 'true' WHEN NOT {value} THEN 'false' END"
 
     def bytewise(self, text: str) -> str:
         """An expression that sorts like the text's UTF-8 bytes."""
@@ -204,7 +221,7 @@ class Dialect(ABC):
         """
 
     @abstractmethod
-    def table_signature(self, table: str) -> str:
+    def table_signature(self, table: str, columns: Sequence[str]) -> str:
         """A query for one row that changes when the table's rows do."""
 
     def json_field(self, text: str, key: str) -> str:

@@ -75,7 +75,7 @@ class DuckDBDialect(Dialect):
         }.get(kind, f"[{', '.join(texts)}]")
         return f"UNNEST(LIST_APPEND({array}, NULL)) AS e (element)", "e.element"
 
-    def table_signature(self, table: str) -> str:
+    def table_signature(self, table: str, columns: Sequence[str]) -> str:
         return f"SELECT COUNT(*), SUM(HASH(dv_row)) FROM {table} dv_row"
 
     def json_text(self, value: str, path: Sequence[str]) -> str:

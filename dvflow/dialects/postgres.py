@@ -76,7 +76,7 @@ class PostgresDialect(Dialect):
         }.get(kind, f"ARRAY[{', '.join(texts)}]")
         return f"UNNEST(ARRAY_APPEND({array}, NULL)) AS e (element)", "e.element"
 
-    def table_signature(self, table: str) -> str:
+    def table_signature(self, table: str, columns: Sequence[str]) -> str:
         return f"SELECT COUNT(*), SUM(HASHTEXTEXTENDED(CAST(dv_row AS TEXT), 0)) FROM {table} dv_row"
 
     def json_text(self, value: str, path: Sequence[str]) -> str:

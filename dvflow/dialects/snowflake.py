@@ -121,7 +121,7 @@ class SnowflakeDialect(Dialect):
         is_nested = native_type in ("VARIANT", "OBJECT", "ARRAY")
         return f"TO_JSON({value})" if is_nested else super().other_text(value, native_type)
 
-    def table_signature(self, table: str) -> str:
+    def table_signature(self, table: str, columns: Sequence[str]) -> str:
         return f"SELECT COUNT(*), HASH_AGG(*) FROM {table}"
 
     def json_text(self, value: str, path: Sequence[str]) -> str:

@@ -8,7 +8,12 @@ from dvflow.engines.address import Address
 from dvflow.engines.base import Engine
 from dvflow.model.vault import Settings
 
-_CLASSES = {"duckdb": "DuckDBEngine", "postgres": "PostgresEngine", "snowflake": "SnowflakeEngine"}
+_CLASSES = {
+    "duckdb": "DuckDBEngine",
+    "postgres": "PostgresEngine",
+    "snowflake": "SnowflakeEngine",
+    "databricks": "DatabricksEngine",
+}
 
 __all__ = ["Address", "Engine", "engine_type", "open_engine"]
 

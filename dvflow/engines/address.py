@@ -13,7 +13,14 @@ from urllib.parse import parse_qsl, unquote
 from dvflow.errors import UsageError, did_you_mean
 
 _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+]+)://(?P<rest>.*)", re.DOTALL)
-_ENGINES = {"postgresql": "postgres", "postgres": "postgres", "snowflake": "snowflake", "duckdb": "duckdb"}
+_ENGINES = {
+    "postgresql": "postgres",
+    "postgres": "postgres",
+    "snowflake": "snowflake",
+    "duckdb": "duckdb",
+    "sc": "databricks",
+    "databricks": "databricks",
+}
 _SECRET_KEY = re.compile(r"password|token|secret|private_key|passcode|pwd", re.IGNORECASE)
 
 
@@ -37,6 +44,13 @@ class Address:
             raise UsageError(f"'{url['scheme']}://' names no engine", did_you_mean(url["scheme"], _ENGINES))
         if engine == "duckdb":
             return _file(url["rest"])
+        if engine == "databricks":
+            server, *settings = url["rest"].split(";")
+            own = {
+                key: value for key, _, value in (one.partition("=") for one in settings) if key in ("location", "token")
+            }
+            target = ";".join([f"sc://{server}", *(one for one in settings if not one.startswith("location="))])
+            return cls(engine, f"sc://{server}", target, own)
         place, _, query = url["rest"].rpartition("@")[2].partition("?")
         if engine == "postgres":
             return cls(engine, f"postgresql://{place}", f"postgresql://{url['rest']}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from dvflow.model.columns import TEXT, Column
@@ -155,6 +155,7 @@ class Satellite:
     drivers: tuple[HubFeed, ...] = ()
     allow_null_key: bool = False
     carried: tuple[Column, ...] = ()  # stored, and not hashed
+    line: int = field(default=1, compare=False, repr=False)  # in the manifest
     description: str = ""
 
     @property

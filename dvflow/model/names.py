@@ -67,6 +67,14 @@ def exceptions(flow: Flow) -> Relation:
     return flow.settings.schemas.errors.relation(f"exc_{flow.source.name}")
 
 
+def load_staging(flow: Flow) -> Relation:
+    return flow.settings.schemas.staging.relation(f"stage_{flow.source.name}")
+
+
+def persistent_staging(flow: Flow) -> Relation:
+    return flow.settings.schemas.staging.relation(f"psa_{flow.source.name}")
+
+
 def trapped_keys(flow: Flow) -> Relation:
     return flow.settings.schemas.staging.relation(f"trp_{_badged(flow)}")
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from dvflow.model.business import Rule
 from dvflow.model.columns import Column
+from dvflow.model.family import Family
 from dvflow.model.relation import Relation
 
 
@@ -118,6 +119,7 @@ class Source:
     expect_every: timedelta | None = None
     record_source_column: Column | None = None
     review: Review | None = None
+    family: Family | None = None
 
     @property
     def protected_columns(self) -> list[Column]:

@@ -66,6 +66,7 @@ class Settings:
     retries: Retries = Retries()
     timeouts: Timeouts = Timeouts()
     warehouses: tuple[tuple[str, str], ...] = ()
+    templates: str | None = None  # text, since a template must not be handed a Path
     outside_schemas: tuple[str, ...] = field(default=(), repr=False)
 
     def warehouse(self, kind: str) -> str | None:

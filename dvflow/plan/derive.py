@@ -16,6 +16,7 @@ from dvflow.plan.units import (
     BusinessLinkUnit,
     BusinessSatelliteUnit,
     DedupUnit,
+    FamilyUnit,
     FlowUnit,
     HubUnit,
     LandingUnit,
@@ -76,7 +77,7 @@ def _reads(unit: Unit) -> list[Relation]:
     if rule := source.rule:
         views = map(flow.settings.schemas.staging.relation, rule.rules)
         return [*rule.inputs, *views, *rule.outside, *(names.vault_table(flow, parent) for parent in flow.rule_parents)]
-    return [source.table] if source.table and source.dedup and isinstance(unit, LandingUnit) else []
+    return [source.table] if source.table and isinstance(unit, LandingUnit) else []
 
 
 def _reviewing_hubs(vault: Vault, flow: Flow) -> tuple[str, ...]:
@@ -103,6 +104,11 @@ def loaders(flow: Flow) -> list[LoaderUnit]:
     return [unit for unit in flow_units(flow) if isinstance(unit, LoaderUnit)]
 
 
+def consumers(flow: Flow) -> list[LoaderUnit | FamilyUnit]:
+    """Every unit that has an offset in the source's deliveries."""
+    return [unit for unit in flow_units(flow) if isinstance(unit, LoaderUnit | FamilyUnit)]
+
+
 def loader_id(flow: Flow, entity: Hub | Link | Satellite) -> str:
     """The ledger knows a loader by this id, so it must not change when other sources join the manifest."""
     return entity.table if isinstance(entity, Satellite) or flow.source.rule else f"{entity.table}__{flow.source.name}"
@@ -122,6 +128,9 @@ def flow_units(flow: Flow) -> Iterator[Unit]:
     )
     yield landing
     yield staging
+    if flow.source.family:
+        table = names.persistent_staging(flow)
+        yield FamilyUnit(id=table.name, relation=table, depends_on=(landing.id,), flow=flow)
     for hub in dict.fromkeys(feed.hub for feed in flow.hub_feeds):
         yield HubUnit(
             id=loader_id(flow, hub),

@@ -92,6 +92,13 @@ class SatelliteUnit(FlowUnit):
         return self.satellite
 
 
+@dataclass(frozen=True, kw_only=True)
+class FamilyUnit(FlowUnit):
+    """Refills a source's staging table, and adds the changes to its persistent one."""
+
+    kind = "persistent_staging"
+
+
 class BusinessHubUnit(HubUnit):
     kind = "business_vault"
 
@@ -130,5 +137,5 @@ class MartUnit(Unit):
 LoaderUnit = HubUnit | LinkUnit | SatelliteUnit
 KINDS = (
     *("landing", "staging", "secondary_staging", "hub", "link", "satellite"),
-    *("business_vault", "dedup_refresh", "activity", "mart", "pit", "bridge"),
+    *("persistent_staging", "business_vault", "dedup_refresh", "activity", "mart", "pit", "bridge"),
 )

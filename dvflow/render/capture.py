@@ -75,9 +75,16 @@ class Capture:
             **context,
         )
 
-    def remember(self) -> str:
+    def remember(self, arrival_id: int = 0) -> str:
         """Notes which rows have been seen, and forgets those that are gone."""
-        return render("landing/remember", self.dialect, self.flow.settings, flow=self.flow, raw=self.intake(None).raw)
+        return render(
+            "landing/remember",
+            self.dialect,
+            self.flow.settings,
+            flow=self.flow,
+            raw=self.intake(None).raw,
+            arrival_id=arrival_id,
+        )
 
     def _value(self, column: Column) -> str:
         stored = self.declared.get(column.name)

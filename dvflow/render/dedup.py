@@ -85,7 +85,7 @@ class Shape:
         native = (
             (entry.lag, self.settings.warehouse("dedup_refresh")) if self.dialect.capabilities.dynamic_tables else ()
         )
-        return hashlib.sha256(f"{templates_digest()}{facts}{native}".encode()).hexdigest()
+        return hashlib.sha256(f"{templates_digest(self.settings)}{facts}{native}".encode()).hexdigest()
 
     def rank(self, alias: str) -> str:
         terms = []

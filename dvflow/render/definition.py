@@ -52,6 +52,8 @@ class Definition:
                 inputs[satellite.table] = [tracked.table for tracked in flow.tracked_by(satellite)]
         payloads = {satellite.table: _names(satellite.payload) for satellite in flow.satellites}
         columns = dict.fromkeys(_names(flow.source.columns), 1)
+        if flow.source.family:
+            payloads[names.persistent_staging(flow).name] = list(columns)
         return cls(dict(_fixed(flow)), payloads, inputs, columns_from=columns)
 
     @property
@@ -108,7 +110,7 @@ def fingerprint(flow: Flow) -> str:
     source = flow.source
     satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
     facts = (shaping, source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites)
-    text = f"{__version__}{templates_digest()}{facts}{source.rule}{[(f.code_column, f.tenant_column) for f in flow.hub_feeds]}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
+    text = f"{__version__}{templates_digest(settings)}{facts}{source.rule}{[(f.code_column, f.tenant_column) for f in flow.hub_feeds]}{source.family and source.family.key_groups}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
@@ -129,6 +131,13 @@ def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
             "schemas": [schema.name for schema in (schemas.landing, schemas.vault, schemas.errors)],
         },
     )
+    if family := source.family:
+        shape = {
+            "key": _names(family.key),
+            "normalisation": list(family.normalise_key),
+            "system columns": [name for _, name in family.system_columns],
+        }
+        yield f"the persistent staging of {source.name}", shape
     for column in source.columns:
         yield f"column {column.name}", {"type": str(column.type), "protection": column.protection}
     for feed in flow.hub_feeds:

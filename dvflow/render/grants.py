@@ -91,6 +91,7 @@ def _loading(vault: Vault, dialect: Dialect) -> Iterator[Grant]:
         yield from (("SELECT", "TABLE", table) for table in (flow.source.rule.outside if flow.source.rule else ()))
         for table in objects.flow_tables(flow):
             is_pruned = table.relation == names.landing(flow) and settings.retention.landing is not None
+            is_pruned |= table.relation == names.load_staging(flow)
             yield f"SELECT, INSERT{', DELETE' * is_pruned}", "TABLE", table.relation
         yield from (("SELECT", "VIEW", view.relation) for view in objects.flow_views(dialect, flow, Mapped()))
         for target in objects.flow_targets(flow) if dialect.capabilities.lock_tables else ():

@@ -144,6 +144,7 @@ class Intake:
             *self.further_rules,
             *rules.null_key_rules(recipe, self.flow.satellites),
             *rules.unhashable_key_rules(recipe, self.flow),
+            *rules.family_key_rules(self.dialect, self.flow),
             *rules.array_rules(self.dialect, self.flow),
             *rules.check_rules(self.dialect, self.flow),
             *(() if self.is_reviewed else rules.unknown_key_rules(recipe, self.flow)),
@@ -151,7 +152,8 @@ class Intake:
 
     @cached_property
     def conflicts(self) -> tuple[Conflict, ...]:
-        return tuple(rules.conflicts(Recipe(self.dialect, self.flow.settings.hash), self.flow.satellites))
+        recipe = Recipe(self.dialect, self.flow.settings.hash)
+        return (*rules.conflicts(recipe, self.flow.satellites), *rules.family_conflicts(recipe, self.flow))
 
     @property
     def rules(self) -> tuple[RowRule | Conflict, ...]:

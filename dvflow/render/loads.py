@@ -12,7 +12,7 @@ from dvflow.model import names
 from dvflow.model.entities import HubFeed, LinkFeed
 from dvflow.model.relation import Relation
 from dvflow.plan.derive import loader_id
-from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
+from dvflow.plan.units import FlowUnit, HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
 from dvflow.plan.window import Window
 from dvflow.render import rules, staging
 from dvflow.render.recipe import Recipe
@@ -46,14 +46,14 @@ class InOrder:
     is_small: bool
 
 
-def follows(unit: LoaderUnit) -> str | None:
+def follows(unit: FlowUnit) -> str | None:
     """The unit that must consume a delivery first. Effectivity finds a stored relationship's driver in the link."""
     if isinstance(unit, SatelliteUnit) and unit.satellite.drivers:
         return loader_id(unit.flow, unit.satellite.feed.parent)
     return None
 
 
-def claim(dialect: Dialect, unit: LoaderUnit, load_number: str, window: Window | None = None) -> str:
+def claim(dialect: Dialect, unit: FlowUnit, load_number: str, window: Window | None = None) -> str:
     context = {"unit": unit, "load_number": load_number, "window": window, "follows": follows(unit)}
     return render("load/claim", dialect, unit.flow.settings, **context)
 
@@ -113,7 +113,7 @@ def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp, *, has_r
 
 
 def record(
-    dialect: Dialect, unit: LoaderUnit, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None
+    dialect: Dialect, unit: FlowUnit, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None
 ) -> str:
     context = {"unit": unit, "load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id}
     return render("load/record", dialect, unit.flow.settings, **context)

@@ -13,8 +13,9 @@ from dvflow.model.columns import Column
 from dvflow.model.entities import Satellite
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Flow, Settings
-from dvflow.plan.derive import loaders
+from dvflow.plan.derive import consumers, loaders
 from dvflow.render import business, loads, staging, tables
+from dvflow.render.family import family_tables
 from dvflow.render.ledger_tables import ledger_tables
 from dvflow.render.rules import UNKNOWN_KEY
 from dvflow.render.tables import Table
@@ -40,7 +41,7 @@ def schemas(settings: Settings) -> list[Schema]:
 
 
 def create_schema(dialect: Dialect, schema: Schema) -> str:
-    return f"CREATE SCHEMA IF NOT EXISTS {dialect.schema(schema)}"
+    return dialect.create_schema(schema)
 
 
 def create_functions(dialect: Dialect, settings: Settings) -> Iterator[str]:
@@ -69,7 +70,7 @@ def create_lock_tables(dialect: Dialect, settings: Settings, targets: Iterable[R
 
 def flow_targets(flow: Flow) -> list[Relation]:
     """The tables that have a writer lock. That of landing also covers the source's rejects and ledger entries."""
-    return [names.landing(flow)] * (not flow.source.rule) + [unit.relation for unit in loaders(flow)]
+    return [names.landing(flow)] * (not flow.source.rule) + [unit.relation for unit in consumers(flow)]
 
 
 def ledger_statements(
@@ -89,7 +90,7 @@ def ledger_statements(
 
 def add_column(dialect: Dialect, table: Table, column: Column) -> str:
     definition = f"{dialect.quote(column.name)} {dialect.type(column.type)}"
-    return f"ALTER TABLE {dialect.relation(table.relation)} ADD COLUMN IF NOT EXISTS {definition}"
+    return f"ALTER TABLE {dialect.relation(table.relation)} {dialect.adding_column} {definition}"
 
 
 def insert_ghost(dialect: Dialect, flow: Flow, satellite: Satellite) -> str:
@@ -120,6 +121,7 @@ def flow_tables(flow: Flow) -> list[Table]:
     own = [] if flow.source.rule else [tables.landing_table(flow), tables.rejects_table(flow)]
     if flow.source.table:
         own.append(tables.seen_table(flow))
+    own += family_tables(flow) if flow.source.family else []
     return own + [tables.vault_table(flow, unit.entity) for unit in loaders(flow)]
 
 

@@ -43,7 +43,7 @@ class Recipe:
             case "float":
                 return self._float_text(value)
             case "boolean":
-                return f"CASE WHEN {value} THEN 'true' WHEN NOT {value} THEN 'false' END"
+                return dialect.boolean_text(value)
             case "date":
                 return dialect.date_text(value)
             case "timestamp":

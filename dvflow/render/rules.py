@@ -13,6 +13,7 @@ from dvflow.model.columns import Column
 from dvflow.model.entities import HubFeed, LinkFeed, Satellite
 from dvflow.model.source import Check
 from dvflow.model.vault import Flow
+from dvflow.render.family import key_text
 from dvflow.render.parsing import json_skeleton, parsed
 from dvflow.render.recipe import Recipe
 
@@ -99,6 +100,25 @@ def _broken_when(dialect: Dialect, check: Check) -> str:
     if check.kind == "accepted_values":
         return f"{dialect.trim(column) if type.name == 'text' else column} NOT IN ({values})"
     return f"{column} {'<' if check.kind == 'min' else '>'} {values}"
+
+
+def family_key_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
+    if family := flow.source.family:
+        all_null = " AND ".join(f"{dialect.quote(column.name)} IS NULL" for column in family.key)
+        yield RowRule("E_NULL_KEY", f"The key of persistent staging ({_listed(family.key)}) is empty", all_null)
+
+
+def family_conflicts(recipe: Recipe, flow: Flow) -> Iterator[Conflict]:
+    if family := flow.source.family:
+        key, others = (
+            key_text(recipe, family, [family.key]),
+            [one for one in flow.source.columns if one not in family.key],
+        )
+        state = recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(others))})")
+        reason = (
+            "Another row of this delivery has the same key and applied timestamp, and differs for persistent staging"
+        )
+        yield Conflict("persistent staging", [key], reason, key, state)
 
 
 def key_name(feed: HubFeed | LinkFeed, child_key: Iterable[Column] = ()) -> str:

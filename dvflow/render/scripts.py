@@ -27,7 +27,9 @@ Script = tuple[str, list[str]]
 
 def scripts(vault: Vault, dialect: Dialect, tasks: str | None = None) -> Iterator[Script]:
     """Each file's path and statements. Those under deploy/ make a new vault, in the order of their names."""
-    refuse_unsupported(dialect, vault.flows.values())
+    refuse_unsupported(dialect, vault)
+    if not dialect.capabilities.vault:
+        return
     if tasks and not dialect.capabilities.streams:
         raise UsageError(f"{dialect.name} has no tasks", "Use --dialect snowflake, or leave out --tasks.")
     yield "deploy/1_ledger.sql", list(objects.ledger_statements(dialect, vault.settings, lambda _: False))

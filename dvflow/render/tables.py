@@ -77,7 +77,7 @@ def rejects_table(flow: Flow) -> Table:
 
 
 def seen_table(flow: Flow) -> Table:
-    return Table(names.seen_rows(flow), required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER))
+    return Table(names.seen_rows(flow), required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER, dv_arrival_id=INTEGER))
 
 
 def vault_table(flow: Flow, entity: Hub | Link | Satellite) -> Table:

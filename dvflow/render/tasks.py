@@ -123,6 +123,7 @@ def _refuse(flow: Flow, schedule: str) -> None:
     source = flow.source
     needs = {
         "'files'": not source.table,
+        "'persistent_staging', whose procedures are written apart": source.family,
         "'complete_when'": source.complete_when,
         "'hold_when'": any(limit is not None for limit in vars(source.thresholds).values()),
         "a tokenised column": any(column.protection == "token" for column in source.columns),

@@ -1,15 +1,17 @@
-"""Finds and renders the templates."""
+"""Finds and renders the templates. A project's own come first, and run in a sandbox."""
 
 from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dvflow.dialects import Dialect
-from dvflow.model import columns, names
+from dvflow.errors import UsageError
 from dvflow.model.vault import Settings
 from dvflow.render.ledger_tables import ledger_tables
 from dvflow.render.recipe import Recipe
@@ -24,36 +26,79 @@ TEMPLATE_DIRECTORY = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKA
 
 def render(template: str, dialect: Dialect, settings: Settings, **context: Any) -> str:
     """One statement. A template under `sql/<dialect>/` wins over the portable one of the same name."""
-    found = _environment().select_template([f"{dialect.name}/{template}.sql", f"{template}.sql"])
     ledger = {name: dialect.relation(table.relation) for name, table in ledger_tables(settings.schemas.ledger).items()}
-    return found.render(d=dialect, recipe=Recipe(dialect, settings.hash), ledger=ledger, **context).strip()
+    with _blaming(template, settings):
+        found = _environment(settings.templates).select_template([f"{dialect.name}/{template}.sql", f"{template}.sql"])
+        return found.render(d=dialect, recipe=Recipe(dialect, settings.hash), ledger=ledger, **context).strip()
+
+
+def render_file(name: str, settings: Settings, context: dict[str, Any]) -> str:
+    """With nothing but `context`."""
+    with _blaming(name, settings):
+        return _environment(settings.templates).get_template(name).render(context).strip()
+
+
+def template_names(settings: Settings) -> list[str]:
+    return sorted({path.relative_to(place).as_posix() for place in _places(settings) for path in place.rglob("*.sql")})
+
+
+def sources(name: str, settings: Settings) -> list[str]:
+    """The project's text, if it has one, and then dvflow's."""
+    return [(place / name).read_text(encoding="utf-8-sig") for place in _places(settings) if (place / name).is_file()]
+
+
+def variables(name: str, settings: Settings) -> set[str]:
+    """The roots that a template reads, and neither sets nor imports."""
+    from jinja2 import meta, nodes
+
+    with _blaming(name, settings):
+        trees = [_environment(settings.templates).parse(text) for text in sources(name, settings)]
+    own = {node.target for tree in trees for node in tree.find_all(nodes.Import)}
+    own |= {node.name for tree in trees for node in tree.find_all(nodes.Macro)}
+    return meta.find_undeclared_variables(trees[0]) - own - {"super"}
+
+
+def templates_digest(settings: Settings) -> str:
+    """Changes when a template does, so that an upgrade or an override redeploys the views."""
+    return _own_digest() + (_digest(Path(settings.templates)) if settings.templates else "")
 
 
 @cache
-def templates_digest() -> str:
-    """Changes when a template does, so that an upgrade redeploys the views."""
+def _own_digest() -> str:
+    return _digest(TEMPLATE_DIRECTORY)
+
+
+def _digest(directory: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted(TEMPLATE_DIRECTORY.rglob("*.sql")):
+    for path in sorted(directory.rglob("*.sql")):
         digest.update(re.sub(rb"\r\n", b"\n", path.read_bytes()))
     return digest.hexdigest()
 
 
-@cache
-def _environment() -> Environment:
-    # Imported here: a run with nothing to do renders nothing.
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+def _places(settings: Settings) -> list[Path]:
+    return [*([Path(settings.templates)] if settings.templates else []), TEMPLATE_DIRECTORY]
 
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATE_DIRECTORY),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.globals.update(names=names, TEXT=columns.TEXT, TIMESTAMP=columns.TIMESTAMP)
-    environment.filters.update(
-        q=pass_context(lambda context, name: context["d"].quote(getattr(name, "name", name))),
-        rel=pass_context(lambda context, relation: context["d"].relation(relation)),
-        lit=pass_context(lambda context, value: context["d"].literal(value)),
-    )
-    return environment
+
+@contextmanager
+def _blaming(template: str, settings: Settings) -> Iterator[None]:
+    """With overrides, a template's failure is a mistake of the project's, and not a fault of dvflow's."""
+    from jinja2 import TemplateError
+
+    try:
+        yield
+    except (TemplateError, TypeError, RecursionError, UnicodeDecodeError) as error:
+        if not settings.templates:
+            raise
+        line = f", line {number}" if (number := getattr(error, "lineno", None)) else ""
+        raise UsageError(
+            f"The template {getattr(error, 'name', None) or template}{line} failed: {error}",
+            f"Correct its override in {settings.templates}. `dvflow templates --context` shows what it is given.",
+        ) from None
+
+
+@cache
+def _environment(overrides: str | None) -> Environment:
+    # Imported here: a run with nothing to do renders nothing.
+    from dvflow.render.environment import build_environment
+
+    return build_environment(TEMPLATE_DIRECTORY, overrides)

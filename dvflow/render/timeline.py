@@ -9,7 +9,7 @@ from datetime import datetime
 from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.columns import Column
-from dvflow.model.entities import Satellite
+from dvflow.model.entities import LinkFeed, Satellite
 from dvflow.model.relation import Relation
 from dvflow.model.source import Source
 from dvflow.model.vault import Flow
@@ -97,6 +97,8 @@ class Timeline:
         """Only these are read from staging, so that no other hash is computed."""
         satellite = self.satellite
         needed = [satellite.feed.staged_hashkey, *self.group, *(column.name for column in self.source.order_by)]
+        if satellite.drivers and isinstance(satellite.feed, LinkFeed):
+            needed += [participant.staged_hashkey for participant in satellite.feed.participants]
         for observed in self.flow.tracked_by(satellite) if satellite.type == "extended_tracking" else (satellite,):
             needed += [column.name for column in (*observed.carried, *observed.payload)]
             if observed.type == "multi_active":

@@ -5,23 +5,28 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dvflow.errors import DvflowError, UsageError, did_you_mean
-from dvflow.model import names
 from dvflow.model.vault import Flow
 from dvflow.runtime import evidence
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.deploy import ensure_deployed
 from dvflow.runtime.land_tables import settle_completions, skip_table_rows
 from dvflow.runtime.ledger import Delivery, standing
+from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.session import Session, new_load_id
 
 
 def retract(session: Session, flow: Flow, delivery: int | str, reason: str) -> Delivery:
     """`delivery` is an id or a path. The loaders then supersede whatever rested on it."""
     ensure_deployed(session, flow)
+    if flow.source.family:
+        raise UsageError(
+            f"Source '{flow.source.name}' has persistent staging, which keeps all that was delivered",
+            "Deliver a correction for the same applied timestamp instead.",
+        )
     load_id, source = new_load_id(), flow.source.name
 
     def commit() -> Delivery:
-        with session.engine.transaction(names.landing(flow)):
+        with landing_transaction(session, flow):
             deliveries = session.ledger.deliveries(source)
             wrong = _named(source, deliveries, str(delivery))
             if wrong not in standing(deliveries):
@@ -64,7 +69,7 @@ def dismiss_held(session: Session, flow: Flow, path: str, reason: str) -> str:
         return found[0]
 
     def commit() -> None:
-        with session.engine.transaction(names.landing(flow)):
+        with landing_transaction(session, flow):
             arrivals = Arrivals(session, flow.source.name)
             if (last := arrivals.latest[found[0]]).status == "held":
                 arrivals.record(replace(last, status="dismissed", reason=reason, arrival_id=0))

@@ -24,6 +24,10 @@ class Arrivals:
     def held(self) -> list[Arrival]:
         return [arrival for arrival in self.latest.values() if arrival.status == "held"]
 
+    @property
+    def next_id(self) -> int:
+        return self._last_id + 1
+
     def refresh(self) -> None:
         """Call it under the landing table's lock before deciding anything."""
         for arrival in self._session.ledger.arrivals(self._source, self._last_id):

@@ -150,7 +150,7 @@ def _record(session: Session, flow: Flow, change: Change) -> Deployment:
 
 def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Change:
     dialect, name = session.dialect, flow.source.name
-    refuse_unsupported(dialect, [flow])
+    refuse_unsupported(dialect, session.vault)
     previous = deployments.get(name)
     deployed, wanted = previous.definition if previous else Definition(), Definition.of(flow)
     last_delivery = session.ledger.last_delivery_id(name) if previous else 0

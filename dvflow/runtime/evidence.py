@@ -8,7 +8,7 @@ from datetime import datetime
 from dvflow.errors import HeldError
 from dvflow.model import names
 from dvflow.model.vault import Flow
-from dvflow.plan.derive import loaders
+from dvflow.plan.derive import consumers
 from dvflow.runtime.ledger import Delivery, Gap, standing
 from dvflow.runtime.session import Session
 
@@ -43,7 +43,7 @@ def have_loaded(session: Session, flow: Flow, deliveries: list[Delivery]) -> boo
 
 def note_missing(session: Session, flow: Flow, missing: list[Delivery]) -> None:
     """Records rows that someone deleted as a gap, as if they had been pruned."""
-    pending = session.ledger.unconsumed(flow.source.name, [unit.id for unit in loaders(flow)])
+    pending = session.ledger.unconsumed(flow.source.name, [unit.id for unit in consumers(flow)])
     waiting = set().union(*pending.values())
     up_to = max(delivery.applied_to for delivery in missing if delivery.applied_to)
     deliveries = session.ledger.deliveries(flow.source.name)
@@ -71,7 +71,11 @@ def record_gap(session: Session, flow: Flow, applied_to: datetime, reason: str) 
 
 def closed_until(flow: Flow, gap: Gap | None) -> datetime | None:
     """The applied time up to which some satellite could not place a new row."""
-    if gap is None or all(flow.recalled_from(one) and one.table in gap.recalled_by for one in flow.satellites):
+    if gap is None:
+        return None
+    if not flow.source.family and all(
+        flow.recalled_from(one) and one.table in gap.recalled_by for one in flow.satellites
+    ):
         return None
     return gap.applied_to
 

@@ -11,13 +11,13 @@ from dvflow.errors import HeldError
 from dvflow.intake.files import FoundFile, find_files
 from dvflow.intake.readiness import deliverable, waiting_for
 from dvflow.intake.timestamps import applied_timestamp
-from dvflow.model import names
 from dvflow.model.source import FileOrigin
 from dvflow.model.vault import Flow
 from dvflow.render.landing import RAW, Intake, Label, raw_columns
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.ledger import Arrival, standing
+from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.results import Held, UnitResult
 from dvflow.runtime.session import Session, new_load_id
 
@@ -109,7 +109,7 @@ class _FileLanding:
 
     def _note(self, seen: Arrival) -> bool:
         """Records a known or held file. False if, under the lock, it turns out to be neither."""
-        with self.session.engine.transaction(names.landing(self.flow)):
+        with landing_transaction(self.session, self.flow):
             self.arrivals.refresh()
             outcome = self._as_known(seen) or (seen if seen.reason else None)
             if outcome:

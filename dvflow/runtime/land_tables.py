@@ -21,6 +21,7 @@ from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.ingest import fetch_files
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.ledger import Arrival
+from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.results import Held, UnitResult
 from dvflow.runtime.session import Session, new_load_id
 
@@ -51,7 +52,10 @@ def new_columns(flow: Flow, match: HeaderMatch) -> list[str]:
 
 
 def table_signature(session: Session, table: Relation, columns: list[StoredColumn]) -> str:
-    (row,) = session.engine.rows(session.dialect.table_signature(session.dialect.relation(table)))
+    dialect = session.dialect
+    (row,) = session.engine.rows(
+        dialect.table_signature(dialect.relation(table), [dialect.quote_exactly(one.name) for one in columns])
+    )
     return ":".join(map(str, (*row, len(columns))))
 
 
@@ -75,7 +79,7 @@ def land_table(session: Session, flow: Flow, result: UnitResult, mode: Literal["
 
 
 def hold_table(session: Session, flow: Flow, reason: str) -> None:
-    with session.engine.transaction(names.landing(flow)):
+    with landing_transaction(session, flow):
         Arrivals(session, flow.source.name).record(Arrival(str(flow.source.table), "held", reason=reason))
 
 
@@ -155,7 +159,7 @@ class _TableLanding:
             continues_stream = is_streamed and settled is not None and settled.signature == signature
             session.engine.execute(capture.insert(read, is_all_new=continues_stream))
             protect.require_tokens(session, capture)
-            outcome = self._land(capture, Label("table", path, header=tuple(columns)))
+            outcome = self._land(capture, Label("table", path, header=tuple(columns)), arrivals.next_id)
             # The table may have changed since its signature was taken, and may change back.
             is_steady = is_streamed or signature == table_signature(session, self.table, columns)
             arrivals.record(replace(outcome, signature=signature if is_steady else None))
@@ -173,7 +177,7 @@ class _TableLanding:
         self._refuse_lost_rows(max(int(lost or 0), 0))
         return streams.has_data(self.session, names.capture_stream(self.flow))
 
-    def _land(self, capture: Capture, label: Label) -> Arrival:
+    def _land(self, capture: Capture, label: Label, arrival_id: int) -> Arrival:
         session, source = self.session, self.flow.source
         until = evidence.closed_until(self.flow, session.ledger.gap(source.name))
         intake = capture.intake(session.dialect.literal(until) if until and source.is_appended else None)
@@ -193,7 +197,7 @@ class _TableLanding:
             delivery = land(session, intake, label, self.load_id)
             settle_completions(session, self.flow, self.load_id)
         if added or lost:
-            session.engine.execute(capture.remember())
+            session.engine.execute(capture.remember(arrival_id))
         if delivery:
             return Arrival(label.path, "landed", delivery_id=delivery.delivery_id)
         return Arrival(label.path, "dismissed" if self.mode == "dismiss" else "empty", reason=self.reason)

@@ -12,6 +12,7 @@ from dvflow.render.landing import VERDICT_COLUMNS, VERDICTS, Intake, Label
 from dvflow.runtime import evidence
 from dvflow.runtime.deploy import changed_under_us, ensure_deployed
 from dvflow.runtime.ledger import Delivery
+from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session
 
@@ -30,10 +31,10 @@ def under_landing_lock(session: Session, flow: Flow, work: Callable[[], T]) -> T
     while True:
         engine.create_temporary(VERDICTS, VERDICT_COLUMNS)
         try:
-            with engine.transaction(names.landing(flow)):
+            with landing_transaction(session, flow):
                 return work()
         except _MissingRowsError as error:
-            with engine.transaction(names.landing(flow)):
+            with landing_transaction(session, flow):
                 evidence.note_missing(session, flow, error.missing)
 
 

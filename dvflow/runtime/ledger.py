@@ -167,6 +167,12 @@ class Ledger:
             f"SELECT u.unit_id, d.delivery_id FROM {{deliveries}} d CROSS JOIN ({units}) u WHERE d.source = {{source}}"
             " AND NOT EXISTS (SELECT 1 FROM {consumed} c WHERE c.unit_id = u.unit_id AND c.delivery_id = d.delivery_id)"
         )
+        if not self.engine.dialect.capabilities.transactions:  # a load that failed has left its claim
+            query += (
+                f" UNION ALL SELECT c.unit_id, c.delivery_id FROM {{consumed}} c JOIN ({units}) u ON u.unit_id = c.unit_id"
+                " LEFT JOIN (SELECT unit_id, MAX(load_number) AS done FROM {loads} GROUP BY unit_id) l ON l.unit_id = c.unit_id"
+                " WHERE c.load_number > COALESCE(l.done, 0)"
+            )
         for unit_id, delivery_id in self.rows(query, source=source) if units else ():
             pending.setdefault(unit_id, set()).add(delivery_id)
         return pending

@@ -9,19 +9,21 @@ from datetime import datetime, timedelta
 from dvflow.errors import DvflowError, TransientError
 from dvflow.model import names
 from dvflow.model.relation import Relation
-from dvflow.plan.units import LoaderUnit, SatelliteUnit
+from dvflow.plan.units import FamilyUnit, LoaderUnit, SatelliteUnit
 from dvflow.render import loads
-from dvflow.runtime import evidence, rules, streams
+from dvflow.render.loads import InOrder, Stamp
+from dvflow.runtime import evidence, family, rules, streams
 from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed
 from dvflow.runtime.in_order import in_order
 from dvflow.runtime.ledger import Delivery, Gap, standing
+from dvflow.runtime.repair import repair
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session, new_load_id
 
 _LONGEST_CLOCK_WAIT = timedelta(seconds=30)
 
 
-def load(session: Session, unit: LoaderUnit, result: UnitResult) -> None:
+def load(session: Session, unit: LoaderUnit | FamilyUnit, result: UnitResult) -> None:
     deployment = ensure_deployed(session, unit.flow)
     session.retrying(_Load(session, unit, deployment, result, new_load_id()).run)
 
@@ -41,7 +43,7 @@ def later_than(session: Session, target: Relation, previous: datetime | None, mo
 @dataclass
 class _Load:
     session: Session
-    unit: LoaderUnit
+    unit: LoaderUnit | FamilyUnit
     deployment: Deployment
     result: UnitResult
     load_id: str
@@ -52,9 +54,12 @@ class _Load:
         pending = session.ledger.unconsumed(unit.source, [unit.id]).get(unit.id, set())
         counts = None
         if pending or self._stream_has_data() or self._rule_is_outdated():
-            consume = streams.consumption(session, unit)
+            consume = None if isinstance(unit, FamilyUnit) else streams.consumption(session, unit)
+            if isinstance(unit, FamilyUnit):
+                family.prepare(session, unit)
             earlier, self.was_tried = self.was_tried, True
             with session.engine.transaction(unit.relation):
+                repair(session, unit.flow)
                 # Under the lock, an earlier try has either committed or is gone for good.
                 counts = self._committed() if earlier else None
                 if counts is None:
@@ -77,7 +82,7 @@ class _Load:
     def _stream_has_data(self) -> bool:
         """Asking also keeps an empty stream from going stale."""
         session, unit = self.session, self.unit
-        if not streams.is_streamed(session, unit.flow) or session.options.window:
+        if isinstance(unit, FamilyUnit) or not streams.is_streamed(session, unit.flow) or session.options.window:
             return False
         stream = names.stream(unit.flow, unit.entity)
         found = streams.state(session, stream)
@@ -105,29 +110,41 @@ class _Load:
         )
         if revision != self.deployment.revision:
             raise changed_under_us(unit.flow)
-        if not engine.execute(
-            loads.claim(dialect, unit, str(number), None if unit.flow.source.rule else session.options.window)
-        ):
+        window = None if unit.flow.source.rule else session.options.window
+        taken = engine.execute(loads.claim(dialect, unit, str(number), window))
+        if not taken and dialect.capabilities.transactions:
             return None
-        moment = later_than(session, unit.relation, previous, moment)
         known = ledger.consumed(unit.source, unit.id)
+        # Without transactions, these include the claim of a load that failed, whose rows may or may not be there.
         claimed = [delivery for delivery, load_number in known if load_number == number]
-        gap = ledger.gap(unit.source)
-        self._refuse_missing_rows([delivery for delivery, _ in known], claimed, gap)
-        mapped, batch = self.deployment.definition.mapped, in_order([delivery for delivery, _ in known], claimed, gap)
-        rows = batch and loads.new_rows_in_order(dialect, unit, mapped, batch)
+        if not claimed:
+            return None
+        stamp = session.stamp(self.load_id, later_than(session, unit.relation, previous, moment))
+        gap, deliveries = ledger.gap(unit.source), [delivery for delivery, _ in known]
+        self._refuse_missing_rows(deliveries, claimed, gap)
+        statements = self._statements(
+            stamp, claimed, in_order(deliveries, claimed, gap) if taken == len(claimed) else None
+        )
+        self.result.sql = ";\n\n".join(statements)
+        inserted = [engine.execute(statement) for statement in statements][-1]
+        engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id))
+        return len(claimed), sum(delivery.rows_accepted for delivery in claimed), inserted
+
+    def _statements(self, stamp: Stamp, claimed: list[Delivery], batch: InOrder | None) -> list[str]:
+        session, unit, mapped = self.session, self.unit, self.deployment.definition.mapped
+        rows = (
+            None
+            if isinstance(unit, FamilyUnit)
+            else batch and loads.new_rows_in_order(session.dialect, unit, mapped, batch)
+        )
         if not (rows and batch and batch.is_small):
-            engine.expect_bulk()
+            session.engine.expect_bulk()
+        if isinstance(unit, FamilyUnit):
+            return family.statements(session, unit, stamp)
         self._refuse_unscreened(claimed)
         is_numbered = bool(rows) and len(claimed) == 1
-        rows = rows or loads.new_rows(dialect, unit, mapped)
-        self.result.sql = loads.insert(
-            dialect, unit, rows, stamp := session.stamp(self.load_id, moment), has_row_numbers=is_numbered
-        )
-        inserted = engine.execute(self.result.sql)
-        counts = (len(claimed), sum(delivery.rows_accepted for delivery in claimed), inserted)
-        engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id))
-        return counts
+        rows = rows or loads.new_rows(session.dialect, unit, mapped)
+        return [loads.insert(session.dialect, unit, rows, stamp, has_row_numbers=is_numbered)]
 
     def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery], gap: Gap | None) -> None:
         flow = self.unit.flow
@@ -137,7 +154,7 @@ class _Load:
         needed = evidence.needed_from(known, min(times), gap)
         if gap and any(gap.covers(delivery) for delivery in claimed):
             self.result.warnings.append(f"Landing rows up to {gap.applied_to} are gone, so its history starts after")
-        if not isinstance(self.unit, SatelliteUnit):
+        if not isinstance(self.unit, SatelliteUnit | FamilyUnit):
             needed = [delivery for delivery in needed if delivery in claimed]
         # A retraction that is landed, but not yet claimed, is how a user lets go of a delivery.
         if missing := evidence.missing_from_landing(self.session, flow, needed):
@@ -153,7 +170,7 @@ class _Load:
     def _refuse_unscreened(self, claimed: list[Delivery]) -> None:
         """A satellite that was added later meets deliveries that were never checked on its behalf."""
         unit = self.unit
-        first = self.deployment.definition.satellites_from.get(unit.entity.table, 0)
+        first = self.deployment.definition.satellites_from.get(unit.relation.name, 0)
         if not isinstance(unit, SatelliteUnit) or claimed[0].delivery_id >= first or unit.flow.source.rule:
             return
         for reason, query in loads.unscreened(self.session.dialect, unit, first):

@@ -13,7 +13,7 @@ from dvflow.intake.timestamps import applied_timestamp
 from dvflow.model import names
 from dvflow.model.dedup import INGESTED_AT, Dedup
 from dvflow.model.vault import Flow
-from dvflow.plan.derive import loaders
+from dvflow.plan.derive import consumers, loaders
 from dvflow.runtime import deploy, streams
 from dvflow.runtime.alerts import send_alerts_if_deployed
 from dvflow.runtime.arrivals import Arrivals
@@ -107,7 +107,7 @@ def waiting_times(session: Session, flow: Flow) -> list[datetime | None]:
     times += [None] * bool(fresh and flow.source.table)
     if is_deployed(session, flow):
         pending = set().union(
-            *session.ledger.unconsumed(flow.source.name, [unit.id for unit in loaders(flow)]).values()
+            *session.ledger.unconsumed(flow.source.name, [unit.id for unit in consumers(flow)]).values()
         )
         times += [one.applied_from for one in session.ledger.deliveries(flow.source.name) if one.delivery_id in pending]
     return times
@@ -182,7 +182,7 @@ def _or_failing(session: Session, ask: Callable[[], Waiting]) -> Waiting:
 
 def _waiting(session: Session, flow: Flow, unit_id: str | None) -> Waiting:
     source = flow.source
-    pending = session.ledger.unconsumed(source.name, [unit_id] if unit_id else [unit.id for unit in loaders(flow)])
+    pending = session.ledger.unconsumed(source.name, [unit_id] if unit_id else [unit.id for unit in consumers(flow)])
     facts: list[object] = [
         session.ledger.last_delivery_id(source.name),
         sorted((k, len(v)) for k, v in pending.items()),

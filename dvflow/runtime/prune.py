@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from dvflow.model import names
 from dvflow.model.vault import Flow
-from dvflow.plan.derive import loaders
+from dvflow.plan.derive import consumers
 from dvflow.runtime import evidence
 from dvflow.runtime.ledger import Delivery, standing
+from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session
 
@@ -26,7 +27,7 @@ def prune(session: Session, flow: Flow, result: UnitResult) -> None:
 def _prune_landing(session: Session, flow: Flow, kept: timedelta, result: UnitResult) -> None:
     if not _expired(session, flow, kept):
         return
-    with session.engine.transaction(names.landing(flow)):
+    with landing_transaction(session, flow):
         if not (expired := _expired(session, flow, kept)):
             return
         up_to = max(delivery.applied_to for delivery in expired if delivery.applied_to)
@@ -54,7 +55,7 @@ def _expired(session: Session, flow: Flow, kept: timedelta) -> list[Delivery]:
     ]
     if not candidates:
         return []
-    unfinished = set().union(*ledger.unconsumed(source, [unit.id for unit in loaders(flow)]).values())
+    unfinished = set().union(*ledger.unconsumed(source, [unit.id for unit in consumers(flow)]).values())
     rejects = session.dialect.relation(names.open_rejects(flow))
     unfinished |= {origin for (origin,) in session.engine.rows(f"SELECT DISTINCT dv_origin_id FROM {rejects}")}
     starts = [one.applied_from for one in deliveries if one.delivery_id in unfinished and one.applied_from]
@@ -64,8 +65,8 @@ def _expired(session: Session, flow: Flow, kept: timedelta) -> list[Delivery]:
 def _prune_ledger(session: Session, flow: Flow, kept: timedelta) -> None:
     """Only the record of past work goes. Deliveries, offsets and each unit's last loads always stay."""
     ledger, before = session.ledger, session.engine.now() - kept
-    with session.engine.transaction(names.landing(flow)):
-        for unit in loaders(flow):
+    with landing_transaction(session, flow):
+        for unit in consumers(flow):
             ledger.execute(
                 "DELETE FROM {loads} WHERE unit_id = {unit} AND finished_at < {before}"
                 " AND load_number < (SELECT MAX(load_number) FROM {loads} WHERE unit_id = {unit} AND rows_inserted > 0)",

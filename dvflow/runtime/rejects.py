@@ -20,6 +20,7 @@ from dvflow.runtime import evidence
 from dvflow.runtime.deploy import ensure_deployed
 from dvflow.runtime.land_tables import settle_completions
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
+from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session, new_load_id
 
@@ -80,7 +81,7 @@ def dismiss_rejects(session: Session, flow: Flow, ids: Sequence[str] | None, rea
 
     def commit() -> int:
         ledger = session.ledger
-        with session.engine.transaction(names.landing(flow)):
+        with landing_transaction(session, flow):
             if not ledger.deliveries(source, load_id=load_id):
                 still_open = session.engine.rows(f"SELECT dv_reject_id, dv_origin_id FROM {view} WHERE {chosen}")
                 refuse_unknown(source, set(ids or ()) - {id for id, _ in still_open})

@@ -13,8 +13,9 @@ from queue import SimpleQueue
 
 from dvflow.dialects import DIALECTS
 from dvflow.errors import DvflowError, TransientError
-from dvflow.plan.units import DedupUnit, FlowUnit, LandingUnit, LoaderUnit, MartUnit, Unit
+from dvflow.plan.units import DedupUnit, FamilyUnit, FlowUnit, LandingUnit, LoaderUnit, MartUnit, Unit
 from dvflow.render.scripts import scripts
+from dvflow.render.support import refuse_unsupported
 from dvflow.runtime import deploy, marts
 from dvflow.runtime.dedup import refresh as dedup
 from dvflow.runtime.land_files import land_files
@@ -66,6 +67,7 @@ def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: O
 
     # Once, so that a wrong address is one error and not one for each unit.
     dialect = session.retrying(lambda: session.dialect)
+    refuse_unsupported(dialect, session.vault)
     if jobs > 1 and dialect.capabilities.parallel_writers:
         _in_parallel(session, units, jobs, attempt)
     else:
@@ -104,7 +106,7 @@ def _run(session: Session, unit: Unit, result: UnitResult) -> None:
 def _run_in_flow(session: Session, unit: FlowUnit, result: UnitResult) -> None:
     flow = unit.flow
     deploy.ensure_deployed(session, flow)
-    if isinstance(unit, LoaderUnit):
+    if isinstance(unit, LoaderUnit | FamilyUnit):
         load(session, unit, result)
     elif isinstance(unit, LandingUnit):
         try:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from dvflow.errors import DvflowError
 from dvflow.model import names
 from dvflow.model.vault import Flow
-from dvflow.plan.derive import loaders
+from dvflow.plan.derive import consumers, loaders
 from dvflow.runtime import deploy, streams
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.land_files import source_files, unsettled
@@ -48,7 +48,7 @@ def source_status(session: Session, flow: Flow) -> SourceStatus:
     arrivals = Arrivals(session, source.name)
     status.held = [Held(source.name, held.path, held.reason or "") for held in arrivals.held]
     status.deliveries = session.ledger.deliveries(source.name)
-    pending = session.ledger.unconsumed(source.name, [unit.id for unit in loaders(flow)])
+    pending = session.ledger.unconsumed(source.name, [unit.id for unit in consumers(flow)])
     status.pending = {unit_id: len(ids) for unit_id, ids in pending.items()}
     own = [one for one in standing(status.deliveries) if one.kind in ("file", "table", "evaluation")]
     waiting = set().union(*pending.values())

@@ -12,7 +12,7 @@ SELECT
     dv_user_id,
     dv_delivery_id,
     dv_origin_id,
-    dv_row_number
+    dv_row_number{% block further_columns scoped %}{% endblock %}
 {%- for name, expression in hashes %},
     {{ expression }} AS {{ name | q }}
 {%- endfor %}

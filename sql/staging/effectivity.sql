@@ -4,15 +4,17 @@
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/observations.sql" as observe with context %}
 {% set link = t.satellite.hashkey | q %}
+{% set participants = t.satellite.feed.participants %}
+{% set relationship = link ~ ", " ~ list.columns(participants | map(attribute="staged_hashkey") | unique) %}
 {% set open_end = end_of_time | lit %}
 WITH {{ evidence.context(t) }},
 {{ evidence.traps(t) }},
 dv_delivered AS (
-    SELECT {{ link }}, {{ list.columns(t.group) }}, dv_applied_timestamp,
+    SELECT {{ relationship }}, dv_applied_timestamp,
         MAX(dv_delivery_id) AS dv_delivery_id, MAX(dv_recordsource) AS dv_recordsource,
         DENSE_RANK() OVER (PARTITION BY {{ list.columns(t.group) }} ORDER BY dv_applied_timestamp) AS dv_step
     FROM ({{ observe.winning_rows(t) }}) w
-    GROUP BY {{ link }}, {{ list.columns(t.group) }}, dv_applied_timestamp
+    GROUP BY {{ relationship }}, dv_applied_timestamp
 ),
 dv_steps AS (
     SELECT {{ list.columns(t.group) }}, dv_step, dv_applied_timestamp,
@@ -21,20 +23,20 @@ dv_steps AS (
     GROUP BY {{ list.columns(t.group) }}, dv_step, dv_applied_timestamp
 ),
 dv_related AS (
-    SELECT {{ link }}, {{ list.columns(t.group) }}, dv_step, dv_applied_timestamp AS dv_start_date FROM dv_delivered
+    SELECT {{ relationship }}, dv_step, dv_applied_timestamp AS dv_start_date FROM dv_delivered
     UNION ALL
-    SELECT s.{{ link }}, {{ list.columns(t.satellite.drivers | map(attribute="link_column") | list, "l") }}, 0, s.dv_start_date
+    SELECT s.{{ link }}, {{ list.columns(participants | unique(attribute="staged_hashkey") | map(attribute="link_column") | list, "l") }}, 0, s.dv_start_date
     FROM dv_stored s
     JOIN {{ t.parent | rel }} l ON l.{{ link }} = s.{{ link }}
     WHERE s.dv_is_baseline AND s.dv_end_date = {{ open_end }}
 ),
 dv_spells AS (
-    SELECT {{ link }}, {{ list.columns(t.group) }}, MIN(dv_start_date) AS dv_start_date,
+    SELECT {{ relationship }}, MIN(dv_start_date) AS dv_start_date,
         MIN(dv_step) AS dv_first_step, MAX(dv_step) AS dv_last_step
     FROM (
-        SELECT r.*, dv_step - ROW_NUMBER() OVER (PARTITION BY {{ link }} ORDER BY dv_step) AS dv_spell FROM dv_related r
+        SELECT r.*, dv_step - ROW_NUMBER() OVER (PARTITION BY {{ relationship }} ORDER BY dv_step) AS dv_spell FROM dv_related r
     ) numbered
-    GROUP BY {{ link }}, {{ list.columns(t.group) }}, dv_spell
+    GROUP BY {{ relationship }}, dv_spell
 ),
 dv_edges AS (
     SELECT p.{{ link }}, s.dv_applied_timestamp, s.dv_delivery_id, s.dv_recordsource, p.dv_start_date, {{ open_end }} AS dv_end_date

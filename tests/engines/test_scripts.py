@@ -21,7 +21,7 @@ def test_the_deploy_scripts_make_a_vault_that_runs_without_ddl(lab):
     assert orders.statuses(lab) == [(1, "new")]
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", sorted(set(DIALECTS) - {"fabric"}))
 def test_sql_writes_files_and_opens_nothing(duck, dialect):
     out = duck.manifest(CUSTOMERS).directory / "out"
     assert cli("sql", duck.path, "--dialect", dialect, "--out", out).code == 0

@@ -145,7 +145,7 @@ def test_files_are_copied_from_a_stage_and_a_skipped_one_is_named(lab, account):
     result = lab.run(expect=3)
     assert ([held.path.rpartition("/")[2] for held in result.held], result.rows_trapped) == (["bad.csv"], 1)
     assert lab.history("sat_order_status", "dv_recordsource", "order") == {"O1": [(1, "good.csv")]}
-    assert "has no stages" in cli("validate", lab.path, "--dialect", "postgres").err
+    assert "no stages" in cli("validate", lab.path, "--dialect", "postgres").err
 
 
 def test_the_steps_of_the_tasks_load_the_vault(kappa, account):

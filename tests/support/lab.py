@@ -114,7 +114,7 @@ class Lab:
 
     def cli(self, command, *arguments, expect=0):
         outcome = cli(command, self.path, "--db", self.db, *arguments)
-        assert outcome.code == expect, outcome.text
+        assert expect in (None, outcome.code), outcome.text
         return outcome
 
     @contextlib.contextmanager

@@ -34,6 +34,10 @@ def _start(engine):
         from tests.support.postgres import Postgres
 
         return Postgres()
+    if engine == "databricks":
+        from tests.support.spark import Spark
+
+        return Spark()
     from tests.support.snowflake import start_snowflake
 
     return start_snowflake()

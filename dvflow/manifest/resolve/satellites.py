@@ -100,6 +100,7 @@ class Satellites:
             drivers=tuple(participant for position, participant in enumerate(participants) if position in drivers),
             allow_null_key=spec.allow_null_key,
             description=spec.description,
+            line=spec.at().line,
         )
         remedy = "Rename one of them." if spec.name else "That is its default name: give it a 'name'."
         if feed.unravelled and spec.type not in ("effectivity", "status_tracking", "record_tracking"):

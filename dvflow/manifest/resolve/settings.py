@@ -30,6 +30,7 @@ def resolve_settings(manifest: Manifest, report: Report) -> Settings:
         retries=_retries(manifest, report),
         timeouts=Timeouts(**given(manifest.giving("timeouts").timeouts)),
         warehouses=tuple(given(manifest.giving("warehouses").warehouses).items()),
+        templates=_templates(manifest, report),
         outside_schemas=_outside_schemas(manifest),
     )
 
@@ -49,6 +50,14 @@ def _schemas(manifest: Manifest) -> Schemas:
     layers |= given(manifest.giving("schemas").schemas)
     database = manifest.giving("database").database
     return Schemas(**{layer: parse_schema(text, database) for layer, text in layers.items()})
+
+
+def _templates(manifest: Manifest, report: Report) -> str | None:
+    file = manifest.giving("templates")
+    directory = file.at("templates").directory / file.templates if file.templates else None
+    if directory and not directory.is_dir():
+        report.add(file.at("templates"), f"There is no directory {directory}", "Create it.")
+    return directory and str(directory)
 
 
 def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.checks import resolve_checks
 from dvflow.manifest.resolve.columns import Columns
 from dvflow.manifest.resolve.events import add_event_columns
+from dvflow.manifest.resolve.family import resolve_family
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.settings import given, parse_relation
 from dvflow.manifest.sections.sources import FromColumnSpec, SourceSpec
@@ -50,6 +51,7 @@ def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Repor
             description=spec.description,
             timezone=spec.timezone or "UTC",
             thresholds=_thresholds(spec, report),
+            family=resolve_family(spec, columns, report),
             expect_every=spec.expect_every,
             record_source_column=_record_source(spec, columns, report),
             review=spec.review and Review(spec.review.hubs, spec.review.alert_above),

@@ -9,6 +9,7 @@ from pydantic import Field
 from dvflow.manifest import values
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import KeyCode, KeyColumns, Line, Lines, Name, Text
+from dvflow.model.family import Normalisation
 
 
 class BadgeSpec(Spec):
@@ -87,6 +88,30 @@ class IngestSpec(Spec):
     infer_schema: bool = Field(False, description="Take the table's columns from the files that are there.")
 
 
+class KeyGroupSpec(Spec):
+    noun = "a key group"
+    name: Name = Field(description="Its column is <name>_hk.")
+    columns: Lines = Field((), description="For a hub's key: its columns.")
+    hubs: Lines = Field((), description="For a link's key: earlier key groups.")
+
+
+class FamilySpec(Spec):
+    noun = "'persistent_staging'"
+    key: KeyColumns = Field(description="The columns that identify a row.")
+    staging_mode: Literal["delta", "all"] = Field("delta", description="Staging keeps only new versions, or every row.")
+    detect_deletes: bool = Field(False, description="Record a key that a full delivery lacks as deleted.")
+    filter: Text | None = Field(None, description="A SQL condition that the extracted rows meet.")
+    high_water_mark: Line | None = Field(
+        None, description="Extract only rows where this column has reached its stored maximum."
+    )
+    normalise_key: tuple[Normalisation, ...] = Field(
+        ("trim", "upper"), description="Any of trim, upper and collapse (spaces)."
+    )
+    key_groups: tuple[KeyGroupSpec, ...] = Field((), description="Further hash keys, for hubs and links.")
+    system_columns: dict[Line, Name] = Field(default_factory=dict, description="A column name for any system role.")
+    custom: dict[Line, str] = Field(default_factory=dict, description="Attributes of your own, for templates.")
+
+
 class SourceSpec(Spec):
     noun = "a source"
     name: Name = Field(description="The source's name, which its landing table takes.")
@@ -122,3 +147,4 @@ class SourceSpec(Spec):
     record_source: FromColumnSpec | None = Field(None, description="Where dv_recordsource is. Default: badge.source.")
     review: ReviewSpec | None = Field(None, description="For extracted documents: keys that a person must confirm.")
     ingest: IngestSpec | None = Field(None, description="On Snowflake: fill 'table' from files on a stage.")
+    persistent_staging: FamilySpec | None = Field(None, description="A staging table and a persistent one.")

@@ -1,0 +1,78 @@
+"""The staging doctrine, checked on syntax trees: of dvflow's own SQL as a project renders it, and of hand-written SQL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from dvflow.dialects import Dialect
+from dvflow.errors import UsageError
+from dvflow.lint import base_staging, secondary
+from dvflow.lint.statement import Violation, statements_of
+from dvflow.model.vault import Vault
+from dvflow.plan.derive import loaders
+from dvflow.render import loads, objects, templates
+from dvflow.render.family import undeclared_roots
+from dvflow.render.loads import Stamp
+from dvflow.render.timeline import Mapped
+
+__all__ = ["Violation", "lint"]
+
+
+def lint(vault: Vault, dialect: Dialect, files: Sequence[Path]) -> list[Violation]:
+    found = list(_manifest(vault))
+    for origin, text in (*_rendered(vault, dialect), *map(_read, files)):
+        for statement in statements_of(origin, text, dialect.name, vault):
+            found += [*base_staging.check(statement), *secondary.check(statement)]
+    return list(dict.fromkeys(found))
+
+
+def _manifest(vault: Vault) -> Iterator[Violation]:
+    for satellite in vault.satellites:
+        if (
+            (applied := satellite.source.applied_column) in satellite.attributes
+            and satellite.type == "standard"
+            and applied
+        ):
+            message = (
+                f"{satellite.table} hashes {applied.name}, its applied timestamp, so every delivery is a new version"
+            )
+            yield Violation(
+                "DV-STG-HASHDIFF", "warning", "the manifest", satellite.line, message, "Take it out of 'attributes'."
+            )
+    for flow in (flow for flow in vault.flows.values() if flow.source.family):
+        for name in (
+            name
+            for name in templates.template_names(vault.settings)
+            if name.startswith("family/") and "extraction" not in name
+        ):
+            for root in undeclared_roots(name, flow):
+                yield Violation(
+                    "DV-TPL-ROOT",
+                    "warning",
+                    name,
+                    1,
+                    f"It reads '{root}', which is not one of its roots",
+                    "Use a declared root.",
+                )
+        break
+
+
+def _rendered(vault: Vault, dialect: Dialect) -> Iterator[tuple[str, str]]:
+    stamp = Stamp("''", "NULL", "''", "''", "''")
+    for flow in vault.all_flows:
+        for view in objects.flow_views(dialect, flow, Mapped()):
+            if view.relation.name.startswith(("stg_", "bv_")) and not view.relation.name.startswith("stg_ar_"):
+                yield f"rendered {view.relation}", f"CREATE VIEW {dialect.relation(view.relation)} AS {view.query}"
+        for unit in (unit for unit in loaders(flow) if unit.kind == "satellite"):
+            yield f"rendered {unit.id}", loads.insert(dialect, unit, loads.new_rows(dialect, unit, Mapped()), stamp)
+
+
+def _read(path: Path) -> tuple[str, str]:
+    try:
+        data = path.read_bytes()
+        return str(path), data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(
+            f"{path} cannot be read: {getattr(error, 'strerror', 'it is not UTF-8')}", "Check the file."
+        ) from None

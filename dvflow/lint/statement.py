@@ -1,0 +1,89 @@
+"""One statement under inspection, and what its name says that it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import sqlglot
+from sqlglot import exp
+
+from dvflow.model import names
+from dvflow.model.entities import Satellite
+from dvflow.model.vault import Flow, Vault
+
+SECONDARY = ("stg_ef_", "stg_st_", "stg_rt_", "stg_xt_", "stg_ma_")
+_READERS = {"fabric": "tsql"}
+
+
+@dataclass(frozen=True)
+class Violation:
+    rule: str
+    severity: str
+    file: str
+    line: int
+    message: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.severity} {self.rule}: {self.message}. {self.remedy}"
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`name` is that of the view which it creates, or else of its file. `flow` is the manifest's source of that name."""
+
+    origin: str
+    name: str
+    tree: exp.Expr
+    vault: Vault
+    flow: Flow | None = None
+    satellite: Satellite | None = None
+    error: Violation | None = None
+
+    @property
+    def query(self) -> exp.Query | None:
+        found = self.tree.expression if isinstance(self.tree, exp.Create) else self.tree
+        return found if isinstance(found, exp.Query) else None
+
+    def named(self, *starts: str) -> Iterator[exp.Alias]:
+        """Every expression, at any depth, whose name starts so."""
+        return (alias for alias in self.tree.find_all(exp.Alias) if alias.alias.lower().startswith(starts))
+
+    def violation(self, rule: str, node: exp.Expr, message: str, remedy: str, severity: str = "error") -> Violation:
+        lines = [part.meta["line"] for part in node.walk() if "line" in part.meta]
+        if not lines and node.parent:
+            return self.violation(rule, node.parent, message, remedy, severity)
+        return Violation(rule, severity, self.origin, min(lines, default=1), message, remedy)
+
+
+def statements_of(origin: str, text: str, dialect: str, vault: Vault) -> Iterator[Statement]:
+    try:
+        trees = [tree for tree in sqlglot.parse(text, read=_READERS.get(dialect, dialect)) if tree]
+    except sqlglot.errors.SqlglotError as error:
+        line = next((one["line"] for one in getattr(error, "errors", ())), 1)
+        yield Statement(
+            origin,
+            "",
+            exp.Null(),
+            vault,
+            error=Violation(
+                "DV-SQL", "error", origin, line, f"This is not {dialect} SQL", "Correct it, or name its --dialect."
+            ),
+        )
+        return
+    for tree in trees:
+        created = tree.this.find(exp.Table) if isinstance(tree, exp.Create) else None
+        name = (created.name if created else PurePath(origin).stem).lower()
+        flow, satellite = None, None
+        for one in vault.all_flows:
+            views = {view.name.lower(): own for own in one.satellites if (view := names.secondary_staging(one, own))}
+            if name == names.staging(one).name.lower() or name in views:
+                flow, satellite = one, views.get(name)
+        yield Statement(origin, name, tree, vault, flow, satellite)
+
+
+def columns_in(node: exp.Expr) -> list[str]:
+    """In the order of the text."""
+    return list(dict.fromkeys(column.name.lower() for column in node.find_all(exp.Column, bfs=False)))

@@ -1,0 +1,48 @@
+"""Jinja, as the templates know it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined, pass_context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from dvflow.model import columns, names
+
+
+class _OwnTemplates(FileSystemLoader):
+    """Makes each of dvflow's templates one block, `statement`, so that an override can add to it with super()."""
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        text, path, is_current = super().get_source(environment, template)
+        if not template.startswith(("macros/", "family/")):
+            text = f"{{% block statement %}}{text}{{% endblock %}}"
+        return text, path, is_current
+
+
+def build_environment(own: Path, overrides: str | None) -> Environment:
+    loader: BaseLoader = _OwnTemplates(own)
+    if overrides:
+        loader = ChoiceLoader(
+            [PrefixLoader({"dvflow": loader}), FileSystemLoader(overrides, encoding="utf-8-sig"), loader]
+        )
+    options: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    environment = (ImmutableSandboxedEnvironment if overrides else Environment)(
+        loader=loader, auto_reload=bool(overrides), **options
+    )
+    environment.globals.update(names=names, TEXT=columns.TEXT, TIMESTAMP=columns.TIMESTAMP)
+    environment.filters.update(
+        q=pass_context(lambda context, name: context["d"].quote(getattr(name, "name", name))),
+        rel=pass_context(lambda context, relation: context["d"].relation(relation)),
+        lit=pass_context(lambda context, value: context["d"].literal(value)),
+        python=_python_string,
+    )
+    return environment
+
+
+def _python_string(text: str) -> str:
+    """A line of the text to each line of code."""
+    lines = str(text).splitlines(keepends=True)
+    return repr(str(text)) if len(lines) < 2 else "\n" + "".join(f"    {line!r}\n" for line in lines)

@@ -1,0 +1,256 @@
+"""Projects a source's staging family onto a template: the template's header says which layer plays which part."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+from typing import Any
+
+from dvflow.dialects import Dialect
+from dvflow.errors import UsageError
+from dvflow.model import names
+from dvflow.model.columns import BOOLEAN, TEXT, TIMESTAMP, Column
+from dvflow.model.family import Family
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Flow
+from dvflow.render import templates
+from dvflow.render.family_context import Behavior, Extraction, Field, Filter, Layer, Load, Refs
+from dvflow.render.recipe import Recipe
+from dvflow.render.tables import Table, landed_type
+from dvflow.version import __version__
+
+ROOTS = ("this", "source", "target", "refs", "extraction", "behavior", "dv")
+WORK_TABLES = ("temp_work", "temp_work_current", "temp_work_delta", "temp_work_unchanged")
+_DECLARATION = re.compile(r"\{#\s*roles:(.*?)#\}", re.DOTALL)
+_STAMPED = ("load_timestamp", "record_source", "audit_id")
+
+
+def family_tables(flow: Flow) -> list[Table]:
+    """The staging table, and the persistent one."""
+    family, digest = _family(flow), flow.settings.hash.type
+    types = {"hash_key": digest, "hash_diff": digest, "is_deleted": BOOLEAN, "record_source": TEXT, "audit_id": TEXT}
+    system = tuple(Column(name, types.get(role, TIMESTAMP)) for role, name in family.system_columns)
+    data = tuple(Column(column.name, landed_type(column), optional=True) for column in flow.source.columns)
+    columns = (*system, *(Column(group.name, digest, optional=True) for group in family.key_groups), *data)
+    return [
+        Table(names.load_staging(flow), columns),
+        Table(names.persistent_staging(flow), columns, ((system[0].name,),)),
+    ]
+
+
+def work_columns(flow: Flow) -> list[Column]:
+    roles = dict(_family(flow).system_columns)
+    stamped = [roles[role] for role in _STAMPED]
+    return [replace(column, optional=True) for column in family_tables(flow)[0].columns if column.name not in stamped]
+
+
+def key_text(recipe: Recipe, family: Family, parts: Sequence[Sequence[Column]]) -> str:
+    """With the usual normalisation, the text of the vault's own key under the default collision code."""
+    dialect, texts = recipe.dialect, []
+    for columns in parts:
+        texts.append("'DEFAULT'")
+        for column in columns:
+            value = dialect.quote(column.name)
+            if column.type == TEXT:
+                value = dialect.collapse_spaces(value) if "collapse" in family.normalise_key else value
+                value = dialect.trim(value) if "trim" in family.normalise_key else value
+                value = dialect.upper_key(value) if "upper" in family.normalise_key else value
+                value = f"NULLIF(REPLACE({value}, '|', '|_'), '')"
+            else:
+                value = recipe.text(value, column.type)
+            texts.append(f"COALESCE({value}, '-1')")
+    return dialect.joined(texts, drops_trailing=False)
+
+
+@dataclass(frozen=True)
+class Projection:
+    """`load_timestamp` and `audit_id` are SQL. In a unit, `since` is the earliest applied time that is new to it."""
+
+    dialect: Dialect
+    flow: Flow
+    vault_name: str = ""
+    load_timestamp: str = ""
+    audit_id: str = ""
+    unit_id: str | None = None
+
+    def render(self, template: str) -> str:
+        return templates.render_file(template, self.flow.settings, self.context(template))
+
+    def context(self, template: str) -> dict[str, Any]:
+        declared = roles_of(template, self.flow)
+        binds = declared.get("catalogs") == "bound"
+        layers = {name: self._layer(name, binds) for name in ("source", "landing", "staging", "persistent_staging")}
+        chosen = {}
+        for part in ("this", "source", "target"):
+            if part in declared and layers.get(declared[part]) is None:
+                raise UsageError(
+                    f"The template {template} needs a {declared[part]} layer, and source '{self.flow.source.name}' has none",
+                    "Only a 'table' source has a source layer. The layers are source, landing, staging and persistent_staging.",
+                )
+            chosen[part] = layers[declared[part]] if part in declared else None
+        landing, staging, persistent = (layers[name] for name in ("landing", "staging", "persistent_staging"))
+        assert landing and staging and persistent and chosen["this"] and chosen["source"]
+        family = _family(self.flow)
+        work = WORK_TABLES if declared.get("work") == "views" else map(self.dialect.temporary, WORK_TABLES)
+        context = {
+            **{part: layer for part, layer in chosen.items() if layer},
+            "refs": Refs(landing.ref, staging.ref, persistent.ref, *work),
+            "extraction": self._extraction(landing, persistent),
+            "behavior": Behavior(self.flow.source.delivery, family.staging_mode, family.detect_deletes),
+            "dv": self._helpers(),
+            # Outside the contract: supplied, with a warning to whoever reads them.
+            "sources": [chosen["source"]],
+            "platform": self.dialect.name,
+        }
+        return context | self._notebook_roots(template, chosen["this"])
+
+    def _notebook_roots(self, template: str, this: Layer) -> dict[str, Any]:
+        roots = {
+            "workflow": SimpleNamespace(name=self.vault_name, kind="transform"),
+            "step": SimpleNamespace(name=f"load_{this.name}", layer=this.layer, step_type="notebook"),
+            "methodology": SimpleNamespace(audit_columns=this.system_columns),
+            "connection": this.parts,
+            "project": SimpleNamespace(name=self.vault_name),
+            "generation": SimpleNamespace(generated_by=f"dvflow {__version__}", template_path=template),
+            "pipeline": SimpleNamespace(load_type=self.flow.source.delivery),
+        }
+        return {
+            name: roots[name] for name in roles_of(template, self.flow).get("roots", "").split(",") if name in roots
+        }
+
+    def _layer(self, name: str, binds: bool) -> Layer | None:
+        flow, family = self.flow, _family(self.flow)
+        own_landing = names.landing(flow) if self.unit_id else flow.source.table or names.landing(flow)
+        relation = {
+            "source": flow.source.table,
+            "landing": own_landing,
+            "staging": names.load_staging(flow),
+            "persistent_staging": names.persistent_staging(flow),
+        }[name]
+        if relation is None:
+            return None
+        data = [self._field(Column(column.name, landed_type(column))) for column in flow.source.columns]
+        keys = [self._field(column) for column in family.key]
+        parts = SimpleNamespace(catalog=relation.schema.database or "", schema=relation.schema.name, name=relation.name)
+        fqn = ".".join(filter(None, vars(parts).values()))
+        layer = Layer(
+            name,
+            relation.name,
+            fqn,
+            self._ref(name, relation, binds),
+            parts,
+            data,
+            keys,
+            [one for one in data if one not in keys],
+            custom=dict(family.custom),
+        )
+        if name in ("source", "landing"):
+            return layer
+        columns = {column.name: self._field(column) for column in family_tables(flow)[0].columns}
+        roles = {role: columns[column] for role, column in family.system_columns}
+        groups = [
+            SimpleNamespace(name=one.name, kind=one.kind, column_names=[c.name for part in one.parts for c in part])
+            for one in family.key_groups
+        ]
+        select = self._select()
+        load = Load([columns[name] for name in select], list(select.values()), [roles["hash_key"]])
+        return replace(layer, columns=list(columns.values()), roles=roles, key_groups=groups, load=load)
+
+    def _ref(self, layer: str, relation: Relation, binds: bool) -> str:
+        if not binds:
+            return self.dialect.relation(relation)
+        rest = self.dialect.literal(f"`.{self.dialect.quote(relation.schema.name)}.{self.dialect.quote(relation.name)}")
+        return f"IDENTIFIER('`' || :catalog_{'landing' if layer == 'source' else layer} || {rest})"
+
+    def _field(self, column: Column) -> Field:
+        return Field(column.name, self.dialect.quote(column.name), self.dialect.type(column.type))
+
+    def _select(self) -> dict[str, str]:
+        """The work table's columns, from the extracted rows."""
+        dialect, family = self.dialect, _family(self.flow)
+        recipe, roles = Recipe(dialect, replace(self.flow.settings.hash, recipe="dvflow")), dict(family.system_columns)
+        attributes = [
+            column
+            for column in self.flow.source.columns
+            if column not in family.key and column != self.flow.source.applied_column
+        ]
+        return {
+            roles["hash_key"]: recipe.digest(key_text(recipe, family, [family.key])),
+            roles["hash_diff"]: recipe.hashdiff(recipe.operands(attributes)),
+            roles["applied_timestamp"]: "dv_applied_timestamp",
+            roles["is_deleted"]: dialect.truth(False),
+            **{group.name: recipe.digest(key_text(recipe, family, group.parts)) for group in family.key_groups},
+            **{column.name: dialect.quote(column.name) for column in self.flow.source.columns},
+        }
+
+    def _extraction(self, landing: Layer, persistent: Layer) -> Extraction:
+        dialect, flow, family = self.dialect, self.flow, _family(self.flow)
+        conditions = [f"({family.filter}\n)"] if family.filter else []
+        if family.high_water_mark:
+            column = dialect.quote(family.high_water_mark.name)
+            mark = f"(SELECT MAX({column}) FROM {persistent.ref})"
+            conditions.append(f"({mark} IS NULL OR {column} >= {mark})")  # there is no mark on the first run
+        key = Recipe(dialect, flow.settings.hash).digest(
+            key_text(Recipe(dialect, flow.settings.hash), family, [family.key])
+        )
+        context = {
+            "flow": flow,
+            "family": family,
+            "landing": landing,
+            "unit_id": self.unit_id,
+            "key": key,
+            "landed_type": landed_type,
+        }
+        queries = (
+            templates.render("family/extraction", dialect, flow.settings, part=part, **context)
+            for part in ("rows", "snapshots", "untold")
+        )
+        rows, snapshots, untold = queries
+        return Extraction(
+            rows,
+            snapshots,
+            untold,
+            Filter(" AND ".join(conditions), not conditions),
+            dialect.literal(flow.source.record_source),
+        )
+
+    def _helpers(self) -> SimpleNamespace:
+        dialect = self.dialect
+        return SimpleNamespace(
+            quote=dialect.quote,
+            literal=dialect.literal,
+            clock=dialect.clock,
+            true=dialect.truth(True),
+            zero_hash=Recipe(dialect, self.flow.settings.hash).zero,
+            load_timestamp=self.load_timestamp or dialect.clock,
+            audit_id=self.audit_id or "'N/A'",
+            log=dialect.relation(names.load_staging(self.flow).sibling("load_log")),
+            procedure=lambda name: dialect.relation(names.load_staging(self.flow).sibling(name)),
+            text_type=dialect.type(TEXT),
+            timestamp_type=dialect.type(TIMESTAMP),
+        )
+
+
+def roles_of(template: str, flow: Flow) -> dict[str, str]:
+    """An override that declares none has those of the template that it replaces."""
+    for text in templates.sources(template, flow.settings):
+        if found := _DECLARATION.search(text):
+            declared = dict(pair.partition("=")[::2] for pair in found[1].split())
+            if {"this", "source"} <= set(declared):
+                return declared
+    raise UsageError(
+        f"The template {template} does not say which layers it loads",
+        "Start it like {# roles: this=staging source=landing #}.",
+    )
+
+
+def undeclared_roots(template: str, flow: Flow) -> list[str]:
+    allowed = {*ROOTS, *roles_of(template, flow).get("roots", "").split(",")}
+    return sorted(templates.variables(template, flow.settings) - allowed)
+
+
+def _family(flow: Flow) -> Family:
+    assert flow.source.family is not None
+    return flow.source.family

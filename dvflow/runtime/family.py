@@ -1,0 +1,22 @@
+"""The statements of a persistent_staging unit, which is a loader like any other: claim, rows, ledger entry."""
+
+from __future__ import annotations
+
+import re
+
+from dvflow.plan.units import FamilyUnit
+from dvflow.render.family import WORK_TABLES, Projection, work_columns
+from dvflow.render.loads import Stamp
+from dvflow.runtime.session import Session
+
+
+def prepare(session: Session, unit: FamilyUnit) -> None:
+    """Before the transaction, since it is DDL."""
+    for name in WORK_TABLES:
+        session.engine.create_temporary(name, work_columns(unit.flow))
+
+
+def statements(session: Session, unit: FamilyUnit, stamp: Stamp) -> list[str]:
+    """The last one writes to persistent staging."""
+    projection = Projection(session.dialect, unit.flow, session.vault.name, stamp.load_timestamp, stamp.run_id, unit.id)
+    return [part.strip() for part in re.split(r"(?m)^;$", projection.render("family/load.sql")) if part.strip()]

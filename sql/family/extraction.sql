@@ -1,0 +1,39 @@
+{# What a family loads. A unit reads the deliveries from the earliest new time on; a platform's own job reads the table. #}
+{% import "macros/lists.sql" as list with context %}
+{% import "macros/scope.sql" as scope with context %}
+{% set source = flow.source %}
+{% set is_ours = unit_id or not source.table %}
+{% set applied = "dv_applied_timestamp" if is_ours else d.from_zone(d.cast(source.applied_column | q, TIMESTAMP), source.timezone) %}
+{% if unit_id %}
+WITH {{ scope.deliveries(unit_id, source) }},
+{{ scope.bounds(source, false) }}
+{% endif %}
+{% if part == "rows" %}
+SELECT {% for column in source.columns %}{{ d.cast(column | q, landed_type(column)) }} AS {{ column | q }}, {% endfor %}{{ applied }} AS dv_applied_timestamp,
+{% if source.order_by %}
+    DENSE_RANK() OVER (ORDER BY {% for column in source.order_by %}CASE WHEN {{ column | q }} IS NULL THEN 0 ELSE 1 END, {{ column | q }}, {% endfor %}{{ "dv_origin_id" if is_ours else applied }}) AS dv_rank
+{% else %}
+    {{ "dv_origin_id" if is_ours else "0" }} AS dv_rank
+{% endif %}
+FROM {{ landing.ref }} l
+WHERE {{ "NOT dv_is_trapped" if is_ours else applied ~ " IS NOT NULL" }}
+{% if unit_id %}
+    AND dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+{% if source.replaces_snapshots %}
+    AND EXISTS (SELECT 1 FROM dv_snapshots n WHERE n.dv_applied_timestamp = l.dv_applied_timestamp AND n.dv_delivery_id = l.dv_origin_id)
+{% endif %}
+{% endif %}
+{% elif part == "snapshots" and unit_id and source.is_full %}
+SELECT dv_applied_timestamp FROM dv_snapshots
+{% elif part == "snapshots" %}
+SELECT DISTINCT {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }}
+{% elif unit_id %}
+{# A trapped row tells nothing of its key. One without a key tells nothing of any. #}
+SELECT CASE WHEN {% for column in family.key %}{{ column | q }} IS NOT NULL{{ " AND " if not loop.last }}{% endfor %} THEN {{ key }} END AS dv_key, dv_applied_timestamp
+FROM {{ landing.ref }} l
+WHERE dv_is_trapped AND EXISTS (
+    SELECT 1 FROM {{ names.open_rejects(flow) | rel }} r WHERE r.dv_delivery_id = l.dv_delivery_id AND r.dv_row_number = l.dv_row_number
+)
+{% else %}
+SELECT {{ key }} AS dv_key, {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }} WHERE {{ "dv_is_trapped" if is_ours else "0 = 1" }}
+{% endif %}

@@ -1,0 +1,60 @@
+{# Spark notebooks. Each statement is a cell, or a call that is given the notebook's parameters. #}
+{% import "macros/family.sql" as family with context %}
+
+{% macro sql_cell(statement) %}
+
+-- COMMAND ----------
+
+{{ statement }};
+{% endmacro %}
+
+{% macro python_cell(statement) %}
+
+# COMMAND ----------
+
+run({{ statement | python }})
+{% endmacro %}
+
+{% macro fabric_cell(statement) %}
+run({{ statement | python }})
+{% endmacro %}
+
+{% macro load(layer, cell) %}
+{% macro view(name, query) %}{{ cell("CREATE OR REPLACE TEMPORARY VIEW " ~ name ~ " AS " ~ query) }}{% endmacro %}
+{{ family.work_tables(layer, view) -}}
+{{ cell("DELETE FROM " ~ layer.ref) }}{{ cell(family.fill_staging(layer)) }}
+{%- endmacro %}
+
+{% macro databricks_parameters(landing, layer) %}
+# Databricks notebook source
+DEFAULTS = {
+    "catalog_landing": {{ (landing.parts.catalog or "main") | python }},
+    "catalog_staging": {{ (layer.parts.catalog or "main") | python }},
+    "catalog_persistent_staging": {{ (layer.parts.catalog or "main") | python }},
+    "audit_id": "N/A",
+}
+for name, default in DEFAULTS.items():
+    dbutils.widgets.text(name, default)
+spark.conf.set("spark.sql.session.timeZone", "UTC")
+
+
+def run(statement):
+    return spark.sql(statement, args={name: dbutils.widgets.get(name) for name in DEFAULTS}).collect()
+{% endmacro %}
+
+{% macro fabric_parameters() %}
+# Fabric notebook source
+
+# PARAMETERS CELL ********************
+
+audit_id = "N/A"
+
+# CELL ********************
+
+spark.conf.set("spark.sql.session.timeZone", "UTC")
+
+
+def run(statement):
+    return spark.sql(statement, args={"audit_id": audit_id}).collect()
+
+{% endmacro %}

@@ -1,0 +1,61 @@
+"""Each rule has an example that passes, and an edit that breaks it."""
+
+import pytest
+
+from tests.support import bank, sp500
+from tests.support.lab import cli
+
+BASE = """CREATE VIEW staging.stg_spx_constituents AS SELECT symbol, name,
+    dv_load_timestamp, dv_applied_timestamp, dv_recordsource, dv_tenant_id, dv_task_id, dv_jira_id, dv_user_id,
+    'default' AS dv_collisioncode,
+    SHA1_BINARY(UPPER(CAST(symbol AS VARCHAR))) AS dv_hashkey_hub_company, SHA1_BINARY(sector) AS dv_hashkey_hub_sector,
+    SHA1_BINARY(symbol || sector) AS dv_hashkey_lnk_company_sector,
+    SHA1_BINARY(name || '||' || headquarters || '||' || cik) AS dv_hashdiff_sat_company_profile
+FROM landing.constituents"""
+EFFECTIVITY = """CREATE VIEW stg_ef_spx_constituents AS
+SELECT o.dv_start_date, s.dv_applied_timestamp AS dv_end_date FROM vault.open_links o JOIN staging.stg_spx_constituents s
+ON s.dv_hashkey_hub_company = o.dv_hashkey_hub_company AND s.dv_hashkey_hub_sector <> o.dv_hashkey_hub_sector"""
+STATUS = "CREATE VIEW stg_st_x AS SELECT SHA1_BINARY('I') AS dv_hashdiff FROM staging.stg_spx_constituents"
+LOADER = "INSERT INTO sat_x SELECT * FROM stg_st_x s WHERE s.dv_hashdiff IS NOT NULL"
+RULE = "CREATE VIEW bv_x AS SELECT GREATEST(a, b) AS dv_applied_timestamp FROM t"
+EDITS = [
+    ("DV-STG-001", BASE, "dv_jira_id, ", "", 1),
+    ("DV-STG-002", BASE, "'default' AS dv_collisioncode,", "", 1),
+    ("DV-STG-003", BASE, "dv_hashkey_hub_sector", "dv_other", 1),
+    ("DV-STG-004", BASE, "dv_hashkey_lnk_company_sector", "dv_other", 1),
+    ("DV-STG-005", BASE, "dv_hashdiff_sat_company_profile", "dv_other", 1),
+    ("DV-STG-006", BASE, "dv_user_id,", "dv_user_id, dv_recordsource AS rsrc,", 2),
+    ("DV-STG-007", BASE, "(name ||", "(LOWER(name) ||", 6),
+    ("DV-STG-008", BASE, "symbol, name,", "symbol, LEFT(name, 3) AS short,", 1),
+    ("DV-STG-009", BASE, "AS VARCHAR", "AS NVARCHAR", 4),
+    ("DV-STG-009", BASE, "dv_load_timestamp,", "DATEADD(MICROSECOND, n, loaded) AS dv_load_timestamp,", 2),
+    ("DV-STG-010", BASE, "name || '||' || headquarters", "headquarters || '||' || name", 6),
+    ("DV-STG-010", BASE, " || '||' || cik", "", 6),
+    *(
+        ("DV-STG-HASHDIFF", BASE, "|| cik", f"|| cik || {banned}", 6)
+        for banned in ("symbol", "dv_task_id", "CURRENT_DATE", "ARRAY_CONSTRUCT(1)")
+    ),
+    ("DV-STG-SEC-001", STATUS, "staging.stg_spx_constituents", "landing.constituents", 1),
+    ("DV-STG-SEC-002", EFFECTIVITY, " AND s.dv_hashkey_hub_sector <> o.dv_hashkey_hub_sector", "", 1),
+    ("DV-STG-SEC-003", STATUS, "'I'", "'U'", 1),
+    ("DV-STG-SEC-003", STATUS, "SHA1", "MD5", 1),
+    ("DV-STG-SEC-004", EFFECTIVITY, "o.dv_start_date", "s.dv_applied_timestamp AS dv_start_date", 2),
+    ("DV-STG-SEC-005", LOADER, "s.dv_hashdiff IS NOT NULL", "s.dv_status = 'I'", 1),
+    ("DV-BV-111", RULE, "GREATEST(a, b)", "CURRENT_TIMESTAMP()", 1),
+]
+
+
+@pytest.mark.parametrize(("rule", "sql", "old", "new", "line"), EDITS, ids=[edit[0] for edit in EDITS])
+def test_a_rule(duck, rule, sql, old, new, line):
+    files = duck.write("passing.sql", sql), duck.write("failing.sql", sql.replace(old, new))
+    outcome = cli("lint", sp500.MANIFEST, *files, "--dialect", "snowflake", "--json")
+    assert [(one["rule"], one["file"], one["line"]) for one in outcome.json["violations"]] == [
+        (rule, str(files[1]), line)
+    ]
+    assert outcome.code == (rule != "DV-STG-006")
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "snowflake"])
+def test_dvflows_own_sql_passes(dialect):
+    for manifest in (sp500.MANIFEST, bank.EXAMPLE / "vault.yaml"):
+        assert cli("lint", manifest, "--dialect", dialect).out == "No violations\n"

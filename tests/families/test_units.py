@@ -1,0 +1,61 @@
+import hashlib
+
+import pytest
+
+from tests.support.family import FAMILY, create, snapshot, versions
+from tests.support.lab import cli
+
+EVERYWHERE = pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
+
+
+@EVERYWHERE
+def test_changes_deletes_and_a_late_snapshot(lab):
+    snapshot(create(lab.manifest(FAMILY)), 1, a="x", b="x")
+    snapshot(lab, 3, a="x")
+    lab.run()
+    assert versions(lab) == [("a", 1, "x"), ("b", 1, "x"), ("b", 3, "gone")]
+    snapshot(lab, 2, a="y", b="x")
+    lab.run()
+    assert versions(lab, "stage_items") == [("a", 2, "y"), ("a", 3, "x")]
+    assert versions(lab) == [("a", 1, "x"), ("a", 2, "y"), ("a", 3, "x"), ("b", 1, "x"), ("b", 3, "gone")]
+    assert (
+        lab.value("SELECT dv_hashkey FROM staging.psa_items WHERE name = 'y'") == hashlib.sha1(b"DEFAULT||A").digest()
+    )
+    assert lab.run().rows_inserted == 0
+
+
+def test_modes_filters_roles_and_key_groups(lab):
+    groups = "[{name: item, columns: id}, {name: shelf, columns: shelf}, {name: stocked, hubs: [item, shelf]}]"
+    options = f"staging_mode: all, filter: \"name <> 'skip'\", high_water_mark: seen, normalise_key: [collapse], key_groups: {groups}, system_columns: {{audit_id: batch}}"
+    create(lab.manifest(FAMILY.replace("detect_deletes: true", options).replace("full", "delta")))
+    snapshot(lab, 2, **{"a  b": "x", "c": "skip"})
+    lab.run(run_id="first")
+    snapshot(lab, 1, old="behind the mark")
+    snapshot(lab, 3, **{"a b": "x", "d": "x"})
+    lab.run()
+    assert [row[:2] for row in versions(lab, "stage_items") if row[1] == 3] == [("a b", 3), ("d", 3)]
+    assert versions(lab) == [("a  b", 2, "x"), ("d", 3, "x")]
+    assert (
+        lab.value("SELECT stocked_hk FROM staging.psa_items WHERE batch = 'first'")
+        == hashlib.sha1(b"DEFAULT||a b||DEFAULT||s1").digest()
+    )
+
+
+def test_files_fill_it_and_it_feeds_a_vault(duck):
+    fed = """\
+  - name: history
+    badge: erp
+    table: staging.psa_items
+    applied_timestamp: {column: applied}
+    columns: {id: text, name: text, applied: {type: timestamp, aliases: [dv_applied_timestamp]}}
+hubs: [{name: customer, business_key: customer_id}]
+hub_sources: [{hub: customer, source: history, bk_column: id}]
+satellites: [{name: profile, parent: customer, source: history, attributes: [name]}]
+"""
+    duck.manifest(FAMILY.replace("table: raw.items", "files: customers/*") + fed)
+    header = "id,name,shelf,seen"
+    duck.deliver(1, "a,x,,2024-01-01", "b,x,,2024-01-01", header=header)
+    duck.deliver(2, "a,y,,2024-01-02", "b,1,,2024-01-02", "b,2,,2024-01-02", header=header)
+    assert duck.run().rows_trapped == 2
+    assert duck.history() == {"A": [(1, "x"), (2, "y")], "B": [(1, "x")]}
+    assert "cannot do" in cli("validate", duck.path, "--dialect", "fabric").err
