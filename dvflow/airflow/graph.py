@@ -17,6 +17,7 @@ from dvflow.airflow.assets import arrival_asset, asset_of
 from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.context import PARAMS
 from dvflow.airflow.operators import OPERATORS, HeldDeliveriesOperator, VaultOperator
+from dvflow.airflow.sensors import VaultSensor
 from dvflow.errors import UsageError, did_you_mean
 from dvflow.plan.grouping import Group, grouped
 from dvflow.plan.selection import Selectors
@@ -108,7 +109,7 @@ class _Builder:
         return (chain or [task])[0], task
 
     def _gates(self, unit: LandingUnit, prefix: str) -> list[BaseOperator]:
-        source, wanted = unit.flow.source, list[tuple[type[sensors.VaultSensor], str, dict[str, Any]]]()
+        source, wanted = unit.flow.source, list[tuple[type[VaultSensor], str, dict[str, Any]]]()
         if source.dedup:
             up_to = "{{ dag_run.run_after }}"
             wanted.append(
@@ -130,8 +131,13 @@ class _Builder:
         ]
 
     def _sensor(self, kind: type[sensors.VaultSensor], task_id: str, **own: Any) -> BaseOperator:
-        shared = {"project": self.project, "db": self.db, "conn_id": self.conn_id, "notifiers": self.notifiers}
-        return kind(task_id=task_id, **shared, **self._arguments("sensor", own))  # type: ignore[arg-type]
+        shared: dict[str, Any] = {
+            "project": self.project,
+            "db": self.db,
+            "conn_id": self.conn_id,
+            "notifiers": self.notifiers,
+        }
+        return kind(task_id=task_id, **shared, **self._arguments("sensor", own))
 
     def _arguments(
         self, kind: str = "", usual: Mapping[str, Any] | None = None, outlets: Sequence[Any] = ()

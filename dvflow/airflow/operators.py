@@ -23,7 +23,7 @@ class VaultOperator(BaseOperator):
     """Runs some units in order. Its SQL appears among the rendered templates, and its row counts in XCom."""
 
     template_fields: Sequence[str] = ("sql",)
-    template_fields_renderers: ClassVar[dict[str, str]] = {"sql": "sql"}  # type: ignore[misc]
+    template_fields_renderers: ClassVar[dict[str, str]] = {"sql": "sql"}
     overwrite_rtif_after_execution = True
     ui_color = "#eceff4"
 

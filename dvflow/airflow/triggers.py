@@ -91,7 +91,7 @@ class ArrivalTrigger(BaseEventTrigger):
         while True:
             try:
                 found = await _poll(
-                    self._arguments, lambda session, project: probes.waiting(session, *project._flows(source))
+                    self._arguments, lambda session, project: probes.waiting(session, project._flows(source)[0])
                 )
             except DvflowError as error:
                 self.log.warning("%s", error)

@@ -39,7 +39,7 @@ def assets_of(
     resource_key: str,
     arguments: dict[str, Any],
 ) -> dg.AssetsDefinition:
-    usual = {
+    usual: dict[str, Any] = {
         "name": f"{python_name(project)}_vault",
         "backfill_policy": partitions_def and dg.BackfillPolicy.single_run(),
     }

@@ -136,10 +136,11 @@ class Sensors:
                         result = evaluate(session, table, spec, None)
                         now.append(hashlib.sha256(repr((spec.key, result.metadata)).encode()).hexdigest()[:12])
                         if now[-1] not in before:
-                            own = {"passed": result.passed, "metadata": result.metadata, "severity": result.severity}
                             events.append(
-                                dg.AssetCheckEvaluation(asset_key=spec.asset_key, check_name=spec.name, **own)
-                            )  # type: ignore[arg-type]
+                                dg.AssetCheckEvaluation(
+                                    spec.asset_key, spec.name, result.passed, result.metadata, severity=result.severity
+                                )
+                            )
             return dg.SensorResult(
                 asset_events=events, cursor=" ".join(now), skip_reason=None if events else "No change"
             )

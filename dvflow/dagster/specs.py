@@ -116,7 +116,7 @@ def _columns(project: Project, unit: Unit) -> Sequence[Column]:
 
 
 def _lineage(units: Sequence[Unit], key_of: Callable[[Relation], dg.AssetKey]) -> Mapping[str, object]:
-    columns = defaultdict(list)
+    columns: dict[str, list[dg.TableColumnDep]] = defaultdict(list)
     for unit in (unit for unit in units if isinstance(unit, LoaderUnit) and not unit.flow.source.rule):
         landing = key_of(names.landing(unit.flow))
         for name, origins in _origins(unit):

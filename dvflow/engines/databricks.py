@@ -6,6 +6,7 @@ that race for it, Delta lets only one commit.
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import re
 import threading
@@ -19,6 +20,7 @@ from datetime import timedelta
 from dvflow.dialects.databricks import DatabricksDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Catalog, Engine, Reply
+from dvflow.engines.local_spark import for_local_engine
 from dvflow.errors import DvflowError, TransientError, needs_extra
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
@@ -27,7 +29,7 @@ from dvflow.render.stored import StoredColumn
 
 with needs_extra("databricks", "pyspark"), warnings.catch_warnings(action="ignore"):
     from pyspark.errors import PySparkException
-    from pyspark.sql import SparkSession
+    from pyspark.sql.connect.session import SparkSession
 
 LEASE = timedelta(minutes=5)
 _WRITES = re.compile(r"(INSERT|UPDATE|DELETE)\b")
@@ -47,7 +49,9 @@ class DatabricksEngine(Engine):
         self._closing = threading.Event()
         self._scratch: set[str] = set()
         with self.classified(), warnings.catch_warnings(action="ignore"):
-            self._spark = SparkSession.builder.remote(address.target).create()
+            self._spark = SparkSession(address.target)
+            # At exit the client would otherwise retry for ten minutes against a server that is gone.
+            atexit.unregister(getattr(self._spark.client, "_on_exit", self.close))
             self._spark.conf.set("spark.sql.session.timeZone", "UTC")
 
     @contextmanager
@@ -117,11 +121,14 @@ class DatabricksEngine(Engine):
             name = re.findall(r"`([^`]+)`", sql.partition(" (")[0])
             shape = f"_{hashlib.sha256(sql.encode()).hexdigest()[:8]}" * name[-1].startswith("scratch_")
             sql += f" LOCATION {self.dialect.literal('/'.join([self._location, *name]) + shape)}"
-        frame = self._spark.sql(sql)
+        frame = self._spark.sql(for_local_engine(sql, self._types) if self._location else sql)
         rows = [tuple(row) for row in frame.collect()]
         return Reply(
             rows, rows[0][0] if is_write and rows else 0, tuple(frame.columns) if rows and not is_write else ()
         )
+
+    def _types(self, table: str) -> list[tuple[str, str]]:
+        return self._spark.sql(f"SELECT * FROM {table}").dtypes
 
     def _lock(self, targets: Sequence[Relation]) -> None:
         if self._renewed_at is not None:

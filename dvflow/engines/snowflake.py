@@ -204,7 +204,7 @@ class _NoSuchObjectError(DvflowError):
 def _named_connection(name: str) -> dict[str, Any]:
     from snowflake.connector.config_manager import CONFIG_MANAGER
 
-    connections = CONFIG_MANAGER["connections"]
+    connections: Any = CONFIG_MANAGER["connections"]
     if name not in connections:
         known = ", ".join(connections) or "none"
         raise UsageError(f"connections.toml has no connection '{name}'", f"Add it, or use one that it has: {known}.")

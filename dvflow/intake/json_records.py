@@ -26,11 +26,16 @@ MAX_DEPTH = 64
 _MAX_PLAIN_EXPONENT = 40
 
 
-class _Object(dict[str, Any]):
-    def __setitem__(self, key: str, value: Any) -> None:
-        if key in self:
-            raise HeldError(f"An object has the key {key[:60]!r} twice", "Have it delivered with each key once.")
-        super().__setitem__(key, value)
+def _noting_repeats(repeated: list[str]) -> type[dict[str, Any]]:
+    """Notes and does not raise: the parser's C code would lose the exception."""
+
+    class Object(dict[str, Any]):
+        def __setitem__(self, key: str, value: Any) -> None:
+            if key in self:
+                repeated.append(key)
+            super().__setitem__(key, value)
+
+    return Object
 
 
 def read_json(path: Path, source: Source, scratch: Path) -> FileContents:
@@ -84,14 +89,18 @@ def _records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
         is_array = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
         prefix = f"{records_path}.item" if records_path else "item" if is_array else ""
         number = 0
+        repeated: list[str] = []
+        records = ijson.items(stream, prefix, multiple_values=True, map_type=_noting_repeats(repeated))
         try:
-            for number, record in enumerate(ijson.items(stream, prefix, multiple_values=True, map_type=_Object), 1):
+            for number, record in enumerate(records, 1):
+                if repeated:
+                    raise HeldError(
+                        f"An object has the key {repeated[0][:60]!r} twice", "Have it delivered with each key once."
+                    )
                 if not isinstance(record, dict):
                     raise HeldError(f"Record {number} is not a JSON object", "Deliver one object for each row.")
                 yield record
         except (ijson.JSONError, ValueError, ArithmeticError, SystemError) as error:
-            if isinstance(error.__cause__, HeldError):  # raised through the parser's C code
-                raise error.__cause__ from None
             raise HeldError(
                 f"The JSON is cut off or malformed after record {number}", "Have it delivered again as valid JSON."
             ) from error

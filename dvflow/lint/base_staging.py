@@ -80,11 +80,8 @@ def _columns(statement: Statement, query: exp.Query) -> Iterator[Violation]:
 def _hash_columns(flow: Flow) -> dict[str, str]:
     wanted = {feed.staged_hashkey: "DV-STG-003" for feed in flow.hub_feeds if not feed.array}
     for link in (link for link in flow.link_feeds if not link.unravelled):
-        wanted |= {
-            feed.staged_hashkey: "DV-STG-004"
-            for feed in (link, *link.participants)
-            if feed.staged_hashkey not in wanted
-        }
+        hashkeys = [link.staged_hashkey, *(feed.staged_hashkey for feed in link.participants)]
+        wanted |= {hashkey: "DV-STG-004" for hashkey in hashkeys if hashkey not in wanted}
     direct = (one for one in flow.satellites if one.type in ("standard", "dependent_child", "non_historised"))
     return wanted | {f"dv_hashdiff_{satellite.table}": "DV-STG-005" for satellite in direct}
 

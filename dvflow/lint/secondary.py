@@ -30,7 +30,7 @@ def check(statement: Statement) -> Iterator[Violation]:
         ):
             yield statement.violation(
                 "DV-STG-SEC-001",
-                (wrong or [statement.query])[0],
+                wrong[0] if wrong else statement.query,
                 f"{statement.name} goes past base staging",
                 "Read the base staging view, and not landing.",
             )

@@ -61,7 +61,7 @@ class _Includer:
         self._manifest.contents.append(content)
         text = decode(content, start, self._report)
         node = None if text is None else yaml_tree.parse(text, start, self._report)
-        spec = node and read_spec(ManifestSpec, node, self._report)
+        spec = read_spec(ManifestSpec, node, self._report) if node else None
         if spec is None or spec.doubts("include"):
             self._manifest.is_whole = False
         if spec is None:

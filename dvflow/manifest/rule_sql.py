@@ -93,8 +93,7 @@ def is_clock(node: exp.Expr) -> bool:
 
 def _end_of_query(text: str) -> int:
     """Before a closing semicolon and any comment."""
-    from sqlglot import tokenize
-    from sqlglot.tokens import TokenType
+    from sqlglot import TokenType, tokenize
 
     with suppress(SqlglotError):
         return next(token.end + 1 for token in reversed(tokenize(text)) if token.token_type != TokenType.SEMICOLON)

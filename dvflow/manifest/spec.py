@@ -28,9 +28,9 @@ class Spec(BaseModel):
         """Where the value at `path` is written, or else the nearest value around it."""
         node = self._node
         for step in path:
-            if (isinstance(node.value, dict) and isinstance(step, str) and step in node.value) or (
-                isinstance(node.value, list) and isinstance(step, int) and step < len(node.value)
-            ):
+            if isinstance(node.value, dict) and isinstance(step, str):
+                node = node.value.get(step, node)
+            elif isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
                 node = node.value[step]
         return node.place
 

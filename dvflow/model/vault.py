@@ -98,7 +98,8 @@ class Flow:
     @property
     def rule_parents(self) -> list[Hub | Link]:
         """The tables whose keys a rule's rows refer to. It does not fill them."""
-        return [feed.parent for feed in (*self.hub_feeds, *self.link_feeds) if feed.parent != self.rule_target]
+        feeds: list[HubFeed | LinkFeed] = [*self.hub_feeds, *self.link_feeds]
+        return [feed.parent for feed in feeds if feed.parent != self.rule_target]
 
     def tracked_by(self, tracker: Satellite) -> tuple[Satellite, ...]:
         """The satellites whose hashdiffs an extended tracking satellite records."""

@@ -170,8 +170,8 @@ def _masking(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
     policies = {type.name: vault.settings.schemas.ledger.relation(f"mask_{type.name}") for _, _, type in masked}
     allowed = [dialect.fold(role) for role in (roles.loader, roles.pii_reader) if role]
     for name, policy in policies.items():
-        type = dialect.type(ColumnType(name, 38, 0)).partition("(")[0]
-        yield render("deploy/masking_policy", dialect, vault.settings, policy=policy, type=type, roles=allowed)
+        native = dialect.type(ColumnType(name, 38, 0)).partition("(")[0]
+        yield render("deploy/masking_policy", dialect, vault.settings, policy=policy, type=native, roles=allowed)
     for table, column, type in masked:
         policy_name = dialect.relation(policies[type.name])
         yield f"ALTER TABLE {dialect.relation(table)} MODIFY COLUMN {dialect.quote(column)} SET MASKING POLICY {policy_name} FORCE"

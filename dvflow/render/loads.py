@@ -77,7 +77,9 @@ def new_rows_in_order(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, batch:
         return None if timeline.secondary else query("load/satellite_in_order", t=timeline, is_distinct=is_distinct)
     if batch.applied is None or unit.flow.source.record_source_column:
         return None
-    deciding = unit.feeds if isinstance(unit, HubUnit) else (unit.feed, *unit.feed.participants)
+    deciding: tuple[HubFeed | LinkFeed, ...] = (
+        unit.feeds if isinstance(unit, HubUnit) else (unit.feed, *unit.feed.participants)
+    )
     is_single = len(deciding) == 1 if isinstance(unit, HubUnit) else not unit.feed.unravelled
     is_distinct = is_single and any(rules.key_name(feed) in batch.distinct_keys for feed in deciding)
     return query("load/keys_in_order", unit=unit, feeds=_feeds(dialect, unit), is_distinct=is_distinct)

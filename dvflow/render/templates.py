@@ -96,8 +96,13 @@ def _blaming(template: str, settings: Settings) -> Iterator[None]:
         ) from None
 
 
-@cache
 def _environment(overrides: str | None) -> Environment:
+    # Jinja notices a changed file, but not a new one that hides a template it has already read.
+    return _built_environment(overrides, frozenset(Path(overrides).rglob("*.sql") if overrides else ()))
+
+
+@cache
+def _built_environment(overrides: str | None, files: frozenset[Path]) -> Environment:
     # Imported here: a run with nothing to do renders nothing.
     from dvflow.render.environment import build_environment
 

@@ -63,7 +63,7 @@ def _tell(session: Session, flow: Flow, channel: Channel, kind: AlertKind, found
         if failure := _deliver(channel, _alert(session, flow, kind, due, is_reminder)):
             return failure
         shared = {"source": flow.source.name, "channel": channel.name, "kind": kind, "sent_at": session.engine.now()}
-        session.ledger.insert("alerts", *({**shared, "finding": notice.key} for notice in due))  # type: ignore[dict-item]
+        session.ledger.insert("alerts", *({**shared, "finding": notice.key} for notice in due))
     return None
 
 

@@ -144,7 +144,7 @@ def _record(session: Session, flow: Flow, change: Change) -> Deployment:
         facts = {"source": name, "revision": change.revision, "fingerprint": deployment.fingerprint}
         ledger.insert(
             "deployments", facts | {"definition": change.definition.dump(), "deployed_at": ledger.engine.now()}
-        )  # type: ignore[arg-type]
+        )
     return deployment
 
 

@@ -18,7 +18,7 @@ def missing_from_landing(session: Session, flow: Flow, deliveries: list[Delivery
     expected = [delivery for delivery in deliveries if delivery.rows_read]
     if not expected:
         return []
-    counts = dict(
+    counts: dict[int, int] = dict(
         session.engine.rows(
             f"SELECT dv_delivery_id, COUNT(*) FROM {session.dialect.relation(names.landing(flow))}"
             f" WHERE dv_delivery_id IN ({', '.join(str(delivery.delivery_id) for delivery in expected)})"

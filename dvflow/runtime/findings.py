@@ -81,7 +81,7 @@ def _stale(session: Session, flow: Flow) -> Iterator[Notice]:
 
 
 def _false_positives(session: Session, flow: Flow) -> Iterator[Notice]:
-    limit = flow.source.review and flow.source.review.alert_above
+    limit = flow.source.review.alert_above if flow.source.review else None
     counts = review.verdict_counts(session, flow) if limit is not None else {}
     rate = review.false_positive_rate(counts)
     if limit is not None and rate is not None and rate > limit:

@@ -76,7 +76,7 @@ class Ledger:
         parts = {name: dialect.relation(table.relation) for name, table in tables.items() if f"{{{name}}}" in template}
         for name, value in values.items():
             is_list = isinstance(value, Iterable) and not isinstance(value, str)
-            parts[name] = ", ".join(map(dialect.literal, value if is_list else [value])) or "NULL"  # type: ignore[arg-type, list-item]
+            parts[name] = ", ".join(map(dialect.literal, value if is_list else [value])) or "NULL"  # type: ignore[arg-type]
         return template.format(**parts)
 
     def rows(self, template: str, /, **values: Value | Iterable[Value]) -> list[Row]:
@@ -88,7 +88,7 @@ class Ledger:
     def execute(self, template: str, /, **values: Value | Iterable[Value]) -> int:
         return self.engine.execute(self.sql(template, **values))
 
-    def insert(self, table: str, /, *rows: Mapping[str, Value]) -> None:
+    def insert(self, table: str, /, *rows: Mapping[str, Any]) -> None:
         """All rows have the same keys."""
         dialect = self.engine.dialect
         for start in range(0, len(rows), _ROWS_PER_INSERT):

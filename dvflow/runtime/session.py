@@ -81,7 +81,8 @@ class Session:
 
     def stamp(self, load_id: str, moment: datetime) -> Stamp:
         jira_id = self.options.jira_id or self.vault.settings.jira_id
-        return Stamp(*map(self.dialect.literal, (load_id, moment, self.options.run_id, jira_id, _user())))
+        values: list[str | datetime | None] = [load_id, moment, self.options.run_id, jira_id, _user()]
+        return Stamp(*map(self.dialect.literal, values))
 
     def retrying(self, work: Callable[[], T]) -> T:
         """Repeats `work` whole, on a new connection, after a transient failure. It must be safe to repeat."""

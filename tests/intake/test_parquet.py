@@ -89,7 +89,7 @@ def test_rows_are_numbered_and_undeclared_values_kept(tmp_path, other, pack):
     assert (reading.values, reading.numbers) == ([("a",), ("b",)], [1, 2])
     assert json.loads(reading.unmapped[0]) == {"nest": '{"id":5}', other: "0.5"}
     assert reading.contents.new_columns == ("nest", other)
-    assert reading.contents.rows.is_columnar
+    assert reading.contents.rows.is_columnar == (other != "file_row_number")
 
 
 WHOLE = parquet({"id": [f"key {number}" for number in range(200)]})

@@ -77,4 +77,4 @@ def test_ledger_retention_keeps_what_decides_a_load(duck):
         duck.deliver(number, f"c,{number}")
         duck.run()
     duck.assert_sound()
-    assert duck.count("dvflow.loads") == 2
+    assert duck.value("SELECT COUNT(*) FROM dvflow.loads WHERE target LIKE '%sat_profile'") == 1

@@ -32,7 +32,8 @@ def with_activity_streams(manifest: Manifest, vault: Vault, report: Report) -> V
         events = EventFeed(
             vault.settings.schemas.vault.relation(raw.table),
             tuple(_activities(spec, report)),
-            *(path_of(text) for text in (spec.anonymous_id, spec.link)),
+            path_of(spec.anonymous_id),
+            path_of(spec.link),
             same_as=_same_as(spec, vault, feed.hub, report),
         )
         by_hub.setdefault(feed.hub, []).append(events)
@@ -89,10 +90,10 @@ def _same_as(spec: ActivityStreamSpec, vault: Vault, hub: Hub, report: Report) -
 
 def _stream(vault: Vault, hub: Hub, events: list[EventFeed]) -> Flow:
     inputs = [vault.settings.schemas.vault.relation(hub.table)]
-    for feed in events:
-        inputs += filter(
-            None, (feed.satellite, feed.same_as and feed.same_as.link, feed.same_as and feed.same_as.effectivity)
-        )
+    for one in events:
+        inputs.append(one.satellite)
+        if one.same_as:
+            inputs += filter(None, (one.same_as.link, one.same_as.effectivity))
     carried = tuple(Column(name, TEXT) for name in (*hub.business_key, "dv_collisioncode"))
     columns = [*carried, Column("dv_tenant_id", TEXT), *ACTIVITY_KEY, *ACTIVITY_ATTRIBUTES]
     source = rule_source(

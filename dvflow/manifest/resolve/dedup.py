@@ -17,8 +17,9 @@ from dvflow.model.relation import Relation
 def resolve_dedups(manifest: Manifest, report: Report) -> tuple[Dedup, ...]:
     entries = Registry[Dedup]("dedup entry", report)
     for spec in (spec for file in manifest.files for spec in file.dedup if not spec.doubts("name", "table", "key")):
-        own = {"table": parse_relation(spec.table), "ranking": _ranking(spec), "reader_tables": _readable(spec, report)}
-        entry = Dedup(**given(spec) | own)
+        settings = given(spec)
+        settings.update(table=parse_relation(spec.table), ranking=_ranking(spec), reader_tables=_readable(spec, report))
+        entry = Dedup(**settings)
         _check(spec, entry, report)
         for other in entries.values():
             if str(other.table).casefold() == str(entry.table).casefold() and "v1" in (entry.version, other.version):

@@ -41,7 +41,10 @@ class Marts:
 
     def resolve(self, manifest: Manifest) -> Iterator[Mart]:
         taken = {mart.name.casefold() for mart in self._vault.marts}
-        for spec in (spec for file in manifest.files for spec in (*file.pits, *file.bridges, *file.activity_marts)):
+        specs: list[PitSpec | BridgeSpec | ActivityMartSpec] = []
+        for file in manifest.files:
+            specs += [*file.pits, *file.bridges, *file.activity_marts]
+        for spec in specs:
             try:
                 mart = (
                     self._pit(spec)

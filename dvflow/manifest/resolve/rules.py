@@ -201,7 +201,7 @@ class Rules:
 def _readable(vault: Vault, specs: list[RuleSpec]) -> dict[str, tuple[Relation, Relation | str | None]]:
     """By name: what a rule may read, and what fills it: a table of dvflow's, a rule, or something else."""
     schemas = vault.settings.schemas
-    tables = [entity.table for entity in (*vault.hubs, *vault.links)]
+    tables = [hub.table for hub in vault.hubs] + [link.table for link in vault.links]
     tables += [
         f"{'hub' if isinstance(s, BusinessHubSpec) else 'lnk'}_{s.name}"
         for s in specs

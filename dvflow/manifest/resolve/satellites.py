@@ -126,7 +126,7 @@ class Satellites:
 
     def _feed(self, spec: SatelliteSpec, parent: Hub | DeclaredLink | None) -> HubFeed | LinkFeed | None:
         if not isinstance(parent, DeclaredLink):
-            return parent and self._hubs.feed_of(spec, parent, spec.source)
+            return self._hubs.feed_of(spec, parent, spec.source) if parent else None
         if spec.role:
             self._report.add(spec.at("role"), "'role' is only for the satellite of a hub", "Remove it.")
         return self._links.feed_of(spec, parent.link, spec.source)

@@ -34,4 +34,4 @@ def resolve_token_store(manifest: Manifest, sources: Sources, report: Report) ->
         for column in (column for column in declared.source.columns if column.protection == "token"):
             remedy = "Add tokens: {path: tokens.sqlite}, on a disk that every worker shares."
             report.add(declared.columns.place(column.name), "A tokenised column needs a token store", remedy)
-    return spec and (spec.at().directory / spec.path if spec.path else spec.store)
+    return None if spec is None else spec.at().directory / spec.path if spec.path else spec.store

@@ -57,11 +57,13 @@ def _templates(manifest: Manifest, report: Report) -> str | None:
     directory = file.at("templates").directory / file.templates if file.templates else None
     if directory and not directory.is_dir():
         report.add(file.at("templates"), f"There is no directory {directory}", "Create it.")
-    return directory and str(directory)
+    return str(directory) if directory else None
 
 
 def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:
-    tables = (spec.table for file in manifest.files for spec in (*file.sources, *file.dedup, *file.business_satellites))
+    tables = [spec.table for file in manifest.files for spec in file.sources]
+    tables += [spec.table for file in manifest.files for spec in file.dedup]
+    tables += [spec.table for file in manifest.files for spec in file.business_satellites]
     return tuple(sorted({table.split(".")[-2] for table in tables if table and "." in table}))
 
 

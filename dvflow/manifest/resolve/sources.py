@@ -54,7 +54,7 @@ def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Repor
             family=resolve_family(spec, columns, report),
             expect_every=spec.expect_every,
             record_source_column=_record_source(spec, columns, report),
-            review=spec.review and Review(spec.review.hubs, spec.review.alert_above),
+            review=Review(spec.review.hubs, spec.review.alert_above) if spec.review else None,
         )
         if namesake := sources.get(spec.name):
             # A reference may mean either of the two.
@@ -180,7 +180,7 @@ def _order_by(spec: SourceSpec, columns: Columns, report: Report) -> tuple[Colum
 
 
 def _record_source(spec: SourceSpec, columns: Columns, report: Report) -> Column | None:
-    column = spec.record_source and columns.referred_to(spec.record_source, "column")
+    column = columns.referred_to(spec.record_source, "column") if spec.record_source else None
     if column and (column.type.name != "text" or column.pii):
         report.add(spec.at("record_source"), f"{quote(column.name)} cannot be a record source", "Use plain text.")
     return column
@@ -206,4 +206,6 @@ def _ingest(spec: SourceSpec, report: Report) -> Ingest | None:
         report.add(ingest.at("method"), message, "Use method: copy or pipe for CSV, and for 'infer_schema'.")
     if ingest.method != "external_table" and spec.landing == "overwrite":
         report.add(spec.at("landing"), f"'method: {ingest.method}' only appends", "Use landing: append_only.")
-    return Ingest(**given(ingest) | {"stage": parse_relation(ingest.stage)})
+    settings = given(ingest)
+    settings["stage"] = parse_relation(ingest.stage)
+    return Ingest(**settings)

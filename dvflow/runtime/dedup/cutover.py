@@ -54,7 +54,7 @@ def undo(session: Session, entry: Dedup) -> None:
         raise UsageError(f"Dedup '{entry.name}' has no cutover to undo", "Restore its v1 entry in the manifest first.")
     raw = entry.table if entry.has_view else entry.table.sibling(f"{entry.name}_raw")
     old = state.shape(session, replace(entry, table=raw), None)
-    refreshed = [entry.part(kind, side) for kind in ("dedup", "seen") for side in ("", "_live")]  # type: ignore[arg-type]
+    refreshed = [entry.part(kind, side) for kind in ("dedup", "seen") for side in ("", "_live")]
     refresh.flag_all(session, old, UnitResult("", "", ""), is_recorded=False)
     with engine.changing_objects(state.lock(session, entry)):
         if not entry.has_view:

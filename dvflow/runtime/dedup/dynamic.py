@@ -63,10 +63,10 @@ def refresh(session: Session, x: Shape, before: State, result: UnitResult) -> St
     if found.action != "NO_DATA" or not before.refreshes:
         result.count(0, 0, 0)
     # Scheduled refreshes change the table too, so this is always the snapshot's own time.
-    seen = {"as_of": found.data_timestamp, "covered_to": found.data_timestamp, "finished_at": found.data_timestamp}
-    return replace(
-        before, **seen, rows_seen=frozen, refreshes=before.refreshes + 1, refresh_mode=found.mode, state=found.state
-    )  # type: ignore[arg-type]
+    seen = replace(
+        before, as_of=found.data_timestamp, covered_to=found.data_timestamp, finished_at=found.data_timestamp
+    )
+    return replace(seen, rows_seen=frozen, refreshes=before.refreshes + 1, refresh_mode=found.mode, state=found.state)
 
 
 def _table(x: Shape, position: int) -> Relation:

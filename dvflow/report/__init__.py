@@ -1,0 +1,28 @@
+"""One self-contained HTML page about a vault. It holds no delivered value."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from dvflow.project import Database, Project
+from dvflow.report.facts import gather
+from dvflow.report.graphs import model_graph, unit_graph
+
+
+def page(project: Project, db: Database) -> str:
+    with project._session(db) as session:
+        facts = session.retrying(lambda: gather(session, project._vault))
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        number="{:,}".format, moment=lambda at: str(at.replace(microsecond=0)).removesuffix(" 00:00:00") if at else ""
+    )
+    graphs = {"Model": model_graph(project._vault), "Units": unit_graph(project.units)}
+    return environment.get_template("page.html").render(name=project.name, facts=facts, graphs=graphs)
