@@ -4,17 +4,13 @@ import argparse
 import pkgutil
 
 BENCHMARKS = {
+    "memory": "file_memory:tenfold_file",  # first, while this process is still small
     "duckdb": "loads:duckdb_loads",
     "postgres": "loads:postgres_loads",
     "history": "loads:history",
     "pending": "loads:pending",
     "tenfold": "loads:tenfold",
     "dedup": "dedup:refresh",
-    "memory": "file_memory:tenfold_file",
-    "peer": "peer_loads:datavault4sqlglot",
-    "graphs": "graphs:building",
-    "idle": "graphs:idle_task",
-    "statements": "statements:on_snowflake",
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -12,12 +12,17 @@ from typing import Any, Literal
 
 from airflow.sdk import DAG, BaseNotifier, BaseOperator, Param, TaskGroup
 
-from dvflow.airflow import sensors
 from dvflow.airflow.assets import arrival_asset, asset_of
 from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.context import PARAMS
 from dvflow.airflow.operators import OPERATORS, HeldDeliveriesOperator, VaultOperator
-from dvflow.airflow.sensors import VaultSensor
+from dvflow.airflow.sensors import (
+    DedupCoverageSensor,
+    ErrorMartSensor,
+    SchemaDriftSensor,
+    StreamHasDataSensor,
+    VaultSensor,
+)
 from dvflow.errors import UsageError, did_you_mean
 from dvflow.plan.grouping import Group, grouped
 from dvflow.plan.selection import Selectors
@@ -103,7 +108,7 @@ class _Builder:
             before.set_downstream(after)
         if landing and (landing.flow.source.checks or landing.flow.source.review):
             rejects = self._sensor(
-                sensors.ErrorMartSensor, f"{prefix}rejects_{first.source}", source=first.source, skip_unless_ready=True
+                ErrorMartSensor, f"{prefix}rejects_{first.source}", source=first.source, skip_unless_ready=True
             )
             rejects.set_upstream(task)
         return (chain or [task])[0], task
@@ -114,15 +119,15 @@ class _Builder:
             up_to = "{{ dag_run.run_after }}"
             wanted.append(
                 (
-                    sensors.DedupCoverageSensor,
+                    DedupCoverageSensor,
                     "coverage",
                     {"name": source.dedup, "up_to": up_to, "deferrable": True, "timeout": 3600},
                 )
             )
         if source.table and not source.ingest:  # a file is judged as it lands, and is held on its own
-            wanted.append((sensors.SchemaDriftSensor, "drift", {"source": source.name}))
+            wanted.append((SchemaDriftSensor, "drift", {"source": source.name}))
         if source.is_kappa:
-            wanted.append((sensors.StreamHasDataSensor, "stream", {"source": source.name, "skip_unless_ready": True}))
+            wanted.append((StreamHasDataSensor, "stream", {"source": source.name, "skip_unless_ready": True}))
         return [
             self._sensor(
                 kind, f"{prefix}{name}_{source.name}", **own, trigger_rule="all_success" if position else "none_failed"
@@ -130,7 +135,7 @@ class _Builder:
             for position, (kind, name, own) in enumerate(wanted)
         ]
 
-    def _sensor(self, kind: type[sensors.VaultSensor], task_id: str, **own: Any) -> BaseOperator:
+    def _sensor(self, kind: type[VaultSensor], task_id: str, **own: Any) -> BaseOperator:
         shared: dict[str, Any] = {
             "project": self.project,
             "db": self.db,

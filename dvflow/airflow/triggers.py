@@ -37,7 +37,7 @@ class ProbeTrigger(BaseTrigger):
     def __init__(
         self, *, manifest: str, db: str | None, conn_id: str | None, question: dict[str, Any], poll_seconds: float
     ) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._arguments: dict[str, Any] = {
             "manifest": manifest,
             "db": db,
@@ -71,7 +71,7 @@ class ArrivalTrigger(BaseEventTrigger):
     """Fires whenever a source has something new. Work that stays undone, as after a failed run, fires it again."""
 
     def __init__(self, *, manifest: str, db: str | None, conn_id: str | None, source: str, poll_seconds: float) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._arguments: dict[str, Any] = {
             "manifest": manifest,
             "db": db,

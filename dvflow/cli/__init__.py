@@ -11,7 +11,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from dvflow.cli import amending, authoring, curating, deduplicating, inspecting, loading, offline, showing
+from dvflow.cli import amending, authoring, curating, deduplicating, inspecting, loading, offline, showing, starting
 from dvflow.cli.command import Commands
 from dvflow.cli.output import printable
 from dvflow.errors import DvflowError, UsageError
@@ -29,7 +29,7 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"dvflow {__version__}")
     root.add_argument("--debug", action="store_true", help="show statements and tracebacks")
     commands = Commands(root)
-    for module in (loading, offline, inspecting, showing, amending, curating, deduplicating, authoring):
+    for module in (starting, loading, offline, inspecting, showing, amending, curating, deduplicating, authoring):
         module.register(commands)
     return root
 

@@ -17,7 +17,7 @@ def register(commands: Commands) -> None:
     tracing.add_argument("--hub", required=True, help="the hub's name")
     tracing.add_argument("key", nargs="+", metavar="KEY", help="a value for each part of the business key")
     tracing.add_argument("--as-of", metavar="TIME", help="only the state at this applied time")
-    tracing.add_argument("--with-pii", action="store_true", help="show the columns marked as PII")
+    tracing.add_argument("--show-pii", action="store_true", help="show the columns marked as PII")
     reporting = commands.add("report", report, "manifest", "db")
     reporting.add_argument("--out", required=True, metavar="FILE.html", help="the page to write")
 
@@ -28,7 +28,7 @@ def history(arguments: Namespace) -> None:
 
     project, moment = Project.load(arguments.manifest), utc(arguments.as_of) if arguments.as_of else None
     with project._session(arguments.db) as session:
-        versions = versions_of(session, project._vault, arguments.hub, arguments.key, with_pii=arguments.with_pii)
+        versions = versions_of(session, project._vault, arguments.hub, arguments.key, with_pii=arguments.show_pii)
     versions = [one for one in versions if moment is None or one.holds_at(moment)]
     if arguments.json:
         print_json({"versions": versions})
@@ -37,10 +37,14 @@ def history(arguments: Namespace) -> None:
     for one in versions:
         names = one.values if moment else one.changed
         is_whole = len(names) == len(one.values)
-        parts = [f"{n}: {shown(one.values[n]) or 'NULL'}" for n in names if not is_whole or one.values[n] is not None]
+        parts = [f"{n}: {_text(one.values[n])}" for n in names if not is_whole or one.values[n] is not None]
         rows.append((one.applied, one.satellite, one.of, "\n".join(parts), one.delivery))
     title = f"{arguments.hub} {', '.join(arguments.key)}" + (f" as of {shown(moment)}" if moment else "")
     print_table(("applied", "satellite", "of", "state" if moment else "change", "delivery"), rows, title)
+
+
+def _text(value: object) -> str:
+    return "NULL" if value is None else str(value) if isinstance(value, int | float) else shown(value)
 
 
 def report(arguments: Namespace) -> None:

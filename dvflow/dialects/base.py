@@ -39,6 +39,7 @@ class Dialect(ABC):
     capabilities: ClassVar[Capabilities]
     type_names: ClassVar[Mapping[str, str]]
     clock: ClassVar[str]  # now, in UTC without a zone
+    clock_runs_in_transaction: ClassVar[bool] = True
     row_counter: ClassVar[str] = "ROW_NUMBER() OVER ()"
     view_options: ClassVar[str] = ""
     table_options: ClassVar[str] = ""

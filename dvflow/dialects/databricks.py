@@ -121,7 +121,8 @@ class DatabricksDialect(Dialect):
         return f"DATE_FORMAT({value}, 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
 
     def digest(self, text: str, algorithm: str) -> str:
-        return f"UNHEX(SHA2({text}, 256))" if algorithm == "sha256" else f"UNHEX({algorithm.upper()}({text}))"
+        digits = f"SHA2({text}, 256)" if algorithm == "sha256" else f"{algorithm.upper()}({text})"
+        return f"UNHEX(CAST({digits} AS STRING))"  # Sail needs the cast after MD5
 
     def binary(self, hex_digits: str) -> str:
         return f"UNHEX('{hex_digits}')"

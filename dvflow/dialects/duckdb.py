@@ -12,6 +12,7 @@ class DuckDBDialect(Dialect):
     name = "duckdb"
     capabilities = Capabilities(parallel_writers=False, roles=False)
     clock = "MAKE_TIMESTAMP(EPOCH_US(CURRENT_TIMESTAMP))"
+    clock_runs_in_transaction = False
     own_functions = ("upper_key",)
     type_names: ClassVar[Mapping[str, str]] = {
         "text": "VARCHAR",

@@ -67,7 +67,7 @@ def _write_ragged(path: Path, source: Source, records_path: str | None, target: 
     declared, holds_json = columns_by_key(source), set()
     with target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output).writerow
-        for number, record in enumerate(_records(path, records_path), 1):
+        for number, record in enumerate(records(path, records_path), 1):
             if "$" in declared:  # the whole record is a column, so nothing in it is unmapped
                 record = {key: value for key, value in record.items() if header_key(key) in declared} | {"$": record}
             for key in (key for key in record if key not in positions):
@@ -82,7 +82,7 @@ def _write_ragged(path: Path, source: Source, records_path: str | None, target: 
     return positions
 
 
-def _records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
+def records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
     with path.open("rb") as stream:
         start = stream.read(4096)
         stream.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
@@ -90,9 +90,9 @@ def _records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
         prefix = f"{records_path}.item" if records_path else "item" if is_array else ""
         number = 0
         repeated: list[str] = []
-        records = ijson.items(stream, prefix, multiple_values=True, map_type=_noting_repeats(repeated))
+        parsed = ijson.items(stream, prefix, multiple_values=True, map_type=_noting_repeats(repeated))
         try:
-            for number, record in enumerate(records, 1):
+            for number, record in enumerate(parsed, 1):
                 if repeated:
                     raise HeldError(
                         f"An object has the key {repeated[0][:60]!r} twice", "Have it delivered with each key once."

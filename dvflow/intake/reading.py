@@ -46,11 +46,14 @@ def read_file(file: FoundFile, source: Source) -> Iterator[FileContents]:
         yield contents
 
 
-def _read(path: Path, name: str, source: Source, scratch: Path) -> FileContents:
+def unpacked(path: Path, scratch: Path) -> Path:
     if leading_bytes(path).startswith(_GZIP_MAGIC):
-        path = _gunzip(path, scratch / "unpacked")
-    elif not _can_be_spelled_in_sql(path):
-        path = shutil.copyfile(path, scratch / "copy")
+        return _gunzip(path, scratch / "unpacked")
+    return path if _can_be_spelled_in_sql(path) else shutil.copyfile(path, scratch / "copy")
+
+
+def _read(path: Path, name: str, source: Source, scratch: Path) -> FileContents:
+    path = unpacked(path, scratch)
     return respelled(reader_for(path, name)(path, source, scratch), source)
 
 

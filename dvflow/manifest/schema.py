@@ -38,8 +38,13 @@ def _allow_variables(schema: Any) -> Any:
         return [_allow_variables(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    if schema.get("type") in ("boolean", "integer") or schema.keys() & {"enum", "const", "pattern"}:
+    if schema.get("type") in ("boolean", "integer") or _is_restricted(schema):
         notes = {key: schema[key] for key in ("description", "default") if key in schema}
         rule = {key: value for key, value in schema.items() if key not in notes}
         return {**notes, "anyOf": [rule, {"$ref": "#/$defs/Variable"}]}
     return {key: _allow_variables(value) for key, value in schema.items()}
+
+
+def _is_restricted(schema: dict[str, Any]) -> bool:
+    # A section may have a key of its own called `pattern`.
+    return any(not isinstance(schema.get(rule, {}), dict) for rule in ("enum", "const", "pattern"))

@@ -115,10 +115,16 @@ def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp, *, has_r
 
 
 def record(
-    dialect: Dialect, unit: FlowUnit, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None
+    dialect: Dialect,
+    unit: FlowUnit,
+    load_number: str,
+    stamp: Stamp,
+    inserted: str,
+    query_id: str | None = None,
+    now: str = "",
 ) -> str:
     context = {"unit": unit, "load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id}
-    return render("load/record", dialect, unit.flow.settings, **context)
+    return render("load/record", dialect, unit.flow.settings, now=now, **context)
 
 
 def unscreened(dialect: Dialect, unit: SatelliteUnit, first_screened: int) -> Iterator[tuple[str, str]]:

@@ -66,7 +66,7 @@ def record_gap(session: Session, flow: Flow, applied_to: datetime, reason: str) 
         "reason": reason,
         "noted_at": session.engine.now(),
     }
-    ledger.insert("gaps", row)  # type: ignore[arg-type]
+    ledger.insert("gaps", row)
 
 
 def closed_until(flow: Flow, gap: Gap | None) -> datetime | None:

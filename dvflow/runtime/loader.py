@@ -127,7 +127,8 @@ class _Load:
         )
         self.result.sql = ";\n\n".join(statements)
         inserted = [engine.execute(statement) for statement in statements][-1]
-        engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id))
+        now = "" if dialect.clock_runs_in_transaction else dialect.literal(engine.now())
+        engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id, now))
         return len(claimed), sum(delivery.rows_accepted for delivery in claimed), inserted
 
     def _statements(self, stamp: Stamp, claimed: list[Delivery], batch: InOrder | None) -> list[str]:

@@ -23,13 +23,13 @@ dv_compared AS (
             ELSE 0
         END AS dv_change
     FROM (
-        SELECT r.*, ROW_NUMBER() OVER (PARTITION BY dv_fingerprint ORDER BY dv_fingerprint) AS dv_copy,
+        SELECT r.*, ROW_NUMBER() OVER (PARTITION BY dv_fingerprint ORDER BY 1) AS dv_copy,
             COUNT(*) OVER (PARTITION BY dv_fingerprint) AS dv_copies
         FROM dv_read r
     ) r
     FULL JOIN (
-        SELECT dv_fingerprint, SUM(dv_copies) AS dv_copies FROM {{ names.seen_rows(flow) | rel }}
-        GROUP BY dv_fingerprint HAVING SUM(dv_copies) > 0
+        SELECT dv_fingerprint, SUM(k.dv_copies) AS dv_copies FROM {{ names.seen_rows(flow) | rel }} k
+        GROUP BY dv_fingerprint HAVING SUM(k.dv_copies) > 0
     ) s ON s.dv_fingerprint = r.dv_fingerprint
 )
 SELECT {{ carried }}, dv_fingerprint, dv_change,

@@ -25,6 +25,18 @@ run({{ statement | python }})
 {{ cell("DELETE FROM " ~ layer.ref) }}{{ cell(family.fill_staging(layer)) }}
 {%- endmacro %}
 
+{% macro runner(values) %}
+def run(statement):
+    """Binds each :name outside quotes itself, because Spark takes no parameters in the query of a view."""
+    import re
+
+    def bound(found):
+        value = {{ values }}.get(found[1])
+        return found[0] if value is None else "'" + re.sub(r"[\\'$]", lambda odd: "\\u%04x" % ord(odd[0]), str(value)) + "'"
+
+    return spark.sql(re.sub(r"'(?:\\.|[^'\\])*'|`[^`]*`|(?<!:):(\w+)", bound, statement)).collect()
+{% endmacro %}
+
 {% macro databricks_parameters(landing, layer) %}
 # Databricks notebook source
 DEFAULTS = {
@@ -38,8 +50,7 @@ for name, default in DEFAULTS.items():
 spark.conf.set("spark.sql.session.timeZone", "UTC")
 
 
-def run(statement):
-    return spark.sql(statement, args={name: dbutils.widgets.get(name) for name in DEFAULTS}).collect()
+{{ runner("{name: dbutils.widgets.get(name) for name in DEFAULTS}") -}}
 {% endmacro %}
 
 {% macro fabric_parameters() %}
@@ -54,7 +65,6 @@ audit_id = "N/A"
 spark.conf.set("spark.sql.session.timeZone", "UTC")
 
 
-def run(statement):
-    return spark.sql(statement, args={"audit_id": audit_id}).collect()
+{{ runner('{"audit_id": audit_id}') -}}
 
 {% endmacro %}

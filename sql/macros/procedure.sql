@@ -4,7 +4,7 @@
 {% set body %}
 DECLARE
     loaded_at TIMESTAMP_NTZ DEFAULT {{ dv.clock }};
-    row_count INTEGER;
+    row_count INTEGER DEFAULT NULL;
 BEGIN
     CREATE TABLE IF NOT EXISTS {{ dv.log }} {{ family.log_columns() }};
 {{ ddl }}

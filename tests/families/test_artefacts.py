@@ -19,17 +19,24 @@ NOTEBOOKS = [
 
 def run_notebook(lab, path):
     with lab.connection() as engine:
-        spark = engine._spark
-        catalog = spark.catalog.currentCatalog()
-        values = dict.fromkeys(("catalog_landing", "catalog_staging", "catalog_persistent_staging"), catalog) | {
-            "audit_id": "job 7"
-        }
+
+        def sql(statement):
+            """The local engine takes IDENTIFIER() only in a query, so it is spelled out here."""
+            engine.run(
+                re.sub(r"IDENTIFIER\('`' \|\| '(\w+)' \|\| '([^']*)'\)", r"`\1\2", statement).strip().rstrip(";")
+            )
+            return SimpleNamespace(collect=list)
+
+        catalog = engine._spark.catalog.currentCatalog()
+        values = dict.fromkeys(("catalog_landing", "catalog_staging", "catalog_persistent_staging"), catalog)
+        values["audit_id"] = "job's 7"
         if path.suffix == ".py":
             widgets = SimpleNamespace(text=lambda *_: None, get=values.get)
+            spark = SimpleNamespace(sql=sql, conf=engine._spark.conf)
             exec(path.read_text(), {"spark": spark, "dbutils": SimpleNamespace(widgets=widgets)})
         else:
             for cell in re.split(r"(?m)^-- COMMAND -+$", path.read_text())[1:]:  # the first declares the widgets
-                spark.sql(cell, args=values).collect()
+                sql(re.sub(f":({'|'.join(values)})", lambda found: engine.dialect.literal(values[found[1]]), cell))
 
 
 @pytest.mark.engines("databricks")

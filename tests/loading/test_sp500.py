@@ -15,6 +15,7 @@ def reference(tmp_path_factory):
     return sp500.hashes(lab)
 
 
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
 def test_the_command_loads_the_example_with_the_same_hashes_on_every_engine(lab, reference):
     first = cli("run", sp500.MANIFEST, "--db", lab.db)
     assert first.code == 0, first.text

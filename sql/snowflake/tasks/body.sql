@@ -3,12 +3,12 @@ DECLARE
     run_id VARCHAR DEFAULT SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID');
     user_id VARCHAR DEFAULT CURRENT_USER();
     jira_id VARCHAR DEFAULT {{ flow.settings.jira_id | lit }};
-    load_timestamp TIMESTAMP_NTZ;
-    delivery_id INTEGER;
-    load_number INTEGER;
-    rows_inserted INTEGER;
-    checked INTEGER;
-    work INTEGER;
+    load_timestamp TIMESTAMP_NTZ DEFAULT NULL;
+    delivery_id INTEGER DEFAULT NULL;
+    load_number INTEGER DEFAULT NULL;
+    rows_inserted INTEGER DEFAULT NULL;
+    checked INTEGER DEFAULT NULL;
+    work INTEGER DEFAULT NULL;
     try_again EXCEPTION (-20001, 'The previous load is too recent to be seen. The next run goes on.');
 BEGIN
 {% for step in steps %}

@@ -1,0 +1,66 @@
+"""What no engine here can run must at least parse."""
+
+import re
+
+import pytest
+from sqlfluff.core import FluffConfig, Linter
+
+from tests.support import family, orders, sp500
+from tests.support.lab import ROOT, cli
+
+BANK = ROOT / "examples/bank/vault.yaml"
+
+
+def assert_parse(texts, dialect):
+    limits = {
+        "dialect": dialect,
+        "templater": "raw",
+        "large_file_skip_byte_limit": 0,
+        "max_parse_nodes": 0,
+        "max_parse_depth": 0,
+    }
+    linter = Linter(config=FluffConfig(overrides=limits))
+    assert texts
+    faults = [f"{name}: {one.desc()}" for name, text in texts.items() for one in linter.parse_string(text).violations]
+    assert not faults, "\n".join(faults)
+
+
+def written(manifest, directory, *arguments):
+    outcome = cli("sql", manifest, "--out", directory / "out", *arguments)
+    assert outcome.code == 0, outcome.text
+    return {str(path.relative_to(directory)): path.read_text() for path in sorted(directory.glob("out/**/*.sql"))}
+
+
+@pytest.mark.parametrize("manifest", [sp500.MANIFEST, BANK], ids=["sp500", "bank"])
+def test_snowflake_scripts(manifest, tmp_path):
+    assert_parse(written(manifest, tmp_path, "--dialect", "snowflake"), "snowflake")
+
+
+def test_snowflake_grants():
+    roles = ["--loader", "l", "--reader", "r", "--pii-reader", "p", "--admin", "a"]
+    assert_parse({"grants": cli("grants", BANK, "--dialect", "snowflake", *roles).out}, "snowflake")
+
+
+@pytest.mark.parametrize(("dialect", "grammar"), [("snowflake", "snowflake"), ("fabric", "tsql")])
+def test_families(duck, dialect, grammar):
+    texts = written(duck.manifest(family.FAMILY).path, duck.directory, "--dialect", dialect)
+    assert_parse({name: text for name, text in with_bodies(texts).items() if "lakehouse" not in name}, grammar)
+
+
+def with_bodies(texts):
+    """To the grammar, what stands between $$ and $$ is only a string."""
+    bodies = (re.findall(r"\$\$\s*((?:BEGIN|DECLARE).*?)\$\$", text, re.DOTALL) for text in texts.values())
+    return texts | {
+        f"{name} body {n}": body for name, found in zip(texts, bodies, strict=True) for n, body in enumerate(found)
+    }
+
+
+@pytest.mark.parametrize(
+    ("method", "mode", "schedule"),
+    [("pipe", "kappa", "triggered"), ("copy", "kappa", "5 MINUTES"), ("external_table", "batch", None)],
+)
+def test_snowflake_tasks_and_ingestion(duck, method, mode, schedule):
+    ingest = f"    ingest: {{stage: raw.inbox, format: parquet, method: {method}}}\n    columns: {{"
+    duck.manifest(orders.ORDERS.replace("    columns: {", ingest).replace("kappa", mode))
+    texts = written(duck.path, duck.directory, "--dialect", "snowflake", *(["--tasks", schedule] if schedule else []))
+    assert_parse(with_bodies(texts), "snowflake")

@@ -1,0 +1,50 @@
+import gzip
+
+import openpyxl
+import pytest
+
+from tests.support.lab import ROOT, Lab, cli
+
+
+def start(duck, *files):
+    lab = Lab(duck.directory / "My new vault", "duckdb", duck.db)
+    outcome = cli("init", lab.directory, "--from", *files)
+    assert outcome.code == 0, outcome.text
+    lab.run()
+    return lab
+
+
+@pytest.mark.parametrize(("day", "companies"), [("2012-12-27", 497), ("2026-08-08", 503)])
+def test_a_snapshot_runs_with_no_edit(duck, day, companies):
+    lab = start(duck, ROOT / f"data/sp500/{day}.csv")
+    assert lab.value("SELECT COUNT(symbol) FROM vault.hub_sp500") == companies
+    assert lab.count("vault.vc_sat_sp500_details") == companies
+
+
+def test_several_formats_become_several_sources(duck):
+    book = openpyxl.Workbook()
+    for row in (["Stock list"], [], ["Name", "SKU"], ["Nut", "007"], ["Bolt", "008"]):
+        book.active.append(row)
+    book.save(duck.directory / "parts.xlsx")
+    lab = start(
+        duck,
+        duck.directory / "parts.xlsx",
+        duck.write(
+            "orders-2024-01-01.csv", "Order No;Total;Placed\n1;2.50;2024-01-01\n2;3.10;2024-01-01\n".encode("utf-16")
+        ),
+        duck.write("orders-2024-01-02.csv", "Order No,Total,Placed,Note\n1,4.00,2024-01-01,late\n"),
+        duck.write("calls.jsonl.gz", gzip.compress(b'{"who": "a", "tag": "x"}\n' * 2 + b'{"who": "a", "tag": "y"}')),
+    )
+    assert lab.rows("SELECT sku FROM vault.hub_parts ORDER BY 1") == [("007",), ("008",)]
+    assert lab.value("SELECT CAST(SUM(total) AS TEXT) FROM vault.vc_sat_orders_details") == "7.10"
+    assert lab.rows("SELECT tag FROM vault.vc_sat_calls_details ORDER BY 1") == [("x",), ("y",)]
+
+
+@pytest.mark.parametrize("content", [b"", b"%PDF-1", b"PK\x03\x04cut"])
+def test_a_bad_sample_leaves_nothing_behind(duck, content):
+    outcome = cli("init", duck.directory / "new", "--from", duck.write("a.csv", content))
+    assert (outcome.code, "a.csv" in outcome.err, (duck.directory / "new").exists()) == (2, True, False)
+
+
+def test_nothing_is_overwritten(duck):
+    assert "not an empty directory" in cli("init", duck.directory, "--from", duck.write("a.csv", "id\n1\n")).err

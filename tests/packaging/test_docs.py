@@ -1,0 +1,48 @@
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from scripts import reference
+from tests.support.lab import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def test_the_references_are_current():
+    for name, text in reference.generated().items():
+        assert (reference.DOCS / name).read_text() == text, "Run `make docs`"
+
+
+def test_the_tutorial_works(tmp_path):
+    script = f'dvflow() {{ "{sys.executable}" -m dvflow "$@"; }}\n' + "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
+    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.findall(r"city: (\w+)", done.stdout) == ["Oslo", "Bergen", "Oslo", "Lyon"]
+
+
+@pytest.mark.parametrize("name", ["airflow", "dagster"])
+def test_the_orchestrator_examples_build(name):
+    (code,) = blocks(ROOT / f"docs/{name}.md", "python")
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_readmes_manifest_loads(duck):
+    (text,) = blocks(ROOT / "README.md", "yaml")
+    duck.manifest(text).deliver(1, "a,x")
+    duck.run()
+    assert duck.history() == {"A": [(1, "x")]}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_yaml_parses(page):
+    for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text()):
+        assert (page.parent / target).exists()
+    assert all(isinstance(yaml.safe_load(text), dict) for text in blocks(page, "yaml"))

@@ -1,0 +1,29 @@
+from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS
+
+
+def versions(lab, *arguments):
+    found = lab.cli("history", "--hub", "customer", *arguments, "--json").json["versions"]
+    return [(one["applied"][8:10], one["satellite"], one["changed"], one["delivery"][-6:]) for one in found]
+
+
+def test_a_keys_changes_name_their_deliveries(lab):
+    lab.manifest(FULL_CUSTOMERS).deliver(1, "o'a,x", "b,y")
+    lab.deliver(2, "o'a,z", "b,y")
+    lab.deliver(3, "b,y")
+    lab.run()
+    timeline = [
+        ("01", "sat_profile", ["name", "credit"], "01.csv"),
+        ("01", "sat_status", ["dv_status"], "01.csv"),
+        ("02", "sat_profile", ["name"], "02.csv"),
+        ("03", "sat_status", ["dv_status"], "03.csv"),
+    ]
+    assert versions(lab, "o'a") == timeline
+    assert versions(lab, "O'A", "--as-of", "2024-01-02") == timeline[1:3]
+    assert "has no key" in lab.cli("history", "--hub", "customer", "nobody", expect=1).err
+
+
+def test_personal_data_is_shown_only_on_request(duck):
+    duck.manifest(CUSTOMERS.replace("name: text", "name: {type: text, pii: true}")).deliver(1, "a,Secret")
+    duck.run()
+    assert "Secret" not in duck.cli("history", "--hub", "customer", "a").text
+    assert "Secret" in duck.cli("history", "--hub", "customer", "a", "--show-pii").out
