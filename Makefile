@@ -25,8 +25,8 @@ lint: $(VENV)/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/dev $(VENV)-peers/ready
-	DVFLOW_BENCH_PEERS=$(abspath $(VENV)-peers)/bin/python $(BIN)/python -m benchmarks $(ARGS)
+bench: $(VENV)/dev
+	$(BIN)/python -m benchmarks $(ARGS)
 
 airflow: $(VENV)/dev
 	$(BIN)/python -m scripts.serve airflow
@@ -47,9 +47,4 @@ $(VENV)/core: pyproject.toml | $(BIN)/uv
 
 $(VENV)/dev: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
-	touch $@
-
-$(VENV)-peers/ready: benchmarks/peers.txt | $(BIN)/uv
-	$(PYTHON) -m venv $(VENV)-peers
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV)-peers/bin/python -r benchmarks/peers.txt
 	touch $@

@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import hashlib
 import re
+import sys
 import threading
 import time
 import uuid
@@ -27,7 +28,21 @@ from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.render.stored import StoredColumn
 
-with needs_extra("databricks", "pyspark"), warnings.catch_warnings(action="ignore"):
+
+@contextmanager
+def _main_with_a_file() -> Iterator[None]:
+    """pyspark takes a __main__ without one, as under `python -c` or in a worker, for its own doctests, and exits."""
+    main = vars(sys.modules["__main__"])
+    is_lacking = "__file__" not in main
+    main.setdefault("__file__", "")
+    try:
+        yield
+    finally:
+        if is_lacking:
+            del main["__file__"]
+
+
+with needs_extra("databricks", "pyspark"), warnings.catch_warnings(action="ignore"), _main_with_a_file():
     from pyspark.errors import PySparkException
     from pyspark.sql.connect.session import SparkSession
 
