@@ -1,4 +1,4 @@
-"""The command that starts a project."""
+"""The commands that start a project, from samples or from an existing vault."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from dvflow.cli.command import Commands
-from dvflow.cli.output import say
+from dvflow.cli.command import Commands, positive
+from dvflow.cli.output import print_json, print_table, say
+from dvflow.project import Project
 
 
 def register(commands: Commands) -> None:
@@ -16,22 +17,66 @@ def register(commands: Commands) -> None:
     starting.add_argument("directory", type=Path, metavar="DIR", help="a new directory")
     starting.add_argument(
         "--from",
-        dest="files",
+        dest="samples",
         type=Path,
         nargs="+",
         required=True,
-        metavar="FILE",
-        help="samples, which are copied into it",
+        metavar="SAMPLE",
+        help="files, which are copied into it, or schema.table names",
+    )
+    starting.add_argument("--db", help="the database that has those tables")
+    adopting = commands.add("adopt", adopt, "manifest", "db", "json")
+    adopting.add_argument("--dry-run", action="store_true", help="only check")
+    adopting.add_argument(
+        "--sample", type=positive, metavar="N", help="hashes to recompute in each table (default: all)"
     )
 
 
 def init(arguments: Namespace) -> None:
-    """Profile sample files, and write a manifest, an Airflow DAG and Dagster definitions."""
+    """Profile sample files or tables, and write a manifest, an Airflow DAG and Dagster definitions."""
     from dvflow.scaffold import scaffold
 
     if not arguments.debug:
         logging.getLogger("dvflow").setLevel(logging.ERROR)  # the trial load is not the user's
-    for source in scaffold(arguments.directory, arguments.files):
+    for source in scaffold(arguments.directory, arguments.samples, arguments.db):
         guess = "" if source.is_unique else " (a guess: nothing was unique)"
         say(f"{source.name}: {len(source.columns)} columns, keyed by {', '.join(source.key)}{guess}")
-    say(f"Look it over, then: dvflow run {shlex.quote(str(arguments.directory / 'vault.yaml'))}")
+    manifest = shlex.quote(str(arguments.directory / "vault.yaml"))
+    say(f"Look it over, then: dvflow run {manifest}{', with the same --db' if arguments.db else ''}")
+
+
+def adopt(arguments: Namespace) -> int:
+    """Check the existing tables that the manifest names, and carry on from their history."""
+    from dvflow.runtime.adoption.survey import survey
+    from dvflow.runtime.adoption.takeover import take_over
+
+    with Project.load(arguments.manifest)._session(arguments.db) as session:
+        surveyed = session.retrying(lambda: survey(session, arguments.sample))
+        tables = [found for _, found in surveyed]
+        is_sound = not any(table.problems for table in tables)
+        is_adopted = is_sound and not arguments.dry_run
+        notes = take_over(session, surveyed) if is_adopted else []
+    if arguments.json:
+        print_json({"adopted": is_adopted, "tables": tables, "notes": notes})
+        return int(not is_sound)
+    words = {"new": "will be created", "foreign": "fits", "adopted": "already dvflow's"}
+    rows = [
+        (t.table, t.stored_as, "does not fit" if t.problems else words[t.status], t.rows, t.hashes_checked)
+        for t in tables
+    ]
+    print_table(("table", "stored as", "status", "rows", "hashes checked"), rows)
+    for table in tables:
+        for problem in table.problems:
+            say(f"{table.stored_as}: {problem}", "bold red")
+        if table.added and not table.problems:
+            say(f"{table.stored_as} gains {', '.join(table.added)}", "dim")
+        if table.unused and not table.problems:
+            say(f"{table.stored_as} will have NULL in {', '.join(table.unused)} in new rows", "yellow")
+    for note in notes:
+        say(note)
+    say(
+        "Adopted. Keep the other tool stopped, and use `dvflow run`."
+        if is_adopted
+        else "None of these tables was changed."
+    )
+    return int(not is_sound)

@@ -27,7 +27,7 @@ class Capabilities:
     transactional_ddl: bool = True
     transactions: bool = True
     vault: bool = True
-    derived: bool = True  # rules, marts, dedup and arrays of keys
+    derived: bool = True  # rules, marts, dedup, arrays of keys and tables with other names
     masking_policies: bool = False
 
 
@@ -195,6 +195,16 @@ class Dialect(ABC):
         if type.name == "date":
             return self.date_text(value)
         return self.decimal_text(value, type) if type.name == "decimal" else self.cast(value, TEXT)
+
+    def usual_timestamp_text(self, value: str) -> str:
+        """What a cast to text gives under the engine's default settings."""
+        return f"RTRIM(RTRIM({self.timestamp_text(value)}, '0'), '.')"
+
+    def to_hex(self, binary: str) -> str:
+        return f"LOWER(HEX({binary}))"
+
+    def from_hex(self, text: str) -> str:
+        return f"UNHEX({text})"
 
     def unhashable_key(self, text: str, *, is_composed: bool) -> str | None:
         """A condition that holds when `upper_key` cannot give Unicode 14's answer; None if it always can."""

@@ -105,5 +105,11 @@ class PostgresDialect(Dialect):
             return f"SHA256(CONVERT_TO({text}, 'UTF8'))"
         return f"{self.function('sha1')}({text})"
 
+    def to_hex(self, binary: str) -> str:
+        return f"ENCODE({binary}, 'hex')"
+
+    def from_hex(self, text: str) -> str:
+        return f"DECODE({text}, 'hex')"
+
     def binary(self, hex_digits: str) -> str:
         return f"DECODE('{hex_digits}', 'hex')"

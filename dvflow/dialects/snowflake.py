@@ -149,5 +149,14 @@ class SnowflakeDialect(Dialect):
     def digest(self, text: str, algorithm: str) -> str:
         return f"SHA2_BINARY({text}, 256)" if algorithm == "sha256" else f"{algorithm.upper()}_BINARY({text})"
 
+    def usual_timestamp_text(self, value: str) -> str:
+        return f"SUBSTR({self.timestamp_text(value)}, 1, 23)"
+
+    def to_hex(self, binary: str) -> str:
+        return f"LOWER(HEX_ENCODE({binary}))"
+
+    def from_hex(self, text: str) -> str:
+        return f"HEX_DECODE_BINARY({text})"
+
     def binary(self, hex_digits: str) -> str:
         return f"TO_BINARY('{hex_digits}', 'HEX')"

@@ -95,6 +95,12 @@ def vault_table(flow: Flow, entity: Hub | Link | Satellite) -> Relation:
     return flow.settings.schemas.vault.relation(entity.table)
 
 
+def stored_table(flow: Flow, entity: Hub | Link | Satellite) -> Relation:
+    """Where the rows are. If that is not `vault_table`, the latter is a view."""
+    named = flow.settings.named(entity.table)
+    return named.relation if named else vault_table(flow, entity)
+
+
 def current_view(table: Relation) -> Relation:
     return table.sibling(f"vc_{table.name}")
 

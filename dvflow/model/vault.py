@@ -16,15 +16,23 @@ from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.marts import Mart
 from dvflow.model.relation import Schemas
 from dvflow.model.source import Source
+from dvflow.model.storage import NamedTable
 
+RecipeName = Literal["dvflow", "dvos", "automate_dv", "datavault4dbt"]
 DIGEST_BYTES = {"md5": 16, "sha1": 20, "sha256": 32}
 
 
 @dataclass(frozen=True)
 class HashSettings:
     algorithm: Literal["sha1", "md5", "sha256"] = "sha1"
-    recipe: Literal["dvflow", "dvos"] = "dvflow"
+    recipe: RecipeName = "dvflow"
     with_tenant: bool = False
+    has_upper_hashdiffs: bool = False
+
+    @property
+    def is_peer(self) -> bool:
+        """The recipe is another tool's, with no collision code, and no stand-in for a missing key."""
+        return self.recipe in ("automate_dv", "datavault4dbt")
 
     @property
     def type(self) -> ColumnType:
@@ -68,6 +76,10 @@ class Settings:
     warehouses: tuple[tuple[str, str], ...] = ()
     templates: str | None = None  # text, since a template must not be handed a Path
     outside_schemas: tuple[str, ...] = field(default=(), repr=False)
+    named_tables: tuple[NamedTable, ...] = field(default=(), repr=False)
+
+    def named(self, table: str) -> NamedTable | None:
+        return next((one for one in self.named_tables if one.table == table), None)
 
     def warehouse(self, kind: str) -> str | None:
         by_kind = dict(self.warehouses)

@@ -11,7 +11,7 @@ from dvflow.model.columns import TEXT
 from dvflow.model.vault import Flow
 from dvflow.render import staging
 from dvflow.render.parsing import parsed
-from dvflow.render.recipe import Recipe
+from dvflow.render.peer_recipes import recipe_for
 from dvflow.render.tables import landed_type
 from dvflow.render.templates import render
 from dvflow.render.timeline import END_OF_TIME, Mapped, staged_name
@@ -35,7 +35,7 @@ def rule_staging(dialect: Dialect, flow: Flow, mapped: Mapped) -> str:
         values[column.name] = (
             f"CASE WHEN {dialect.trim(value)} <> '' THEN {value} END" if column.type == TEXT else value
         )
-    hashes = staging.hashes(Recipe(dialect, flow.settings.hash), flow, mapped)
+    hashes = staging.hashes(recipe_for(dialect, flow.settings.hash), flow, mapped)
     return render("business/rule_staging", dialect, flow.settings, flow=flow, values=values, hashes=hashes)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,9 @@ from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
 from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
 from dvflow.render import loads
+from dvflow.render.adoption import Existing
+from dvflow.render.layout import Layout
+from dvflow.render.stored import StoredColumn
 from dvflow.render.templates import render
 from dvflow.render.timeline import END_OF_TIME, Mapped
 
@@ -33,7 +36,10 @@ def landing_checks(dialect: Dialect, flow: Flow) -> Iterator[CheckQuery]:
     )
 
 
-def loader_checks(dialect: Dialect, unit: LoaderUnit, mapped: Mapped) -> Iterator[CheckQuery]:
+def loader_checks(
+    dialect: Dialect, unit: LoaderUnit, mapped: Mapped, found: Sequence[StoredColumn] = ()
+) -> Iterator[CheckQuery]:
+    """`found` are the columns of a table with other names."""
     flow, entity = unit.flow, unit.entity
 
     def check(name: str, template: str, meaning: str, **context: Any) -> CheckQuery:
@@ -54,6 +60,9 @@ def loader_checks(dialect: Dialect, unit: LoaderUnit, mapped: Mapped) -> Iterato
         context = {"column": satellite.hashkey, "parent": parent, "has_ghost": True}
         yield check("orphans", "orphans", f"rows whose key is not in {parent.table}", **context)
         yield check("ghosts", "ghosts", "missing, surplus or malformed ghost rows", satellite=satellite)
+        if layout := Layout.of(dialect, flow, satellite):
+            meaning = "rows that another tool wrote after adoption, and that dvflow does not see"
+            yield check("foreign_rows", "foreign_rows", meaning, existing=Existing(layout.completing(found)))
         if satellite.drivers:
             meaning = "relationships that overlap, or are open together but were never delivered together"
             yield check("overlapping_effectivity", "overlaps", meaning, satellite=satellite, end_of_time=END_OF_TIME)

@@ -10,8 +10,9 @@ from typing import Any
 
 from dvflow.model import names
 from dvflow.model.columns import Column
-from dvflow.model.entities import HubFeed, LinkFeed, Satellite
+from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.relation import Relation, Schema
+from dvflow.model.storage import nameable_columns
 from dvflow.model.vault import Flow, HashSettings
 from dvflow.plan.derive import loader_id
 from dvflow.render.templates import templates_digest
@@ -115,7 +116,8 @@ def fingerprint(flow: Flow) -> str:
 
 
 def hashing(settings: HashSettings) -> str:
-    return f"{settings.algorithm}, recipe {settings.recipe}{', with tenants' if settings.with_tenant else ''}"
+    options = ", with tenants" * settings.with_tenant + ", upper-cased hashdiffs" * settings.has_upper_hashdiffs
+    return f"{settings.algorithm}, recipe {settings.recipe}{options}"
 
 
 def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
@@ -141,12 +143,21 @@ def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
     for column in source.columns:
         yield f"column {column.name}", {"type": str(column.type), "protection": column.protection}
     for feed in flow.hub_feeds:
-        yield feed.hub.table, {"business key": list(feed.hub.business_key)}
+        yield feed.hub.table, {"business key": list(feed.hub.business_key), **_storage(flow, feed.hub)}
         yield feed.staged_hashkey, _key(feed)
     for link in flow.link_feeds:
-        yield link.link.table, {"participants": list(link.link.participant_columns), **_key(link)}
+        yield (
+            link.link.table,
+            {"participants": list(link.link.participant_columns), **_key(link), **_storage(flow, link.link)},
+        )
     for satellite in flow.satellites:
-        yield satellite.table, _satellite(satellite)
+        yield satellite.table, _satellite(satellite) | _storage(flow, satellite)
+
+
+def _storage(flow: Flow, entity: Hub | Link | Satellite) -> Facts:
+    named = flow.settings.named(entity.table)
+    columns = {f"stored name of {name}": named.stored_name(name) for name in nameable_columns(entity)} if named else {}
+    return {"place": str(names.stored_table(flow, entity)), **columns}
 
 
 def _key(feed: HubFeed | LinkFeed) -> Facts:

@@ -89,7 +89,7 @@ def _loading(vault: Vault, dialect: Dialect) -> Iterator[Grant]:
     yield from (("SELECT, UPDATE" if one.version == "v1" else "SELECT", "TABLE", one.table) for one in vault.dedups)
     for flow in vault.all_flows:
         yield from (("SELECT", "TABLE", table) for table in (flow.source.rule.outside if flow.source.rule else ()))
-        for table in objects.flow_tables(flow):
+        for table in objects.flow_tables(dialect, flow):
             is_pruned = table.relation == names.landing(flow) and settings.retention.landing is not None
             is_pruned |= table.relation == names.load_staging(flow)
             yield f"SELECT, INSERT{', DELETE' * is_pruned}", "TABLE", table.relation
@@ -154,7 +154,9 @@ def _personal_tables(vault: Vault) -> set[Relation]:
 
 def _reading(flow: Flow, hidden: set[Relation], *, with_pii: bool) -> Iterator[Grant]:
     for unit in (unit for unit in loaders(flow) if unit.relation not in hidden):
-        yield "SELECT", "TABLE", unit.relation
+        yield "SELECT", "TABLE", names.stored_table(flow, unit.entity)
+        if flow.settings.named(unit.entity.table):
+            yield "SELECT", "VIEW", unit.relation
         if unit.entity in flow.satellites:
             yield "SELECT", "VIEW", names.current_view(unit.relation)
             yield "SELECT", "VIEW", names.history_view(unit.relation)
@@ -183,5 +185,10 @@ def _personal_columns(flow: Flow) -> Iterator[tuple[Relation, str, ColumnType]]:
     for column in (column for column in flow.source.columns if column.pii):
         yield names.landing(flow), column.name, landed_type(column)
         yield names.rejected_rows(flow), column.name, TEXT
-        holders = (satellite for satellite in flow.satellites if column in satellite.payload)
-        yield from ((names.vault_table(flow, satellite), column.name, column.type) for satellite in holders)
+        for satellite in (satellite for satellite in flow.satellites if column in satellite.payload):
+            named = flow.settings.named(satellite.table)
+            yield (
+                names.stored_table(flow, satellite),
+                named.stored_name(column.name) if named else column.name,
+                column.type,
+            )

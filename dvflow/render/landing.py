@@ -15,7 +15,7 @@ from dvflow.model.vault import Flow
 from dvflow.render import rules
 from dvflow.render.loads import Stamp
 from dvflow.render.parsing import parsed
-from dvflow.render.recipe import Recipe
+from dvflow.render.peer_recipes import recipe_for
 from dvflow.render.rules import Conflict, RowRule
 from dvflow.render.stored import StoredColumn
 from dvflow.render.tables import required
@@ -120,8 +120,8 @@ class Intake:
         raw = self.given(column)
         if self.is_parsed(column):
             return parsed(self.dialect, raw, column.type, self.source.timezone)
-        # The dvos recipe hashes a table's blank key apart from a NULL one.
-        keeps_blanks = self.flow.settings.hash.recipe == "dvos" and self.source.table
+        # These recipes hash a table's blank value apart from a NULL one.
+        keeps_blanks = self.flow.settings.hash.recipe in ("dvos", "datavault4dbt") and self.source.table
         if column.type == TEXT and not keeps_blanks:
             return f"CASE WHEN {self.dialect.trim_column(raw)} <> '' THEN {raw} END"
         return raw
@@ -135,7 +135,7 @@ class Intake:
 
     @cached_property
     def row_rules(self) -> tuple[RowRule, ...]:
-        recipe = Recipe(self.dialect, self.flow.settings.hash)
+        recipe = recipe_for(self.dialect, self.flow.settings.hash)
         return (
             RowRule("E_EXTRA_VALUES", "The row has more values than the header has names", "dv_surplus IS NOT NULL"),
             *self._type_rules(),
@@ -152,7 +152,7 @@ class Intake:
 
     @cached_property
     def conflicts(self) -> tuple[Conflict, ...]:
-        recipe = Recipe(self.dialect, self.flow.settings.hash)
+        recipe = recipe_for(self.dialect, self.flow.settings.hash)
         return (*rules.conflicts(recipe, self.flow.satellites), *rules.family_conflicts(recipe, self.flow))
 
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -15,7 +15,10 @@ from dvflow.plan.derive import loader_id
 from dvflow.plan.units import FlowUnit, HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
 from dvflow.plan.window import Window
 from dvflow.render import rules, staging
+from dvflow.render.layout import Layout
+from dvflow.render.peer_recipes import recipe_for
 from dvflow.render.recipe import Recipe
+from dvflow.render.stored import StoredColumn
 from dvflow.render.tables import vault_table
 from dvflow.render.templates import render
 from dvflow.render.timeline import Mapped, Timeline
@@ -82,36 +85,49 @@ def new_rows_in_order(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, batch:
     )
     is_single = len(deciding) == 1 if isinstance(unit, HubUnit) else not unit.feed.unravelled
     is_distinct = is_single and any(rules.key_name(feed) in batch.distinct_keys for feed in deciding)
+    if not is_distinct and unit.flow.settings.hash.recipe != "dvflow":
+        return None  # different keys may hash alike, and DISTINCT would keep both
     return query("load/keys_in_order", unit=unit, feeds=_feeds(dialect, unit), is_distinct=is_distinct)
 
 
 def _feeds(dialect: Dialect, unit: HubUnit | LinkUnit) -> list[tuple[Relation, dict[str, str]]]:
     if isinstance(unit, LinkUnit):
         return [(names.staged(unit.flow, unit.feed), _link_values(dialect, unit.feed))]
-    recipe = Recipe(dialect, unit.flow.settings.hash)
+    recipe = recipe_for(dialect, unit.flow.settings.hash)
     return [(names.staged(unit.flow, feed), _hub_values(recipe, feed)) for feed in unit.feeds]
 
 
-def insert(dialect: Dialect, unit: LoaderUnit, rows: str, stamp: Stamp, *, has_row_numbers: bool = False) -> str:
-    """With `has_row_numbers`, dv_sid counts by those: it then has gaps, but the engine need not line the rows up."""
-    stamped = {
+def insert(
+    dialect: Dialect,
+    unit: LoaderUnit,
+    rows: str,
+    stamp: Stamp,
+    *,
+    has_row_numbers: bool = False,
+    found: Sequence[StoredColumn] = (),
+) -> str:
+    """With `has_row_numbers`, dv_sid counts by those: it then has gaps, but the engine need not line the rows up.
+
+    `found` are the columns of a table with other names.
+    """
+    table = names.stored_table(unit.flow, unit.entity)
+    ordinal = "dv_row_number" if has_row_numbers else dialect.row_counter
+    supplied = {
         "dv_load_timestamp": stamp.load_timestamp,
         "dv_task_id": stamp.run_id,
         "dv_jira_id": stamp.jira_id,
         "dv_user_id": stamp.user_id,
+        "dv_sid": f"(SELECT COALESCE(MAX(dv_sid), 0) FROM {dialect.relation(table)}) + {ordinal}",
     }
-    if not isinstance(unit, HubUnit | LinkUnit):
-        stamped["dv_tenant_id"] = dialect.literal(unit.satellite.feed.tenant)
-    table = vault_table(unit.flow, unit.entity)
-    return render(
-        "load/insert",
-        dialect,
-        unit.flow.settings,
-        table=table,
-        new_rows=rows,
-        stamped=stamped,
-        ordinal="dv_row_number" if has_row_numbers else dialect.row_counter,
-    )
+    if isinstance(unit, SatelliteUnit):
+        supplied["dv_tenant_id"] = dialect.literal(unit.satellite.feed.tenant)
+    own = {name: supplied.get(name) or dialect.quote(name) for name in vault_table(unit.flow, unit.entity).column_names}
+    if layout := Layout.of(dialect, unit.flow, unit.entity):
+        layout = layout.completing(found)
+        values = dict(pair for name, value in own.items() for pair in layout.written(name, value))
+    else:
+        values = {dialect.quote(name): value for name, value in own.items()}
+    return render("load/insert", dialect, unit.flow.settings, table=table, values=values, new_rows=rows)
 
 
 def record(
@@ -129,7 +145,7 @@ def record(
 
 def unscreened(dialect: Dialect, unit: SatelliteUnit, first_screened: int) -> Iterator[tuple[str, str]]:
     """Each reason for which the satellite traps a row, with a query for such a row in older deliveries."""
-    recipe = Recipe(dialect, unit.flow.settings.hash)
+    recipe = recipe_for(dialect, unit.flow.settings.hash)
     query = partial(render, "load/unscreened", dialect, unit.flow.settings, unit=unit, first_screened=first_screened)
     for rule in rules.null_key_rules(recipe, [unit.satellite]):
         yield rule.reason, query(rule=rule, conflict=None)

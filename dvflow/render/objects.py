@@ -16,12 +16,15 @@ from dvflow.model.vault import Flow, Settings
 from dvflow.plan.derive import consumers, loaders
 from dvflow.render import business, loads, staging, tables
 from dvflow.render.family import family_tables
+from dvflow.render.layout import Layout
 from dvflow.render.ledger_tables import ledger_tables
 from dvflow.render.rules import UNKNOWN_KEY
+from dvflow.render.stored import StoredColumn
 from dvflow.render.tables import Table
 from dvflow.render.templates import render
 from dvflow.render.timeline import END_OF_TIME, Mapped, Timeline
 
+ColumnsOf = Callable[[Relation], list[StoredColumn]]
 GHOST_TIME = datetime(1900, 1, 1)
 
 
@@ -37,7 +40,8 @@ class View:
 def schemas(settings: Settings) -> list[Schema]:
     named = settings.schemas
     used = (named.ledger, named.landing, named.staging, named.extended_staging, named.vault, named.errors)
-    return list(dict.fromkeys(schema for schema in used if schema))
+    others = (table.relation.schema for table in settings.named_tables)
+    return list(dict.fromkeys(schema for schema in (*used, *others) if schema))
 
 
 def create_schema(dialect: Dialect, schema: Schema) -> str:
@@ -59,8 +63,11 @@ def create_table(dialect: Dialect, settings: Settings, table: Table) -> str:
 def create_indexes(dialect: Dialect, table: Table) -> Iterator[str]:
     for columns in table.indexes if dialect.capabilities.indexes else ():
         name = dialect.quote(f"ix_{table.relation.name}_{'_'.join(columns)}")
-        listed = ", ".join(map(dialect.quote, columns))
-        yield f"CREATE INDEX IF NOT EXISTS {name} ON {dialect.relation(table.relation)} ({listed})"
+        keys = (
+            f"({dialect.from_hex(dialect.quote(one))})" if one in table.hex_columns else dialect.quote(one)
+            for one in columns
+        )
+        yield f"CREATE INDEX IF NOT EXISTS {name} ON {dialect.relation(table.relation)} ({', '.join(keys)})"
 
 
 def create_lock_tables(dialect: Dialect, settings: Settings, targets: Iterable[Relation]) -> Iterator[str]:
@@ -93,7 +100,14 @@ def add_column(dialect: Dialect, table: Table, column: Column) -> str:
     return f"ALTER TABLE {dialect.relation(table.relation)} {dialect.adding_column} {definition}"
 
 
-def insert_ghost(dialect: Dialect, flow: Flow, satellite: Satellite) -> str:
+def insert_ghosts(dialect: Dialect, flow: Flow) -> Iterator[str]:
+    """A table with other names has its ghost in its view."""
+    for satellite in (one for one in flow.satellites if not flow.settings.named(one.table)):
+        context = {"table": tables.vault_table(flow, satellite), "values": _ghost(dialect, flow, satellite)}
+        yield render("deploy/ghost", dialect, flow.settings, **context)
+
+
+def _ghost(dialect: Dialect, flow: Flow, satellite: Satellite) -> dict[str, str]:
     table = tables.vault_table(flow, satellite)
     by_type = {
         "hash": dialect.binary("00" * flow.settings.hash.type.precision),
@@ -110,22 +124,33 @@ def insert_ghost(dialect: Dialect, flow: Flow, satellite: Satellite) -> str:
             "link": "'GHOST'",
             "feature_json": dialect.json_value("'{}'"),
         }
-    return render("deploy/ghost", dialect, flow.settings, table=table, values=values)
+    return values
 
 
 def load_process_view(dialect: Dialect, settings: Settings) -> View:
     return View(settings.schemas.staging.relation("load_process"), render("deploy/load_process", dialect, settings))
 
 
-def flow_tables(flow: Flow) -> list[Table]:
+def layouts(dialect: Dialect, flow: Flow, columns_of: ColumnsOf | None = None) -> dict[str, Layout]:
+    """Of the flow's tables that have other names. `columns_of` tells what the warehouse has of them."""
+    planned = (Layout.of(dialect, flow, unit.entity) for unit in loaders(flow) if flow.settings.named_tables)
+    return {
+        one.entity.table: one.completing(columns_of(one.named.relation)) if columns_of else one
+        for one in planned
+        if one
+    }
+
+
+def flow_tables(dialect: Dialect, flow: Flow, columns_of: ColumnsOf | None = None) -> list[Table]:
     own = [] if flow.source.rule else [tables.landing_table(flow), tables.rejects_table(flow)]
     if flow.source.table:
         own.append(tables.seen_table(flow))
     own += family_tables(flow) if flow.source.family else []
-    return own + [tables.vault_table(flow, unit.entity) for unit in loaders(flow)]
+    named, entities = layouts(dialect, flow, columns_of), (unit.entity for unit in loaders(flow))
+    return own + [named[one.table].indexed if one.table in named else tables.vault_table(flow, one) for one in entities]
 
 
-def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped) -> Iterator[View]:
+def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped, columns_of: ColumnsOf | None = None) -> Iterator[View]:
     """Each comes after the views that it reads."""
     settings = flow.settings
     if flow.source.rule:
@@ -133,6 +158,9 @@ def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped) -> Iterator[View]:
         yield View(names.staging(flow), business.rule_staging(dialect, flow, mapped))
         yield from (view for satellite in flow.satellites for view in _satellite_views(dialect, flow, satellite))
         return
+    for layout in layouts(dialect, flow, columns_of).values():
+        ghost = _ghost(dialect, flow, layout.entity) if isinstance(layout.entity, Satellite) else None
+        yield View(layout.own.relation, render("deploy/named_table", dialect, settings, layout=layout, ghost=ghost))
     yield View(names.reject_history(flow), render("deploy/reject_history", dialect, settings, flow=flow))
     yield View(names.open_rejects(flow), render("deploy/open_rejects", dialect, settings, flow=flow))
     yield View(names.staging(flow), staging.base_staging(dialect, flow, mapped))

@@ -49,17 +49,22 @@ class ColumnProfile:
         return is_keyable and self.rows > 0 and not self.nulls and self.distinct == self.rows
 
 
-def profile_query(dialect: Dialect, text: str, rows: str) -> str:
-    """One row for `read_profile`, about the expression `text` over the table or subquery `rows`."""
+def profile_query(dialect: Dialect, text: str, rows: str, *, is_deployed: bool = True) -> str:
+    """One row for `read_profile`, about the expression `text` over the table or subquery `rows`.
+
+    Where nothing is deployed, floats and JSON count as text: telling them may need dvflow's own functions.
+    """
     is_number = dialect.matches("v", "[+-]?(0|[1-9][0-9]*)([.][0-9]+)?")  # 007 is a code
     digits = dialect.replace_matches("v", "^[+-]?0*|[.].*", "")
     decimals = dialect.replace_matches("v", "^[^.]*[.]?", "")
     conditions = [
         f"LOWER(v) IN ({_WORDS})",
         is_number,
-        f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', '[+-]?0[0-9].*|[0-9]+[eE][0-9]+|[A-Za-z]+')}",
+        f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', '[+-]?0[0-9].*|[0-9]+[eE][0-9]+|[A-Za-z]+')}"
+        if is_deployed
+        else "FALSE",
         *(f"{parsed(dialect, 'v', type)} IS NOT NULL" for type in (DATE, TIMESTAMP)),
-        f"SUBSTR(v, 1, 1) IN ('{{', '[') AND {parsed(dialect, 'v', JSON)} IS NOT NULL",
+        f"SUBSTR(v, 1, 1) IN ('{{', '[') AND {parsed(dialect, 'v', JSON)} IS NOT NULL" if is_deployed else "FALSE",
         *(dialect.matches("v", pattern) for pattern in _PII_VALUES.values()),
     ]
     counts = ", ".join(f"COUNT(CASE WHEN {condition} THEN 1 END)" for condition in conditions)

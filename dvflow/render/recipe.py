@@ -1,9 +1,10 @@
-"""The hash recipes, in SQL. Stored hashes depend on every byte of this: docs/hashing.md defines it."""
+"""The recipes dvflow and dvos, in SQL. Stored hashes depend on every byte of this: docs/hashing.md defines it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from dvflow.dialects import Dialect
 from dvflow.model import unicode14
@@ -18,6 +19,8 @@ SEPARATOR = " || '||' || "
 
 @dataclass(frozen=True)
 class Recipe:
+    has_keyless_rows: ClassVar[bool] = False  # a row whose key is empty has no hash, and reaches no table of that key
+
     dialect: Dialect
     settings: HashSettings
 
@@ -53,18 +56,26 @@ class Recipe:
                 return dialect.replace_matches(value, f"({JSON_STRING})|{JSON_SPACE}", "\\1")
         return dialect.cast(value, TEXT)
 
+    def normalised(self, column: Column, treatment: KeyTreatment) -> str:
+        """A text key, treated in every way but for its case."""
+        dialect, value = self.dialect, self.dialect.quote(column.name)
+        if treatment == "casesafe_18":
+            return self._casesafe(dialect.trim(value))
+        text = value if treatment in ("no_trim", "exact") else self.text(value, TEXT)
+        return dialect.composed(text) if treatment == "nfc" else text
+
     def key_part(self, column: Column, treatment: KeyTreatment = "standard") -> str:
         """A business key part as hubs store it: treated, not escaped."""
-        dialect, value = self.dialect, self.dialect.quote(column.name)
-        text = self.text(value, column.type)
-        if column.type.name == "boolean":
-            text = f"UPPER({text})"
-        elif column.type.name == "text":
-            text = value if treatment in ("no_trim", "exact") else text
-            text = dialect.composed(text) if treatment == "nfc" else text
-            text = self._casesafe(dialect.trim(value)) if treatment == "casesafe_18" else text
-            text = text if treatment in ("case_sensitive", "exact") else dialect.upper_key(text)
+        if column.type == TEXT:
+            text = self.normalised(column, treatment)
+            text = text if treatment in ("case_sensitive", "exact") else self.dialect.upper_key(text)
+        else:
+            text = self.text(self.dialect.quote(column.name), column.type)
+            text = f"UPPER({text})" if column.type.name == "boolean" else text
         return f"COALESCE({text}, '-1')"
+
+    def hashkey(self, feed: HubFeed | LinkFeed) -> str:
+        return self.digest(self.key_input(feed))
 
     def key_input(self, feed: HubFeed | LinkFeed) -> str:
         if isinstance(feed, LinkFeed):
@@ -90,6 +101,10 @@ class Recipe:
 
     def hashdiff(self, operands: Sequence[Operand]) -> str:
         return self.digest(self.diff_input(operands))
+
+    def state_hash(self, payload: Sequence[Column], operands: Sequence[Operand], added: Collection[str]) -> str:
+        """A satellite's hashdiff. `added` names the attributes that were mapped after its first deploy."""
+        return self.hashdiff(operands)
 
     def _escaped_key_part(self, column: Column, treatment: KeyTreatment = "standard") -> str:
         return self._escaped(self.key_part(column, treatment), column.type)

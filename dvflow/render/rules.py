@@ -40,16 +40,20 @@ class Conflict:
 
 
 def null_key_rules(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[RowRule]:
-    feeds = {feed.columns: feed for satellite in satellites for feed in satellite.required_keys if not feed.array}
+    feeds: dict[tuple[Column, ...], HubFeed | LinkFeed] = {}
+    for satellite in satellites:
+        feeds |= {feed.columns: feed for feed in satellite.required_keys if not feed.array}
+        if recipe.settings.recipe == "datavault4dbt" and not satellite.feed.unravelled:  # it would be the ghost's key
+            feeds.setdefault(satellite.feed.key_columns, satellite.feed)
     for columns, feed in feeds.items():
         all_null = " AND ".join(f"{recipe.dialect.quote(column.name)} IS NULL" for column in columns)
-        yield RowRule("E_NULL_KEY", f"The key of {feed.hub.table} ({_listed(columns)}) is empty", all_null)
+        yield RowRule("E_NULL_KEY", f"The key of {feed.parent.table} ({_listed(columns)}) is empty", all_null)
 
 
 def unhashable_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
     keys = [(column, "standard") for feed in flow.link_feeds for column in feed.identity]
     keys += [(column, feed.treatment) for feed in flow.hub_feeds for column in (feed.array or feed).columns]
-    for column, treatment in dict.fromkeys(keys):
+    for column, treatment in () if recipe.settings.is_peer else dict.fromkeys(keys):
         is_folded = column.type.name in ("text", "json") and treatment not in ("case_sensitive", "exact")
         condition = recipe.dialect.unhashable_key(recipe.dialect.quote(column.name), is_composed=treatment == "nfc")
         if condition and is_folded:
@@ -77,7 +81,7 @@ def unknown_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
     for feed in (feed for feed in flow.hub_feeds if review and feed.hub.name in review.hubs):
         known = f"SELECT {dialect.quote(feed.hub.hashkey)} FROM {dialect.relation(names.vault_table(flow, feed.hub))}"
         has_key = " OR ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in feed.columns)
-        condition = f"({has_key}) AND {recipe.digest(recipe.key_input(feed))} NOT IN ({known})"
+        condition = f"({has_key}) AND {recipe.hashkey(feed)} NOT IN ({known})"
         yield RowRule(UNKNOWN_KEY, f"{feed.hub.table} does not know the key ({_listed(feed.columns)})", condition)
 
 
@@ -127,7 +131,7 @@ def key_name(feed: HubFeed | LinkFeed, child_key: Iterable[Column] = ()) -> str:
 
 
 def _key_parts(recipe: Recipe, feed: HubFeed | LinkFeed, child_key: tuple[Column, ...]) -> list[str]:
-    if isinstance(feed, LinkFeed) or len(feed.columns) > 1:
+    if isinstance(feed, LinkFeed) or len(feed.columns) > 1 or recipe.settings.is_peer:
         parts = [recipe.key_input(feed)]
     elif feed.columns[0].type.name == "integer":
         parts = [f"COALESCE({recipe.dialect.quote(feed.columns[0].name)}, -1)"]

@@ -75,7 +75,7 @@ def file_text(statements: Iterable[str]) -> str:
 
 
 def _deploy(dialect: Dialect, vault: Vault, flow: Flow) -> Iterator[str]:
-    for table in objects.flow_tables(flow):
+    for table in objects.flow_tables(dialect, flow):
         yield from _table(dialect, vault, table)
     yield from objects.create_lock_tables(dialect, flow.settings, objects.flow_targets(flow))
     yield from ingest.creations(dialect, flow)
@@ -83,7 +83,7 @@ def _deploy(dialect: Dialect, vault: Vault, flow: Flow) -> Iterator[str]:
     if _is_streamed(dialect, flow):
         yield streams.create_capture_stream(dialect, flow, replace=False)
         yield from (streams.create_loader_stream(dialect, unit) for unit in loaders(flow))
-    yield from (objects.insert_ghost(dialect, flow, satellite) for satellite in flow.satellites)
+    yield from objects.insert_ghosts(dialect, flow)
     definition = Definition().followed_by(Definition.of(flow), 1)
     definition.note_views(view.relation for view in objects.flow_views(dialect, flow, Mapped()))
     facts = {"source": flow.source.name, "fingerprint": fingerprint(flow), "definition": definition.dump()}

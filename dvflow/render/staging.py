@@ -9,13 +9,14 @@ from dvflow.model import names
 from dvflow.model.columns import TEXT, TIMESTAMP
 from dvflow.model.entities import HubFeed
 from dvflow.model.vault import Flow
+from dvflow.render.peer_recipes import recipe_for
 from dvflow.render.recipe import Recipe
 from dvflow.render.templates import render
 from dvflow.render.timeline import END_OF_TIME, Mapped, Timeline, staged_name
 
 
 def base_staging(dialect: Dialect, flow: Flow, mapped: Mapped) -> str:
-    computed = hashes(Recipe(dialect, flow.settings.hash), flow, mapped)
+    computed = hashes(recipe_for(dialect, flow.settings.hash), flow, mapped)
     return render("staging/base", dialect, flow.settings, flow=flow, hashes=computed)
 
 
@@ -32,7 +33,7 @@ def secondary_staging(timeline: Timeline) -> str:
 
 def unravelled(dialect: Dialect, flow: Flow, feed: HubFeed) -> str:
     assert feed.array is not None
-    recipe = Recipe(dialect, flow.settings.hash)
+    recipe = recipe_for(dialect, flow.settings.hash)
     texts = [dialect.cast(f"s.{dialect.quote(column.name)}", TEXT) for column in feed.array.columns]
     elements = dialect.elements(feed.array.kind, texts, feed.array.separator)
     return render(
@@ -42,11 +43,11 @@ def unravelled(dialect: Dialect, flow: Flow, feed: HubFeed) -> str:
 
 def _keys(recipe: Recipe, flow: Flow, array: HubFeed | None) -> Iterator[tuple[str, str]]:
     for hub_feed in (feed for feed in flow.hub_feeds if feed.unravelled == array):
-        yield hub_feed.staged_hashkey, recipe.digest(recipe.key_input(hub_feed))
+        yield hub_feed.staged_hashkey, recipe.hashkey(hub_feed)
         for position, column in enumerate(hub_feed.columns):
             yield hub_feed.staged_key_part(position), recipe.key_part(column, hub_feed.treatment)
     for link_feed in (feed for feed in flow.link_feeds if feed.unravelled == array):
-        yield link_feed.staged_hashkey, recipe.digest(recipe.key_input(link_feed))
+        yield link_feed.staged_hashkey, recipe.hashkey(link_feed)
         for position, column in enumerate(link_feed.identity):
             yield link_feed.staged_key_part(position), recipe.key_part(column)
 
@@ -58,7 +59,8 @@ def hashes(recipe: Recipe, flow: Flow, mapped: Mapped) -> Iterator[tuple[str, st
         if satellite.type == "multi_active":
             yield staged_name("member", satellite), recipe.diff_input(payload)
         elif names.secondary_staging(flow, satellite) is None:
-            yield staged_name("hashdiff", satellite), recipe.hashdiff(payload)
+            added = mapped.attributes.get(satellite.table, {})
+            yield staged_name("hashdiff", satellite), recipe.state_hash(satellite.payload, payload, added)
             if satellite.has_child_key:
                 # An event with no declared identity is known by its time and content.
                 identity = recipe.operands(satellite.child_key) or [("dv_applied_timestamp", TIMESTAMP), *payload]

@@ -34,6 +34,10 @@ class StoredColumn:
         return next((type for pattern, type in _TYPES.items() if re.fullmatch(pattern, native)), None)
 
     @property
+    def is_text(self) -> bool:
+        return self.type == TEXT or self.native.upper().startswith("CHARACTER")
+
+    @property
     def is_zoned(self) -> bool:
         return bool(re.search("WITH TIME ZONE|_L?TZ", self.native.upper()))
 

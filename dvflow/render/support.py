@@ -15,6 +15,7 @@ def refuse_unsupported(dialect: Dialect, vault: Vault) -> None:
     ]
     if not dialect.capabilities.derived:
         found += [f"the rule {flow.source.name}" for flow in vault.rules]
+        found += ["'tables'"] * bool(vault.settings.named_tables)
         found += [f"the mart {mart.name}" for mart in vault.marts] + [f"dedup '{one.name}'" for one in vault.dedups]
     if found:
         raise UsageError(

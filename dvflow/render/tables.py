@@ -22,6 +22,7 @@ class Table:
     relation: Relation
     columns: tuple[Column, ...]
     indexes: tuple[tuple[str, ...], ...] = ()
+    hex_columns: frozenset[str] = frozenset()  # hashes that are stored as text, and looked up as binary
 
     @property
     def column_names(self) -> list[str]:
@@ -85,10 +86,10 @@ def vault_table(flow: Flow, entity: Hub | Link | Satellite) -> Table:
     hashkey = Column(entity.hashkey, digest)
     indexes: tuple[tuple[str, ...], ...] = ((entity.hashkey,),)
     if isinstance(entity, Hub):
-        columns = (hashkey, *_texts(entity.business_key), Column("dv_collisioncode", TEXT), *METADATA)
+        columns = (hashkey, *_key_parts(flow, entity.business_key), Column("dv_collisioncode", TEXT), *METADATA)
     elif isinstance(entity, Link):
         participants = (Column(name, digest) for name in entity.participant_columns)
-        columns = (hashkey, *participants, *_texts(entity.identity), *METADATA)
+        columns = (hashkey, *participants, *_key_parts(flow, entity.identity), *METADATA)
         driven = (s for s in flow.satellites if s.drivers and s.feed.parent == entity)
         indexes += tuple(dict.fromkeys(tuple(feed.link_column for feed in s.drivers) for s in driven))
     else:
@@ -112,5 +113,5 @@ def state_columns(satellite: Satellite) -> tuple[Column, ...]:
     )
 
 
-def _texts(column_names: Iterable[str]) -> tuple[Column, ...]:
-    return tuple(Column(name, TEXT) for name in column_names)
+def _key_parts(flow: Flow, column_names: Iterable[str]) -> tuple[Column, ...]:
+    return tuple(Column(name, TEXT, optional=flow.settings.hash.is_peer) for name in column_names)

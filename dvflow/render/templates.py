@@ -14,7 +14,7 @@ from dvflow.dialects import Dialect
 from dvflow.errors import UsageError
 from dvflow.model.vault import Settings
 from dvflow.render.ledger_tables import ledger_tables
-from dvflow.render.recipe import Recipe
+from dvflow.render.peer_recipes import recipe_for
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -29,7 +29,7 @@ def render(template: str, dialect: Dialect, settings: Settings, **context: Any) 
     ledger = {name: dialect.relation(table.relation) for name, table in ledger_tables(settings.schemas.ledger).items()}
     with _blaming(template, settings):
         found = _environment(settings.templates).select_template([f"{dialect.name}/{template}.sql", f"{template}.sql"])
-        return found.render(d=dialect, recipe=Recipe(dialect, settings.hash), ledger=ledger, **context).strip()
+        return found.render(d=dialect, recipe=recipe_for(dialect, settings.hash), ledger=ledger, **context).strip()
 
 
 def render_file(name: str, settings: Settings, context: dict[str, Any]) -> str:

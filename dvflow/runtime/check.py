@@ -33,7 +33,7 @@ def check(session: Session, flows: list[Flow], table: str | None = None) -> list
             query
             for unit in loaders(flow)
             if table in (None, unit.target)
-            for query in loader_checks(session.dialect, unit, mapped)
+            for query in loader_checks(session.dialect, unit, mapped, deploy.stored_columns(session, unit))
         ]
         if flow.source.rule and rules.is_outdated(session, flow, rules.input_signature(session, flow)):
             own = [query for query in own if query.check != "missing_rows"]  # it is pending

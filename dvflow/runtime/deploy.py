@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dvflow.engines.base import Catalog
 from dvflow.errors import DvflowError
@@ -10,8 +10,11 @@ from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
 from dvflow.plan.derive import loaders
+from dvflow.plan.units import LoaderUnit
 from dvflow.render import ingest, objects
 from dvflow.render.definition import Definition, fingerprint
+from dvflow.render.layout import MARKER
+from dvflow.render.stored import StoredColumn
 from dvflow.render.support import refuse_unsupported
 from dvflow.render.tables import Table
 from dvflow.runtime import foundation, streams
@@ -56,7 +59,7 @@ def current(session: Session, flow: Flow) -> Deployment | None:
     if "survey" not in session.facts:
         session.facts["survey"] = _survey(session)
     found, deployments = session.facts["survey"]
-    return _matching(flow, found, deployments)
+    return _matching(session, flow, found, deployments)
 
 
 def latest(session: Session, flow: Flow) -> Deployment | None:
@@ -69,9 +72,15 @@ def latest(session: Session, flow: Flow) -> Deployment | None:
 def planned_statements(session: Session, flows: list[Flow]) -> list[str]:
     """What a deploy would run now."""
     found, deployments = _survey(session)
-    stale = [flow for flow in flows if not _matching(flow, found, deployments)]
+    stale = [flow for flow in flows if not _matching(session, flow, found, deployments)]
     changes = [_plan(session, flow, found, deployments) for flow in stale]
     return list(dict.fromkeys(statement for change in changes for statement in change.statements))
+
+
+def stored_columns(session: Session, unit: LoaderUnit) -> list[StoredColumn]:
+    """Of a table with other names, whose types may be its own too."""
+    named = unit.flow.settings.named(unit.entity.table)
+    return session.engine.columns(named.relation) if named else []
 
 
 def changed_under_us(flow: Flow) -> DvflowError:
@@ -93,11 +102,14 @@ def _survey(session: Session) -> tuple[Catalog, dict[str, Deployment]]:
     return found, {source: Deployment(rev, mark, Definition.parse(text)) for source, rev, mark, text in rows}
 
 
-def _matching(flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Deployment | None:
+def _matching(session: Session, flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Deployment | None:
     deployed = deployments.get(flow.source.name)
     if deployed is None or deployed.fingerprint != fingerprint(flow):
         return None
-    expected = [*(table.relation for table in objects.flow_tables(flow)), *deployed.definition.view_relations]
+    expected = [
+        *(table.relation for table in objects.flow_tables(session.dialect, flow)),
+        *deployed.definition.view_relations,
+    ]
     return deployed if all(relation in found for relation in expected) else None
 
 
@@ -112,7 +124,7 @@ def _deploy(session: Session, flow: Flow) -> Deployment:
     targets = objects.flow_targets(flow)
     with engine.changing_objects(*targets):
         found, deployments = _survey(session)
-        if deployed := _matching(flow, found, deployments):
+        if deployed := _matching(session, flow, found, deployments):
             return deployed
         change = _plan(session, flow, found, deployments)
         for statement in change.tables:
@@ -170,17 +182,20 @@ def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, D
         list(objects.ledger_statements(dialect, flow.settings, found.__contains__)),
     )
     change.restarted = deployed.restarted_by(wanted)
-    views = list(objects.flow_views(dialect, flow, definition.mapped))
-    kept = [] if objections else [view.relation for view in views]
+    _refuse_unadopted(session, flow, found)
+    views = list(objects.flow_views(dialect, flow, definition.mapped, session.engine.columns))
+    # The view of a hub with other names may serve other sources too.
+    shared = [flow.settings.schemas.vault.relation(named.table) for named in flow.settings.named_tables]
+    kept = [] if objections else [*(view.relation for view in views), *shared]
     retired = [view for view in reversed(deployed.view_relations) if view not in kept and view in found]
     change.tables += [f"DROP VIEW IF EXISTS {dialect.relation(view)}" for view in retired]
-    for table in objects.flow_tables(flow):
+    for table in objects.flow_tables(dialect, flow, session.engine.columns):
         _plan_table(session, flow, table, change, found, may_rebuild=bool(objections), is_ours=previous is not None)
     definition.note_views(view.relation for view in views)
     change.views = [(view.relation, view.create(dialect)) for view in views]
     change.tables += objects.create_lock_tables(dialect, flow.settings, objects.flow_targets(flow))
     change.streams = list(ingest.creations(dialect, flow)) + streams.creations(session, flow)
-    change.ghosts = [objects.insert_ghost(dialect, flow, satellite) for satellite in flow.satellites]
+    change.ghosts = list(objects.insert_ghosts(dialect, flow))
     return change
 
 
@@ -213,13 +228,19 @@ def _plan_table(
 def _loaders_into(session: Session, flow: Flow, relation: Relation) -> list[str]:
     """A table that someone dropped is filled again, from every source."""
     units = (unit for other in session.vault.all_flows for unit in loaders(other))
-    is_vault = relation.schema == flow.settings.schemas.vault
-    return [unit.id for unit in units if unit.relation == relation] if is_vault else []
+    return [unit.id for unit in units if names.stored_table(flow, unit.entity) == relation]
 
 
 def _is_empty(session: Session, table: Table, stored: set[str]) -> bool:
     without_ghost = " WHERE dv_sid <> 0" if "dv_sid" in stored else ""
     return not session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(table.relation)}{without_ghost}")
+
+
+def _refuse_unadopted(session: Session, flow: Flow, found: Catalog) -> None:
+    for layout in objects.layouts(session.dialect, flow).values():
+        table = layout.named.relation
+        if table in found and not replace(layout, found=session.engine.columns(table)).column(MARKER):
+            raise DvflowError(f"{table} exists, and dvflow did not make it", "Run `dvflow adopt` first.")
 
 
 def _refuse_lost_fingerprints(session: Session, flow: Flow) -> None:

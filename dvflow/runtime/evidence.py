@@ -55,8 +55,8 @@ def note_missing(session: Session, flow: Flow, missing: list[Delivery]) -> None:
     record_gap(session, flow, up_to, "rows were found missing from landing")
 
 
-def record_gap(session: Session, flow: Flow, applied_to: datetime, reason: str) -> None:
-    recalling = [satellite.table for satellite in flow.satellites if flow.recalled_from(satellite)]
+def record_gap(session: Session, flow: Flow, applied_to: datetime, reason: str, *, can_recall: bool = True) -> None:
+    recalling = [satellite.table for satellite in flow.satellites if can_recall and flow.recalled_from(satellite)]
     ledger = session.ledger
     row = {
         "source": flow.source.name,
@@ -82,7 +82,7 @@ def closed_until(flow: Flow, gap: Gap | None) -> datetime | None:
 
 def too_late(flow: Flow, applied: datetime, until: datetime) -> HeldError:
     return HeldError(
-        f"It applies at {applied}, but the landing rows of '{flow.source.name}' up to {until} are gone,"
-        " so what followed it could not be restored",
+        f"It applies at {applied}, but the landing rows of '{flow.source.name}' up to {until} are gone"
+        " or were never dvflow's, so what followed it could not be restored",
         "Dismiss it. To accept such deliveries in future, raise 'retention: {landing: …}'.",
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
 from dvflow.errors import DvflowError, HeldError
@@ -91,6 +92,28 @@ def skip_table_rows(session: Session, flow: Flow, reason: str) -> None:
         raise DvflowError(f"This hold cannot be dismissed. {result.held[0].reason}")
 
 
+def skip_rows_until(session: Session, flow: Flow, until: datetime, reason: str) -> int:
+    """Counts the rows applied up to then as seen, and lands none. The table is read, so that no stream moves."""
+    assert flow.source.table is not None
+    table, engine, columns = flow.source.table, session.engine, source_columns(session, flow)
+    capture = _capture(session, flow, columns, match_header([column.name for column in columns], flow.source))
+    intake = capture.intake(None)
+    engine.create_temporary(RAW, capture.columns)
+    with landing_transaction(session, flow):
+        arrivals = Arrivals(session, flow.source.name)
+        engine.execute(capture.insert(table, is_all_new=False))
+        engine.execute(render("adopt/old_rows", session.dialect, flow.settings, intake=intake, until=until))
+        engine.execute(capture.remember(arrivals.next_id))
+        arrivals.record(Arrival(str(table), "dismissed", reason=reason))
+        return int(engine.value(f"SELECT COUNT(*) FROM {intake.raw} WHERE dv_change > 0"))
+
+
+def _capture(session: Session, flow: Flow, columns: list[StoredColumn], match: HeaderMatch) -> Capture:
+    declared = {name: columns[position] for name, position in match.positions.items()}
+    unmapped = {name: columns[position] for name, position in match.unmapped.items()}
+    return Capture(session.dialect, flow, declared, unmapped)
+
+
 def settle_completions(session: Session, flow: Flow, load_id: str) -> None:
     """Under the landing lock: records each snapshot that has become complete, or is so no longer."""
     if not flow.source.complete_when:
@@ -145,9 +168,7 @@ class _TableLanding:
         is_known = last is not None and last.status != "held" and last.signature == signature
         if is_known and not (is_streamed and self._stream_has_rows()):
             return False
-        declared = {name: columns[position] for name, position in match.positions.items()}
-        unmapped = {name: columns[position] for name, position in match.unmapped.items()}
-        capture = Capture(session.dialect, flow, declared, unmapped)
+        capture = _capture(session, flow, columns, match)
         read = names.capture_stream(flow) if is_streamed else self.table
         if flow.source.protected_columns:
             protect.upload_tokens(session, capture, read, is_all_new=is_known)

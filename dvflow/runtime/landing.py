@@ -42,8 +42,9 @@ def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delive
     """None if there are no rows. Raises `HeldError`, after which the transaction must be rolled back."""
     engine, ledger, flow = session.engine, session.ledger, intake.flow
     source = flow.source.name
-    ((last_id, newest, revision, moment),) = ledger.rows(
-        "SELECT MAX(delivery_id), MAX(applied_to), (SELECT MAX(revision) FROM {deployments} WHERE source = {source}),"
+    ((last_id, newest, gap_end, revision, moment),) = ledger.rows(
+        "SELECT MAX(delivery_id), MAX(applied_to), (SELECT MAX(applied_to) FROM {gaps} WHERE source = {source}),"
+        " (SELECT MAX(revision) FROM {deployments} WHERE source = {source}),"
         f" {engine.dialect.clock} FROM {{deliveries}} WHERE source = {{source}}",
         source=source,
     )
@@ -68,7 +69,7 @@ def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delive
         engine.analyze(f"{engine.dialect.relation(names.landing(flow))} (dv_delivery_id, dv_is_trapped)")
     if not intake.amends:
         _hold_beyond_thresholds(session, flow, delivery)
-    if newest and delivery.applied_from and delivery.applied_from <= newest:
+    if delivery.applied_from and any(delivery.applied_from <= end for end in (newest, gap_end) if end):
         _hold_without_evidence(session, flow, delivery)
     return delivery
 

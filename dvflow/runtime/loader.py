@@ -13,7 +13,7 @@ from dvflow.plan.units import FamilyUnit, LoaderUnit, SatelliteUnit
 from dvflow.render import loads
 from dvflow.render.loads import InOrder, Stamp
 from dvflow.runtime import evidence, family, rules, streams
-from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed
+from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed, stored_columns
 from dvflow.runtime.in_order import in_order
 from dvflow.runtime.ledger import Delivery, Gap, standing
 from dvflow.runtime.repair import repair
@@ -145,7 +145,8 @@ class _Load:
         self._refuse_unscreened(claimed)
         is_numbered = bool(rows) and len(claimed) == 1
         rows = rows or loads.new_rows(session.dialect, unit, mapped)
-        return [loads.insert(session.dialect, unit, rows, stamp, has_row_numbers=is_numbered)]
+        found = stored_columns(session, unit)
+        return [loads.insert(session.dialect, unit, rows, stamp, has_row_numbers=is_numbered, found=found)]
 
     def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery], gap: Gap | None) -> None:
         flow = self.unit.flow

@@ -1,29 +1,36 @@
-"""Proposes a project from sample files."""
+"""Proposes a project from sample files, or from tables."""
 
 from __future__ import annotations
 
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from dvflow.engines import Address, open_engine
 from dvflow.errors import UsageError
 from dvflow.manifest import json_schema
+from dvflow.model.vault import Settings
 from dvflow.project import Project
-from dvflow.scaffold.proposal import Proposal, grouped, identifier, propose
+from dvflow.scaffold.from_files import grouped, propose_files
+from dvflow.scaffold.from_tables import propose_table
+from dvflow.scaffold.proposal import Proposal, identifier
 
 _FILES = ("vault.yaml", "dags/vault.py", "definitions.py")
 
 
-def scaffold(directory: Path, files: Sequence[Path]) -> list[Proposal]:
+def scaffold(directory: Path, samples: Sequence[Path], db: str | None = None) -> list[Proposal]:
     """Builds the project elsewhere first, so that a failure leaves nothing behind."""
     if directory.exists() and (not directory.is_dir() or any(directory.iterdir())):
         raise UsageError(f"{directory} is not an empty directory", "Name a new one.")
-    if missing := [file for file in files if not file.is_file()]:
-        raise UsageError(f"There is no file {missing[0]}", "Check the path.")
+    files = [sample for sample in samples if sample.is_file()]
+    tables = [str(sample) for sample in dict.fromkeys(samples) if sample not in files]
+    if tables and not db:
+        raise UsageError(f"There is no file {tables[0]}", "Check the path. For a table, add --db.")
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         undefined=StrictUndefined,
@@ -33,8 +40,11 @@ def scaffold(directory: Path, files: Sequence[Path]) -> list[Proposal]:
     name = identifier(directory.resolve().name, "vault")
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         draft = Path(scratch, "project")
-        proposals = [propose(source, own, draft) for source, own in grouped(files).items()]
-        (draft / "dags").mkdir()
+        proposals = [propose_files(source, own, draft) for source, own in grouped(files).items()]
+        proposals += _of_tables(Address.parse(db), tables) if db and tables else []
+        if len({one.name for one in proposals}) < len(proposals):
+            raise UsageError("Two samples would give sources of one name", "Start from one, and add the other by hand.")
+        (draft / "dags").mkdir(parents=True)
         for file in _FILES:
             text = environment.get_template(f"{Path(file).name}.jinja").render(name=name, sources=proposals)
             (draft / file).write_text(text, encoding="utf-8")
@@ -42,3 +52,11 @@ def scaffold(directory: Path, files: Sequence[Path]) -> list[Proposal]:
         Project.load(draft / "vault.yaml")
         shutil.copytree(draft, directory, dirs_exist_ok=True)
     return proposals
+
+
+def _of_tables(address: Address, tables: Sequence[str]) -> list[Proposal]:
+    if not address.exists:
+        raise UsageError(f"There is no database {address}", "Check --db.")
+    schemas = tuple(table.split(".")[-2] for table in tables if "." in table)
+    with closing(open_engine(address, Settings(outside_schemas=schemas))) as engine:
+        return [propose_table(engine, table) for table in tables]

@@ -1,13 +1,8 @@
-{# Writes a loader's new rows. `stamped` has the columns that the load itself supplies. #}
-{% import "macros/lists.sql" as list with context %}
-INSERT INTO {{ table.relation | rel }} ({{ list.columns(table.columns) }})
+{# Writes a loader's new rows. `values` has the expression for each quoted column. #}
+INSERT INTO {{ table | rel }} ({{ values | join(", ") }})
 SELECT
-{% for column in table.columns %}
-{% if column.name == "dv_sid" %}
-    (SELECT MAX(dv_sid) FROM {{ table.relation | rel }}) + {{ ordinal }}
-{%- else %}
-    {{ stamped.get(column.name) or column | q }}
-{%- endif %}{{ "," if not loop.last }}
+{% for value in values.values() %}
+    {{ value }}{{ "," if not loop.last }}
 {% endfor %}
 FROM (
 {{ new_rows }}

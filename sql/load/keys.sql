@@ -18,5 +18,8 @@ FROM (
     SELECT s.*, ROW_NUMBER() OVER (PARTITION BY {{ hashkey }} ORDER BY dv_applied_timestamp, dv_delivery_id) AS dv_rank
     FROM dv_delivered s
     WHERE NOT EXISTS (SELECT 1 FROM {{ unit.relation | rel }} v WHERE v.{{ hashkey }} = s.{{ hashkey }})
+{% if recipe.has_keyless_rows %}
+        AND s.{{ hashkey }} IS NOT NULL
+{% endif %}
 ) ranked
 WHERE dv_rank = 1

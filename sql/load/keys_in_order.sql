@@ -11,3 +11,6 @@ FROM (
 {% endfor %}
 ) s
 WHERE NOT EXISTS (SELECT 1 FROM {{ unit.relation | rel }} v WHERE v.{{ hashkey }} = s.{{ hashkey }})
+{% if recipe.has_keyless_rows %}
+    AND s.{{ hashkey }} IS NOT NULL
+{% endif %}

@@ -21,7 +21,8 @@ dv_rows AS ({{ staged(t) }}),
 SELECT {{ list.columns(t.staged_columns, "s") }},
         s.dv_applied_timestamp, s.dv_delivery_id, s.dv_origin_id, s.dv_row_number, s.dv_recordsource,
         {{ "0" if t.source.pools_deliveries else "s.dv_origin_id" }} AS dv_claim
-    FROM {{ names.staged(t.flow, t.satellite.feed) | rel }} s
+{% set view = names.staged(t.flow, t.satellite.feed) | rel %}
+    FROM {{ "(SELECT * FROM %s WHERE %s IS NOT NULL)" % (view, t.satellite.feed.staged_hashkey | q) if recipe.has_keyless_rows else view }} s
 {%- endmacro %}
 
 

@@ -8,7 +8,7 @@ SELECT dv_reject_id, dv_delivery_id, dv_origin_id, dv_applied_timestamp
         {%- for column in part.key_columns %}{{ column | q }} IS NOT NULL{{ " OR " if not loop.last }}{% endfor %}){% endfor %}
         {%- for column in feed.key_columns %} AND NOT dv_unreadable_{{ key_columns.index(column) }}{% endfor %}
 
-        THEN {{ recipe.digest(recipe.key_input(feed)) }} END AS {{ feed.staged_hashkey | q }}
+        THEN {{ recipe.hashkey(feed) }} END AS {{ feed.staged_hashkey | q }}
 {%- endif %}
 {%- endfor %}
 

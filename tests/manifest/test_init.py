@@ -3,7 +3,7 @@ import gzip
 import openpyxl
 import pytest
 
-from tests.support.lab import ROOT, Lab, cli
+from tests.support.lab import ROOT, Lab, cli, day
 
 
 def start(duck, *files):
@@ -48,3 +48,17 @@ def test_a_bad_sample_leaves_nothing_behind(duck, content):
 
 def test_nothing_is_overwritten(duck):
     assert "not an empty directory" in cli("init", duck.directory, "--from", duck.write("a.csv", "id\n1\n")).err
+
+
+def test_a_table_of_changes_runs_with_no_edit(lab):
+    lab.sql(
+        "CREATE SCHEMA raw",
+        "CREATE TABLE raw.accounts (opened DATE, account_no INTEGER, balance DECIMAL(8,2), updated_at TIMESTAMP)",
+        "INSERT INTO raw.accounts VALUES ('2020-05-01', 1, 2.5, '2024-01-01'), ('2020-05-01', 1, 3, '2024-01-02')",
+    )
+    assert "has no table raw.acounts" in cli("init", lab.directory / "new", "--from", "raw.acounts", "--db", lab.db).err
+    assert cli("init", lab.directory / "new", "--from", "raw.accounts", "--db", lab.db).code == 0
+    Lab(lab.directory / "new", lab.engine, lab.db).run()
+    assert lab.rows("SELECT account_no FROM vault.hub_accounts") == [("1",)]
+    found = lab.rows("SELECT dv_applied_timestamp, balance FROM vault.vh_sat_accounts_details ORDER BY 1")
+    assert found == [(day(1), 2.5), (day(2), 3)]

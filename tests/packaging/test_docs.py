@@ -34,6 +34,12 @@ def test_the_orchestrator_examples_build(name):
     assert done.returncode == 0, done.stderr
 
 
+def test_the_testing_example_passes(tmp_path):
+    (test := tmp_path / "test_example.py").write_text(*blocks(ROOT / "docs/testing.md", "python"))
+    done = subprocess.run([sys.executable, "-m", "pytest", test], cwd=ROOT, capture_output=True, text=True)
+    assert "1 passed" in done.stdout, done.stdout
+
+
 def test_the_readmes_manifest_loads(duck):
     (text,) = blocks(ROOT / "README.md", "yaml")
     duck.manifest(text).deliver(1, "a,x")

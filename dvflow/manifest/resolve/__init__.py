@@ -15,6 +15,7 @@ from dvflow.manifest.resolve.satellites import Satellites
 from dvflow.manifest.resolve.services import resolve_channels, resolve_token_store
 from dvflow.manifest.resolve.settings import resolve_name, resolve_settings
 from dvflow.manifest.resolve.sources import resolve_sources
+from dvflow.manifest.resolve.storage import with_named_tables
 from dvflow.manifest.resolve.whole import check_whole
 from dvflow.model.vault import Vault
 
@@ -43,7 +44,7 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
     )
     satellites.report_idle_trackers(vault)
     if report.is_empty:
-        vault = with_derived(manifest, vault, report)
+        vault = with_derived(manifest, with_named_tables(manifest, vault, report), report)
         check_whole(vault, sources, report)
     rules = repr([flow.source.rule for flow in vault.rules]).encode()
     return replace(vault, digest=hashlib.sha256(b"\0".join([*manifest.contents, rules])).hexdigest())

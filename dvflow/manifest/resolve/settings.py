@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from dvflow.manifest.includes import Manifest
@@ -20,9 +20,8 @@ def resolve_name(manifest: Manifest, report: Report) -> str:
 
 
 def resolve_settings(manifest: Manifest, report: Report) -> Settings:
-    tenant = manifest.giving("tenant").tenant
     return Settings(
-        hash=HashSettings(**given(manifest.giving("hash").hash), with_tenant=bool(tenant and tenant.enabled)),
+        hash=_hashing(manifest, report),
         schemas=_schemas(manifest),
         jira_id=manifest.giving("jira_id").jira_id or Settings.jira_id,
         delta_views=manifest.giving("delta_views").delta_views,
@@ -45,6 +44,19 @@ def parse_relation(text: str) -> Relation:
     return parse_schema(schema).relation(name)
 
 
+def _hashing(manifest: Manifest, report: Report) -> HashSettings:
+    spec, tenant = manifest.giving("hash").hash, manifest.giving("tenant").tenant
+    settings = HashSettings(with_tenant=bool(tenant and tenant.enabled))
+    if spec is None:
+        return settings
+    settings = replace(settings, recipe=spec.recipe)
+    if not settings.is_peer and spec.upper_hashdiffs and not spec.doubts("recipe"):
+        report.add(spec.at("upper_hashdiffs"), f"The recipe {spec.recipe} never upper-cases a hashdiff", "Remove it.")
+    is_upper = spec.recipe == "automate_dv" if spec.upper_hashdiffs is None else spec.upper_hashdiffs
+    algorithm = spec.algorithm or ("md5" if settings.is_peer else settings.algorithm)
+    return replace(settings, algorithm=algorithm, has_upper_hashdiffs=is_upper)
+
+
 def _schemas(manifest: Manifest) -> Schemas:
     layers = {layer.name: str(layer.default) for layer in fields(Schemas) if layer.default}
     layers |= given(manifest.giving("schemas").schemas)
@@ -64,6 +76,7 @@ def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:
     tables = [spec.table for file in manifest.files for spec in file.sources]
     tables += [spec.table for file in manifest.files for spec in file.dedup]
     tables += [spec.table for file in manifest.files for spec in file.business_satellites]
+    tables += [spec.stored_as for file in manifest.files for spec in file.tables]
     return tuple(sorted({table.split(".")[-2] for table in tables if table and "." in table}))
 
 

@@ -24,6 +24,7 @@ def check_whole(vault: Vault, sources: Sources, report: Report) -> None:
         flow = vault.flows[declared.source.name]
         _check_arrays(flow, declared, report)
         _check_review(vault, flow, declared, report)
+        _check_recipe(flow, declared, report)
         for relation, owner in _relations(flow):
             if (first := owners.setdefault(_key(relation), owner)) != owner:
                 message = f"{relation} would be the name of both {first} and {owner}"
@@ -43,6 +44,7 @@ def _relations(flow: Flow) -> Iterator[tuple[Relation, str]]:
     parents: list[Hub | Link] = [*(feed.hub for feed in flow.hub_feeds), *(feed.link for feed in flow.link_feeds)]
     for entity in (*parents, *flow.satellites):
         yield names.vault_table(flow, entity), entity.table
+        yield names.stored_table(flow, entity), entity.table
     for parent in parents:
         yield (
             flow.settings.schemas.ledger.relation(f"{parent.table}__{flow.source.name}"),
@@ -77,3 +79,17 @@ def _check_review(vault: Vault, flow: Flow, declared: DeclaredSource, report: Re
         if hub not in fed:
             message = f"Source {quote(flow.source.name)} has no single key of hub {quote(hub)} to review"
             report.add(declared.spec.at("review"), message, did_you_mean(hub, fed))
+
+
+def _check_recipe(flow: Flow, declared: DeclaredSource, report: Report) -> None:
+    hashing = flow.settings.hash
+    if not hashing.is_peer:
+        return
+    uses = {
+        "a collision code": any(feed.collision_code.casefold() != "default" for feed in flow.hub_feeds),
+        "tenants": hashing.with_tenant,
+        "'allow_null_key'": any(satellite.allow_null_key for satellite in flow.satellites),
+    }
+    for what in (what for what, is_used in uses.items() if is_used):
+        message = f"Source {quote(flow.source.name)} uses {what}, which the recipe {hashing.recipe} does not have"
+        report.add(declared.spec.at("name"), message, "Remove that, or use the recipe dvflow.")

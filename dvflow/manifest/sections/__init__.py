@@ -22,6 +22,7 @@ from dvflow.manifest.sections.settings import (
     RetentionSpec,
     RetriesSpec,
     SchemasSpec,
+    TableSpec,
     TenantSpec,
     TimeoutsSpec,
     TokensSpec,
@@ -44,6 +45,8 @@ class ManifestSpec(Spec):
     delta_views: bool = Field(False, description="Keep a view per target of what the next load would insert.")
     database: values.DatabaseName | None = Field(None, description="The database of every layer that names none.")
     schemas: SchemasSpec | None = Field(None, description="Each layer's schema or database.schema.")
+    tables: tuple[TableSpec, ...] = Field((), description="Tables with names of your own, or that already exist.")
+    column_names: dict[Line, Line] = Field({}, description="Your name for each of dvflow's, in all of 'tables'.")
     retention: RetentionSpec | None = Field(None, description="How long landing rows and ledger entries are kept.")
     retries: RetriesSpec | None = Field(None, description="How transient failures are retried.")
     timeouts: TimeoutsSpec | None = Field(None, description="How long dvflow waits.")

@@ -10,12 +10,18 @@ from dvflow.manifest import values
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import Line, Lines, Name, SchemaName
 from dvflow.model.alerting import AlertKind
+from dvflow.model.vault import RecipeName
 
 
 class HashSpec(Spec):
     noun = "'hash'"
-    algorithm: Literal["sha1", "md5", "sha256"] = Field("sha1", description="The digest of hash keys and hashdiffs.")
-    recipe: Literal["dvflow", "dvos"] = Field("dvflow", description="How values become the text that is hashed.")
+    algorithm: Literal["sha1", "md5", "sha256"] | None = Field(
+        None, description="The digest of hash keys and hashdiffs. Default: sha1, or md5 with a dbt package's recipe."
+    )
+    recipe: RecipeName = Field("dvflow", description="How values become the text that is hashed.")
+    upper_hashdiffs: bool | None = Field(
+        None, description="With a dbt package's recipe: hashdiffs ignore case. Default: as in that package."
+    )
 
 
 class TenantSpec(Spec):
@@ -32,6 +38,13 @@ class SchemasSpec(Spec):
     errors: SchemaName | None = Field(None, description="Trapped rows. Default: errors.")
     marts: SchemaName | None = Field(None, description="Information marts. Default: marts.")
     ledger: SchemaName | None = Field(None, description="dvflow's record of deliveries and loads. Default: dvflow.")
+
+
+class TableSpec(Spec):
+    noun = "a table"
+    name: Line = Field(description="dvflow's name of a hub, link or satellite, such as hub_customer.")
+    stored_as: values.TableName = Field(description="The schema.table that holds its rows.")
+    column_names: dict[Line, Line] = Field({}, description="Your name for each of dvflow's, in this table.")
 
 
 class RetentionSpec(Spec):

@@ -1,0 +1,61 @@
+"""The tables and columns that are given other names."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dvflow.errors import did_you_mean
+from dvflow.manifest.includes import Manifest
+from dvflow.manifest.report import Report, quote
+from dvflow.manifest.resolve.registry import Registry
+from dvflow.manifest.resolve.settings import parse_schema
+from dvflow.manifest.sections import ManifestSpec
+from dvflow.manifest.sections.settings import TableSpec
+from dvflow.model.entities import Hub, Link, Satellite
+from dvflow.model.names import RESERVED_PREFIX
+from dvflow.model.storage import NamedTable, nameable_columns
+from dvflow.model.vault import Vault
+
+
+def with_named_tables(manifest: Manifest, vault: Vault, report: Report) -> Vault:
+    specs, shared = [spec for file in manifest.files for spec in file.tables], manifest.giving("column_names")
+    if not specs and not shared.column_names:
+        return vault
+    entities: list[Hub | Link | Satellite] = [*vault.hubs, *vault.links, *vault.satellites]
+    by_table = {entity.table: entity for entity in entities}
+    usual = {str(vault.settings.schemas.vault.relation(table)).casefold() for table in by_table}
+    named, places = Registry[NamedTable]("table", report), Registry[None]("stored table", report)
+    for spec in specs:
+        if spec.name not in by_table:
+            report.add(spec.at("name"), f"Unknown table {quote(spec.name)}", did_you_mean(spec.name, by_table))
+            continue
+        schema, _, name = spec.stored_as.rpartition(".")
+        relation = parse_schema(schema, manifest.giving("database").database).relation(name)
+        if str(relation).casefold() in usual:
+            message = f"{relation} is where dvflow keeps a table or view with its own column names"
+            report.add(spec.at("stored_as"), message, "Give those another schema, with schemas: {vault: NAME}.")
+        places.declare(str(relation), None, spec.at("stored_as"))
+        columns = _column_names(spec, shared, nameable_columns(by_table[spec.name]), report)
+        named.declare(spec.name, NamedTable(spec.name, relation, columns), spec.at("name"))
+    known = {column for table in named for column in nameable_columns(by_table[table])}
+    for column in (column for column in shared.column_names if column not in known):
+        remedy = did_you_mean(column, known) if known else "List the tables that it is for under 'tables'."
+        report.add(shared.at("column_names", column), f"No table under 'tables' has a column {quote(column)}", remedy)
+    return replace(vault, settings=replace(vault.settings, named_tables=named.values()))
+
+
+def _column_names(
+    spec: TableSpec, shared: ManifestSpec, columns: tuple[str, ...], report: Report
+) -> tuple[tuple[str, str], ...]:
+    for column in (column for column in spec.column_names if column not in columns):
+        message = f"{spec.name} has no column {quote(column)} that can be renamed"
+        report.add(spec.at("column_names", column), message, did_you_mean(column, columns))
+    given, taken = shared.column_names | spec.column_names, dict[str, str]()
+    for column in columns:
+        stored = given.get(column, column)
+        place = (shared if column in given and column not in spec.column_names else spec).at("column_names", column)
+        if stored != column and stored.casefold().startswith(RESERVED_PREFIX):
+            report.add(place, f"The column name {quote(stored)} is reserved", f"Use one without {RESERVED_PREFIX}.")
+        elif (first := taken.setdefault(stored.casefold(), column)) != column:
+            report.add(place, f"{first} and {column} of {spec.name} would both be {quote(stored)}", "Rename only one.")
+    return tuple((column, given[column]) for column in columns if given.get(column, column) != column)

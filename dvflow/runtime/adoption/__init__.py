@@ -1,0 +1,1 @@
+"""Takes over the tables of a vault that another tool has loaded."""

@@ -1,0 +1,140 @@
+"""Try a manifest and its rules on a scratch DuckDB, in your own tests."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dvflow.errors import DvflowError, UsageError, did_you_mean
+from dvflow.model import names
+from dvflow.model.source import FileOrigin, Ingest
+from dvflow.model.vault import Flow
+from dvflow.plan.derive import landing_unit
+from dvflow.plan.selection import Selectors
+from dvflow.plan.window import Moment, utc
+from dvflow.project import Project
+from dvflow.runtime.results import RunResult
+from dvflow.runtime.runner import run_unit
+
+__all__ = ["TrialVault"]
+
+Rows = Iterable[Mapping[str, object]]
+
+
+class TrialVault:
+    """The manifest's vault, in `directory`. It reads none of the real files, sends no alert and keeps its own tokens."""
+
+    def __init__(self, manifest: str | os.PathLike[str], directory: str | os.PathLike[str]) -> None:
+        self._directory = Path(directory).absolute()
+        self._db = self._directory / "trial.duckdb"
+        self._directory.mkdir(parents=True, exist_ok=True)
+        real = Project.load(manifest)
+        own = {"directory": self._directory, "channels": (), "token_store": self._directory / "tokens.sqlite"}
+        vault = replace(_without_ingest(real._vault, {}), **own)
+        self._project = replace(real, _vault=vault)
+
+    def deliver(self, source: str, rows: Rows | str | os.PathLike[str], applied: Moment | None = None) -> None:
+        """Lands one delivery: rows, or a sample file. Raises `DvflowError` if it is held.
+
+        `applied` is for rows of a source that takes its applied timestamp from a file's name or age.
+        """
+        (flow,) = self._project._flows(source)
+        if flow.source.table:
+            self._fill(flow, rows)
+        else:
+            flow = replace(flow, source=replace(flow.source, origin=self._file(flow, rows, applied)))
+        with self._project._session(self._db) as session:
+            for held in run_unit(session, landing_unit(flow)).held:
+                # An earlier delivery may still be held.
+                if not isinstance(origin := flow.source.origin, FileOrigin) or held.path.startswith(
+                    origin.pattern[:-1]
+                ):
+                    raise DvflowError(str(held))
+
+    def run(self, select: Selectors = None) -> RunResult:
+        """Loads what was delivered, then reconciles. Raises `AssertionError` if a unit fails or anything is amiss."""
+        landed = [landing_unit(flow).id for flow in self._project._flows() if not flow.source.dedup]
+        result = self._project.run(self._db, select=select, exclude=landed)
+        faults = [*(f"{unit.id}: {unit.error}" for unit in result.failed), *map(str, result.held)]
+        if faults := faults or ([] if select else list(map(str, self._project.check(self._db)))):
+            raise AssertionError("\n".join(faults))
+        return result
+
+    def sql(self, statement: str) -> list[tuple[Any, ...]]:
+        """Runs any statement, and returns its rows."""
+        with self._project._session(self._db) as session:
+            return session.engine.rows(statement)
+
+    def rejects(self, source: str) -> list[dict[str, Any]]:
+        """The source's open rejects, each with its columns, `error_code` and `error_reason`."""
+        (flow,) = self._project._flows(source)
+        with self._project._session(self._db) as session:
+            view = session.dialect.relation(names.open_rejects(flow))
+            return session.engine.run(f"SELECT * FROM {view} ORDER BY dv_delivery_id, dv_row_number").records
+
+    def _file(self, flow: Flow, rows: Rows | str | os.PathLike[str], applied: Moment | None) -> FileOrigin:
+        source, folder = flow.source, self._directory / f"{len(list(self._directory.glob('*.delivery')))}.delivery"
+        assert isinstance(source.origin, FileOrigin)
+        if isinstance(rows, str | os.PathLike):
+            folder.mkdir()
+            shutil.copy2(rows, folder)
+            return replace(source.origin, pattern=f"{folder.name}/*", marker=None, settle=None)
+        if (applied is None) == (source.applied_column is None):
+            remedy = (
+                f"Give it in the column {source.applied_column.name}." if source.applied_column else "Add applied=."
+            )
+            raise UsageError(f"Source '{source.name}' takes its applied timestamp in another way", remedy)
+        folder.mkdir()
+        name = f"{utc(applied):%Y-%m-%dT%H-%M-%S.%f}Z.csv" if applied else "rows.csv"
+        header, texts = _as_text(flow, rows)
+        with (folder / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *texts])
+        return FileOrigin(f"{folder.name}/*")
+
+    def _fill(self, flow: Flow, rows: Rows | str | os.PathLike[str]) -> None:
+        table = flow.source.table
+        if table is None or flow.source.dedup or isinstance(rows, str | os.PathLike):
+            remedy = "Fill the raw table with sql()." if flow.source.dedup else "Give a list of rows."
+            raise UsageError(f"Source '{flow.source.name}' reads {table}", remedy)
+        header, texts = _as_text(flow, rows)
+        with self._project._session(self._db) as session:
+            dialect, execute = session.dialect, session.engine.execute
+            relation, columns = dialect.relation(table), list(map(dialect.quote, header))
+            execute(dialect.create_schema(table.schema))
+            creating = "CREATE TABLE IF NOT EXISTS" if flow.source.is_appended else "CREATE OR REPLACE TABLE"
+            execute(f"{creating} {relation} ({', '.join(f'{column} VARCHAR' for column in columns)})")
+            if listed := ", ".join(f"({', '.join(map(dialect.literal, row))})" for row in texts):
+                execute(f"INSERT INTO {relation} ({', '.join(columns)}) VALUES {listed}")
+
+
+def _as_text(flow: Flow, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
+    """A column that a row leaves out is NULL."""
+    header = [column.name for column in flow.source.columns if not column.path]
+    texts = []
+    for row in rows:
+        for name in (name for name in row if name not in header):
+            raise UsageError(f"Source '{flow.source.name}' has no column '{name}'", did_you_mean(name, header))
+        texts.append([_text(row.get(name)) for name in header])
+    return header, texts
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else json.dumps(value) if isinstance(value, dict | list | bool) else str(value)
+
+
+def _without_ingest(value: Any, done: dict[int, Any]) -> Any:
+    """DuckDB has no stages, so a source that Snowflake ingests is a plain table here."""
+    if isinstance(value, Ingest):
+        return None
+    if isinstance(value, tuple):
+        return tuple(_without_ingest(item, done) for item in value)
+    if is_dataclass(value) and not isinstance(value, type) and id(value) not in done:
+        parts = {part.name: _without_ingest(getattr(value, part.name), done) for part in fields(value)}
+        done[id(value)] = replace(value, **parts)
+    return done.get(id(value), value)
