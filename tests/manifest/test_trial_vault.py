@@ -21,7 +21,7 @@ def test_a_rule_on_a_dedup_view_and_sample_files(trial_vault):
     assert vault.sql("SELECT balance FROM vault.vc_sat_bv_balance ORDER BY 1") == [(85,), (Decimal("349.50"),)]
     assert vault.sql(
         "SELECT COUNT(*) FROM landing.accounts UNION ALL SELECT COUNT(*) FROM vault.vc_sat_bv_nh_account_stream ORDER BY 1"
-    ) == [(1,), (2,)]
+    ) == [(1,), (3,)]
 
 
 def test_a_source_that_snowflake_ingests_is_a_plain_table(duck, trial_vault):
