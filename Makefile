@@ -25,8 +25,8 @@ lint: $(VENV)/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/dev
-	$(BIN)/python -m benchmarks $(ARGS)
+bench: $(VENV)/dev $(VENV)-peers/installed
+	DVFLOW_BENCH_PEERS=$(VENV)-peers/bin/python $(BIN)/python -m benchmarks $(ARGS)
 
 airflow: $(VENV)/dev
 	$(BIN)/python -m scripts.serve airflow
@@ -47,4 +47,10 @@ $(VENV)/core: pyproject.toml | $(BIN)/uv
 
 $(VENV)/dev: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+# The tools that dvflow is compared with pin other versions of what the tests need.
+$(VENV)-peers/installed: pyproject.toml benchmarks/peers.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(VENV)-peers
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV)-peers/bin/python --editable . -r benchmarks/peers.txt
 	touch $@

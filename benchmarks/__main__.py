@@ -6,11 +6,15 @@ import pkgutil
 BENCHMARKS = {
     "memory": "file_memory:tenfold_file",  # first, while this process is still small
     "duckdb": "loads:duckdb_loads",
+    "sqlglot": "loads:against_datavault4sqlglot",
     "postgres": "loads:postgres_loads",
     "history": "loads:history",
     "pending": "loads:pending",
     "tenfold": "loads:tenfold",
     "dedup": "dedup:refresh",
+    "graphs": "orchestration:graphs",
+    "idle": "orchestration:idle_tasks",
+    "snowflake": "statements:on_snowflake",
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

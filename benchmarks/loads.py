@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from benchmarks import plain_sql, tpch
-from benchmarks.measuring import alternate, dvflow, process, report
+from benchmarks.measuring import PEERS, alternate, dvflow, process, report
 
 DAYS = {"first load": "2024-01-01", "next day": "2024-01-02"}
 
@@ -45,6 +45,10 @@ def with_plain_sql(directory, db, applied, files):
     return process(plain_sql.__file__, db, applied, *files)[0]
 
 
+def with_datavault4sqlglot(directory, db, applied, files):
+    return process("-m", "benchmarks.sqlglot_peer", db, applied, *files, python=PEERS)[0]
+
+
 def in_file(directory):
     return directory / "bench.duckdb"
 
@@ -63,6 +67,16 @@ def _against_plain_sql(label, rounds, names, scale, new_db):
 def duckdb_loads(rounds):
     ours = _against_plain_sql("DuckDB, scale 1", rounds, ["orders"], 1, in_file)
     report("Nothing new", ours["idle"], "first load", ours["first load"], "0.08")
+
+
+def against_datavault4sqlglot(rounds):
+    ours, theirs = alternate(
+        rounds,
+        lambda: two_days(["orders"], 1, in_file, with_dvflow, "vault.sat_order WHERE dv_sid > 0"),
+        lambda: two_days(["orders"], 1, in_file, with_datavault4sqlglot, "sat_order"),
+    )
+    for day in DAYS:
+        report(f"DuckDB, scale 1, {day}", ours[day], "datavault4sqlglot", theirs[day], "0.77")
 
 
 def postgres_loads(rounds):

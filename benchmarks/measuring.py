@@ -7,6 +7,7 @@ import sys
 import time
 from dataclasses import dataclass
 
+PEERS = os.environ.get("DVFLOW_BENCH_PEERS", ".venv-peers/bin/python")
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"} | {
     "DAGSTER_DISABLE_TELEMETRY": "1",
     "DO_NOT_TRACK": "1",

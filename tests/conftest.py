@@ -22,6 +22,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import warehouses
 from tests.support.lab import Lab
+from tests.support.receiver import receiver
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -61,3 +62,11 @@ def lab(new_lab):
 def duck(tmp_path):
     """A lab on DuckDB alone, for what does not depend on the engine."""
     return Lab(tmp_path, "duckdb", str(tmp_path / "test.duckdb"))
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    """A webhook, which a manifest names as ${HOOK}."""
+    with receiver() as server:
+        monkeypatch.setenv("HOOK", server.url)
+        yield server

@@ -100,9 +100,10 @@ class _Load:
     def _write(self) -> tuple[int, int, int] | None:
         session, unit = self.session, self.unit
         engine, ledger, dialect = session.engine, session.ledger, session.dialect
-        ((number, previous, revision, moment),) = ledger.rows(
+        ((number, previous, gaps, revision, moment),) = ledger.rows(
             "SELECT (SELECT COALESCE(MAX(load_number), 0) + 1 FROM {loads} WHERE unit_id = {unit}),"
             " (SELECT MAX(load_timestamp) FROM {loads} WHERE target = {target}),"
+            " (SELECT COUNT(*) FROM {gaps} WHERE source = {source}),"
             f" (SELECT MAX(revision) FROM {{deployments}} WHERE source = {{source}}), {dialect.clock}",
             unit=unit.id,
             target=unit.target,
@@ -120,7 +121,7 @@ class _Load:
         if not claimed:
             return None
         stamp = session.stamp(self.load_id, later_than(session, unit.relation, previous, moment))
-        gap, deliveries = ledger.gap(unit.source), [delivery for delivery, _ in known]
+        gap, deliveries = ledger.gap(unit.source) if gaps else None, [delivery for delivery, _ in known]
         self._refuse_missing_rows(deliveries, claimed, gap)
         statements = self._statements(
             stamp, claimed, in_order(deliveries, claimed, gap) if taken == len(claimed) else None

@@ -32,8 +32,8 @@ def test_the_published_vectors(lab, recipe):
     [
         ("automate_dv", '0.50||A\\"^^\tB'),
         ("automate_dv, upper_hashdiffs: false", '0.50||a\\"^^\tb'),
-        ("datavault4dbt", '"a\\\\dv4dbt-quote-replacementdv4dbt-null-replacementb"||"0.50"'),
-        ("datavault4dbt, upper_hashdiffs: true", '"A\\\\DV4DBT-QUOTE-REPLACEMENTDV4DBT-NULL-REPLACEMENTB"||"0.50"'),
+        ("datavault4dbt, upper_hashdiffs: false", '"a\\\\dv4dbt-quote-replacementdv4dbt-null-replacementb"||"0.50"'),
+        ("datavault4dbt", '"A\\\\DV4DBT-QUOTE-REPLACEMENTDV4DBT-NULL-REPLACEMENTB"||"0.50"'),
     ],
 )
 def test_hashdiffs(lab, settings, hashed):

@@ -1,14 +1,4 @@
-import pytest
-
 from tests.support.lab import CUSTOMERS
-from tests.support.receiver import receiver
-
-
-@pytest.fixture
-def hook(monkeypatch):
-    with receiver() as server:
-        monkeypatch.setenv("HOOK", server.url)
-        yield server
 
 
 def titles(hook):

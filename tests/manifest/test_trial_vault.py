@@ -5,7 +5,6 @@ import pytest
 from dvflow import DvflowError
 from tests.support import orders
 from tests.support.lab import CUSTOMERS, ROOT, day
-from tests.support.receiver import receiver
 
 BANK = ROOT / "examples" / "bank"
 
@@ -35,14 +34,13 @@ def test_a_source_that_snowflake_ingests_is_a_plain_table(duck, trial_vault):
     assert [(one["order_no"], one["error_code"]) for one in vault.rejects("orders")] == [("o2", "E_TYPE")]
 
 
-def test_mistakes_are_raised_and_no_one_is_alerted(duck, trial_vault):
-    with receiver() as hook:
-        vault = trial_vault(duck.manifest(f"{CUSTOMERS}alerts: [{{name: ops, url: '{hook.url}'}}]").path)
-        with pytest.raises(DvflowError, match="Did you mean 'name'"):
-            vault.deliver("customers", [{"nam": "x"}], "2024-01-01")
-        with pytest.raises(DvflowError, match="Add applied="):
-            vault.deliver("customers", [{"id": "a"}])
-        with pytest.raises(DvflowError, match="is held"):
-            vault.deliver("customers", duck.deliver(1, "a", header="id"))
-        vault.deliver("customers", [{"id": "a", "name": "x"}], day(2))
-        assert (vault.run().rows_inserted, hook.heard) == (2, [])
+def test_mistakes_are_raised_and_no_one_is_alerted(duck, hook, trial_vault):
+    vault = trial_vault(duck.manifest(f"{CUSTOMERS}alerts: [{{name: ops, url: '{hook.url}'}}]").path)
+    with pytest.raises(DvflowError, match="Did you mean 'name'"):
+        vault.deliver("customers", [{"nam": "x"}], "2024-01-01")
+    with pytest.raises(DvflowError, match="Add applied="):
+        vault.deliver("customers", [{"id": "a"}])
+    with pytest.raises(DvflowError, match="is held"):
+        vault.deliver("customers", duck.deliver(1, "a", header="id"))
+    vault.deliver("customers", [{"id": "a", "name": "x"}], day(2))
+    assert (vault.run().rows_inserted, hook.heard) == (2, [])

@@ -38,14 +38,13 @@ satellites:
 HEADER = "number,customer,state,amount"
 
 
-def digest(recipe, values, *, is_hashdiff=False):
+def digest(recipe, values):
     if recipe == "automate_dv":
         parts = [str(value).strip().upper() if value is not None else "^^" for value in values]
     elif all(value is None for value in values):
         return "0" * 32
     else:
-        case = str if is_hashdiff else str.upper
-        parts = [f'"{case(str(value).strip())}"' if value is not None else "^^" for value in values]
+        parts = [f'"{str(value).strip().upper()}"' if value is not None else "^^" for value in values]
     return hashlib.md5("||".join(parts).encode()).hexdigest()
 
 
@@ -86,7 +85,7 @@ def shop(lab, recipe):
 
     def state(number, applied, name, amount):
         values = (amount, name) if recipe == "automate_dv" else (name, amount)
-        hashdiff = digest(recipe, values, is_hashdiff=True)
+        hashdiff = digest(recipe, values)
         return key(number), hashdiff, name, amount, applied, day(applied.day + 5), "old"
 
     ghosts = [("0" * 32, "0" * 32, "(unknown)", -1, date(1900, 1, 1), day(1), "SYSTEM")]

@@ -52,7 +52,7 @@ def _hashing(manifest: Manifest, report: Report) -> HashSettings:
     settings = replace(settings, recipe=spec.recipe)
     if not settings.is_peer and spec.upper_hashdiffs and not spec.doubts("recipe"):
         report.add(spec.at("upper_hashdiffs"), f"The recipe {spec.recipe} never upper-cases a hashdiff", "Remove it.")
-    is_upper = spec.recipe == "automate_dv" if spec.upper_hashdiffs is None else spec.upper_hashdiffs
+    is_upper = settings.is_peer if spec.upper_hashdiffs is None else spec.upper_hashdiffs
     algorithm = spec.algorithm or ("md5" if settings.is_peer else settings.algorithm)
     return replace(settings, algorithm=algorithm, has_upper_hashdiffs=is_upper)
 

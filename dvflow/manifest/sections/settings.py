@@ -20,7 +20,7 @@ class HashSpec(Spec):
     )
     recipe: RecipeName = Field("dvflow", description="How values become the text that is hashed.")
     upper_hashdiffs: bool | None = Field(
-        None, description="With a dbt package's recipe: hashdiffs ignore case. Default: as in that package."
+        None, description="With a dbt package's recipe: hashdiffs ignore case. Default: true."
     )
 
 

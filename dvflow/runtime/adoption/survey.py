@@ -151,7 +151,7 @@ def _row_problems(session: Session, layout: Layout, found: Surveyed, wrong: int)
     differ = f"{wrong:,} of {found.hashes_checked:,} recomputed hashes differ from the stored ones. Check 'hash'"
     if wrong and is_satellite:
         yield (
-            f"{differ} and the attributes. Or set dv_hashdiff: dv_hashdiff under its 'column_names',"
+            f"{differ}, its 'upper_hashdiffs', and the attributes. Or set dv_hashdiff: dv_hashdiff under its 'column_names',"
             " and dvflow adds a hashdiff of its own."
         )
     elif wrong:

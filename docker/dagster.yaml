@@ -1,0 +1,4 @@
+telemetry: {enabled: false}
+storage:
+  postgres:
+    postgres_url: {env: DAGSTER_DATABASE_URL}
