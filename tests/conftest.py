@@ -18,6 +18,8 @@ if "DVFLOW_TEST_SNOWFLAKE" not in os.environ:
     _snowflake_home = tempfile.TemporaryDirectory(prefix="dvflow-snowflake-")
     os.environ["SNOWFLAKE_HOME"] = _snowflake_home.name
 
+pytest.register_assert_rewrite("tests.support")
+
 from hypothesis import HealthCheck, settings
 
 from tests.support import warehouses

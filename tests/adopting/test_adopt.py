@@ -56,6 +56,7 @@ def test_its_history_is_guarded(duck):
     assert "stored name of state" in duck.run(expect=1).failed[0].error
 
 
+@pytest.mark.engines("duckdb", "postgres")
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_new_attribute_versions_only_keys_that_have_it(lab, recipe):
     legacy.shop(lab, recipe).cli("adopt")

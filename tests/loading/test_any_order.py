@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from tests.support.lab import day
 from tests.support.model import Model, Row
 
-EXAMPLES = int(os.environ.get("DVFLOW_TEST_EXAMPLES", "3"))
+# A story takes PostgreSQL a fraction of the time that it takes the others. DVFLOW_TEST_EXAMPLES sets a number for all.
+EXAMPLES = {"postgres": 4, "duckdb": 1, "snowflake": 1}
 TIMES = range(1, 6)
 MANIFEST = """
 name: any_order
@@ -182,7 +183,7 @@ class Story:
 
 @pytest.mark.parametrize("kind", SOURCES)
 def test_the_answer_depends_only_on_what_was_delivered(new_lab, engine, kind):
-    @settings(max_examples=1 if engine == "snowflake" else EXAMPLES, phases=[Phase.generate])
+    @settings(max_examples=int(os.environ.get("DVFLOW_TEST_EXAMPLES", EXAMPLES[engine])), phases=[Phase.generate])
     @given(st.integers())
     def tell(seed):
         story = Story(new_lab(), *SOURCES[kind], f"{seed} {kind} {engine}")

@@ -119,6 +119,7 @@ def assert_each_thing_happened_once(services):
     """After the week, and after a backfill of the 5th that overlapped a scheduled load of the 9th."""
     services.until_loaded("A", (1, "Ann"), (2, "Anna"), (5, "Annie"), (9, "Anna"))
     assert services.lab.count("vault.sat_profile WHERE dv_sid > 0") == 5
-    titles = sorted(message["title"] for message in services.hook.heard)
-    assert titles == ["shop.customers: columns have changed", "shop.customers: rows are trapped"]
+    alerts = sorted(message["message"] for message in services.hook.heard)
+    expected = ["1 open in customers/2024-01-02.csv", "The column extra was added", "The column extra was removed"]
+    assert len(alerts) == len(expected) and all(map(str.startswith, alerts, expected)), alerts
     assert services.lab.project.check(services.lab.db) == []
