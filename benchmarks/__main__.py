@@ -4,7 +4,7 @@ import argparse
 import pkgutil
 
 BENCHMARKS = {
-    "memory": "file_memory:tenfold_file",  # first, while this process is still small
+    "memory": "file_memory:tenfold_file",
     "duckdb": "loads:duckdb_loads",
     "sqlglot": "loads:against_datavault4sqlglot",
     "postgres": "loads:postgres_loads",

@@ -34,11 +34,8 @@ def _land(rows, limit):
     with tempfile.TemporaryDirectory() as directory:
         manifest, db = Path(directory, "vault.yaml"), Path(directory, "bench.duckdb")
         manifest.write_text(MANIFEST)
-        # In a process of its own, because a child's peak starts from its parent's.
-        query = (
-            f"COPY (SELECT i AS id, sha256(i::TEXT) AS note FROM range({rows}) r(i)) TO '{directory}/2024-01-01.csv'"
-        )
-        process("-c", f"import duckdb; duckdb.sql({query!r})")
+        query = f"SELECT i AS id, sha256(i::TEXT) AS note FROM range({rows}) r(i)"
+        duckdb.execute(f"COPY ({query}) TO '{directory}/2024-01-01.csv'")
         env = {"DVFLOW_DUCKDB_MEMORY_LIMIT": limit} if limit else {}
         cost = process("-m", "dvflow", "run", manifest, "--db", db, "--select", "kind:landing", env=env)[0]
         with duckdb.connect(db) as connection:

@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.graphs NAME DIRECTORY
 """
 
+import gc
 import json
 import runpy
 import sys
@@ -12,10 +13,17 @@ from pathlib import Path
 name, directory = sys.argv[1], Path(sys.argv[2])
 
 
-def bare_airflow():
+def as_the_dag_processor():
+    """It has loaded Airflow and frozen the heap before it reads a DAG file."""
     from airflow.sdk import DAG, BaseOperator
 
-    started = time.perf_counter()
+    DAG("loads_the_timetables")
+    gc.freeze()
+    return time.perf_counter(), DAG, BaseOperator
+
+
+def bare_airflow():
+    started, DAG, BaseOperator = as_the_dag_processor()
     with DAG("bare") as dag:
         tasks = {}
         for id, upstream in json.loads((directory / "edges.json").read_text()).items():
@@ -25,9 +33,7 @@ def bare_airflow():
 
 
 def dvflow_airflow():
-    from airflow.sdk import DAG, BaseOperator  # noqa: F401 - Airflow has loaded itself before it reads a DAG file
-
-    started = time.perf_counter()
+    started, *_ = as_the_dag_processor()
     from dvflow import Project
     from dvflow.airflow import VaultDag
 
@@ -35,9 +41,7 @@ def dvflow_airflow():
 
 
 def cosmos():
-    from airflow.sdk import DAG, BaseOperator  # noqa: F401
-
-    started = time.perf_counter()
+    started, *_ = as_the_dag_processor()
     from benchmarks.cosmos_dag import cosmos_dag
 
     return started, len(cosmos_dag(directory).tasks)
@@ -70,7 +74,7 @@ def idle_tasks():
     """Runs the DAG that $BENCH_DAG names. Its seconds are those that Airflow records for its tasks."""
     run = runpy.run_path(str(directory / "airflow/dags/idle.py"))["dag"].test()
     assert run.state == "success"
-    durations = [task.duration for task in run.get_task_instances()]
+    durations = [task.duration for task in run.get_task_instances() if task.task_id != "warm_up"]
     return time.perf_counter() - sum(durations), len(durations)
 
 

@@ -4,7 +4,6 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 
 PEERS = os.environ.get("DVFLOW_BENCH_PEERS", ".venv-peers/bin/python")
@@ -16,6 +15,14 @@ ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHON
     "SCARF_NO_ANALYTICS": "true",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
+# A small parent, because a process's peak memory starts from its parent's.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(f"\\n{time.perf_counter() - started}", usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, file=sys.stderr)
+sys.exit(bool(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -29,15 +36,11 @@ class Cost:
 
 
 def process(*arguments, python=sys.executable, env=None):
-    started = time.perf_counter()
-    child = subprocess.Popen(
-        [python, *map(str, arguments)], env=ENVIRONMENT | (env or {}), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-    output = child.stdout.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(output.decode())
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), output.decode()
+    command = [sys.executable, "-S", "-c", _LAUNCHER, python, *map(str, arguments)]
+    child = subprocess.run(command, env=ENVIRONMENT | (env or {}), capture_output=True, text=True)
+    if child.returncode:
+        raise SystemExit(child.stdout + child.stderr)
+    return Cost(*map(float, child.stderr.split()[-3:])), child.stdout
 
 
 def dvflow(manifest, db, env=None):

@@ -13,9 +13,10 @@ from dvflow import Project
 
 SOURCES, UNITS, WATCHED_MODELS = 200, 1000, 20
 IDLE_DAG = """
-import os
+import gc, os
 from pathlib import Path
-from airflow.sdk import DAG
+from airflow.providers.standard.operators.python import PythonOperator
+from airflow.sdk import TriggerRule
 
 directory, name = Path(__file__).parents[2], os.environ["BENCH_DAG"]
 if name == "dvflow":
@@ -25,6 +26,15 @@ if name == "dvflow":
 else:
     from benchmarks.cosmos_dag import cosmos_dag
     dag = cosmos_dag(directory, name, [f"sat_a{n}" for n in range(%d if name == "watcher" else 1)], name)
+
+# dag.test() runs one task at a time, so a watcher must not start first. Its first task also starts Airflow's API,
+# whose objects a real worker would not have to collect.
+if producer := dag.task_dict.get("dbt_producer_watcher"):
+    for task in (task for task in dag.tasks if task is not producer):
+        task.trigger_rule = TriggerRule.ALL_SUCCESS
+        producer >> task
+roots = dag.roots
+PythonOperator(task_id="warm_up", python_callable=lambda: gc.freeze(), dag=dag) >> roots
 """
 
 

@@ -174,13 +174,12 @@ class VaultDag(DAG):
                 or_, (arrival_asset(project, name, builder.warehouse, watch_seconds) for name in sources)
             )
             kwargs.setdefault("max_active_runs", 1)
-        params = {name: Param(None, type=["null", "string"], description=text) for name, text in PARAMS.items()}
-        super().__init__(
-            dag_id,
-            **{"catchup": False, "tags": {"dvflow"}, **kwargs, "params": params | dict(kwargs.get("params") or {})},
-        )
+        super().__init__(dag_id, **{"catchup": False, "tags": {"dvflow"}, **kwargs})
         with self:
             builder.build(self.task_group)
+        # Last, since each task takes a deep copy of the params that its DAG has by then.
+        for name in (name for name in PARAMS if name not in self.params):
+            self.params[name] = Param(None, type=["null", "string"], description=PARAMS[name])
 
 
 class VaultTaskGroup(TaskGroup):
