@@ -7,8 +7,7 @@ import duckdb
 
 from benchmarks.measuring import alternate, process
 
-ROWS = 500_000
-MEMORY_LIMIT = "256MB"
+CASES = [(500_000, None), (1_000_000, "128MB")]  # the smaller file's rows, and the memory limit
 MANIFEST = """
 name: bench
 badges: [{badge: b}]
@@ -20,10 +19,10 @@ hub_sources: [{hub: item, source: items, bk_column: id}]
 
 
 def tenfold_file(rounds):
-    for limit in (None, MEMORY_LIMIT):
-        small, large = alternate(rounds, *(lambda n=n, limit=limit: _land(n, limit) for n in (ROWS, 10 * ROWS)))
+    for rows, limit in CASES:
+        small, large = alternate(rounds, *(lambda n=n, limit=limit: _land(n, limit) for n in (rows, 10 * rows)))
         small, large = small["land"], large["land"]
-        work = f"Peak memory landing a CSV of 5M rows, DuckDB's limit {limit or 'unset'}"
+        work = f"Peak memory landing a CSV of {10 * rows:,} rows, DuckDB's limit {limit or 'unset'}"
         print(
             f"| {work} | {large} | a tenth of it: {small} | {large.megabytes / small.megabytes:.2f} | flat |",
             flush=True,

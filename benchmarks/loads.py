@@ -3,6 +3,7 @@
 import shutil
 from contextlib import contextmanager
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,11 +35,11 @@ def two_days(names, scale, new_db, load, satellite):
         return costs | ({"idle": dvflow(directory / "vault.yaml", db)} if load is with_dvflow else {})
 
 
-def with_dvflow(directory, db, applied, files):
+def with_dvflow(directory, db, applied, files, jobs=1):
     names = [path.stem.partition("_")[0] for path in files]
     for name, path in zip(names, files, strict=True):
         tpch.deliver(directory, name, path, applied)
-    return dvflow(tpch.manifest(directory, names), db)
+    return dvflow(tpch.manifest(directory, names), db, jobs=jobs)
 
 
 def with_plain_sql(directory, db, applied, files):
@@ -53,28 +54,21 @@ def in_file(directory):
     return directory / "bench.duckdb"
 
 
-def _against_plain_sql(label, rounds, names, scale, new_db):
-    ours, plain = alternate(
-        rounds,
-        lambda: two_days(names, scale, new_db, with_dvflow, "vault.sat_order WHERE dv_sid > 0"),
-        lambda: two_days(names, scale, new_db, with_plain_sql, "sat_order"),
-    )
-    for day in DAYS:
-        report(f"{label}, {day}", ours[day], "plain SQL", plain[day], "1.3")
-    return ours
+def _compared(rounds, names, scale, new_db, other, *ours):
+    """The costs of `other`, and then of each of `ours`."""
+    contenders = [(other, "sat_order"), *((load, "vault.sat_order WHERE dv_sid > 0") for load in ours)]
+    return alternate(rounds, *(partial(two_days, names, scale, new_db, *contender) for contender in contenders))
 
 
 def duckdb_loads(rounds):
-    ours = _against_plain_sql("DuckDB, scale 1", rounds, ["orders"], 1, in_file)
+    plain, ours = _compared(rounds, ["orders"], 1, in_file, with_plain_sql, with_dvflow)
+    for day in DAYS:
+        report(f"DuckDB, scale 1, {day}", ours[day], "plain SQL", plain[day], "1.3")
     report("Nothing new", ours["idle"], "first load", ours["first load"], "0.08")
 
 
 def against_datavault4sqlglot(rounds):
-    ours, theirs = alternate(
-        rounds,
-        lambda: two_days(["orders"], 1, in_file, with_dvflow, "vault.sat_order WHERE dv_sid > 0"),
-        lambda: two_days(["orders"], 1, in_file, with_datavault4sqlglot, "sat_order"),
-    )
+    theirs, ours = _compared(rounds, ["orders"], 1, in_file, with_datavault4sqlglot, with_dvflow)
     for day in DAYS:
         report(f"DuckDB, scale 1, {day}", ours[day], "datavault4sqlglot", theirs[day], "0.77")
 
@@ -84,11 +78,13 @@ def postgres_loads(rounds):
 
     server = Postgres(is_durable=True)
     try:
-        _against_plain_sql(
-            "PostgreSQL, scale 0.1", rounds, ["customer", "orders"], 0.1, lambda _: server.new_database()
-        )
+        loads = (with_plain_sql, with_dvflow, partial(with_dvflow, jobs=2))
+        plain, *ours = _compared(rounds, ["customer", "orders"], 0.1, lambda _: server.new_database(), *loads)
     finally:
         server.stop()
+    for jobs, costs in enumerate(ours, 1):
+        for day in DAYS:
+            report(f"PostgreSQL, scale 0.1, --jobs {jobs}, {day}", costs[day], "plain SQL", plain[day], "1.3")
 
 
 def _day(number):

@@ -43,8 +43,8 @@ def process(*arguments, python=sys.executable, env=None):
     return Cost(*map(float, child.stderr.split()[-3:])), child.stdout
 
 
-def dvflow(manifest, db, env=None):
-    return process("-m", "dvflow", "run", manifest, "--db", db, env=env)[0]
+def dvflow(manifest, db, env=None, jobs=1):
+    return process("-m", "dvflow", "run", manifest, "--db", db, "--jobs", jobs, env=env)[0]
 
 
 def alternate(rounds, *contenders):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import re
 import time
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from filelock import FileLock, Timeout
 from dvflow.dialects.duckdb import DuckDBDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
-from dvflow.engines.local import SESSION_SETTINGS
+from dvflow.engines.local import configure
 from dvflow.errors import DvflowError, TransientError, UsageError
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
@@ -45,9 +44,9 @@ class DuckDBEngine(Engine):
         try:
             with self.classified():
                 self._connection = self._connect(path, deadline)
-                self._connection.execute(SESSION_SETTINGS)
-                if limit := os.environ.get("DVFLOW_DUCKDB_MEMORY_LIMIT"):
-                    self._connection.execute(f"SET memory_limit = {self.dialect.literal(limit)}")
+                configure(self._connection)
+                # At the default of 16 MB, a backlog of small files rewrites the same row group again and again.
+                self._connection.execute("SET checkpoint_threshold = '256MB'")
         except BaseException:
             self._file_lock.release()
             raise

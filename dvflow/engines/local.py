@@ -2,23 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
-from dvflow.errors import DvflowError
+from dvflow.errors import DvflowError, UsageError
 from dvflow.model.columns import Column
 
-SESSION_SETTINGS = "SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET preserve_insertion_order = false"
+_SETTINGS = {
+    "autoinstall_known_extensions": "false",
+    "TimeZone": "UTC",
+    "enable_progress_bar": "false",
+    "preserve_insertion_order": "false",
+    "enable_external_file_cache": "false",  # it would keep whole files in memory
+}
+_shared: ContextVar[Callable[[], duckdb.DuckDBPyConnection] | None] = ContextVar("shared", default=None)
+
+
+def configure(connection: duckdb.DuckDBPyConnection) -> None:
+    connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in _SETTINGS.items()))
+    if limit := os.environ.get("DVFLOW_DUCKDB_MEMORY_LIMIT"):
+        try:
+            connection.execute(f"SET memory_limit = {duckdb.ConstantExpression(limit)}")
+        except duckdb.ParserException:
+            raise UsageError(f"DVFLOW_DUCKDB_MEMORY_LIMIT is {limit!r}", "Give a size, such as 1GB.") from None
 
 
 @contextmanager
 def local_duckdb() -> Iterator[duckdb.DuckDBPyConnection]:
+    shared = _shared.get()
+    with shared().cursor() if shared else _new_database() as connection:
+        configure(connection)
+        yield connection
+
+
+@contextmanager
+def sharing_local_duckdb() -> Iterator[None]:
+    """Inside the block, all use one database, since starting one takes longer than reading a small file."""
+    with ExitStack() as stack:
+        stack.callback(_shared.reset, _shared.set(cache(lambda: stack.enter_context(_new_database()))))
+        yield
+
+
+@contextmanager
+def _new_database() -> Iterator[duckdb.DuckDBPyConnection]:
     with TemporaryDirectory(prefix="dvflow-") as spill, duckdb.connect(config={"temp_directory": spill}) as connection:
-        connection.execute(SESSION_SETTINGS)
         yield connection
 
 
@@ -31,7 +65,6 @@ def exported(columns: Sequence[Column], query: str, name: str, options: str) -> 
         target = path.as_posix().replace("'", "''")
         try:
             with local_duckdb() as connection:
-                connection.execute("SET preserve_insertion_order = false")
                 ((count,),) = connection.execute(
                     f"COPY (SELECT {listed} FROM ({query})) TO '{target}' ({options})"
                 ).fetchall()

@@ -40,13 +40,14 @@ class InOrder:
     """Deliveries that come after all that a loader has consumed.
 
     `applied` is their applied timestamp, if they have only one. No key named in `distinct_keys` is told twice for one
-    time. `is_small` says that they touch few of the stored keys.
+    time. `is_small` says that they touch few of the stored keys, and `is_first` that none is stored yet.
     """
 
     ids: list[int]
     applied: datetime | None
     distinct_keys: frozenset[str]
     is_small: bool
+    is_first: bool = False
 
 
 def follows(unit: FlowUnit) -> str | None:

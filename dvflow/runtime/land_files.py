@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -49,12 +50,8 @@ def land_files(session: Session, flow: Flow, result: UnitResult) -> None:
     arrivals = session.retrying(lambda: Arrivals(session, source.name))
     landing = _FileLanding(session, flow, arrivals, result, new_load_id())
     waiting = unsettled(files, arrivals.latest)
-    for file in waiting:
-        if reason := waiting_for(file, source.origin):
-            result.warnings.append(f"{file.name} waits. {reason}")
-        else:
-            session.retrying(partial(landing.take, file))
     if waiting:
+        landing.take_all(waiting)
         count_landed(session, flow, landing.load_id, result)
         session.retrying(arrivals.refresh)
     result.held += [Held(source.name, held.path, held.reason or "") for held in arrivals.held]
@@ -68,7 +65,19 @@ class _FileLanding:
     result: UnitResult
     load_id: str
 
-    def take(self, file: FoundFile) -> None:
+    def take_all(self, files: list[FoundFile]) -> None:
+        from dvflow.engines.local import sharing_local_duckdb
+
+        origin = self.flow.source.origin
+        assert isinstance(origin, FileOrigin)
+        with sharing_local_duckdb() if len(files) > 1 else nullcontext():
+            for file in files:
+                if reason := waiting_for(file, origin):
+                    self.result.warnings.append(f"{file.name} waits. {reason}")
+                else:
+                    self.session.retrying(partial(self._take, file))
+
+    def _take(self, file: FoundFile) -> None:
         seen = Arrival(file.name, "held", file.signature)
         try:
             seen = replace(seen, digest=file.digest())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from dvflow.errors import DvflowError, TransientError
@@ -123,14 +123,23 @@ class _Load:
         stamp = session.stamp(self.load_id, later_than(session, unit.relation, previous, moment))
         gap, deliveries = ledger.gap(unit.source) if gaps else None, [delivery for delivery, _ in known]
         self._refuse_missing_rows(deliveries, claimed, gap)
-        statements = self._statements(
-            stamp, claimed, in_order(deliveries, claimed, gap) if taken == len(claimed) else None
-        )
+        batch = in_order(deliveries, claimed, gap) if taken == len(claimed) else None
+        if batch and previous is None and self._is_empty():
+            batch = replace(batch, is_first=True)
+        statements = self._statements(stamp, claimed, batch)
         self.result.sql = ";\n\n".join(statements)
         inserted = [engine.execute(statement) for statement in statements][-1]
         now = "" if dialect.clock_runs_in_transaction else dialect.literal(engine.now())
         engine.execute(loads.record(dialect, unit, str(number), stamp, str(inserted), engine.query_id, now))
         return len(claimed), sum(delivery.rows_accepted for delivery in claimed), inserted
+
+    def _is_empty(self) -> bool:
+        """If so, the load leaves out its comparison, for which an engine would compute each hash a second time."""
+        if isinstance(self.unit, FamilyUnit):
+            return False
+        beyond_ghost = " WHERE dv_sid <> 0" * isinstance(self.unit, SatelliteUnit)
+        table = self.session.dialect.relation(self.unit.relation)
+        return not self.session.engine.rows(f"SELECT 1 FROM {table}{beyond_ghost} LIMIT 1")
 
     def _statements(self, stamp: Stamp, claimed: list[Delivery], batch: InOrder | None) -> list[str]:
         session, unit, mapped = self.session, self.unit, self.deployment.definition.mapped

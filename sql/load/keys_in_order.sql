@@ -10,7 +10,11 @@ FROM (
     FROM {{ view | rel }} WHERE dv_delivery_id = {{ batch.ids[0] }}
 {% endfor %}
 ) s
+{% if batch.is_first %}
+WHERE TRUE
+{% else %}
 WHERE NOT EXISTS (SELECT 1 FROM {{ unit.relation | rel }} v WHERE v.{{ hashkey }} = s.{{ hashkey }})
+{% endif %}
 {% if recipe.has_keyless_rows %}
     AND s.{{ hashkey }} IS NOT NULL
 {% endif %}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from dvflow.engines.local import local_duckdb
 from dvflow.engines.raw import RawRows
 from dvflow.errors import HeldError
 from dvflow.intake.contents import FileContents, path_literal, select_rows
@@ -29,14 +30,8 @@ class _Field:
 
 
 def read_parquet(path: Path, source: Source, scratch: Path) -> FileContents:
-    config: dict[str, str | bool | int | float | list[str]] = {
-        "autoinstall_known_extensions": False,
-        "enable_external_file_cache": False,  # it would keep the whole file in memory
-        "temp_directory": str(scratch),
-    }
     try:
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET TimeZone = 'UTC'")
+        with local_duckdb() as connection:
             return _read(connection, path, source)
     except (duckdb.OutOfMemoryException, duckdb.InterruptException):
         raise
