@@ -32,6 +32,10 @@ class MissingExtraError(UsageError, ImportError):
     """An optional dependency is not installed."""
 
 
+class OutOfMemoryError(DvflowError):
+    """DuckDB has reached its memory limit."""
+
+
 class HeldError(DvflowError):
     """A delivery cannot be loaded as it stands. Other deliveries go on."""
 

@@ -132,6 +132,11 @@ class Engine(ABC):
     def expect_bulk(self) -> None:  # noqa: B027 - most planners need no telling
         """For the rest of the transaction, the queries join whole deliveries, whatever the estimates say."""
 
+    @contextmanager
+    def within_memory(self, budget: str) -> Iterator[None]:
+        """For an engine that runs in this process: it spills to disk beyond `budget`."""
+        yield
+
     def readers(self, relation: Relation) -> list[str]:
         """The roles, other than its owner, that were granted SELECT on it."""
         return []

@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,7 +17,7 @@ from filelock import FileLock, Timeout
 from dvflow.dialects.duckdb import DuckDBDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
-from dvflow.engines.local import configure
+from dvflow.engines.local import configure, out_of_memory
 from dvflow.errors import DvflowError, TransientError, UsageError
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
@@ -34,6 +35,7 @@ class DuckDBEngine(Engine):
     def __init__(self, address: Address, settings: Settings) -> None:
         super().__init__(address, settings)
         self._temporary_kinds: dict[str, str] = {}
+        self._has_budget = False
         path = Path(address.target)
         if path.is_dir() or not path.parent.is_dir():
             problem = "is a directory" if path.is_dir() else "is in a directory that does not exist"
@@ -72,6 +74,16 @@ class DuckDBEngine(Engine):
         self._will_create(name, kind)
         self.execute(f"CREATE OR REPLACE TEMPORARY {kind} {name} AS {query}")
 
+    @contextmanager
+    def within_memory(self, budget: str) -> Iterator[None]:
+        self.execute(f"SET memory_limit = {self.dialect.literal(budget)}")
+        self._has_budget = True
+        try:
+            yield
+        finally:
+            with suppress(DvflowError):
+                self._lift_budget()
+
     def cancel(self) -> None:
         self._connection.interrupt()
 
@@ -81,6 +93,15 @@ class DuckDBEngine(Engine):
                 self._connection.close()
         finally:
             self._file_lock.release()
+
+    def _commit(self, targets: Sequence[Relation]) -> None:
+        self._lift_budget()  # to run out of memory in a checkpoint is fatal to the connection
+        super()._commit(targets)
+
+    def _lift_budget(self) -> None:
+        if self._has_budget:
+            self.execute("RESET memory_limit")
+            self._has_budget = False
 
     def _will_create(self, name: str, kind: str) -> None:
         if (existing := self._temporary_kinds.get(name, kind)) != kind:
@@ -151,7 +172,7 @@ class DuckDBEngine(Engine):
         if isinstance(error, duckdb.InterruptException):
             return DvflowError("The statement was cancelled", "Run again: it left nothing behind.")
         if isinstance(error, duckdb.OutOfMemoryException):
-            return DvflowError(cause, "Raise DVFLOW_DUCKDB_MEMORY_LIMIT, or free disk space beside the database.")
+            return out_of_memory(error)
         return DvflowError(cause, "Run with --debug to see the statement.")
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from dvflow.errors import DvflowError, UsageError
+from dvflow.errors import DvflowError, OutOfMemoryError, UsageError
 from dvflow.model.columns import Column
 
 _SETTINGS = {
@@ -23,11 +23,21 @@ _SETTINGS = {
     "enable_external_file_cache": "false",  # it would keep whole files in memory
 }
 _shared: ContextVar[Callable[[], duckdb.DuckDBPyConnection] | None] = ContextVar("shared", default=None)
+_budget: ContextVar[str | None] = ContextVar("budget", default=None)
 
 
-def configure(connection: duckdb.DuckDBPyConnection) -> None:
+def users_memory_limit() -> str | None:
+    return os.environ.get("DVFLOW_DUCKDB_MEMORY_LIMIT") or None
+
+
+def out_of_memory(error: Exception) -> OutOfMemoryError:
+    cause = f"DuckDB reports: {str(error).strip().splitlines()[0]}"
+    return OutOfMemoryError(cause, "Raise DVFLOW_DUCKDB_MEMORY_LIMIT, or free disk space for it to spill to.")
+
+
+def configure(connection: duckdb.DuckDBPyConnection, budget: str | None = None) -> None:
     connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in _SETTINGS.items()))
-    if limit := os.environ.get("DVFLOW_DUCKDB_MEMORY_LIMIT"):
+    if limit := users_memory_limit() or budget:
         try:
             connection.execute(f"SET memory_limit = {duckdb.ConstantExpression(limit)}")
         except duckdb.ParserException:
@@ -36,10 +46,22 @@ def configure(connection: duckdb.DuckDBPyConnection) -> None:
 
 @contextmanager
 def local_duckdb() -> Iterator[duckdb.DuckDBPyConnection]:
-    shared = _shared.get()
-    with shared().cursor() if shared else _new_database() as connection:
-        configure(connection)
-        yield connection
+    shared, budget = _shared.get(), _budget.get()
+    try:
+        with shared().cursor() if shared and not budget else _new_database() as connection:
+            configure(connection, budget)
+            yield connection
+    except duckdb.OutOfMemoryException as error:
+        raise out_of_memory(error) from None
+
+
+@contextmanager
+def local_duckdb_within(budget: str) -> Iterator[None]:
+    token = _budget.set(budget)
+    try:
+        yield
+    finally:
+        _budget.reset(token)
 
 
 @contextmanager

@@ -31,6 +31,7 @@ class FoundFile(ABC):
     name: str
     signature: str
     modified: datetime | None
+    size: int
 
     @abstractmethod
     def digest(self) -> str:
@@ -119,8 +120,9 @@ def _local_file(path: Path, name: str) -> LocalFile | None:
         status = path.stat()
     except OSError:
         # Such as a broken link: listed, so that it is held rather than overlooked.
-        return LocalFile(name, "unreadable", None, path)
+        return LocalFile(name, "unreadable", None, 0, path)
     if not stat.S_ISREG(status.st_mode):
         return None
     signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
-    return LocalFile(name, signature, _EPOCH + timedelta(microseconds=status.st_mtime_ns // 1000), path)
+    modified = _EPOCH + timedelta(microseconds=status.st_mtime_ns // 1000)
+    return LocalFile(name, signature, modified, status.st_size, path)

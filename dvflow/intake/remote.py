@@ -71,7 +71,8 @@ def remote_files(pattern: str) -> Iterator[FoundFile]:
         raise TransientError(f"{pattern} cannot be listed ({type(error).__name__})", "Run again.") from None
     for name, info in found.items():
         if info["type"] != "directory":
-            yield RemoteFile(storage.unstrip_protocol(name), _signature(info), _modified(info), storage, name)
+            size = info.get("size") or 0
+            yield RemoteFile(storage.unstrip_protocol(name), _signature(info), _modified(info), size, storage, name)
 
 
 @contextmanager

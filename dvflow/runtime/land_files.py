@@ -86,7 +86,10 @@ class _FileLanding:
                 return
             seen = replace(seen, applied_timestamp=applied_timestamp(file, self.flow.source))
             if self._is_wanted(seen.applied_timestamp) and not (self._as_known(seen) and self._note(seen)):
-                self._land(file, seen)
+                from dvflow.runtime.memory import in_flat_memory
+
+                columns = len(self.flow.source.columns)
+                in_flat_memory(self.session, file.size, columns, partial(self._land, file, seen))
         except HeldError as error:
             self._note(replace(seen, reason=str(error)))
 

@@ -33,7 +33,7 @@ def read_parquet(path: Path, source: Source, scratch: Path) -> FileContents:
     try:
         with local_duckdb() as connection:
             return _read(connection, path, source)
-    except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+    except duckdb.InterruptException:
         raise
     except (duckdb.Error, UnicodeDecodeError) as error:
         # DuckDB's message may quote the file's values, so it is not passed on.
