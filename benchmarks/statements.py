@@ -25,6 +25,7 @@ def _count(directory: Path, db: str):
     lab, log = Lab(directory, "snowflake", db), snowflake_shim.account(db.rpartition("=")[2]).log
     project = lab.manifest(orders.ORDERS).project
     orders.create(lab)
+    orders.add(lab, ("o0", "new", 1))
     lab.run()
 
     def by_unit():
@@ -37,8 +38,8 @@ def _count(directory: Path, db: str):
         lab.run(on_result=note)
         return counts
 
-    orders.add(lab, ("o1", "new", 1))
+    orders.add(lab, ("o1", "new", 2))
     busy, idle = by_unit(), by_unit()
-    assert orders.statuses(lab) == [(1, "new")]
+    assert orders.statuses(lab) == [(2, "new")]
     for unit in project.units:
         print(f"| Snowflake statements of {unit.id} | {busy[unit.id]} | idle: {idle[unit.id]} | | |")

@@ -12,7 +12,7 @@ from dvflow.model.relation import Relation
 from dvflow.plan.units import FamilyUnit, LoaderUnit, SatelliteUnit
 from dvflow.render import loads
 from dvflow.render.loads import InOrder, Stamp
-from dvflow.runtime import evidence, family, rules, streams
+from dvflow.runtime import evidence, family, streams
 from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed, stored_columns
 from dvflow.runtime.in_order import in_order
 from dvflow.runtime.ledger import Delivery, Gap, standing
@@ -66,6 +66,8 @@ class _Load:
                     if consume:
                         session.engine.execute(consume)
                     if unit.flow.source.rule:
+                        from dvflow.runtime import rules
+
                         rules.evaluate(session, unit.flow, self.load_id)
                     counts = self._write()
         elif self.was_tried:
@@ -77,7 +79,11 @@ class _Load:
 
     def _rule_is_outdated(self) -> bool:
         session, flow = self.session, self.unit.flow
-        return bool(flow.source.rule) and rules.is_outdated(session, flow, rules.input_signature(session, flow))
+        if not flow.source.rule:
+            return False
+        from dvflow.runtime import rules
+
+        return rules.is_outdated(session, flow, rules.input_signature(session, flow))
 
     def _stream_has_data(self) -> bool:
         """Asking also keeps an empty stream from going stale."""

@@ -1,4 +1,7 @@
-"""Runs one unit, or many in the order of their dependencies."""
+"""Runs one unit, or many in the order of their dependencies.
+
+A task is a new process that runs one kind of unit, so each kind's code is imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +17,9 @@ from queue import SimpleQueue
 from dvflow.dialects import DIALECTS
 from dvflow.errors import DvflowError, TransientError
 from dvflow.plan.units import DedupUnit, FamilyUnit, FlowUnit, LandingUnit, LoaderUnit, MartUnit, Unit
-from dvflow.render.scripts import scripts
 from dvflow.render.support import refuse_unsupported
-from dvflow.runtime import deploy, marts
-from dvflow.runtime.dedup import refresh as dedup
-from dvflow.runtime.land_files import land_files
-from dvflow.runtime.land_tables import land_table
+from dvflow.runtime import deploy
 from dvflow.runtime.loader import load
-from dvflow.runtime.prune import prune
-from dvflow.runtime.replay import replay
 from dvflow.runtime.results import RunResult, UnitResult
 from dvflow.runtime.session import Session
 
@@ -77,6 +74,9 @@ def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: O
 
 
 def deploy_all(session: Session, units: Sequence[Unit]) -> None:
+    from dvflow.runtime import marts
+    from dvflow.runtime.dedup import refresh as dedup
+
     for unit in units:
         if isinstance(unit, FlowUnit):
             deploy.ensure_deployed(session, unit.flow)
@@ -87,6 +87,8 @@ def deploy_all(session: Session, units: Sequence[Unit]) -> None:
 
 
 def planned_statements(session: Session) -> list[str]:
+    from dvflow.render.scripts import scripts
+
     vault = session.vault
     if not session.address.exists:
         dialect = DIALECTS[session.address.engine](vault.settings.schemas.ledger)
@@ -96,8 +98,12 @@ def planned_statements(session: Session) -> list[str]:
 
 def _run(session: Session, unit: Unit, result: UnitResult) -> None:
     if isinstance(unit, DedupUnit):
+        from dvflow.runtime.dedup import refresh as dedup
+
         dedup.refresh(session, unit.entry, result)
     elif isinstance(unit, MartUnit):
+        from dvflow.runtime import marts
+
         marts.refresh(session, unit.mart, result)
     elif isinstance(unit, FlowUnit):
         _run_in_flow(session, unit, result)
@@ -109,17 +115,27 @@ def _run_in_flow(session: Session, unit: FlowUnit, result: UnitResult) -> None:
     if isinstance(unit, LoaderUnit | FamilyUnit):
         load(session, unit, result)
     elif isinstance(unit, LandingUnit):
-        try:
-            (land_table if flow.source.table else land_files)(session, flow, result)
-            if session.options.replay:
-                replay(session, flow, result)
-            prune(session, flow, result)
-        except TransientError:
-            raise
-        except DvflowError:
-            _alert(session, unit, result)  # a source that has stopped may be overdue, or its stream stale
-            raise
-        _alert(session, unit, result)
+        _land(session, unit, result)
+
+
+def _land(session: Session, unit: LandingUnit, result: UnitResult) -> None:
+    from dvflow.runtime.land_files import land_files
+    from dvflow.runtime.land_tables import land_table
+    from dvflow.runtime.prune import prune
+    from dvflow.runtime.replay import replay
+
+    flow = unit.flow
+    try:
+        (land_table if flow.source.table else land_files)(session, flow, result)
+        if session.options.replay:
+            replay(session, flow, result)
+        prune(session, flow, result)
+    except TransientError:
+        raise
+    except DvflowError:
+        _alert(session, unit, result)  # a source that has stopped may be overdue, or its stream stale
+        raise
+    _alert(session, unit, result)
 
 
 def _alert(session: Session, unit: LandingUnit, result: UnitResult) -> None:

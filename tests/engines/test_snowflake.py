@@ -7,8 +7,11 @@ import pytest
 from snowflake.connector.errors import ProgrammingError
 
 from dvflow.dialects import DIALECTS
+from dvflow.engines import Address
 from dvflow.plan.derive import loaders
 from dvflow.render import tasks
+from dvflow.runtime import probes
+from dvflow.runtime.session import RunOptions, Session
 from tests.support import orders, snowflake, snowflake_shim
 from tests.support.lab import CUSTOMERS, cli
 
@@ -172,3 +175,16 @@ def test_the_steps_of_the_tasks_load_the_vault(kappa, account):
             orders.add(kappa, ("o1", "paid", number))
     assert orders.statuses(kappa) == [(1, "new"), (2, "paid")]
     assert kappa.project.check(kappa.db) == []
+
+
+def test_an_idle_poll_only_repeats_what_the_result_cache_can_answer(kappa, account):
+    kappa.run()
+    project, polls = kappa.project, []
+    for _ in range(2):
+        account.log.clear()
+        with Session(project._vault, Address.parse(kappa.db), RunOptions("poll")) as session:
+            assert not probes.waiting(session, project._vault.flows["orders"]).has_work
+        polls.append(list(account.log))
+    assert polls[0] == polls[1]
+    assert any("SYSTEM$STREAM_HAS_DATA" in sql for sql in polls[0])
+    assert not [sql for sql in polls[0] if re.search(r'information_schema|SYSDATE|FROM "(RAW|LANDING|VAULT)"', sql)]
