@@ -81,7 +81,7 @@ def report(result: RunResult, as_json: bool = False) -> int:
             listed = ", ".join(unit.new_columns)
             say(f"New columns in {unit.target}, kept there but not loaded (see `dvflow drift`): {listed}", "yellow")
         if unit.rows_trapped:
-            say(f"{unit.rows_trapped:,} rows trapped by {unit.id}: see `dvflow rejects`", "yellow")
+            say(f"Rows trapped by {unit.id}: {unit.rows_trapped:,}. See `dvflow rejects`", "yellow")
     for held in result.held:
         say(f"HELD {held}", "bold yellow")
     for unit in result.failed:

@@ -78,7 +78,8 @@ def read_profile(name: str, row: Sequence[int]) -> ColumnProfile:
     rows, filled, distinct, digits, decimals, booleans, numbers, floats, dates, timestamps, objects, *personal = row
     type = "text"
     if filled and numbers == filled and (digits + decimals <= 18 if not decimals else digits <= 26 and decimals <= 10):
-        type = str(ColumnType("decimal", 18 if digits + decimals <= 14 else 38, decimals)) if decimals else "integer"
+        scale = max(decimals, 2)  # a spreadsheet drops the last zero of 1.50, and a type cannot be widened later
+        type = str(ColumnType("decimal", 18 if digits + scale <= 14 else 38, scale)) if decimals else "integer"
     elif filled and (numbers < filled or decimals):
         fits = {"boolean": booleans, "float": floats, "date": dates, "timestamp": timestamps, "json": objects}
         type = next((name for name, count in fits.items() if count == filled), "text")

@@ -21,7 +21,7 @@ def test_drift_is_recorded_profiled_and_mapped(lab):
     ]
     assert [count for _, count in source["column_counts"]["source customers"]] == [3, 4]
     limit, mail = source["new_columns"]
-    assert (limit["renames"], limit["profile"]["type"], limit["profile"]["nulls"]) == ("credit", "decimal(18,1)", 1)
+    assert (limit["renames"], limit["profile"]["type"], limit["profile"]["nulls"]) == ("credit", "decimal(18,2)", 1)
     assert (mail["profile"]["pii"], mail["is_likely_key"]) == ("email address", True)
     _, column, _, attributes = mail["mapping"].splitlines()
     lab.edit("      name: text", f"      name: text\n      {column}")
