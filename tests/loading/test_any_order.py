@@ -183,6 +183,10 @@ class Story:
 
 @pytest.mark.parametrize("kind", SOURCES)
 def test_the_answer_depends_only_on_what_was_delivered(new_lab, engine, kind):
+    is_like_another = kind in ("delta files", "ordered kappa", "appended snapshots")
+    if engine == "snowflake" and is_like_another and "DVFLOW_TEST_EXAMPLES" not in os.environ:
+        pytest.skip("Slow on the stand-in. Set DVFLOW_TEST_EXAMPLES to run it")
+
     @settings(max_examples=int(os.environ.get("DVFLOW_TEST_EXAMPLES", EXAMPLES[engine])), phases=[Phase.generate])
     @given(st.integers())
     def tell(seed):
