@@ -206,6 +206,9 @@ class Dialect(ABC):
     def from_hex(self, text: str) -> str:
         return f"UNHEX({text})"
 
+    def binary(self, hex_digits: str) -> str:
+        return self.from_hex(f"'{hex_digits}'")
+
     def unhashable_key(self, text: str, *, is_composed: bool) -> str | None:
         """A condition that holds when `upper_key` cannot give Unicode 14's answer; None if it always can."""
         return None
@@ -263,6 +266,3 @@ class Dialect(ABC):
     @abstractmethod
     def digest(self, text: str, algorithm: str) -> str:
         """The binary digest of the text's UTF-8 bytes."""
-
-    @abstractmethod
-    def binary(self, hex_digits: str) -> str: ...

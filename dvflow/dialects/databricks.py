@@ -123,6 +123,3 @@ class DatabricksDialect(Dialect):
     def digest(self, text: str, algorithm: str) -> str:
         digits = f"SHA2({text}, 256)" if algorithm == "sha256" else f"{algorithm.upper()}({text})"
         return f"UNHEX(CAST({digits} AS STRING))"  # Sail needs the cast after MD5
-
-    def binary(self, hex_digits: str) -> str:
-        return f"UNHEX('{hex_digits}')"

@@ -103,6 +103,3 @@ class DuckDBDialect(Dialect):
 
     def digest(self, text: str, algorithm: str) -> str:
         return f"UNHEX({algorithm.upper()}({text}))"
-
-    def binary(self, hex_digits: str) -> str:
-        return f"UNHEX('{hex_digits}')"

@@ -110,6 +110,3 @@ class PostgresDialect(Dialect):
 
     def from_hex(self, text: str) -> str:
         return f"DECODE({text}, 'hex')"
-
-    def binary(self, hex_digits: str) -> str:
-        return f"DECODE('{hex_digits}', 'hex')"

@@ -45,9 +45,9 @@ def headers(path: Path) -> list[str]:
 
 
 def _of_parquet(path: Path) -> list[str]:
-    import duckdb
+    from dvflow.engines.local import local_duckdb
 
-    with duckdb.connect() as connection:
+    with local_duckdb() as connection:
         query = "DESCRIBE FROM read_parquet(?, hive_partitioning = false)"
         return [row[0] for row in connection.execute(query, [str(path)]).fetchall()]
 

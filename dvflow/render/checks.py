@@ -60,9 +60,9 @@ def loader_checks(
         context = {"column": satellite.hashkey, "parent": parent, "has_ghost": True}
         yield check("orphans", "orphans", f"rows whose key is not in {parent.table}", **context)
         yield check("ghosts", "ghosts", "missing, surplus or malformed ghost rows", satellite=satellite)
-        if layout := Layout.of(dialect, flow, satellite):
+        if layout := Layout.of(dialect, flow, satellite, found):
             meaning = "rows that another tool wrote after adoption, and that dvflow does not see"
-            yield check("foreign_rows", "foreign_rows", meaning, existing=Existing(layout.completing(found)))
+            yield check("foreign_rows", "foreign_rows", meaning, existing=Existing(layout))
         if satellite.drivers:
             meaning = "relationships that overlap, or are open together but were never delivered together"
             yield check("overlapping_effectivity", "overlaps", meaning, satellite=satellite, end_of_time=END_OF_TIME)

@@ -37,16 +37,15 @@ class Layout:
     found: Sequence[StoredColumn] = ()
 
     @classmethod
-    def of(cls, dialect: Dialect, flow: Flow, entity: Hub | Link | Satellite) -> Layout | None:
-        """As dvflow would create it. None if it has dvflow's own names."""
-        named = flow.settings.named(entity.table)
-        return cls(dialect, flow, entity, named).completing(()) if named else None
-
-    def completing(self, found: Sequence[StoredColumn]) -> Layout:
-        """With these columns, and the others as dvflow adds them."""
-        there, dialect = replace(self, found=found), self.dialect
-        rest = (column for column in self.table.columns if not there.column(column.name))
-        return replace(self, found=(*found, *(StoredColumn(dialect.fold(c.name), dialect.type(c.type)) for c in rest)))
+    def of(
+        cls, dialect: Dialect, flow: Flow, entity: Hub | Link | Satellite, found: Sequence[StoredColumn] = ()
+    ) -> Layout | None:
+        """With the columns `found`, and the others as dvflow adds them. None if it has dvflow's own names."""
+        if not (named := flow.settings.named(entity.table)):
+            return None
+        there = cls(dialect, flow, entity, named, found)
+        rest = (column for column in there.table.columns if not there.column(column.name))
+        return replace(there, found=(*found, *(StoredColumn(dialect.fold(c.name), dialect.type(c.type)) for c in rest)))
 
     @cached_property
     def own(self) -> Table:

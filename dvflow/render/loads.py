@@ -40,7 +40,7 @@ class InOrder:
     """Deliveries that come after all that a loader has consumed.
 
     `applied` is their applied timestamp, if they have only one. No key named in `distinct_keys` is told twice for one
-    time. `is_small` says that they touch few of the stored keys, and `is_first` that none is stored yet.
+    time. `is_small` says that they touch few of the stored keys, and `is_first` (only with `applied`) that there are none.
     """
 
     ids: list[int]
@@ -123,8 +123,7 @@ def insert(
     if isinstance(unit, SatelliteUnit):
         supplied["dv_tenant_id"] = dialect.literal(unit.satellite.feed.tenant)
     own = {name: supplied.get(name) or dialect.quote(name) for name in vault_table(unit.flow, unit.entity).column_names}
-    if layout := Layout.of(dialect, unit.flow, unit.entity):
-        layout = layout.completing(found)
+    if layout := Layout.of(dialect, unit.flow, unit.entity, found):
         values = dict(pair for name, value in own.items() for pair in layout.written(name, value))
     else:
         values = {dialect.quote(name): value for name, value in own.items()}

@@ -133,12 +133,12 @@ def load_process_view(dialect: Dialect, settings: Settings) -> View:
 
 def layouts(dialect: Dialect, flow: Flow, columns_of: ColumnsOf | None = None) -> dict[str, Layout]:
     """Of the flow's tables that have other names. `columns_of` tells what the warehouse has of them."""
-    planned = (Layout.of(dialect, flow, unit.entity) for unit in loaders(flow) if flow.settings.named_tables)
-    return {
-        one.entity.table: one.completing(columns_of(one.named.relation)) if columns_of else one
-        for one in planned
-        if one
-    }
+    by_table = {}
+    for entity in (unit.entity for unit in loaders(flow) if flow.settings.named(unit.entity.table)):
+        found = columns_of(names.stored_table(flow, entity)) if columns_of else []
+        if layout := Layout.of(dialect, flow, entity, found):
+            by_table[entity.table] = layout
+    return by_table
 
 
 def flow_tables(dialect: Dialect, flow: Flow, columns_of: ColumnsOf | None = None) -> list[Table]:

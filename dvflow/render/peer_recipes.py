@@ -13,7 +13,7 @@ from dvflow.dialects import Dialect
 from dvflow.model.columns import TEXT, Column, ColumnType
 from dvflow.model.entities import HubFeed, KeyTreatment, LinkFeed
 from dvflow.model.vault import HashSettings
-from dvflow.render.recipe import SEPARATOR, Operand, Recipe
+from dvflow.render.recipe import SEPARATOR, Operand, Recipe, folds_case
 
 _NULL = "'^^'"
 
@@ -46,7 +46,7 @@ class _PeerRecipe(Recipe, ABC):
         return self.digest(text)
 
     def _key_values(self, columns: Sequence[Column], treatment: KeyTreatment) -> list[str]:
-        return [self._value(self._key_text(column, treatment), is_upper=_is_upper(treatment)) for column in columns]
+        return [self._value(self._key_text(column, treatment), is_upper=folds_case(treatment)) for column in columns]
 
     def _key_text(self, column: Column, treatment: KeyTreatment) -> str:
         if column.type == TEXT:
@@ -87,7 +87,7 @@ class _Datavault4dbt(_PeerRecipe):
         return f"COALESCE({super().hashkey(feed)}, {self.zero})"
 
     def key_part(self, column: Column, treatment: KeyTreatment = "standard") -> str:
-        return _on_one_line(_upper(self._key_text(column, treatment), _is_upper(treatment)))
+        return _on_one_line(_upper(self._key_text(column, treatment), folds_case(treatment)))
 
     def _state_input(self, values: list[str]) -> str:
         # Its hashdiff of all NULLs is zeros, which to dvflow means that there is no state.
@@ -102,10 +102,6 @@ class _Datavault4dbt(_PeerRecipe):
 
 def _participants(feed: HubFeed | LinkFeed) -> tuple[HubFeed, ...]:
     return feed.participants if isinstance(feed, LinkFeed) else (feed,)
-
-
-def _is_upper(treatment: KeyTreatment) -> bool:
-    return treatment not in ("case_sensitive", "exact")
 
 
 def _upper(text: str, is_upper: bool) -> str:

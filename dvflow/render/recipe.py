@@ -17,6 +17,10 @@ Operand = tuple[str, ColumnType]
 SEPARATOR = " || '||' || "
 
 
+def folds_case(treatment: str) -> bool:
+    return treatment not in ("case_sensitive", "exact")
+
+
 @dataclass(frozen=True)
 class Recipe:
     has_keyless_rows: ClassVar[bool] = False  # a row whose key is empty has no hash, and reaches no table of that key
@@ -68,7 +72,7 @@ class Recipe:
         """A business key part as hubs store it: treated, not escaped."""
         if column.type == TEXT:
             text = self.normalised(column, treatment)
-            text = text if treatment in ("case_sensitive", "exact") else self.dialect.upper_key(text)
+            text = self.dialect.upper_key(text) if folds_case(treatment) else text
         else:
             text = self.text(self.dialect.quote(column.name), column.type)
             text = f"UPPER({text})" if column.type.name == "boolean" else text

@@ -15,7 +15,7 @@ from dvflow.model.source import Check
 from dvflow.model.vault import Flow
 from dvflow.render.family import key_text
 from dvflow.render.parsing import json_skeleton, parsed
-from dvflow.render.recipe import Recipe
+from dvflow.render.recipe import Recipe, folds_case
 
 UNKNOWN_KEY = "E_UNKNOWN_KEY"
 
@@ -54,7 +54,7 @@ def unhashable_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
     keys = [(column, "standard") for feed in flow.link_feeds for column in feed.identity]
     keys += [(column, feed.treatment) for feed in flow.hub_feeds for column in (feed.array or feed).columns]
     for column, treatment in () if recipe.settings.is_peer else dict.fromkeys(keys):
-        is_folded = column.type.name in ("text", "json") and treatment not in ("case_sensitive", "exact")
+        is_folded = column.type.name in ("text", "json") and folds_case(treatment)
         condition = recipe.dialect.unhashable_key(recipe.dialect.quote(column.name), is_composed=treatment == "nfc")
         if condition and is_folded:
             reason = f"{column.name} has a letter that this engine may not normalise as other engines do"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from dvflow.engines.base import Catalog
 from dvflow.errors import DvflowError
@@ -81,6 +82,11 @@ def stored_columns(session: Session, unit: LoaderUnit) -> list[StoredColumn]:
     """Of a table with other names, whose types may be its own too."""
     named = unit.flow.settings.named(unit.entity.table)
     return session.engine.columns(named.relation) if named else []
+
+
+def is_empty(session: Session, table: Relation, *, has_ghost: bool) -> bool:
+    without_ghost = " WHERE dv_sid <> 0" if has_ghost else ""
+    return not session.engine.rows(f"SELECT 1 FROM {session.dialect.relation(table)}{without_ghost} LIMIT 1")
 
 
 def changed_under_us(flow: Flow) -> DvflowError:
@@ -182,14 +188,15 @@ def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, D
         list(objects.ledger_statements(dialect, flow.settings, found.__contains__)),
     )
     change.restarted = deployed.restarted_by(wanted)
-    _refuse_unadopted(session, flow, found)
-    views = list(objects.flow_views(dialect, flow, definition.mapped, session.engine.columns))
+    columns_of = cache(session.engine.columns)
+    _refuse_unadopted(session, flow, found, columns_of)
+    views = list(objects.flow_views(dialect, flow, definition.mapped, columns_of))
     # The view of a hub with other names may serve other sources too.
     shared = [flow.settings.schemas.vault.relation(named.table) for named in flow.settings.named_tables]
     kept = [] if objections else [*(view.relation for view in views), *shared]
     retired = [view for view in reversed(deployed.view_relations) if view not in kept and view in found]
     change.tables += [f"DROP VIEW IF EXISTS {dialect.relation(view)}" for view in retired]
-    for table in objects.flow_tables(dialect, flow, session.engine.columns):
+    for table in objects.flow_tables(dialect, flow, columns_of):
         _plan_table(session, flow, table, change, found, may_rebuild=bool(objections), is_ours=previous is not None)
     definition.note_views(view.relation for view in views)
     change.views = [(view.relation, view.create(dialect)) for view in views]
@@ -205,7 +212,7 @@ def _plan_table(
     dialect, relation = session.dialect, table.relation
     exists = relation in found
     stored = {column.name.casefold() for column in session.engine.columns(relation)} if exists else set()
-    if exists and may_rebuild and _is_empty(session, table, stored):
+    if exists and may_rebuild and is_empty(session, relation, has_ghost="dv_sid" in stored):
         change.tables.append(f"DROP TABLE {dialect.relation(relation)}")
         exists = False
     if not exists:
@@ -231,15 +238,10 @@ def _loaders_into(session: Session, flow: Flow, relation: Relation) -> list[str]
     return [unit.id for unit in units if names.stored_table(flow, unit.entity) == relation]
 
 
-def _is_empty(session: Session, table: Table, stored: set[str]) -> bool:
-    without_ghost = " WHERE dv_sid <> 0" if "dv_sid" in stored else ""
-    return not session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(table.relation)}{without_ghost}")
-
-
-def _refuse_unadopted(session: Session, flow: Flow, found: Catalog) -> None:
+def _refuse_unadopted(session: Session, flow: Flow, found: Catalog, columns_of: objects.ColumnsOf) -> None:
     for layout in objects.layouts(session.dialect, flow).values():
         table = layout.named.relation
-        if table in found and not replace(layout, found=session.engine.columns(table)).column(MARKER):
+        if table in found and not replace(layout, found=columns_of(table)).column(MARKER):
             raise DvflowError(f"{table} exists, and dvflow did not make it", "Run `dvflow adopt` first.")
 
 

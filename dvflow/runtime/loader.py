@@ -13,7 +13,7 @@ from dvflow.plan.units import FamilyUnit, LoaderUnit, SatelliteUnit
 from dvflow.render import loads
 from dvflow.render.loads import InOrder, Stamp
 from dvflow.runtime import evidence, family, streams
-from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed, stored_columns
+from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed, is_empty, stored_columns
 from dvflow.runtime.in_order import in_order
 from dvflow.runtime.ledger import Delivery, Gap, standing
 from dvflow.runtime.repair import repair
@@ -130,7 +130,7 @@ class _Load:
         gap, deliveries = ledger.gap(unit.source) if gaps else None, [delivery for delivery, _ in known]
         self._refuse_missing_rows(deliveries, claimed, gap)
         batch = in_order(deliveries, claimed, gap) if taken == len(claimed) else None
-        if batch and previous is None and self._is_empty():
+        if batch and batch.applied and previous is None and self._is_empty():
             batch = replace(batch, is_first=True)
         statements = self._statements(stamp, claimed, batch)
         self.result.sql = ";\n\n".join(statements)
@@ -141,11 +141,9 @@ class _Load:
 
     def _is_empty(self) -> bool:
         """If so, the load leaves out its comparison, for which an engine would compute each hash a second time."""
-        if isinstance(self.unit, FamilyUnit):
-            return False
-        beyond_ghost = " WHERE dv_sid <> 0" * isinstance(self.unit, SatelliteUnit)
-        table = self.session.dialect.relation(self.unit.relation)
-        return not self.session.engine.rows(f"SELECT 1 FROM {table}{beyond_ghost} LIMIT 1")
+        unit = self.unit
+        has_ghost = isinstance(unit, SatelliteUnit)
+        return not isinstance(unit, FamilyUnit) and is_empty(self.session, unit.relation, has_ghost=has_ghost)
 
     def _statements(self, stamp: Stamp, claimed: list[Delivery], batch: InOrder | None) -> list[str]:
         session, unit, mapped = self.session, self.unit, self.deployment.definition.mapped

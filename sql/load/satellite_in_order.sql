@@ -20,8 +20,8 @@ FROM (
     FROM dv_observed e
 ) o
 {% endif %}
-{% if batch.is_first and batch.applied %}
-{% elif batch.is_small and d.capabilities.indexes %}
+{% if not batch.is_first %}
+{% if batch.is_small and d.capabilities.indexes %}
 LEFT JOIN LATERAL (
     SELECT v.dv_hashdiff FROM {{ t.target | rel }} v WHERE {{ list.same(satellite.key, "v", "o") }}
     ORDER BY v.dv_applied_timestamp DESC, v.dv_load_timestamp DESC LIMIT 1
@@ -30,6 +30,5 @@ LEFT JOIN LATERAL (
 {% set stored %}{{ t.target | rel }}{% if batch.is_small %} WHERE {{ hashkey }} IN (SELECT {{ hashkey }} FROM dv_observed){% endif %}{% endset %}
 LEFT JOIN ({{ d.newest(list.columns(satellite.key), "dv_hashdiff", stored) }}) c ON {{ list.same(satellite.key, "c", "o") }}
 {% endif %}
-{% if not (batch.is_first and batch.applied) %}
 WHERE o.dv_hashdiff <> COALESCE({{ "" if batch.applied else "o.dv_hashdiff_before, " }}c.dv_hashdiff, {{ recipe.zero }})
 {% endif %}

@@ -7,11 +7,9 @@ import pytest
 from snowflake.connector.errors import ProgrammingError
 
 from dvflow.dialects import DIALECTS
-from dvflow.engines import Address
 from dvflow.plan.derive import loaders
 from dvflow.render import tasks
 from dvflow.runtime import probes
-from dvflow.runtime.session import RunOptions, Session
 from tests.support import orders, snowflake, snowflake_shim
 from tests.support.lab import CUSTOMERS, cli
 
@@ -182,7 +180,7 @@ def test_an_idle_poll_only_repeats_what_the_result_cache_can_answer(kappa, accou
     project, polls = kappa.project, []
     for _ in range(2):
         account.log.clear()
-        with Session(project._vault, Address.parse(kappa.db), RunOptions("poll")) as session:
+        with project._session(kappa.db) as session:
             assert not probes.waiting(session, project._vault.flows["orders"]).has_work
         polls.append(list(account.log))
     assert polls[0] == polls[1]

@@ -16,7 +16,7 @@ from dvflow.render.adoption import Existing
 from dvflow.render.layout import MARKER, TIMES, Layout
 from dvflow.render.stored import StoredColumn
 from dvflow.render.support import refuse_unsupported
-from dvflow.runtime import foundation
+from dvflow.runtime import deploy
 from dvflow.runtime.session import Session
 
 _ADOPTABLE = ("standard", "multi_active", "dependent_child", "non_historised")
@@ -102,8 +102,7 @@ def _model_problems(session: Session, layout: Layout, sound: Mapping[str, Existi
     if entity.type not in _ADOPTABLE or any(column.type.name == "json" for column in entity.payload):
         what = "a json attribute" if entity.type in _ADOPTABLE else f"the type {entity.type}"
         yield f"A satellite with {what} cannot be adopted. Take it out of 'tables', and it starts afresh."
-    has_ledger = foundation.has_ledger(session, foundation.catalog(session))
-    if has_ledger and session.ledger.last_delivery_id(entity.source.name):
+    if deploy.latest(session, layout.flow) and session.ledger.last_delivery_id(entity.source.name):
         yield f"Source '{entity.source.name}' has begun to load. Give this satellite a source with a new name."
 
 
