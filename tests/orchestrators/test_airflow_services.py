@@ -18,12 +18,16 @@ daily = VaultDag("daily", schedule="@daily", start_date=datetime(2024, 1, 1), **
 
 
 @pytest.mark.engines("postgres")
-def test_a_week_under_the_scheduler(lab, hook):
+def test_a_week_under_the_scheduler(lab, new_lab, hook):
     lab.manifest(MANIFEST).write("airflow/dags/shop.py", DAGS.format(path=str(lab.path)))
     address = f"http://127.0.0.1:{(port := free_port())}"
+    # Not SQLite, which refuses a writer while another of the services holds the file.
+    metadata = new_lab().db.replace("postgresql:", "postgresql+psycopg:") + "?options=-cDateStyle=ISO -cTimeZone=UTC"
     settings = {
         "AIRFLOW_HOME": str(lab.directory / "airflow"),
         "AIRFLOW_CONN_VAULT": lab.db,
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": metadata,
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_ASYNC": metadata,
         "AIRFLOW__CORE__PARALLELISM": "2",
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "true",
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
