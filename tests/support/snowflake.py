@@ -43,11 +43,12 @@ class Fake:
         from fakesnow import server as serve
         from snowflake.connector.config_manager import CONFIG_MANAGER
 
-        from tests.support import snowflake_shim
+        from tests.support import snowflake_shim, snowflake_speed
 
         self._duck = import_module("fakesnow.server").shared_fs.duck_conn
         self._duck.execute("SET GLOBAL autoinstall_known_extensions = false")
         snowflake_shim.install(self._duck)
+        snowflake_speed.install()
         self._stack = ExitStack()
         port = self._stack.enter_context(serve())["port"]
         for name in ("uvicorn", "uvicorn.access", "fakesnow.server"):
