@@ -36,6 +36,10 @@ class OutOfMemoryError(DvflowError):
     """DuckDB has reached its memory limit."""
 
 
+class BadValueError(DvflowError):
+    """An engine could not compute something for a value, which the cause may quote."""
+
+
 class HeldError(DvflowError):
     """A delivery cannot be loaded as it stands. Other deliveries go on."""
 

@@ -35,7 +35,7 @@ def register(commands: Commands) -> None:
 
 def rejects(arguments: Namespace) -> None:
     """List or export the trapped rows that are still open."""
-    from dvflow.intake.exports import export_header, write_csv
+    from dvflow.intake.exports import export_header, exported_values, write_csv
     from dvflow.runtime.check import require_deployed
     from dvflow.runtime.rejects import count_open, open_rejects
 
@@ -48,7 +48,16 @@ def rejects(arguments: Namespace) -> None:
             found = open_rejects(session, flow, with_pii=arguments.show_pii)
             if arguments.export:
                 rows = (
-                    (r.id, r.code, r.reason, r.applied_timestamp, r.path, *r.values.values(), r.surplus) for r in found
+                    (
+                        r.id,
+                        r.code,
+                        r.reason,
+                        r.applied_timestamp,
+                        r.path,
+                        *exported_values(flow.source, r.values.values()),
+                        r.surplus,
+                    )
+                    for r in found
                 )
                 count = write_csv(arguments.export, export_header(flow.source), rows)
                 say(f"Wrote {count:,} rejects to {arguments.export}. Correct them, then run `dvflow resubmit`.")

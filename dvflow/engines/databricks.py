@@ -22,7 +22,7 @@ from dvflow.dialects.databricks import DatabricksDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Catalog, Engine, Reply
 from dvflow.engines.local_spark import for_local_engine
-from dvflow.errors import DvflowError, TransientError, needs_extra
+from dvflow.errors import BadValueError, DvflowError, TransientError, needs_extra
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
@@ -186,7 +186,8 @@ class DatabricksEngine(Engine):
         message = str(error).strip().partition("\n")[0][:1000]
         if re.search(r"(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND|(?i:(table|database|view) not found)", message):
             return _AbsentError(f"Spark reports: {message}", "Check the name.")
-        kind = TransientError if _TRANSIENT.search(message) else DvflowError
+        usual = BadValueError if (error.getSqlState() or "").startswith("22") else DvflowError
+        kind = TransientError if _TRANSIENT.search(message) else usual
         return kind(f"Spark reports: {message}", "Run with --debug to see the statement.")
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:

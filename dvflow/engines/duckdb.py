@@ -18,7 +18,7 @@ from dvflow.dialects.duckdb import DuckDBDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.engines.local import configure, out_of_memory
-from dvflow.errors import DvflowError, TransientError, UsageError
+from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Settings
@@ -173,7 +173,8 @@ class DuckDBEngine(Engine):
             return DvflowError("The statement was cancelled", "Run again: it left nothing behind.")
         if isinstance(error, duckdb.OutOfMemoryException):
             return out_of_memory(error)
-        return DvflowError(cause, "Run with --debug to see the statement.")
+        kind = BadValueError if isinstance(error, duckdb.DataError | duckdb.InvalidInputException) else DvflowError
+        return kind(cause, "Run with --debug to see the statement.")
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
         where = f"WHERE database_name = current_database() AND LOWER(schema_name) IN ({lower_case_schemas})"

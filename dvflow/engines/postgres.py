@@ -10,7 +10,7 @@ from contextlib import suppress
 from dvflow.dialects.postgres import PostgresDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
-from dvflow.errors import DvflowError, TransientError, UsageError, needs_extra
+from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
@@ -180,7 +180,8 @@ class PostgresEngine(Engine):
             "57014": "If it ran out of time, raise 'timeouts: {statement: …}' in the manifest.",
             "2BP01": "Drop your own views that read it, deploy, and create them again.",
         }
-        return DvflowError(cause, remedies.get(state, "Run with --debug to see the statement."))
+        kind = BadValueError if state.startswith("22") else DvflowError
+        return kind(cause, remedies.get(state, "Run with --debug to see the statement."))
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
         return (

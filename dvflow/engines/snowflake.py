@@ -13,7 +13,7 @@ from typing import Any
 from dvflow.dialects.snowflake import SnowflakeDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
-from dvflow.errors import DvflowError, TransientError, UsageError, needs_extra
+from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
@@ -186,7 +186,8 @@ class SnowflakeEngine(Engine):
         is_unreachable = number == 250001 and type(error) is errors.OperationalError
         if number in _TRANSIENT or is_unreachable or isinstance(error, _TRANSIENT_HTTP):
             return TransientError(cause, "Run again.")
-        kind = _NoSuchObjectError if number == _NO_SUCH_OBJECT else DvflowError
+        usual = BadValueError if (error.sqlstate or "").startswith("22") else DvflowError
+        kind = _NoSuchObjectError if number == _NO_SUCH_OBJECT else usual
         return kind(cause, _REMEDIES.get(number, "Run with --debug to see the statement."))
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:

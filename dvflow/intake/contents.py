@@ -12,6 +12,9 @@ from dvflow.model.source import Source
 from dvflow.render.stored import StoredColumn
 
 NULL_TEXT = "CAST(NULL AS VARCHAR)"
+# A reader writes it for the point of a number that its format stores as one, so that no spelling applies. It is a
+# noncharacter, and reaches only the numeric columns, from which `respelled` takes it again.
+NATIVE_POINT = "\ufdd0"
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,6 @@ class FileContents:
     new_columns: tuple[str, ...]
     warnings: tuple[str, ...]
     types: tuple[str, ...] = ()  # of the header's columns, in a format that has types
-    has_native_numbers: bool = False
     suggests_decimal_comma: bool = False
 
     @property

@@ -69,7 +69,11 @@ def _of_text(path: Path) -> list[str]:
 
 def _header_among(rows: Iterable[Sequence[str]]) -> list[str]:
     """The first row that is as full as most are. Titles above it are narrower."""
-    filled = [cells for row in rows if (cells := [cell.strip() for cell in row if cell.strip()])]
-    widths = Counter(map(len, filled))
+    lines = [(cells, row) for row in rows if (cells := [cell.strip() for cell in row if cell.strip()])]
+    widths = Counter(len(cells) for cells, _ in lines)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    return next((cells for cells in filled if len(cells) >= usual), [])
+    for cells, row in lines:
+        lacks_only_the_index = len(cells) == usual - 1 and [cell.strip() for cell in row] == ["", *cells]  # from pandas
+        if len(cells) >= usual or lacks_only_the_index:
+            return cells
+    return []

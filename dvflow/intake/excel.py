@@ -18,7 +18,7 @@ from typing import Any
 import openpyxl
 
 from dvflow.errors import HeldError, did_you_mean
-from dvflow.intake.contents import FileContents
+from dvflow.intake.contents import NATIVE_POINT, FileContents, identifier, replacing
 from dvflow.intake.delimited import read_delimited
 from dvflow.intake.delimited.layout import MAX_HEADER_LINE
 from dvflow.intake.header import columns_by_key, required_columns
@@ -47,7 +47,19 @@ def read_excel(path: Path, source: Source, scratch: Path) -> FileContents:
             "The file is not a readable Excel workbook: it is cut off, or another archive", _SAVE_AGAIN
         ) from error
     plain = replace(source.origin, reading=replace(reading, encoding="utf-8", delimiter=","))
-    return replace(read_delimited(target, replace(source, origin=plain), scratch), has_native_numbers=True)
+    return _with_points(read_delimited(target, replace(source, origin=plain), scratch), source)
+
+
+def _with_points(contents: FileContents, source: Source) -> FileContents:
+    """Cells are written before the header is known, so the marked points are put back outside numeric columns."""
+    others = [one.name for one in source.columns if one.protection or not one.type.is_numeric]
+    values = {
+        name: f"replace({identifier(name)}, '{NATIVE_POINT}', '.')" for name in (*others, "dv_unmapped", "dv_surplus")
+    }
+    header, new_columns = (
+        tuple(name.replace(NATIVE_POINT, ".") for name in names) for names in (contents.header, contents.new_columns)
+    )
+    return replace(contents, rows=replacing(contents.rows, values), header=header, new_columns=new_columns)
 
 
 def _refuse_bomb(path: Path) -> None:
@@ -105,9 +117,9 @@ def _text(cell: Any) -> str:
     if isinstance(value, int | float):
         # A number shown as 007 is a code.
         digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
-        return (
-            str(int(value)).zfill(digits) if value == int(value) and abs(value) < 1e16 else f"{Decimal(repr(value)):f}"
-        )
+        if value == int(value) and abs(value) < 1e16:
+            return str(int(value)).zfill(digits)
+        return f"{Decimal(repr(value)):f}".replace(".", NATIVE_POINT)
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return "" if value is None else value.isoformat() if isinstance(value, date | time) else str(value)

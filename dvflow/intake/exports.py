@@ -26,6 +26,7 @@ from dvflow.model.source import FileOrigin, Source
 
 LEADING = ("dv_reject_id", "error_code", "error_reason", "dv_applied_timestamp", "dv_path")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d{1,4})?")
+_FRACTION = re.compile(r"[+-]?\d*\.\d*([eE][+-]?\d+)?")
 _FORMULA = re.compile(r"\s*[-=+@'＝＋－＠]|[\t\r\n]")
 _CHANGED_IN_TEXT = re.compile(r"\s*[$€£(]?[\d.,][\d\s.,:/%)eE+-]*|true|false|\d+[- ][a-z]{3,9}|[a-z]{3,9}[- ]\d+", re.I)
 _CHANGED_ANYWHERE = re.compile(r"\d:\d|[\d.,]{12}")
@@ -51,6 +52,14 @@ def export_header(source: Source) -> list[Column]:
     return [*(Column(name, TEXT) for name in LEADING), *source.columns, Column("dv_surplus", TEXT)]
 
 
+def exported_values(source: Source, values: Iterable[str | None]) -> Iterator[str | None]:
+    """A number is stored with a point, and goes out with the mark by which it will be read back."""
+    has_commas = source.reading.decimal_mark == ","
+    for column, value in zip(source.columns, values, strict=True):
+        is_fraction = has_commas and column.type.is_numeric and value and _FRACTION.fullmatch(value)
+        yield value.replace(".", ",") if value and is_fraction else value
+
+
 @contextmanager
 def read_export(path: Path, source: Source, token_store: Path | str | None) -> Iterator[tuple[list[Column], str]]:
     """The columns and the DuckDB query of a corrected export."""
@@ -59,19 +68,21 @@ def read_export(path: Path, source: Source, token_store: Path | str | None) -> I
         raise UsageError(
             f"There is no file {path}", "Export the rejects with `dvflow rejects --export`, and correct them."
         )
-    own = [Column(column.name, TEXT) for column in source.columns]
+    own = [Column(one.name, one.type if one.type.is_numeric and not one.protection else TEXT) for one in source.columns]
     extra = [Column(name, TEXT, optional=name != "dv_reject_id") for name in (*LEADING, "dv_surplus_")]
-    as_text = replace(source, columns=(*own, *extra), origin=FileOrigin(""), applied_column=None)
-    with read_file(found[0], as_text) as contents:
+    plain = replace(source, columns=(*own, *extra), origin=FileOrigin(""), applied_column=None)
+    with read_file(found[0], plain, is_respelled=False) as contents:
         with local_duckdb() as connection:
             too_long = f"SELECT min(dv_row_number) FROM ({contents.rows.query}) WHERE dv_surplus IS NOT NULL"
             if line := connection.execute(too_long).fetchall()[0][0]:
                 raise HeldError(
                     f"Row {line} has more values than the header", "Put quotes around text that has commas."
                 )
-        unguarded = {one.name: f"regexp_replace({identifier(one.name)}, '^''', '')" for one in (*own, *extra)}
+        unguarded = {
+            one.name: f"regexp_replace(CAST({identifier(one.name)} AS VARCHAR), '^''', '')" for one in (*own, *extra)
+        }
         # A spreadsheet may have saved the numbers and dates in its own way.
-        rows = respelled(replace(contents, rows=replacing(contents.rows, unguarded)), source).rows
+        rows = respelled(replace(contents, rows=replacing(contents.rows, unguarded)), source, is_export=True).rows
         with protected_rows(rows, source, token_store) as rows:
             texts = [column.name for column in (*own, extra[0])]
             columns = [*(Column(name, TEXT) for name in (*texts, "dv_surplus")), Column("dv_row_number", INTEGER)]

@@ -17,13 +17,16 @@ MAX_COLUMNS = 2_000
 class HeaderMatch:
     """Positions count from 0.
 
-    `positions` is by declared name, without absent and deprecated columns. `unmapped` holds every other
-    position, each under a unique JSON key. `new_columns` are those of its keys that the manifest does not know.
+    `positions` is by declared name, without absent columns. `unmapped` holds every other position, each under a
+    unique JSON key.
     """
 
     positions: dict[str, int]
     unmapped: dict[str, int]
-    new_columns: tuple[str, ...]
+
+    @property
+    def new_columns(self) -> tuple[str, ...]:
+        return tuple(self.unmapped)
 
 
 def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
@@ -35,20 +38,16 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
     declared = columns_by_key(source)
     positions: dict[str, int] = {}
     unmapped: dict[str, int] = {}
-    new_columns = []
     taken: set[str] = set()
     for position, text in enumerate(header):
         column = declared.get(header_key(text))
-        if column is None or column.deprecated:
-            key = _unique(text.strip() or f"column_{position + 1}", taken)
-            if not (column and column.protection):
-                unmapped[key] = position
-            if column is None:
-                new_columns.append(key)
+        if column is None:
+            unmapped[_unique(text.strip() or f"column_{position + 1}", taken)] = position
         elif column.name in positions:
             raise _two_headers(column, header[positions[column.name]], text)
         else:
             positions[column.name] = position
+    new_columns = list(unmapped)
     if missing := [column for column in required_columns(source) if column.name not in positions]:
         # A file without a header starts with a row of values, which may be personal.
         is_shown = positions or not (source.has_pii or source.protected_columns)
@@ -61,7 +60,7 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
             f"The protected column '{absent[0].name}' is missing, and may be the new column {_shown(new_columns[0])}",
             "Add the new header to its 'aliases', or declare the new column.",
         )
-    return HeaderMatch(positions, unmapped, tuple(new_columns))
+    return HeaderMatch(positions, unmapped)
 
 
 def columns_by_key(source: Source) -> dict[str, Column]:

@@ -14,13 +14,13 @@ import ijson
 
 from dvflow.engines.raw import RawRows
 from dvflow.errors import HeldError
-from dvflow.intake.contents import FileContents, select_rows
+from dvflow.intake.contents import NATIVE_POINT, FileContents, select_rows
 from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.reader import scan
 from dvflow.intake.delimited.records import MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
 from dvflow.intake.header import MAX_COLUMNS, columns_by_key, match_header
-from dvflow.model.columns import header_key
-from dvflow.model.source import FileOrigin, Source
+from dvflow.model.columns import JSON, TEXT, ColumnType, header_key
+from dvflow.model.source import Source
 
 MAX_DEPTH = 64
 _MAX_PLAIN_EXPONENT = 40
@@ -39,10 +39,9 @@ def _noting_repeats(repeated: list[str]) -> type[dict[str, Any]]:
 
 
 def read_json(path: Path, source: Source, scratch: Path) -> FileContents:
-    assert isinstance(source.origin, FileOrigin)
-    path, warnings = as_utf8(path, scratch / "utf8.json", source.origin.reading.encoding)
+    path, warnings = as_utf8(path, scratch / "utf8.json", source.reading.encoding)
     ragged, target = scratch / "ragged.csv", scratch / "records.csv"
-    positions = _write_ragged(path, source, source.origin.reading.records, ragged)
+    positions = _write_ragged(path, source, source.reading.records, ragged)
     header = tuple(positions) or tuple(column.name for column in source.columns)
     match = match_header(header, source)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
@@ -58,13 +57,13 @@ def read_json(path: Path, source: Source, scratch: Path) -> FileContents:
         unmapped={key: f"file.c{position}" for key, position in match.unmapped.items()},
         row_number="CAST(file.number AS BIGINT)",
     )
-    return FileContents(RawRows(query), header, match.new_columns, warnings, has_native_numbers=True)
+    return FileContents(RawRows(query), header, match.new_columns, warnings)
 
 
 def _write_ragged(path: Path, source: Source, records_path: str | None, target: Path) -> dict[str, int]:
     """Each record's number and values, as wide as the keys seen so far. Returns each key's position."""
     positions: dict[str, int] = {}
-    declared, holds_json = columns_by_key(source), set()
+    declared, types = columns_by_key(source), {}
     with target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output).writerow
         for number, record in enumerate(records(path, records_path), 1):
@@ -72,11 +71,11 @@ def _write_ragged(path: Path, source: Source, records_path: str | None, target: 
                 record = {key: value for key, value in record.items() if header_key(key) in declared} | {"$": record}
             for key in (key for key in record if key not in positions):
                 positions[key] = len(positions)
-                if (column := declared.get(header_key(key))) and column.type.name == "json":
-                    holds_json.add(key)
+                column = declared.get(header_key(key))
+                types[key] = column.type if column and not column.protection else TEXT
             if len(positions) > MAX_COLUMNS:
                 match_header(tuple(positions), source)
-            cells = [_cell(record.get(key), key in holds_json) for key in positions]
+            cells = [_cell(record.get(key), types[key]) for key in positions]
             _refuse_unstorable(cells, number)
             write([number, *cells])
     return positions
@@ -110,8 +109,10 @@ def records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
                 raise HeldError(f"The document has no array at '{records_path}'", "Correct 'read: {records: …}'.")
 
 
-def _cell(value: Any, is_json: bool) -> str:
-    if isinstance(value, str) and (not is_json or value.lstrip().startswith(("{", "[")) or not value):
+def _cell(value: Any, type: ColumnType) -> str:
+    if isinstance(value, Decimal) and type.is_numeric:
+        return _dumped(value, 0).replace(".", NATIVE_POINT)
+    if isinstance(value, str) and (type != JSON or value.lstrip().startswith(("{", "[")) or not value):
         return value
     return "" if value is None else _dumped(value, 0)
 

@@ -24,14 +24,16 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 @contextmanager
-def read_file(file: FoundFile, source: Source) -> Iterator[FileContents]:
+def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> Iterator[FileContents]:
     """Checks the whole file, and yields a query that is valid inside the block.
 
     The query may read the file in place: call `file.ensure_unchanged()` after running it, before committing.
     """
     with file.on_disk() as path, TemporaryDirectory(prefix="dvflow-") as scratch:
         try:
-            contents = _read(path, file.name, source, Path(scratch))
+            plain = unpacked(path, Path(scratch))
+            contents = reader_for(plain, file.name)(plain, source, Path(scratch))
+            contents = respelled(contents, source) if is_respelled else contents
         except HeldError:
             file.ensure_unchanged()  # a file that is still being written is not a broken one
             raise
@@ -50,11 +52,6 @@ def unpacked(path: Path, scratch: Path) -> Path:
     if leading_bytes(path).startswith(_GZIP_MAGIC):
         return _gunzip(path, scratch / "unpacked")
     return path if _can_be_spelled_in_sql(path) else shutil.copyfile(path, scratch / "copy")
-
-
-def _read(path: Path, name: str, source: Source, scratch: Path) -> FileContents:
-    path = unpacked(path, scratch)
-    return respelled(reader_for(path, name)(path, source, scratch), source)
 
 
 def _gunzip(path: Path, target: Path) -> Path:

@@ -50,3 +50,10 @@ def condition_mistake(text: str, columns: Iterable[str], *, is_aggregate: bool =
         if isinstance(node, exp.AggFunc) and not is_aggregate and not node.find_ancestor(exp.Window):
             return Mistake("A check sees one row at a time", "Remove the aggregate, or give it an OVER clause.")
     return None
+
+
+def columns_named(text: str) -> set[str]:
+    """Of a condition that has no mistake, in lower case."""
+    from sqlglot import exp
+
+    return {column.name.casefold() for column in parse_sql(text).find_all(exp.Column)}

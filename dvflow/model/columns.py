@@ -18,6 +18,10 @@ class ColumnType:
     precision: int = 0
     scale: int = 0
 
+    @property
+    def is_numeric(self) -> bool:
+        return self.name in ("integer", "decimal", "float")
+
     def __str__(self) -> str:
         return f"decimal({self.precision},{self.scale})" if self.name == "decimal" else self.name
 

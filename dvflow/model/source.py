@@ -130,6 +130,10 @@ class Source:
         return any(column.pii for column in self.columns)
 
     @property
+    def reading(self) -> Reading:
+        return self.origin.reading if isinstance(self.origin, FileOrigin) else Reading()
+
+    @property
     def dedup(self) -> str | None:
         return self.origin.dedup if isinstance(self.origin, TableOrigin) else None
 

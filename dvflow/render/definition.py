@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from dvflow.model import names
-from dvflow.model.columns import Column
+from dvflow.model.columns import Column, header_key
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.storage import nameable_columns
@@ -28,7 +28,8 @@ class Definition:
 
     `fixed` maps each thing to the facts on which its stored rows depend. `payloads` holds each satellite's hashdiff
     columns, and `inputs` what each loader reads, so that one which reads more starts again from the first delivery.
-    The `*_from` fields give the first delivery that landed with each satellite, added attribute and column declared.
+    The `*_from` fields give the first delivery that landed with each satellite, added attribute, column and alias
+    declared.
     """
 
     fixed: dict[str, Facts] = field(default_factory=dict)
@@ -37,6 +38,7 @@ class Definition:
     satellites_from: dict[str, int] = field(default_factory=dict)
     attributes_from: dict[str, dict[str, int]] = field(default_factory=dict)
     columns_from: dict[str, int] = field(default_factory=dict)
+    aliases_from: dict[str, int] = field(default_factory=dict)
     views: list[list[str | None]] = field(default_factory=list)
 
     @classmethod
@@ -55,7 +57,8 @@ class Definition:
         columns = dict.fromkeys(_names(flow.source.columns), 1)
         if flow.source.family:
             payloads[names.persistent_staging(flow).name] = list(columns)
-        return cls(dict(_fixed(flow)), payloads, inputs, columns_from=columns)
+        aliases = {header_key(alias): 1 for column in flow.source.columns for alias in column.aliases}
+        return cls(dict(_fixed(flow)), payloads, inputs, columns_from=columns, aliases_from=aliases)
 
     @property
     def mapped(self) -> Mapped:
@@ -97,6 +100,7 @@ class Definition:
             dict.fromkeys(new.payloads, next_delivery) | self.satellites_from,
             attributes_from,
             dict.fromkeys(new.columns_from, next_delivery) | self.columns_from,
+            dict.fromkeys(new.aliases_from, next_delivery) | self.aliases_from,
         )
 
     def restarted_by(self, new: Definition) -> list[str]:

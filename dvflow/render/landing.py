@@ -52,6 +52,7 @@ class Intake:
 
     The other fields are SQL. `fixed_applied` is an applied timestamp that does not come from the source's own column,
     `gap` the time up to which a row is trapped as too late, and `carried` further raw columns that those may name.
+    `movable` are the key columns in which a row with too many values may have another column's.
     """
 
     dialect: Dialect
@@ -64,6 +65,7 @@ class Intake:
     amends: int | None = None
     further_rules: tuple[RowRule, ...] = ()
     is_reviewed: bool = False
+    movable: frozenset[str] = frozenset()
 
     @property
     def source(self) -> Source:
@@ -92,6 +94,14 @@ class Intake:
             own = self.dialect.from_zone(own, self.source.timezone)
         return f"COALESCE({self.fixed_applied}, {own})" if self.fixed_applied else own
 
+    def trusted_time(self, verdict: str) -> str:
+        """A timestamp that fails a check of its own counts as unreadable, and so makes no snapshot."""
+        doubting = [str(position) for position, rule in enumerate(self.row_rules) if rule.doubts_time]
+        if not doubting:
+            return "typed.dv_applied_timestamp"
+        known = self.fixed_applied or "NULL"
+        return f"CASE WHEN {verdict} IN ({', '.join(doubting)}) THEN {known} ELSE typed.dv_applied_timestamp END"
+
     def amending(self, origin_id: int) -> Intake:
         return replace(self, amends=origin_id, is_reviewed=True)
 
@@ -117,6 +127,10 @@ class Intake:
         return self.dialect.json_text(self.dialect.json_value(valid), path[1:]) if path[1:] else document
 
     def value(self, column: Column) -> str:
+        value = self._typed(column)
+        return f"CASE WHEN dv_surplus IS NULL THEN {value} END" if column.name in self.movable else value
+
+    def _typed(self, column: Column) -> str:
         raw = self.given(column)
         if self.is_parsed(column):
             return parsed(self.dialect, raw, column.type, self.source.timezone)

@@ -25,6 +25,7 @@ class RowRule:
     code: str
     reason: str
     broken_when: str
+    doubts_time: bool = False  # a row that breaks it has no applied timestamp that could be trusted
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,16 @@ def array_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
 
 def check_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
     for check in flow.source.checks:
-        yield RowRule(check.code, check.reason, _broken_when(dialect, check))
+        tests_time = check.kind != "unique" and check.columns == (flow.source.applied_column,)
+        yield RowRule(check.code, check.reason, _broken_when(dialect, check), tests_time)
+
+
+def repeat_rules(dialect: Dialect, flow: Flow, accepted: str) -> Iterator[RowRule]:
+    """For resubmitted rows, which must also be unique among the `accepted` rows of their delivery."""
+    for check in (check for check in flow.source.checks if check.kind == "unique"):
+        listed = ", ".join(dialect.quote(column.name) for column in check.columns)
+        has_values = " AND ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in check.columns)
+        yield RowRule(check.code, check.reason, f"({listed}) IN (SELECT {listed} FROM {accepted} AND {has_values})")
 
 
 def unknown_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:

@@ -45,7 +45,7 @@ def note_missing(session: Session, flow: Flow, missing: list[Delivery]) -> None:
     """Records rows that someone deleted as a gap, as if they had been pruned."""
     pending = session.ledger.unconsumed(flow.source.name, [unit.id for unit in consumers(flow)])
     waiting = set().union(*pending.values())
-    up_to = max(delivery.applied_to for delivery in missing if delivery.applied_to)
+    up_to = max(one.applied_to for one in (*missing, session.ledger.gap(flow.source.name)) if one and one.applied_to)
     deliveries = session.ledger.deliveries(flow.source.name)
     if any(one.delivery_id in waiting and one.applied_from and one.applied_from <= up_to for one in deliveries):
         raise HeldError(

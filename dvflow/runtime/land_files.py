@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from itertools import takewhile
 
 from dvflow.errors import HeldError
 from dvflow.intake.files import FoundFile, find_files
+from dvflow.intake.header import columns_by_key
 from dvflow.intake.readiness import deliverable, waiting_for
 from dvflow.intake.timestamps import applied_timestamp
+from dvflow.model.columns import header_key
 from dvflow.model.source import FileOrigin
 from dvflow.model.vault import Flow
 from dvflow.render.landing import RAW, Intake, Label, raw_columns
@@ -39,6 +43,13 @@ def unsettled(files: list[FoundFile], latest: dict[str, Arrival]) -> list[FoundF
         return last is not None and last.signature == file.signature and last.status != "held"
 
     return [file for file in files if not is_settled(file)]
+
+
+def _movable_keys(flow: Flow, header: Sequence[str]) -> frozenset[str]:
+    """Those that follow another column, whose stray delimiter would push a wrong value into them."""
+    declared = columns_by_key(flow.source)
+    leading = takewhile(lambda column: column in flow.key_columns, (declared.get(header_key(text)) for text in header))
+    return frozenset(column.name for column in set(flow.key_columns) - set(leading) if column)
 
 
 def land_files(session: Session, flow: Flow, result: UnitResult) -> None:
@@ -148,7 +159,13 @@ class _FileLanding:
         with read_file(file, source) as contents, protected_rows(contents.rows, source, store) as rows:
             session.engine.upload(RAW, raw_columns(source, rows.typed), rows.query, is_columnar=rows.is_columnar)
             applied = session.dialect.literal(seen.applied_timestamp) if seen.applied_timestamp else None
-            intake = Intake(session.dialect, self.flow, rows.typed, fixed_applied=applied)
+            intake = Intake(
+                session.dialect,
+                self.flow,
+                rows.typed,
+                fixed_applied=applied,
+                movable=_movable_keys(self.flow, contents.header) - rows.typed,
+            )
             label = Label("file", file.name, seen.digest, contents.columns)
 
             def commit() -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from dvflow.errors import HeldError
+from dvflow.errors import BadValueError, HeldError
 from dvflow.model import names
 from dvflow.model.vault import Flow
 from dvflow.render.landing import VERDICT_COLUMNS, VERDICTS, Intake, Label
@@ -53,7 +53,7 @@ def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delive
     engine.expect_bulk()
     delivery_id = str((last_id or 0) + 1)
     distinct = [] if intake.amends else [one.name for one in intake.conflicts if not engine.value(intake.repeats(one))]
-    verdicts = sum(map(engine.execute, intake.judging(delivery_id, label, distinct)))
+    verdicts = _judge(session, flow, intake.judging(delivery_id, label, distinct))
     for statement in intake.landing(
         delivery_id, label, session.stamp(load_id, moment), distinct, has_verdicts=bool(verdicts)
     ):
@@ -67,7 +67,7 @@ def land(session: Session, intake: Intake, label: Label, load_id: str) -> Delive
         return None
     if delivery.rows_read > _ROWS_WORTH_ANALYSING:
         engine.analyze(f"{engine.dialect.relation(names.landing(flow))} (dv_delivery_id, dv_is_trapped)")
-    if not intake.amends:
+    if not intake.amends or label.kind == "replay":
         _hold_beyond_thresholds(session, flow, delivery)
     if delivery.applied_from and any(delivery.applied_from <= end for end in (newest, gap_end) if end):
         _hold_without_evidence(session, flow, delivery)
@@ -79,6 +79,19 @@ def count_landed(session: Session, flow: Flow, load_id: str, result: UnitResult)
     landed = session.retrying(lambda: session.ledger.deliveries(flow.source.name, load_id=load_id))
     for delivery in landed:
         result.count(1, delivery.rows_read, delivery.rows_accepted, delivery.rows_trapped)
+
+
+def _judge(session: Session, flow: Flow, statements: Iterable[str]) -> int:
+    try:
+        return sum(map(session.engine.execute, statements))
+    except BadValueError:
+        if not (codes := [check.code for check in flow.source.checks if check.kind == "rule"]):
+            raise
+        # The engine's own message quotes the value, which may be personal.
+        raise HeldError(
+            f"The rule of the check {' or '.join(codes)} cannot be computed for one of its rows",
+            "Guard its casts and divisions with CASE, so that it is false for such a row, which is then trapped.",
+        ) from None
 
 
 def _hold_without_evidence(session: Session, flow: Flow, late: Delivery) -> None:
@@ -107,7 +120,7 @@ def _hold_beyond_thresholds(session: Session, flow: Flow, delivery: Delivery) ->
             f"{trapped} of its {delivery.rows_read} rows would be trapped ({listed}), more than 'hold_when' allows",
             "Have it corrected, raise the limit, or dismiss it.",
         )
-    if limits.lost_keys_share is not None:
+    if limits.lost_keys_share is not None and delivery.kind != "replay":
         query = Intake(session.dialect, flow).lost_keys(delivery.delivery_id)
         for table, had, lost in session.engine.rows(query):
             if lost > limits.lost_keys_share * had:

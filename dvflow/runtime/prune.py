@@ -59,7 +59,10 @@ def _expired(session: Session, flow: Flow, kept: timedelta) -> list[Delivery]:
     rejects = session.dialect.relation(names.open_rejects(flow))
     unfinished |= {origin for (origin,) in session.engine.rows(f"SELECT DISTINCT dv_origin_id FROM {rejects}")}
     starts = [one.applied_from for one in deliveries if one.delivery_id in unfinished and one.applied_from]
-    return [one for one in candidates if one.applied_to and one.applied_to < min(starts, default=datetime.max)]
+    needed_from = min(starts, default=datetime.max)
+    if gap and needed_from <= gap.applied_to:
+        return []  # gaps add up to one, which would now cover an unfinished delivery that came behind it
+    return [one for one in candidates if one.applied_to and one.applied_to < needed_from]
 
 
 def _prune_ledger(session: Session, flow: Flow, kept: timedelta) -> None:

@@ -13,7 +13,7 @@ from dvflow.model.columns import INTEGER, TIMESTAMP
 from dvflow.model.vault import Flow
 from dvflow.render.landing import RAW, Intake, Label, raw_columns
 from dvflow.render.protection import WITHHELD
-from dvflow.render.rules import RowRule
+from dvflow.render.rules import RowRule, repeat_rules
 from dvflow.render.tables import nullable
 from dvflow.render.templates import render
 from dvflow.runtime import evidence
@@ -21,6 +21,7 @@ from dvflow.runtime.deploy import ensure_deployed
 from dvflow.runtime.land_tables import settle_completions
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.repair import landing_transaction
+from dvflow.runtime.replay import replay_amended
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session, new_load_id
 
@@ -139,16 +140,19 @@ def resubmit_uploaded(session: Session, flow: Flow, label: Label, load_id: str, 
                 load_id,
             )
             assert delivery is not None
+            _warn_of_other_times(session, flow, delivery.delivery_id, result)
             _widen(session, flow, delivery.delivery_id, origin)
             answered = f"dv_reject_id IN (SELECT dv_reject_id FROM {corrected})"
             _settle(session, flow, delivery.delivery_id, f"dv_origin_id = {origin} AND {answered}")
         settle_completions(session, flow, load_id)
 
     under_landing_lock(session, flow, commit)
+    replay_amended(session, flow)
 
 
 def _intake(session: Session, flow: Flow, origin: int) -> Intake:
-    further = []
+    accepted = render("landing/accepted", session.dialect, flow.settings, flow=flow, origin_id=origin)
+    further = list(repeat_rules(session.dialect, flow, accepted))
     if flow.source.is_full:
         # A resubmitted row is no snapshot of its own.
         own = " AND delivery_id = {origin}" if flow.source.replaces_snapshots else ""
@@ -166,6 +170,7 @@ def _intake(session: Session, flow: Flow, origin: int) -> Intake:
         carried=("dv_original_time",),
         amends=origin,
         further_rules=tuple(further),
+        movable=frozenset(column.name for column in flow.key_columns),
     )
 
 
@@ -185,6 +190,15 @@ def _check_ids(session: Session, flow: Flow, result: UnitResult) -> None:
     refuse_unknown(flow.source.name, {id for id, _, outcome in odd if outcome is None})
     if odd:
         result.warnings = [f"{len(odd)} of the rows are already settled, and were left out (such as {odd[0][0]})"]
+
+
+def _warn_of_other_times(session: Session, flow: Flow, delivery_id: int, result: UnitResult) -> None:
+    if (column := flow.source.applied_column) and session.engine.value(
+        f"SELECT COUNT(*) FROM {session.dialect.relation(names.landing(flow))}"
+        f" WHERE dv_delivery_id = {delivery_id} AND dv_applied_timestamp <> {Intake(session.dialect, flow).applied}"
+    ):
+        warning = f"A row whose {column.name} was changed keeps its applied timestamp. To move it, deliver it again"
+        result.warnings += [warning] * (warning not in result.warnings)
 
 
 def refuse_unknown(source: str, ids: set[str]) -> None:

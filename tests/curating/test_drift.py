@@ -62,6 +62,16 @@ def test_a_deprecated_column_keeps_its_place(duck):
     assert duck.history(column="credit") == {"A": [(1, 5)]}
 
 
+def test_a_late_delivery_that_still_has_a_deprecated_column_changes_nothing(duck):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x")
+    duck.deliver(3, "a,x")
+    duck.run()
+    duck.edit("name: text", "name: {type: text, deprecated: true}")
+    duck.deliver(2, "a,x")
+    duck.run()
+    assert duck.history() == {"A": [(1, "x")]}
+
+
 def test_a_satellite_added_later_is_filled_from_landing(lab):
     lab.manifest(CUSTOMERS).deliver(1, "a,x")
     lab.deliver(2, "a,y")

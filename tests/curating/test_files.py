@@ -192,3 +192,19 @@ def test_thresholds_hold_a_whole_delivery(lab):
     reasons = [held.reason for held in lab.run(expect=3).held]
     assert ["1 of its 3 rows" in reasons[0], "2 of the 3 keys" in reasons[1], "no rows" in reasons[2]] == [True] * 3
     assert (lab.count("landing.customers"), lab.count("errors.err_customers")) == (4, 1)
+
+
+@pytest.mark.parametrize("suffix", ["json", "xlsx"])
+def test_a_decimal_mark_applies_to_text_and_not_to_stored_numbers(duck, suffix):
+    duck.manifest(CUSTOMERS.replace("8,2", "8,3"))
+    rows = [{"id": "a", "name": 0.5, "credit": "1,250"}, {"id": "b", "name": "x", "credit": 1.251}]
+    path = duck.write(f"customers/2024-01-01.{suffix}", json.dumps(rows))
+    if suffix == "xlsx":
+        workbook = openpyxl.Workbook()
+        for row in [rows[0], *(row.values() for row in rows)]:
+            workbook.active.append(list(row))
+        workbook.save(path)
+    assert "decimal_mark" in duck.run(expect=3).held[0].reason
+    duck.edit("    columns:", '    read: {decimal_mark: ","}\n    columns:')
+    duck.run()
+    assert duck.rows("SELECT name, credit * 1000 FROM vault.vc_sat_profile ORDER BY 2") == [("0.5", 1250), ("x", 1251)]

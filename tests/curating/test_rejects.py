@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import orders
-from tests.support.lab import CUSTOMERS
+from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS
 from tests.support.rejects import export, resubmit
 
 CHECKED = CUSTOMERS.replace(
@@ -89,3 +89,67 @@ def test_a_held_read_of_a_table_can_be_dismissed(duck):
     orders.add(duck, ("o1", "paid", 2))
     duck.run()
     assert orders.statuses(duck) == [(2, "paid")]
+
+
+def test_a_resubmitted_row_must_be_unique_in_its_delivery(lab):
+    lab.manifest(CHECKED).deliver(1, "a,x", "b,", "c,")
+    lab.run()
+    resubmit(lab, [row | {"name": name} for row, name in zip(export(lab), "xy", strict=True)])
+    assert lab.rows("SELECT id, error_code FROM errors.err_customers") == [("b", "E_UNIQUE")]
+
+
+def test_a_rule_that_cannot_be_computed_holds_its_delivery_and_quotes_no_value(lab):
+    check = '    checks: [{code: E_NUMBER, rule: "CAST(name AS BIGINT) > 0"}]\nhubs:'
+    lab.manifest(CUSTOMERS.replace("hubs:", check)).deliver(1, "a,secret")
+    lab.deliver(2, "a,2")
+    told = lab.cli("run", expect=3).text
+    assert "E_NUMBER" in told and "secret" not in told
+    assert lab.history() == {"A": [(2, "2")]}
+
+
+def test_numbers_survive_the_round_trip_under_a_decimal_comma(duck):
+    duck.manifest(
+        CUSTOMERS.replace("8,2", "8,3").replace("    columns:", '    read: {decimal_mark: ","}\n    columns:')
+    )
+    duck.deliver(1, ";x;1,250", ";x;-12,5", ";x;1.250", header="id;name;credit")
+    duck.run()
+    resubmit(duck, [row | {"id": id} for row, id in zip(export(duck), "abc", strict=True)])
+    duck.run()
+    assert duck.history(column="credit") == {"A": [(1, 1.25)], "B": [(1, -12.5)], "C": [(1, 1250)]}
+
+
+def test_a_comma_typed_into_an_export_changes_no_other_number(duck):
+    duck.manifest(CUSTOMERS.replace("8,2", "8,3")).deliver(1, ",x,1.250", "b,x,?", header="id,name,credit")
+    duck.run()
+    first, second = export(duck)
+    assert "decimal point" in resubmit(duck, [first | {"id": "a"}, second | {"credit": "12,5"}], expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "statuses"),
+    [
+        ("name,id", "Acme, Inc.,{}", {"A": ["I"], "B": ["I"]}),
+        ("id,name", "{},Acme, Inc.", {"A": ["I"], "B": ["I", "D"]}),
+    ],
+)
+def test_an_over_long_row_names_its_key_only_if_that_comes_first(duck, header, line, statuses):
+    duck.manifest(FULL_CUSTOMERS).deliver(1, "a,x", "b,x")
+    duck.deliver(2, line.format("a"), header=header)
+    duck.run()
+    assert {
+        key: [one for _, one in found] for key, found in duck.history("sat_status", "dv_status").items()
+    } == statuses
+
+
+def test_a_timestamp_that_fails_its_check_makes_no_snapshot_and_can_be_corrected(lab):
+    dated = FULL_CUSTOMERS.replace("filename", "{column: as_of}").replace(
+        "      id: text", "      id: text\n      as_of: date"
+    )
+    lab.manifest(dated.replace("hubs:", "    checks: [{column: as_of, max: 2030-01-01}]\nhubs:"))
+    lab.deliver(1, "a,x,2024-01-01", "b,y,2042-01-01", ",z,2024-01-01", header="id,name,as_of")
+    lab.run()
+    mistyped, keyless = export(lab)
+    fixed = [mistyped | {"as_of": "2024-01-01"}, keyless | {"id": "c", "as_of": "2024-01-09"}]
+    assert "keeps its applied timestamp" in resubmit(lab, fixed).text
+    lab.run()
+    assert lab.history("sat_status", "dv_status") == {key: [(1, "I")] for key in "ABC"}

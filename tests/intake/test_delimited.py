@@ -113,11 +113,11 @@ def test_short_and_long_rows_are_kept(tmp_path):
     assert reading.contents.warnings == ("2 rows are shorter than the header; the rest is NULL (lines 2, 5)",)
 
 
-def test_undeclared_and_deprecated_values_are_kept_as_json(tmp_path):
+def test_undeclared_values_are_kept_as_json(tmp_path):
     source = source_of("id", Column("born", TEXT, optional=True), Column("fax", TEXT, deprecated=True))
     reading = read_bytes(tmp_path, 'Fax,"it\'s ""new""",id\n5,"a""b",1\n,,2\n', source)
-    assert reading.values == [("1", None, None), ("2", None, None)]
-    assert json.loads(reading.unmapped[0]) == {"Fax": "5", 'it\'s "new"': 'a"b'}
+    assert reading.values == [("1", None, "5"), ("2", None, None)]
+    assert json.loads(reading.unmapped[0]) == {'it\'s "new"': 'a"b'}
     assert reading.unmapped[1] is None
     assert reading.contents.new_columns == ('it\'s "new"',)
 

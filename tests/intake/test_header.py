@@ -15,9 +15,8 @@ SOURCE = source_of(
 
 def test_every_position_is_mapped_or_kept():
     assert match_header(["SECURITY", "x", "Fax", "DateAdded", "X", "", "x_2"], SOURCE) == HeaderMatch(
-        positions={"name": 0, "date_added": 3},
-        unmapped={"x": 1, "Fax": 2, "X_2": 4, "column_6": 5, "x_2_2": 6},
-        new_columns=("x", "X_2", "column_6", "x_2_2"),
+        positions={"name": 0, "fax": 2, "date_added": 3},
+        unmapped={"x": 1, "X_2": 4, "column_6": 5, "x_2_2": 6},
     )
 
 

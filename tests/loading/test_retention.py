@@ -78,3 +78,14 @@ def test_ledger_retention_keeps_what_decides_a_load(duck):
         duck.run()
     duck.assert_sound()
     assert duck.value("SELECT COUNT(*) FROM dvflow.loads WHERE target LIKE '%sat_profile'") == 1
+
+
+def test_pruning_waits_for_a_late_delivery_behind_an_earlier_gap(duck):
+    load_and_prune(duck.manifest(CUSTOMERS + TRACKER + "retention: {landing: 5d}\n"))
+    duck.deliver(1, "c,first", suffix="_corrected")
+    duck.run()
+    duck.deliver(2, "c,B", "new,N")
+    duck.run()
+    duck.assert_sound()
+    assert duck.history() == {"C": [(1, "first"), (2, "B"), (3, "A"), (20, "C")], "NEW": [(2, "N")]}
+    assert duck.count("landing.customers") == 1

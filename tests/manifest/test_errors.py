@@ -64,3 +64,9 @@ def test_a_manifest_saved_on_windows_reads_the_same(duck, encoding):
 @pytest.mark.parametrize("text", ["", "[]", "name: [", "\0", "name: " + "[" * 5000])
 def test_what_is_no_manifest_is_refused_plainly(duck, text):
     assert "vault.yaml" in errors_of(duck, text)
+
+
+@pytest.mark.parametrize("protection", ["pii: true", "tokenise: true"])
+def test_a_whole_record_cannot_stand_beside_a_personal_column(duck, protection):
+    columns = f"name: {{type: text, {protection}}}\n      whole: {{type: json, aliases: [$]}}"
+    assert "whole record would still hold 'name'" in errors_of(duck, CUSTOMERS.replace("name: text", columns))

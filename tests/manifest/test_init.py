@@ -62,3 +62,10 @@ def test_a_table_of_changes_runs_with_no_edit(lab):
     assert lab.rows("SELECT account_no FROM vault.hub_accounts") == [("1",)]
     found = lab.rows("SELECT dv_applied_timestamp, balance FROM vault.vh_sat_accounts_details ORDER BY 1")
     assert found == [(day(1), 2.5), (day(2), 3)]
+
+
+def test_an_unnamed_index_column_does_not_hide_the_header(duck):
+    sample = duck.write("firms.csv", ",id,name\n0,C1,Acme\n1,C2,Bolt\n")
+    assert cli("init", duck.directory / "new", "--from", sample).code == 0
+    Lab(duck.directory / "new", "duckdb", duck.db).run()
+    assert duck.rows("SELECT id, name FROM landing.firms ORDER BY 1") == [("C1", "Acme"), ("C2", "Bolt")]

@@ -20,7 +20,7 @@ from dvflow.intake.delimited.records import (
 )
 from dvflow.intake.header import MAX_COLUMNS, HeaderMatch, columns_by_key, match_header, required_columns
 from dvflow.model.columns import header_key
-from dvflow.model.source import FileOrigin, Source
+from dvflow.model.source import Source
 
 MAX_HEADER_LINE = 100
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n]|\\t)"?[,;\t| ]*[\r\n]*', re.IGNORECASE)
@@ -50,8 +50,7 @@ class _Candidate:
 
 def find_layout(path: Path, source: Source) -> Layout:
     lines = _first_lines(path)
-    assert isinstance(source.origin, FileOrigin)
-    delimiters: Sequence[str] = source.origin.reading.delimiter or DELIMITERS
+    delimiters: Sequence[str] = source.reading.delimiter or DELIMITERS
     if lines and (stated := _SEPARATOR_LINE.fullmatch(lines[0])):
         delimiters = [stated[1].replace("\\t", "\t")]
         lines[0] = "\n"

@@ -12,15 +12,14 @@ from dvflow.intake.delimited.layout import find_layout
 from dvflow.intake.delimited.records import MAX_ROW_CHARACTERS
 from dvflow.intake.delimited.regular import regular_line_end
 from dvflow.intake.delimited.rewrite import rewrite
-from dvflow.model.source import FileOrigin, Source
+from dvflow.model.source import Source
 
 # Four bytes to a character, and as much to spare for the quotes that rewriting adds.
 _MAX_LINE_BYTES = 8 * MAX_ROW_CHARACTERS
 
 
 def read_delimited(path: Path, source: Source, scratch: Path) -> FileContents:
-    assert isinstance(source.origin, FileOrigin)
-    path, warnings = as_utf8(path, scratch / "utf8.csv", source.origin.reading.encoding)
+    path, warnings = as_utf8(path, scratch / "utf8.csv", source.reading.encoding)
     layout = find_layout(path, source)
     cells = [f"c{position}" for position in range(len(layout.header))]
     if line_end := regular_line_end(path, layout):

@@ -12,7 +12,7 @@ import duckdb
 from dvflow.engines.local import local_duckdb
 from dvflow.engines.raw import RawRows
 from dvflow.errors import HeldError
-from dvflow.intake.contents import FileContents, path_literal, select_rows
+from dvflow.intake.contents import NATIVE_POINT, FileContents, path_literal, select_rows
 from dvflow.intake.header import match_header
 from dvflow.intake.parquet.values import Cast, as_declared, as_text
 from dvflow.model.source import Source
@@ -61,6 +61,8 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
             texts[position] = f"decode({value})"
         elif not column.protection and (cast := as_declared(value, natives[position], column.type, source.timezone)):
             casts[column.name] = Cast(cast.expression, f"{value} IS NULL OR {cast.is_lossless}")
+        if column.type.is_numeric and not column.protection and natives[position].id in ("decimal", "float", "double"):
+            texts[position] = f"replace({texts[position]}, '.', '{NATIVE_POINT}')"
     typed = _lossless(connection, relation, values, casts)
     query = select_rows(
         source,
@@ -70,7 +72,7 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
         row_number=row_number,
     )
     rows = RawRows(query, frozenset(typed), is_columnar="OVER" not in row_number)
-    return FileContents(rows, header, match.new_columns, (), tuple(map(str, natives)), has_native_numbers=True)
+    return FileContents(rows, header, match.new_columns, (), tuple(map(str, natives)))
 
 
 def _fields(connection: duckdb.DuckDBPyConnection, path: Path) -> list[_Field]:

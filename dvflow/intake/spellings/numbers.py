@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from dvflow.errors import HeldError
-from dvflow.intake.contents import identifier, literal
+from dvflow.intake.contents import NATIVE_POINT, identifier, literal
 from dvflow.model.columns import Column
 
 Evidence = Mapping[str, int | None]
@@ -20,7 +20,7 @@ def probe(column: Column) -> str:
     signed = _signed(value)
     # Most values are plain, and are told apart by the cheap tests that come first.
     kind = (
-        f"CASE WHEN {value} IS NULL OR regexp_full_match({value}, '-?[0-9]+') THEN NULL"
+        f"CASE WHEN {value} IS NULL OR regexp_full_match({value}, '-?[0-9]+({NATIVE_POINT}.*)?') THEN NULL"
         f" WHEN regexp_full_match({value}, '-?[0-9]+[.][0-9]{{1,2}}') THEN 'point'"
         f" WHEN regexp_full_match({signed}, '{_EITHER}[.][0-9]{{3}}') THEN 'either_point'"
         f" WHEN regexp_full_match({signed}, '{_EITHER},[0-9]{{3}}') THEN 'either_comma'"
@@ -29,8 +29,8 @@ def probe(column: Column) -> str:
         f" WHEN regexp_full_match({signed}, {_pattern(',')}) THEN 'comma' END"
     )
     firsts = (f"{name}: min(CASE WHEN {kind} = '{name}' THEN dv_row_number END)" for name in _KINDS)
-    plain = f"bool_and({value} IS NULL OR regexp_full_match({value}, '-?[0-9]+([.][0-9]+)?'))"
-    return f"{{{', '.join(firsts)}, plain: {plain}}}"
+    plain = f"bool_and({value} IS NULL OR regexp_full_match({value}, '-?[0-9]+([.{NATIVE_POINT}][0-9]+)?'))"
+    return f"{{{', '.join(firsts)}, plain: {plain}, native: bool_or(contains({value}, '{NATIVE_POINT}'))}}"
 
 
 def rewrites(evidence: Mapping[Column, Evidence], setting: str | None, suggests_comma: bool) -> dict[str, str]:
@@ -40,7 +40,19 @@ def rewrites(evidence: Mapping[Column, Evidence], setting: str | None, suggests_
         mark = setting or _decide(column, found, _marks(found) or in_file, suggests_comma)
         if not found["plain"] or mark == ",":
             values[column.name] = _rewritten(identifier(column.name), mark)
+        if found["native"]:
+            values[column.name] = f"replace({values.get(column.name, identifier(column.name))}, '{NATIVE_POINT}', '.')"
     return values
+
+
+def refuse_mixed_marks(evidence: Mapping[Column, Evidence]) -> None:
+    """An export was written with points, so a comma that someone typed must not turn 1.250 into 1250."""
+    doubted = [(column, found["either_point"]) for column, found in evidence.items() if found["either_point"]]
+    if doubted and any(found["comma"] for found in evidence.values()):
+        raise HeldError(
+            f"It has decimal commas, and in '{doubted[0][0].name}' a point in row {doubted[0][1]}",
+            "Write every number with a decimal point, as the export did.",
+        )
 
 
 _KINDS = ("point", "comma", "either_point", "either_comma")

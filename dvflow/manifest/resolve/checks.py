@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 
-from dvflow.manifest.conditions import condition_mistake
+from dvflow.manifest.conditions import columns_named, condition_mistake
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.columns import DOUBTED_TYPE, Columns
 from dvflow.manifest.sections.sources import CheckSpec, SourceSpec
@@ -39,9 +39,14 @@ def resolve_checks(source: SourceSpec, columns: Columns, report: Report) -> tupl
 def _rule(spec: CheckSpec, rule: str, columns: Columns, report: Report) -> Check:
     if not spec.code:
         report.add(spec.at(), "Missing key 'code' in a check with a rule", "Add the error_code, like code: E_CREDIT.")
-    if not columns.is_partial and (mistake := condition_mistake(rule, list(columns))):
-        report.add(spec.at("rule"), mistake.message, mistake.suggestion)
-    return Check(spec.code or "", spec.reason or f"The row breaks the rule {spec.code}", "rule", (), (rule,))
+    read: tuple[Column, ...] = ()
+    if not columns.is_partial:
+        if mistake := condition_mistake(rule, list(columns)):
+            report.add(spec.at("rule"), mistake.message, mistake.suggestion)
+        else:
+            named = columns_named(rule)
+            read = tuple(one for name in columns if name.casefold() in named and (one := columns.get(name)))
+    return Check(spec.code or "", spec.reason or f"The row breaks the rule {spec.code}", "rule", read, (rule,))
 
 
 def _tests(spec: CheckSpec, test: str, columns: tuple[Column, ...], report: Report) -> Iterator[Check]:

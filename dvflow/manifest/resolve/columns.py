@@ -27,6 +27,7 @@ class Columns(Registry[Column]):
                 self._check_protection(details)
                 for position, alias in enumerate(details.aliases):
                     self._claim_header(alias, name, details.at("aliases", position))
+        self._check_whole_record(spec)
 
     def listed(self, spec: Spec, key: str) -> tuple[Column, ...]:
         """The known columns among those that `key` lists."""
@@ -59,6 +60,14 @@ class Columns(Registry[Column]):
         elif (spec.tokenise or spec.obfuscate) and spec.type not in fitting and not spec.doubts("type", "obfuscate"):
             remedy = f"Declare the type of what is stored: {' or '.join(fitting)}."
             self._report.add(spec.at("type"), f"A protected value is not stored as {spec.type}", remedy)
+
+    def _check_whole_record(self, source: SourceSpec) -> None:
+        specs = {name: spec for name, spec in source.columns.items() if isinstance(spec, ColumnSpec)}
+        for whole in (spec for spec in specs.values() if "$" in spec.aliases):
+            for name, spec in specs.items():
+                if spec is not whole and (spec.tokenise or spec.obfuscate or (spec.pii and not whole.pii)):
+                    remedy = "Declare the fields that you need" + (", or set 'pii: true' here." if spec.pii else ".")
+                    self._report.add(whole.at("aliases"), f"The whole record would still hold {quote(name)}", remedy)
 
     def _claim_header(self, header: str, column: str, place: Place) -> None:
         first_header, first_column = self._headers.setdefault(header_key(header), (header, column))

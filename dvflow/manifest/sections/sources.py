@@ -25,7 +25,10 @@ class ColumnSpec(Spec):
     type: values.TypeName = Field(description="text, integer, decimal(p,s), float, boolean, date, timestamp or json.")
     aliases: Lines = Field((), description="Other headers under which the column may arrive. $ is a whole JSON record.")
     optional: bool = Field(False, description="A delivery may lack the column.")
-    deprecated: bool = Field(False, description="The source no longer sends the column, so a delivery may lack it.")
+    deprecated: bool = Field(
+        False,
+        description="The source no longer sends the column, so a delivery may lack it. A late one that has it is read as usual.",
+    )
     path: values.JsonPath | None = Field(None, description="Take the value from inside a json column: COLUMN.key.key.")
     pii: bool = Field(False, description="Personal data: it goes to a _pii satellite, and is withheld from exports.")
     tokenise: bool = Field(False, description="Store a token in place of each value. The column must be text.")
