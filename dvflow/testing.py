@@ -42,7 +42,7 @@ class TrialVault:
     def deliver(self, source: str, rows: Rows | str | os.PathLike[str], applied: Moment | None = None) -> None:
         """Lands one delivery: rows, or a sample file. Raises `DvflowError` if it is held.
 
-        `applied` is for rows of a source that takes its applied timestamp from a file's name or age.
+        `applied` is for a source that takes its applied timestamp from a file's name or age.
         """
         (flow,) = self._project._flows(source)
         if flow.source.table:
@@ -81,19 +81,20 @@ class TrialVault:
     def _file(self, flow: Flow, rows: Rows | str | os.PathLike[str], applied: Moment | None) -> FileOrigin:
         source, folder = flow.source, self._directory / f"{len(list(self._directory.glob('*.delivery')))}.delivery"
         assert isinstance(source.origin, FileOrigin)
-        if isinstance(rows, str | os.PathLike):
-            folder.mkdir()
-            shutil.copy2(rows, folder)
-            return replace(source.origin, pattern=f"{folder.name}/*", marker=None, settle=None)
-        if (applied is None) == (source.applied_column is None):
+        is_sample = isinstance(rows, str | os.PathLike)
+        if (applied and source.applied_column) or not (applied or source.applied_column or is_sample):
             remedy = (
                 f"Give it in the column {source.applied_column.name}." if source.applied_column else "Add applied=."
             )
             raise UsageError(f"Source '{source.name}' takes its applied timestamp in another way", remedy)
         folder.mkdir()
-        name = f"{utc(applied):%Y-%m-%dT%H-%M-%S.%f}Z.csv" if applied else "rows.csv"
+        stem = f"{utc(applied):%Y-%m-%dT%H-%M-%S.%f}Z" if applied else "rows"
+        if isinstance(rows, str | os.PathLike):
+            shutil.copy2(rows, folder / (stem + Path(rows).suffix) if applied else folder)
+            dated_by = "filename" if applied else source.origin.dated_by
+            return FileOrigin(f"{folder.name}/*", source.reading, dated_by=dated_by)
         header, texts = _as_text(flow, rows)
-        with (folder / name).open("w", encoding="utf-8", newline="") as file:
+        with (folder / f"{stem}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *texts])
         return FileOrigin(f"{folder.name}/*")
 
@@ -125,7 +126,13 @@ def _as_text(flow: Flow, rows: Rows) -> tuple[list[str], list[list[str | None]]]
 
 
 def _text(value: object) -> str | None:
-    return None if value is None else json.dumps(value) if isinstance(value, dict | list | bool) else str(value)
+    return (
+        None
+        if value is None
+        else json.dumps(value, default=str)
+        if isinstance(value, dict | list | bool)
+        else str(value)
+    )
 
 
 def _without_ingest(value: Any, done: dict[int, Any]) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from dvflow.lint.statement import SECONDARY, Statement, Violation, columns_in
-from dvflow.manifest.rule_sql import is_clock
+from dvflow.manifest.rule_sql import applied_at_load_time, is_clock
 from dvflow.model.vault import Flow
 
 _METADATA = (
@@ -52,11 +52,11 @@ def check(statement: Statement) -> Iterator[Violation]:
         return
     if statement.name.startswith(("bv_", "stg_bv_")):
         for alias in statement.named("dv_applied_timestamp"):
-            if any(map(is_clock, alias.walk())):
+            if any(map(is_clock, alias.walk())) or alias in applied_at_load_time(query):
                 yield statement.violation(
                     "DV-BV-111",
                     alias,
-                    "The applied timestamp comes from the clock",
+                    "The applied timestamp comes from the clock, or from a load timestamp",
                     "Take the greatest of the satellites' own.",
                 )
     if not statement.name.startswith("bv_"):
@@ -68,7 +68,7 @@ def check(statement: Statement) -> Iterator[Violation]:
 def _columns(statement: Statement, query: exp.Query) -> Iterator[Violation]:
     present = {name.lower() for name in query.named_selects}
     if query.is_star:
-        present |= {alias.alias.lower() for alias in statement.named("")}
+        present |= {name.lower() for inner in query.find_all(exp.Select) for name in inner.named_selects}
     wanted = dict.fromkeys(_METADATA, "DV-STG-001") | {"dv_collisioncode": "DV-STG-002"}
     for name, rule in (wanted | (_hash_columns(statement.flow) if statement.flow else {})).items():
         if name.lower() not in present:

@@ -53,10 +53,8 @@ class RuleSql:
             yield Mistake(f"The rule yields {quote(name)}", "Yield business keys: dvflow does all the hashing.")
         if any(is_clock(node) for node in self._tree.walk()):
             yield Mistake("The rule reads the clock (DV-BV-111)", "Take its times from the rows that it reads.")
-        for alias in self._tree.find_all(exp.Alias):
-            is_applied = alias.alias.lower() == "dv_applied_timestamp"
-            if is_applied and any(column.name.lower() == "dv_load_timestamp" for column in alias.find_all(exp.Column)):
-                yield Mistake("The rule applies its rows at their load time (DV-BV-111)", "Use dv_applied_timestamp.")
+        if applied_at_load_time(self._tree):
+            yield Mistake("The rule applies its rows at their load time (DV-BV-111)", "Use dv_applied_timestamp.")
 
     def parts(self, resolve: Callable[[TableName], Relation | None]) -> tuple[str | Relation, ...]:
         """The text as it was written, but for the tables, which may live in other schemas than it says."""
@@ -84,6 +82,19 @@ class RuleSql:
         if tree.is_star:
             raise Mistake("The rule's SELECT * hides which columns it yields", "Name them.")
         return [name.casefold() for name in tree.named_selects]
+
+
+def applied_at_load_time(tree: exp.Expr) -> list[exp.Alias]:
+    """Each dv_applied_timestamp whose value is a load timestamp, under whatever names it was passed on."""
+    aliases, tainted = list(tree.find_all(exp.Alias)), {"dv_load_timestamp"}
+
+    def is_tainted(alias: exp.Alias) -> bool:
+        nodes = alias.walk(prune=lambda node: isinstance(node, exp.Order | exp.Predicate))
+        return any(isinstance(node, exp.Column) and node.name.lower() in tainted for node in nodes)
+
+    while further := {one.alias.lower() for one in aliases if is_tainted(one)} - tainted - {"dv_applied_timestamp"}:
+        tainted |= further
+    return [one for one in aliases if one.alias.lower() == "dv_applied_timestamp" and is_tainted(one)]
 
 
 def is_clock(node: exp.Expr) -> bool:

@@ -85,7 +85,8 @@ class Shape:
         native = (
             (entry.lag, self.settings.warehouse("dedup_refresh")) if self.dialect.capabilities.dynamic_tables else ()
         )
-        return hashlib.sha256(f"{templates_digest(self.settings)}{facts}{native}".encode()).hexdigest()
+        digest = hashlib.sha256(f"{templates_digest(self.settings)}{facts}{native}".encode()).hexdigest()
+        return f"{digest} {contest(entry)}"
 
     def rank(self, alias: str) -> str:
         terms = []
@@ -141,6 +142,12 @@ def internal_relations(dialect: Dialect, entry: Dedup) -> list[Relation]:
     if not dialect.capabilities.dynamic_tables:
         return [*parts, entry.part("seen")]
     return parts + [entry.part("seen", side) for side in entry.sides if entry.version == "v3"]
+
+
+def contest(entry: Dedup) -> str:
+    """Which rows compete, and which wins. Part of the stored format, as the end of a fingerprint."""
+    ranking = (f"{name} {'desc' if is_descending else 'asc'}" for name, is_descending in entry.ranking)
+    return f"key [{', '.join(sorted(entry.key))}] and ranking [{', '.join(ranking)}]".casefold()
 
 
 def health_view(dialect: Dialect, settings: Settings) -> View:

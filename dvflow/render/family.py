@@ -66,7 +66,7 @@ def key_text(recipe: Recipe, family: Family, parts: Sequence[Sequence[Column]]) 
 
 @dataclass(frozen=True)
 class Projection:
-    """`load_timestamp` and `audit_id` are SQL. In a unit, `since` is the earliest applied time that is new to it."""
+    """`load_timestamp` and `audit_id` are SQL. `is_late` says that a unit's deliveries may not follow all that it has loaded."""
 
     dialect: Dialect
     flow: Flow
@@ -74,6 +74,7 @@ class Projection:
     load_timestamp: str = ""
     audit_id: str = ""
     unit_id: str | None = None
+    is_late: bool = False
 
     def render(self, template: str) -> str:
         return templates.render_file(template, self.flow.settings, self.context(template))
@@ -214,6 +215,8 @@ class Projection:
             untold,
             Filter(" AND ".join(conditions), not conditions),
             dialect.literal(flow.source.record_source),
+            # A row below the high-water mark is left out, and yet still stands.
+            corrects=self.is_late and flow.source.replaces_snapshots and not _family(flow).high_water_mark,
         )
 
     def _helpers(self) -> SimpleNamespace:

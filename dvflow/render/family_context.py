@@ -64,10 +64,11 @@ class Filter:
 
 @dataclass(frozen=True)
 class Extraction:
-    """All but `filter` are queries or expressions.
+    """All but `filter` and `corrects` are queries or expressions.
 
     `rows` has the declared columns, dv_applied_timestamp and dv_rank, of which the greatest wins. `snapshots` lists the
-    times of whole snapshots, and `untold` the keys of which one of them says nothing.
+    times of whole snapshots, and `untold` the keys of which one of them says nothing. `corrects` is true when those
+    snapshots may replace ones that have loaded.
     """
 
     rows: str
@@ -75,6 +76,7 @@ class Extraction:
     untold: str
     filter: Filter
     record_source: str
+    corrects: bool
 
 
 @dataclass(frozen=True)

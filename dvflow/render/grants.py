@@ -130,7 +130,7 @@ def _owning(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
 
 
 def _reading_all(vault: Vault, dialect: Dialect, *, with_pii: bool) -> Iterator[Grant]:
-    hidden = set() if with_pii else _personal_tables(vault)
+    hidden = set() if with_pii else personal_tables(vault)
     for flow in vault.all_flows:
         yield from _reading(flow, hidden, with_pii=with_pii)
     for mart in (mart for mart in vault.marts if mart.relation not in hidden):
@@ -140,7 +140,7 @@ def _reading_all(vault: Vault, dialect: Dialect, *, with_pii: bool) -> Iterator[
         yield from (("SELECT", "TABLE", table) for table in entry.reader_tables)
 
 
-def _personal_tables(vault: Vault) -> set[Relation]:
+def personal_tables(vault: Vault) -> set[Relation]:
     """What is derived from personal data counts as personal. A PIT or a bridge holds only keys."""
     found: set[Relation] = set()
     for unit in derive_units(vault):

@@ -16,7 +16,9 @@ def prepare(session: Session, unit: FamilyUnit) -> None:
         session.engine.create_temporary(name, work_columns(unit.flow))
 
 
-def statements(session: Session, unit: FamilyUnit, stamp: Stamp) -> list[str]:
+def statements(session: Session, unit: FamilyUnit, stamp: Stamp, *, is_late: bool) -> list[str]:
     """The last one writes to persistent staging."""
-    projection = Projection(session.dialect, unit.flow, session.vault.name, stamp.load_timestamp, stamp.run_id, unit.id)
+    projection = Projection(
+        session.dialect, unit.flow, session.vault.name, stamp.load_timestamp, stamp.run_id, unit.id, is_late
+    )
     return [part.strip() for part in re.split(r"(?m)^;$", projection.render("family/load.sql")) if part.strip()]

@@ -11,7 +11,9 @@ from typing import Any
 from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.model import names, unicode14
 from dvflow.model.entities import Hub, HubFeed, Satellite
+from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow, Vault
+from dvflow.render.grants import personal_tables
 from dvflow.runtime import deploy
 from dvflow.runtime.session import Session
 
@@ -51,11 +53,12 @@ def history(session: Session, vault: Vault, hub_name: str, key: Sequence[str], *
         raise DvflowError(f"{hub.table} is not deployed as the manifest describes it", "Run `dvflow run` first.")
     if not session.engine.value(f"SELECT COUNT(*) FROM {_table(session, hub.table)} h WHERE {_is(session, hub, key)}"):
         raise DvflowError(f"{hub.table} has no key {', '.join(key)}", "Check its spelling, and that it has loaded.")
+    personal = set() if with_pii else personal_tables(vault)
     versions = [
         version
         for flow in flows
         for satellite in flow.satellites
-        for version in _versions(session, flow, satellite, hub, key, with_pii)
+        for version in _versions(session, flow, satellite, hub, key, personal)
     ]
     return sorted(versions, key=lambda one: (one.applied, one.satellite, one.of))
 
@@ -74,7 +77,7 @@ def _is(session: Session, hub: Hub, key: Sequence[str], alias: str = "h") -> str
 
 
 def _versions(
-    session: Session, flow: Flow, satellite: Satellite, hub: Hub, key: Sequence[str], with_pii: bool
+    session: Session, flow: Flow, satellite: Satellite, hub: Hub, key: Sequence[str], personal: set[Relation]
 ) -> Iterator[Version]:
     feed, quote = satellite.feed, session.dialect.quote
     participants = (feed,) if isinstance(feed, HubFeed) else feed.participants
@@ -98,7 +101,8 @@ def _versions(
         f"SELECT {', '.join(listed)} FROM {view} s {' '.join(joins)} WHERE {' OR '.join(wanted)} ORDER BY {', '.join(order)}"
     )
     paths = {one.delivery_id: one.path or one.kind for one in session.ledger.deliveries(flow.source.name)}
-    hidden = set() if with_pii else {column.name for column in satellite.payload if column.pii}
+    is_personal = names.vault_table(flow, satellite) in personal
+    hidden = {column.name for column in satellite.payload if is_personal and (column.pii or flow.source.rule)}
     for _, own in groupby(rows, lambda row: row[-len(timeline) :]):
         before: dict[str, Any] = {}
         for applied, until, is_current, delivery_id, *rest in own:

@@ -155,7 +155,7 @@ class _Load:
         if not (rows and batch and batch.is_small):
             session.engine.expect_bulk()
         if isinstance(unit, FamilyUnit):
-            return family.statements(session, unit, stamp)
+            return family.statements(session, unit, stamp, is_late=batch is None)
         self._refuse_unscreened(claimed)
         is_numbered = bool(rows) and len(claimed) == 1
         rows = rows or loads.new_rows(session.dialect, unit, mapped)

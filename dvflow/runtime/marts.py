@@ -11,9 +11,11 @@ from dvflow.errors import DvflowError
 from dvflow.model.columns import TIMESTAMP, Column
 from dvflow.model.marts import Bridge, Cadence, Mart, Pit
 from dvflow.model.relation import Relation
+from dvflow.plan.derive import loaders
 from dvflow.render import objects
 from dvflow.render.marts import SNAPSHOT, SNAPSHOTS, TOUCHED, MartSql
 from dvflow.runtime import deploy, dynamic_tables, foundation
+from dvflow.runtime.ledger import standing
 from dvflow.runtime.loader import later_than
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.rules import last_changes
@@ -21,11 +23,12 @@ from dvflow.runtime.session import Session, new_load_id
 
 MAX_SNAPSHOTS = 100_000
 _ROWS_PER_INSERT = 1000
+_DELIVERED = "newest delivery"
 
 
 @dataclass(frozen=True)
 class _State:
-    """`marks` holds the newest load of each input that the mart has followed. None until its first refresh."""
+    """`marks` holds the newest load of each input that the mart has followed, and its newest delivery. None until its first refresh."""
 
     fingerprint: str
     marks: dict[str, datetime] | None
@@ -81,6 +84,8 @@ def deploy_inputs(session: Session, tables: tuple[Relation, ...]) -> None:
 def _refresh(session: Session, sql: MartSql, result: UnitResult) -> None:
     engine, mart = session.engine, sql.mart
     marks, before = last_changes(session, mart.inputs), _state(session, mart)
+    if isinstance(mart, Pit | Bridge) and (delivered := _newest_delivery(session, mart)):
+        marks[_DELIVERED] = delivered
     if before and before.marks == marks:
         return
     if sql.is_dynamic:
@@ -95,7 +100,7 @@ def _refresh(session: Session, sql: MartSql, result: UnitResult) -> None:
             raise DvflowError(f"Another run redefined {mart.relation} during this one", "Run again.")
         written_to, result.sql = None, sql.insert()
         if isinstance(mart, Pit | Bridge):
-            written_to, written = _rewrite_snapshots(session, sql, mart.cadence, before)
+            written_to, written = _rewrite_snapshots(session, sql, mart.cadence, before, marks.get(_DELIVERED))
         elif sql.is_dynamic:
             written = int(engine.value(f"SELECT COUNT(*) FROM {sql.dialect.relation(mart.relation)}"))
         else:
@@ -106,9 +111,27 @@ def _refresh(session: Session, sql: MartSql, result: UnitResult) -> None:
     result.count(0, written, written)
 
 
-def _rewrite_snapshots(session: Session, sql: MartSql, cadence: Cadence, before: _State) -> tuple[datetime, int]:
+def _newest_delivery(session: Session, mart: Mart) -> datetime | None:
+    """Of those that its links and satellites have loaded, changed or not. A trapped row's time counts for nothing."""
+    units = (unit for flow in session.vault.flows.values() for unit in loaders(flow))
+    loaded = (
+        delivery
+        for unit in units
+        if unit.kind != "hub" and unit.relation in mart.inputs
+        for delivery in standing([one for one, _ in session.ledger.consumed(unit.source, unit.id)])
+    )
+    whole = (
+        one for one in loaded if one.rows_accepted and (not one.rows_trapped or one.applied_from == one.applied_to)
+    )
+    return max((one.applied_to for one in whole if one.applied_to), default=None)
+
+
+def _rewrite_snapshots(
+    session: Session, sql: MartSql, cadence: Cadence, before: _State, delivered: datetime | None
+) -> tuple[datetime, int]:
     engine, dialect = session.engine, sql.dialect
-    times = _snapshot_times(sql.mart, cadence, engine.value(sql.newest_change()) or cadence.start)
+    newest = max(filter(None, (engine.value(sql.newest_change()), delivered, cadence.start)))
+    times = _snapshot_times(sql.mart, cadence, newest)
     for start in range(0, len(times), _ROWS_PER_INSERT):
         listed = ", ".join(f"({dialect.literal(time)})" for time in times[start : start + _ROWS_PER_INSERT])
         engine.execute(f"INSERT INTO {dialect.temporary(SNAPSHOTS)} VALUES {listed}")
@@ -123,7 +146,7 @@ def _rewrite_snapshots(session: Session, sql: MartSql, cadence: Cadence, before:
 
 
 def _snapshot_times(mart: Mart, cadence: Cadence, newest: datetime) -> list[datetime]:
-    """Up to the first that shows the newest change."""
+    """Up to the first that shows that time."""
     times: list[datetime] = []
     for number in count():
         if number == MAX_SNAPSHOTS:

@@ -26,14 +26,14 @@ WHERE dv_copy = 1
 {%- endmacro %}
 
 
-{# The row in force for each key and time in persistent staging. Without deletes, only the keys in `rows` matter. #}
+{# The row in force for each key and time in persistent staging. Without deletes or corrections, only the keys in `rows` matter. #}
 {% macro current(layer, rows) -%}
 {% set key, applied = layer.roles.hash_key.quoted, layer.roles.applied_timestamp.quoted %}
 SELECT {{ names(layer.load.insert) }}
 FROM (
     SELECT p.*, ROW_NUMBER() OVER (PARTITION BY {{ key }}, {{ applied }} ORDER BY {{ layer.roles.load_timestamp.quoted }} DESC) AS dv_copy
     FROM {{ refs.persistent_staging }} p
-{% if not behavior.detect_deletes %}
+{% if not (behavior.detect_deletes or extraction.corrects) %}
     WHERE {{ key }} IN (SELECT {{ key }} FROM {{ rows }})
 {% endif %}
 ) ranked
@@ -63,6 +63,34 @@ WHERE k.dv_copy = 1 AND w.{{ key }} IS NULL AND u.dv_key IS NULL AND u.dv_applie
 {%- endmacro %}
 
 
+{# For each stored row that a corrected snapshot no longer tells: the key's state before it, or else a delete. #}
+{% macro withdrawn(layer, told, stored) -%}
+{% set roles = layer.roles %}
+{% set key, applied = roles.hash_key.quoted, roles.applied_timestamp.quoted %}
+{% set otherwise = {roles.hash_diff: dv.zero_hash, roles.is_deleted: dv.true} %}
+SELECT {{ names(layer.load.insert) }}
+FROM (
+    SELECT {% for field in layer.load.insert %}
+{%- if field in (roles.hash_key, roles.applied_timestamp) or field in layer.business_keys %}s.{{ field.quoted }}
+{%- elif field in otherwise %}COALESCE(b.{{ field.quoted }}, {{ otherwise[field] }})
+{%- else %}b.{{ field.quoted }}{% endif %} AS {{ field.quoted }}, {% endfor %}
+
+        ROW_NUMBER() OVER (PARTITION BY s.{{ key }}, s.{{ applied }} ORDER BY b.{{ applied }} DESC) AS dv_copy
+    FROM {{ stored }} s
+    JOIN ({{ extraction.snapshots }}) n ON n.dv_applied_timestamp = s.{{ applied }}
+    LEFT JOIN {{ told }} t ON t.{{ key }} = s.{{ key }} AND t.{{ applied }} = s.{{ applied }}
+    LEFT JOIN (
+        SELECT {{ names(layer.load.insert) }} FROM {{ told }} t
+        UNION ALL
+        SELECT {{ names(layer.load.insert, "e.") }} FROM {{ stored }} e
+        LEFT JOIN ({{ extraction.snapshots }}) n ON n.dv_applied_timestamp = e.{{ applied }} WHERE n.dv_applied_timestamp IS NULL
+    ) b ON b.{{ key }} = s.{{ key }} AND b.{{ applied }} < s.{{ applied }}
+    WHERE t.{{ key }} IS NULL
+) ranked
+WHERE dv_copy = 1
+{%- endmacro %}
+
+
 {# The rows of `told` that differ from what is stored at their time, or else from the state just before. #}
 {% macro delta(layer, told, stored) -%}
 {% set key, applied, diff = layer.roles.hash_key.quoted, layer.roles.applied_timestamp.quoted, layer.roles.hash_diff.quoted %}
@@ -89,9 +117,13 @@ SELECT {{ names(layer.load.insert, "w.") }} FROM {{ refs.work }} w
 LEFT JOIN {{ refs.work_delta }} d ON d.{{ key }} = w.{{ key }} AND d.{{ applied }} = w.{{ applied }}
 WHERE d.{{ key }} IS NULL
 {%- endset %}
+{% set told = with_deletes if behavior.detect_deletes else refs.work %}
+{% if extraction.corrects %}
+{% set told %}(SELECT {{ names(layer.load.insert) }} FROM {{ told }} t UNION ALL {{ withdrawn(layer, told, refs.work_current) }}){% endset %}
+{% endif %}
 {{ define(refs.work, work(layer)) }}
 {{ define(refs.work_current, current(layer, refs.work)) }}
-{{ define(refs.work_delta, delta(layer, with_deletes if behavior.detect_deletes else refs.work, refs.work_current)) }}
+{{ define(refs.work_delta, delta(layer, told, refs.work_current)) }}
 {{ define(refs.work_unchanged, unchanged) }}
 {%- endmacro %}
 

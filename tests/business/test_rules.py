@@ -104,3 +104,27 @@ def test_a_snopit_is_repaired_and_rewrites_only_what_changed(lab):
     assert [name for _, name in lab.rows(query)] == ["1", "3", "5", "1", "1", "1", None, "3", "3"]
     lab.cli("retract", "--delivery", "2024-01-05.csv", "--reason", "wrong")
     assert [name for _, name in lab.rows(query)] == ["1", "3", "1", "1", None, "3"]
+
+
+def test_a_rule_takes_the_only_collision_code_of_its_hub(duck):
+    duck.manifest(SIZES.replace("{badge: crm}]", "{badge: crm, bkcc_value: sap}]")).deliver(1, "a,x")
+    duck.write("size.sql", SIZE.replace("h.dv_collisioncode, ", ""))
+    duck.run()
+    assert duck.history("sat_bv_size", "size") == {"A": [(1, 1)]}
+
+
+def test_a_rule_reads_a_pit_of_a_business_satellite_up_to_the_newest_delivery(duck):
+    duck.manifest(
+        SIZES
+        + "  - {name: days, parent: customer, rule: days.sql, attributes: {number: integer}}\n"
+        + "pits: [{name: c, parent: customer, satellites: [profile, size], start: 2024-01-01, every: 1d}]"
+    )
+    duck.write("size.sql", SIZE)
+    duck.write(
+        "days.sql",
+        "SELECT 'a' AS customer_id, dv_snapshot_timestamp AS dv_applied_timestamp, DAY(dv_snapshot_timestamp) AS number FROM pit_c",
+    )
+    for number in (1, 3):
+        duck.deliver(number, "a,x")
+        duck.run()
+    assert duck.history("sat_bv_days", "number") == {"A": [(1, 1), (2, 2), (3, 3)]}

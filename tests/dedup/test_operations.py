@@ -119,3 +119,27 @@ def test_a_dynamic_table_is_verified(lab):
 def test_manifest_errors(duck, shape, message):
     with pytest.raises(ManifestError, match=message):
         duck.manifest(manifest(shape)).project.plan()
+
+
+@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.parametrize("id_type", ["BIGINT", "TEXT"])
+def test_a_purge_does_not_hide_a_late_row(lab, id_type):
+    create(lab.manifest(manifest("v3")))
+    lab.sql(f"ALTER TABLE raw.trades_raw ALTER COLUMN _id TYPE {id_type}")
+    append(lab, ROWS)
+    lab.run()
+    lab.sql("DELETE FROM raw.trades_raw WHERE a = 2")
+    append(lab, [(4, 1, 9, "x")])
+    lab.run()
+    assert list(map(int, ids(lab))) == [2, 4]
+
+
+def test_v1_refuses_another_key_until_its_flags_are_cleared(duck):
+    create(duck.manifest(manifest("v1")), flags=True)
+    append(duck, ROWS)
+    duck.run()
+    duck.edit("[a, b]", "[b]")
+    assert "flagged by the key [a, b]" in duck.run(expect=1).failed[0].error
+    duck.sql("UPDATE raw.trades_raw SET _dedup_finished_at = NULL")
+    duck.run()
+    assert ids(duck) == [2]

@@ -42,6 +42,8 @@ EDITS = [
     ("DV-STG-SEC-004", EFFECTIVITY, "o.dv_start_date", "s.dv_applied_timestamp AS dv_start_date", 2),
     ("DV-STG-SEC-005", LOADER, "s.dv_hashdiff IS NOT NULL", "s.dv_status = 'I'", 1),
     ("DV-BV-111", RULE, "GREATEST(a, b)", "CURRENT_TIMESTAMP()", 1),
+    ("DV-BV-111", RULE, "FROM t", "FROM (SELECT dv_load_timestamp AS a, b FROM t)", 1),
+    ("DV-STG-001", BASE.replace("AS SELECT", "AS WITH f AS (SELECT") + ") SELECT * FROM f", "dv_jira_id, ", "", 1),
 ]
 
 

@@ -59,3 +59,21 @@ satellites: [{name: profile, parent: customer, source: history, attributes: [nam
     assert duck.run().rows_trapped == 2
     assert duck.history() == {"A": [(1, "x"), (2, "y")], "B": [(1, "x")]}
     assert "cannot do" in cli("validate", duck.path, "--dialect", "fabric").err
+
+
+@pytest.mark.parametrize("deletes", ["true", "false"])
+def test_a_corrected_snapshot_withdraws_its_rows(lab, deletes):
+    lab.manifest(FAMILY.replace("table: raw.items", "files: customers/*").replace("true", deletes))
+
+    def deliver(number, *rows):
+        lab.deliver(number, *(f"{row},,2024-01-0{number}" for row in rows), header="id,name,shelf,seen")
+
+    deliver(1, "a,x", "b,x")
+    deliver(2, "a,x", "b,wrong", "c,wrong")
+    deliver(3, "a,x", "b,wrong")
+    lab.run()
+    deliver(2, "a,x")
+    lab.run()
+    in_force = {(id, number): name for id, number, name in versions(lab)}
+    assert [in_force["b", 2], in_force["b", 3]] == ["gone" if deletes == "true" else "x", "wrong"]
+    assert (in_force["c", 2], [key for key in in_force if key[0] == "a"]) == ("gone", [("a", 1)])

@@ -44,3 +44,9 @@ def test_mistakes_are_raised_and_no_one_is_alerted(duck, hook, trial_vault):
         vault.deliver("customers", duck.deliver(1, "a", header="id"))
     vault.deliver("customers", [{"id": "a", "name": "x"}], day(2))
     assert (vault.run().rows_inserted, hook.heard) == (2, [])
+
+
+def test_a_sample_file_takes_the_time_that_it_is_given(trial_vault):
+    vault = trial_vault(BANK / "vault.yaml")
+    vault.deliver("accounts", BANK / "data/accounts/2024-01-03.csv", applied=day(9))
+    assert vault.sql("SELECT DISTINCT dv_applied_timestamp FROM landing.accounts") == [(day(9),)]

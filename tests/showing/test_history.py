@@ -23,7 +23,9 @@ def test_a_keys_changes_name_their_deliveries(lab):
 
 
 def test_personal_data_is_shown_only_on_request(duck):
-    duck.manifest(CUSTOMERS.replace("name: text", "name: {type: text, pii: true}")).deliver(1, "a,Secret")
+    copy = "business_satellites: [{name: copy, parent: customer, rule: copy.sql, attributes: {name: text}}]"
+    duck.manifest(CUSTOMERS.replace("name: text", "name: {type: text, pii: true}") + copy).deliver(1, "a,Secret")
+    duck.write("copy.sql", "SELECT 'a' AS customer_id, dv_applied_timestamp, name FROM vh_sat_profile_pii")
     duck.run()
     assert "Secret" not in duck.cli("history", "--hub", "customer", "a").text
     assert "Secret" in duck.cli("history", "--hub", "customer", "a", "--show-pii").out

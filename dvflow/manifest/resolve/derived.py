@@ -27,9 +27,7 @@ def with_derived(manifest: Manifest, vault: Vault, report: Report) -> Vault:
     if not any(file.gives(section) for file in manifest.files for section in SECTIONS):
         return vault
     vault = with_activity_streams(manifest, vault, report)
-    # Rules and marts may each read the other, so the marts are first resolved on trial.
-    trial = replace(vault, marts=(*vault.marts, *Marts(vault, Report()).resolve(manifest)))
-    rules = Rules(manifest, trial, report)
+    rules = Rules(manifest, vault, report)
     vault = replace(vault, rules=(*vault.rules, *rules.flows()))
     vault = replace(vault, marts=(*vault.marts, *Marts(vault, report).resolve(manifest)))
     _refuse_cycles(vault, rules.places, manifest.root, report)

@@ -26,6 +26,20 @@ class _UnresolvedError(Exception):
     """A mistake in one mart, which is already reported."""
 
 
+def mart_specs(manifest: Manifest) -> Iterator[PitSpec | BridgeSpec | ActivityMartSpec]:
+    for file in manifest.files:
+        yield from file.pits
+        yield from file.bridges
+        yield from file.activity_marts
+
+
+def mart_name(spec: PitSpec | BridgeSpec | ActivityMartSpec) -> str:
+    """Known before the mart is resolved, since rules and marts may each read the other."""
+    if isinstance(spec, ActivityMartSpec):
+        return f"dt_{spec.entity}_stream_{spec.name}"
+    return f"{spec.type if isinstance(spec, PitSpec) else 'brg'}_{spec.name}"
+
+
 class Marts:
     def __init__(self, vault: Vault, report: Report) -> None:
         self._vault, self._report = vault, report
@@ -41,10 +55,7 @@ class Marts:
 
     def resolve(self, manifest: Manifest) -> Iterator[Mart]:
         taken = {mart.name.casefold() for mart in self._vault.marts}
-        specs: list[PitSpec | BridgeSpec | ActivityMartSpec] = []
-        for file in manifest.files:
-            specs += [*file.pits, *file.bridges, *file.activity_marts]
-        for spec in specs:
+        for spec in mart_specs(manifest):
             try:
                 mart = (
                     self._pit(spec)
@@ -70,7 +81,7 @@ class Marts:
             dict.fromkeys(self._state_of(parent, name, spec.at("satellites"), kinds) for name in spec.satellites)
         )
         inputs = self._tables(parent, *satellites)
-        name, by_sid = f"{spec.type}_{spec.name}", spec.type == "snopit"
+        name, by_sid = mart_name(spec), spec.type == "snopit"
         return Pit(
             name=name,
             relation=self._mart(name),
@@ -94,7 +105,7 @@ class Marts:
         if not hops:
             raise self._wrong(spec.at("path"), "The path is empty", "Add a step, like {link: NAME, to: HUB}.")
         inputs = self._tables(start, *(hop.link for hop in hops), *(hop.effectivity for hop in hops if hop.effectivity))
-        name = f"brg_{spec.name}"
+        name = mart_name(spec)
         return Bridge(
             name=name,
             relation=self._mart(name),
@@ -163,7 +174,7 @@ class Marts:
             *(one.table for one in appended),
             *self._tables(*(satellite for satellite, _ in as_of)),
         )
-        name = f"dt_{hub.name}_stream_{spec.name}"
+        name = mart_name(spec)
         own_fields = {"cohort": cohort, "occurrence": spec.occurrence, "appended": appended, "as_of": tuple(as_of)}
         return EnrichedMart(name=name, relation=self._mart(name), inputs=tuple(dict.fromkeys(inputs)), **own_fields)  # type: ignore[arg-type]
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from dvflow.errors import did_you_mean
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Mistake, Place, Report, quote
+from dvflow.manifest.resolve.marts import mart_name, mart_specs
 from dvflow.manifest.resolve.settings import parse_relation
 from dvflow.manifest.sections.business import BusinessHubSpec, BusinessLinkSpec, BusinessSatelliteSpec, RuleSpec
 from dvflow.manifest.text import decode
@@ -40,11 +41,12 @@ def rule_feed(vault: Vault, source: Source, seat: Seat, outputs: Sequence[str]) 
     treatments = {feed.treatment for feed in raw} or {"standard"}
     feed = HubFeed(hub, source, tuple(Column(name, TEXT) for name in key), "", role)
     codes = (f"dv_collisioncode_{role or hub.name}".casefold(), "dv_collisioncode")
-    tenants = {one.tenant for one in raw}
+    tenants, used = {one.tenant for one in raw}, {one.collision_code for one in raw}
     return replace(
         feed,
         staged_hashkey=feed.link_column,
         treatment=treatments.pop() if len(treatments) == 1 else "exact",
+        collision_code=used.pop() if len(used) == 1 else "default",
         tenant=tenants.pop() if len(tenants) == 1 else "default",
         code_column=next((name for name in codes if name in outputs), None),
         tenant_column="dv_tenant_id" if "dv_tenant_id" in outputs else None,
@@ -52,7 +54,7 @@ def rule_feed(vault: Vault, source: Source, seat: Seat, outputs: Sequence[str]) 
 
 
 class Rules:
-    """`vault` holds the raw vault and the activity streams. Its marts may be read too."""
+    """`vault` holds the raw vault and the activity streams."""
 
     def __init__(self, manifest: Manifest, vault: Vault, report: Report) -> None:
         self.places: dict[str, Place] = {}
@@ -65,7 +67,7 @@ class Rules:
         ]
         self._hubs = {hub.name: hub for hub in vault.hubs}
         self._seats = {feed.link.name: (feed.link, _seats_of(feed)) for feed in vault.link_feeds}
-        self._readable = _readable(vault, self._specs)
+        self._readable = _readable(vault, self._specs, [mart_name(spec) for spec in mart_specs(manifest)])
 
     def flows(self) -> Iterator[Flow]:
         taken = {flow.source.name for flow in self._vault.all_flows}
@@ -92,6 +94,11 @@ class Rules:
         codes = [Column(name, TEXT) for name in outputs if name.startswith(("dv_collisioncode", "dv_tenant_id"))]
         source = rule_source(spec.name, rule, [*keys, *attributes, *codes])
         feeds = tuple(rule_feed(self._vault, source, seat, outputs) for seat in seats)
+        for feed in (feed for feed in feeds if not feed.code_column and (outputs or spec.table)):
+            used = {one.collision_code for one in self._vault.hub_feeds if one.hub == feed.hub}
+            if used and feed.collision_code not in used:
+                message = f"The keys of hub {quote(feed.hub.name)} have the collision codes {', '.join(sorted(used))}"
+                self._report.add(spec.at(), message, "Have a rule yield the hub's dv_collisioncode.")
         links = (LinkFeed(parent, source, feeds),) if isinstance(parent, Link) else ()
         satellite = Satellite(
             f"bv_{spec.name}", "standard", (links or feeds)[0], attributes, description=spec.description
@@ -198,7 +205,9 @@ class Rules:
         return None
 
 
-def _readable(vault: Vault, specs: list[RuleSpec]) -> dict[str, tuple[Relation, Relation | str | None]]:
+def _readable(
+    vault: Vault, specs: list[RuleSpec], marts: list[str]
+) -> dict[str, tuple[Relation, Relation | str | None]]:
     """By name: what a rule may read, and what fills it: a table of dvflow's, a rule, or something else."""
     schemas = vault.settings.schemas
     tables = [hub.table for hub in vault.hubs] + [link.table for link in vault.links]
@@ -215,7 +224,7 @@ def _readable(vault: Vault, specs: list[RuleSpec]) -> dict[str, tuple[Relation, 
     for table in map(schemas.vault.relation, satellites):
         found += [(names.history_view(table), table), (names.current_view(table), table)]
     found += [(schemas.staging.relation(f"bv_{spec.name}"), f"bv_{spec.name}") for spec in specs]
-    found += [(mart.relation, mart.relation) for mart in vault.marts]
+    found += [(mart, mart) for mart in (*(one.relation for one in vault.marts), *map(schemas.marts.relation, marts))]
     found += [(entry.view, None) for entry in vault.dedups]
     return {relation.name.casefold(): (relation, filled) for relation, filled in found}
 

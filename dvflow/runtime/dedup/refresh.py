@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from dvflow.errors import DvflowError, UsageError
-from dvflow.model.dedup import Dedup
+from dvflow.model.dedup import FINISHED_AT, Dedup
 from dvflow.render import objects
 from dvflow.render import streams as stream_sql
-from dvflow.render.dedup import Shape, health_view, internal_relations
+from dvflow.render.dedup import Shape, contest, health_view, internal_relations
 from dvflow.runtime import foundation, streams
 from dvflow.runtime.dedup import dynamic, state, tables
 from dvflow.runtime.dedup.state import State
@@ -35,6 +35,12 @@ def deployed(session: Session, entry: Dedup) -> Shape:
         raise DvflowError(
             f"Dedup '{entry.name}' runs as {before.version}, and the manifest says {entry.version}",
             f"Run `dvflow cutover --name {entry.name}{undo}`, or restore the manifest.",
+        )
+    flagged_by = before.fingerprint.partition(" ")[2] if before and entry.version == "v1" else ""
+    if flagged_by not in ("", contest(entry)) and _has_flags(session, entry):
+        raise DvflowError(
+            f"The rows of {entry.table} were flagged by the {flagged_by}, and the manifest now says otherwise",
+            f"Restore the manifest, or set {FINISHED_AT} to NULL in every row, and all will be flagged again.",
         )
     x = state.shape(session, entry, before.seam if before and before.seam and entry.seam else entry.seam)
     found = session.engine.catalog([entry.table.schema])
@@ -132,6 +138,11 @@ def _legacy_stream(session: Session, entry: Dedup) -> str | None:
         session.engine.execute(stream_sql.reset(session.dialect, session.vault.settings, stream, entry.table))
     turns = session.ledger.sql("{turns}")
     return f"INSERT INTO {turns} (target, turn) SELECT '', 0 FROM {session.dialect.relation(stream)} WHERE 0 = 1"
+
+
+def _has_flags(session: Session, entry: Dedup) -> bool:
+    finished = state.shape(session, entry, None).ref(FINISHED_AT)
+    return bool(session.engine.value(f"SELECT COUNT({finished}) FROM {session.dialect.relation(entry.table)}"))
 
 
 def _raw_rows(session: Session, x: Shape) -> int:

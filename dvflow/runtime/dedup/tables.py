@@ -96,7 +96,7 @@ def flag_batch(session: Session, x: Shape, moment: datetime) -> int:
 
 
 def _note_new_rows(session: Session, x: Shape, before: State) -> tuple[State, int]:
-    """Looks past the frontier first. Only if the count then falls short is every row compared with those seen."""
+    """Looks past the frontier first. Only if the ids then do not add up is every row compared with those seen."""
     engine, dialect = session.engine, session.dialect
     raw, new, seen, id = (
         dialect.relation(x.entry.table),
@@ -109,7 +109,7 @@ def _note_new_rows(session: Session, x: Shape, before: State) -> tuple[State, in
         return before, engine.execute(note)
     frontier = x.like(INGESTED_AT, dialect.literal(before.frontier or datetime.min))
     added = engine.execute(f"{note} WHERE {x.ref(INGESTED_AT)} > {frontier}")
-    if engine.value(f"SELECT COUNT(*) FROM {raw}") == before.rows_seen + added and x.column(INGESTED_AT).type:
+    if x.column(INGESTED_AT).type and _ids_add_up(session, x, raw, seen, new):
         return before, added
     engine.execute(f"DELETE FROM {new}")
     ((still_there, distinct),) = engine.rows(
@@ -123,6 +123,20 @@ def _note_new_rows(session: Session, x: Shape, before: State) -> tuple[State, in
     for table in (seen, *map(dialect.relation, x.parts)):
         engine.execute(f"DELETE FROM {table}")
     return replace(before, rows_seen=0, frontier=None), engine.execute(note)
+
+
+def _ids_add_up(session: Session, x: Shape, whole: str, *parts: str) -> bool:
+    """A count alone would miss a purged row beside a late one."""
+    id, type = x.ref(ID), x.column(ID).type
+
+    def totals(table: str) -> list[int]:
+        if type and type.name == "integer":
+            query = f"SELECT COUNT(*), SUM({id}) FROM {table}"
+        else:
+            query = session.dialect.table_signature(f"(SELECT {id} FROM {table})", [id])
+        return [total or 0 for total in session.engine.rows(query)[0]]
+
+    return totals(whole) == list(map(sum, zip(*map(totals, parts), strict=True)))
 
 
 def _null_keys(x: Shape) -> str:
