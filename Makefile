@@ -8,7 +8,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test lint bench airflow dagster docs
+.PHONY: demo test test-all lint bench airflow dagster docs
 
 demo: $(VENV)/core
 	$(BIN)/dvflow run examples/sp500.yaml
@@ -18,6 +18,9 @@ demo: $(VENV)/core
 
 test: $(VENV)/dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
+
+test-all:
+	$(MAKE) test ARGS="-m '' $(ARGS)"
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .

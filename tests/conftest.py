@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 
@@ -18,6 +19,9 @@ if "DVFLOW_TEST_SNOWFLAKE" not in os.environ:
     _snowflake_home = tempfile.TemporaryDirectory(prefix="dvflow-snowflake-")
     os.environ["SNOWFLAKE_HOME"] = _snowflake_home.name
 
+# With both orchestrators imported, the collector has millions of objects to walk.
+gc.set_threshold(50_000, 20, 100)
+
 pytest.register_assert_rewrite("tests.support")
 
 from hypothesis import HealthCheck, settings
@@ -37,6 +41,16 @@ def pytest_generate_tests(metafunc):
     if "engine" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("engines")
         metafunc.parametrize("engine", mark.args if mark else warehouses.ENGINES)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for mark in item.iter_markers("slow_when"):
+            if all(item.callspec.params[name] in values for name, values in mark.kwargs.items()):
+                item.add_marker("slow")
+    # The longest start first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not item.path.name.endswith("_services.py"))
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ def states(lab):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.slow_when(engine=["snowflake"], recipe=["automate_dv"])
 def test_an_adopted_vault_carries_on(lab, recipe):
     legacy.shop(lab, recipe)
     deliver(lab, 2, "1,ann,Paid,2.5")
@@ -94,6 +95,7 @@ def test_a_dry_run_recomputes_a_sample(duck):
     assert duck.count("duckdb_columns() WHERE column_name LIKE 'dv_%'") == 0
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_an_interrupted_adoption_is_finished_by_the_next(lab, monkeypatch):
     legacy.shop(lab, "automate_dv")
     with monkeypatch.context() as patch:
@@ -106,6 +108,7 @@ def test_an_interrupted_adoption_is_finished_by_the_next(lab, monkeypatch):
 
 
 @pytest.mark.parametrize("shape", ["multi_active, sequence: kind", "dependent_child, dependent_key: kind"])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_hashdiffs_that_cannot_be_met_are_replaced_by_dvflows(lab, shape):
     legacy.shop(lab, "automate_dv")
     columns = "order_hk HASH, hashdiff HASH, kind VARCHAR, note VARCHAR, load_datetime TIME"
@@ -141,6 +144,7 @@ def test_a_stream_goes_on_where_the_history_ends(lab):
 
 
 @pytest.mark.parametrize("recipe", ["dvflow", "datavault4dbt"])
+@pytest.mark.slow_when(engine=["snowflake"], recipe=["datavault4dbt"])
 def test_a_new_vault_takes_the_names(lab, recipe):
     lab.manifest(legacy.MANIFEST.replace("RECIPE", recipe))
     deliver(lab, 1, "1,ann,Open,2.5")

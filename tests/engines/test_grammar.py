@@ -32,6 +32,7 @@ def written(manifest, directory, *arguments):
 
 
 @pytest.mark.parametrize("manifest", [sp500.MANIFEST, BANK], ids=["sp500", "bank"])
+@pytest.mark.slow_when(manifest=[sp500.MANIFEST])
 def test_snowflake_scripts(manifest, tmp_path):
     assert_parse(written(manifest, tmp_path, "--dialect", "snowflake"), "snowflake")
 
@@ -59,6 +60,7 @@ def with_bodies(texts):
     ("method", "mode", "schedule"),
     [("pipe", "kappa", "triggered"), ("copy", "kappa", "5 MINUTES"), ("external_table", "batch", None)],
 )
+@pytest.mark.slow_when(method=["copy"])
 def test_snowflake_tasks_and_ingestion(duck, method, mode, schedule):
     ingest = f"    ingest: {{stage: raw.inbox, format: parquet, method: {method}}}\n    columns: {{"
     duck.manifest(orders.ORDERS.replace("    columns: {", ingest).replace("kappa", mode))

@@ -62,6 +62,7 @@ satellites: [{name: profile, parent: customer, source: history, attributes: [nam
 
 
 @pytest.mark.parametrize("deletes", ["true", "false"])
+@pytest.mark.slow_when(engine=["snowflake"], deletes=["true"])
 def test_a_corrected_snapshot_withdraws_its_rows(lab, deletes):
     lab.manifest(FAMILY.replace("table: raw.items", "files: customers/*").replace("true", deletes))
 

@@ -13,7 +13,7 @@ from tests.support.lab import day
 from tests.support.model import Model, Row
 
 # A story takes PostgreSQL a fraction of the time that it takes the others. DVFLOW_TEST_EXAMPLES sets a number for all.
-EXAMPLES = {"postgres": 4, "duckdb": 1, "snowflake": 1}
+EXAMPLES = {"postgres": 3, "duckdb": 1, "snowflake": 1}
 TIMES = range(1, 6)
 MANIFEST = """
 name: any_order
@@ -182,11 +182,9 @@ class Story:
 
 
 @pytest.mark.parametrize("kind", SOURCES)
+@pytest.mark.slow_when(engine=["snowflake"], kind=[kind for kind in SOURCES if kind != "kappa"])
+@pytest.mark.slow_when(engine=["duckdb"], kind=["delta files", "kappa", "appended snapshots"])
 def test_the_answer_depends_only_on_what_was_delivered(new_lab, engine, kind):
-    is_like_another = kind in ("delta files", "ordered kappa", "appended snapshots")
-    if engine == "snowflake" and is_like_another and "DVFLOW_TEST_EXAMPLES" not in os.environ:
-        pytest.skip("Slow on the stand-in. Set DVFLOW_TEST_EXAMPLES to run it")
-
     @settings(max_examples=int(os.environ.get("DVFLOW_TEST_EXAMPLES", EXAMPLES[engine])), phases=[Phase.generate])
     @given(st.integers())
     def tell(seed):

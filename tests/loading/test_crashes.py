@@ -59,6 +59,7 @@ def shape(sql):
 
 
 @pytest.mark.parametrize("source", ["files", "kappa"])
+@pytest.mark.slow_when(engine=["snowflake"], source=["files"])
 def test_a_transient_fault_at_every_statement_and_after_every_commit(lab, faults, source):
     if source == "kappa":
         orders.create(lab.manifest(orders.ORDERS))

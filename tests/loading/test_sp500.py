@@ -16,6 +16,7 @@ def reference(tmp_path_factory):
 
 
 @pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
+@pytest.mark.slow_when(engine=["databricks"])
 def test_the_command_loads_the_example_with_the_same_hashes_on_every_engine(lab, reference):
     first = cli("run", sp500.MANIFEST, "--db", lab.db)
     assert first.code == 0, first.text
@@ -38,3 +39,14 @@ def test_shuffled_arrival_gives_the_same_vault(duck, reference):
     sp500.assert_loaded(duck)
     assert sp500.hashes(duck) == reference
     duck.assert_sound()
+
+
+@pytest.mark.engines("databricks")
+def test_three_snapshots_have_the_same_hashes_on_spark(lab, duck):
+    for one in (lab, duck):
+        one.manifest(sp500.MANIFEST.read_text().replace("../data/sp500", "data"))
+        for name in ("2012-12-27.csv", "2016-02-23.csv", "2024-12-02.csv"):
+            one.write(f"data/{name}", (ROOT / "data" / "sp500" / name).read_bytes())
+        one.run()
+    assert sp500.hashes(lab) == sp500.hashes(duck)
+    assert lab.count("vault.vh_sat_company_profile") > 1000

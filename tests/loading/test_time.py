@@ -100,6 +100,7 @@ def test_the_standard_variant_stores_the_set_on_every_delivery(duck):
 
 
 @pytest.mark.parametrize("order", [(1, 2, 3), (3, 1, 2)])
+@pytest.mark.slow_when(engine=["snowflake"], order=[(1, 2, 3)])
 def test_a_relationship_that_returns_has_intervals_of_its_own(lab, order):
     lab.manifest(OWNERS)
     for number in order:

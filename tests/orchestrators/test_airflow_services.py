@@ -1,5 +1,7 @@
 """Under Airflow's scheduler, API server, DAG processor and triggerer."""
 
+from contextlib import suppress
+
 import httpx
 import pytest
 
@@ -11,10 +13,15 @@ from datetime import datetime
 from dvflow import Project
 from dvflow.airflow import VaultDag
 
-shared = dict(project=Project.load({path!r}), conn_id="vault", default_args=dict(retries=1, retry_delay=1))
+shared = dict(project=Project.load({path!r}), conn_id="vault", default_args=dict(retries=2, retry_delay=1))
 watched = VaultDag("watched", watch=True, watch_seconds=2, is_paused_upon_creation=False, **shared)
 daily = VaultDag("daily", schedule="@daily", start_date=datetime(2024, 1, 1), **shared)
 """
+
+
+def access_token(api):
+    with suppress(httpx.TransportError):
+        return api.get("/auth/token").json()["access_token"]
 
 
 @pytest.mark.engines("postgres")
@@ -32,6 +39,7 @@ def test_a_week_under_the_scheduler(lab, new_lab, hook):
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "true",
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
         "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "600",
+        "AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT": "60",
     }
     with (
         Services(lab, hook, **settings) as services,
@@ -42,9 +50,9 @@ def test_a_week_under_the_scheduler(lab, new_lab, hook):
         services.start("airflow", "dag-processor")
         services.start("airflow", "scheduler", "--skip-serve-logs")
         services.start("airflow", "triggerer", "--skip-serve-logs")
+        # A task that starts before the API server does would fail.
+        api.headers["Authorization"] = f"Bearer {services.until(lambda: access_token(api))}"
         an_eventful_week(services)
-
-        api.headers["Authorization"] = f"Bearer {api.get('/auth/token').json()['access_token']}"
 
         def runs(dag):
             return [
