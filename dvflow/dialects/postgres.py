@@ -93,10 +93,14 @@ class PostgresDialect(Dialect):
         return f"CAST(JSONB_OBJECT(ARRAY[{keys}], ARRAY[{', '.join(texts.values())}]) AS TEXT)"
 
     def date_text(self, value: str) -> str:
-        return f"TO_CHAR(CAST({value} AS TIMESTAMP), 'YYYY-MM-DD')"
+        return self._formatted(f"CAST({value} AS TIMESTAMP)", "YYYY-MM-DD")
 
     def timestamp_text(self, value: str) -> str:
-        return f"TO_CHAR({value}, 'YYYY-MM-DD HH24:MI:SS.US')"
+        return self._formatted(value, "YYYY-MM-DD HH24:MI:SS.US")
+
+    def _formatted(self, timestamp: str, format: str) -> str:
+        # TO_CHAR makes NULL of infinity.
+        return f"COALESCE(TO_CHAR({timestamp}, '{format}'), CAST({timestamp} AS TEXT))"
 
     def digest(self, text: str, algorithm: str) -> str:
         if algorithm == "md5":

@@ -144,11 +144,20 @@ def _moment(value: object) -> datetime:
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
+# PostgreSQL reads these as fixed offsets, without summer time.
+_ZONES_NAMED_LIKE_OFFSETS = {
+    "CET": "Europe/Brussels",
+    "MET": "Europe/Brussels",
+    "EET": "Europe/Athens",
+    "WET": "Europe/Lisbon",
+}
+
+
 def _zone(text: str) -> str:
     known = zoneinfo.available_timezones() - {"localtime"}
     if text not in known:
         raise Mistake(f"Unknown time zone {quote(text)}", did_you_mean(text, known))
-    return text
+    return _ZONES_NAMED_LIKE_OFFSETS.get(text, text)
 
 
 def _encoding(text: str) -> str:

@@ -28,8 +28,7 @@ class Definition:
 
     `fixed` maps each thing to the facts on which its stored rows depend. `payloads` holds each satellite's hashdiff
     columns, and `inputs` what each loader reads, so that one which reads more starts again from the first delivery.
-    The `*_from` fields give the first delivery that landed with each satellite, added attribute, column and alias
-    declared.
+    The `*_from` fields give the delivery since which each satellite, added attribute, column and alias is declared.
     """
 
     fixed: dict[str, Facts] = field(default_factory=dict)
@@ -97,10 +96,10 @@ class Definition:
             self.fixed | new.fixed,
             self.payloads | new.payloads,
             self.inputs | new.inputs,
-            dict.fromkeys(new.payloads, next_delivery) | self.satellites_from,
+            _counting_from(self.satellites_from, new.payloads, next_delivery),
             attributes_from,
-            dict.fromkeys(new.columns_from, next_delivery) | self.columns_from,
-            dict.fromkeys(new.aliases_from, next_delivery) | self.aliases_from,
+            _counting_from(self.columns_from, new.columns_from, next_delivery),
+            _counting_from(self.aliases_from, new.aliases_from, next_delivery),
         )
 
     def restarted_by(self, new: Definition) -> list[str]:
@@ -114,14 +113,25 @@ def fingerprint(flow: Flow) -> str:
     shaping = (settings.hash, settings.schemas, settings.jira_id, settings.delta_views)
     source = flow.source
     satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
-    facts = (shaping, source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites)
-    text = f"{__version__}{templates_digest(settings)}{facts}{source.rule}{[(f.code_column, f.tenant_column) for f in flow.hub_feeds]}{source.family and source.family.key_groups}{source.ingest}{bool(source.review)}{Definition.of(flow).dump()}"
+    facts = (
+        (__version__, templates_digest(settings), shaping),
+        (source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites),
+        (source.rule, source.family and source.family.key_groups, source.ingest, bool(source.review)),
+        [(feed.code_column, feed.tenant_column) for feed in flow.hub_feeds],
+        source.complete_when,
+    )
+    text = f"{facts}{Definition.of(flow).dump()}"
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
 def hashing(settings: HashSettings) -> str:
     options = ", with tenants" * settings.with_tenant + ", upper-cased hashdiffs" * settings.has_upper_hashdiffs
     return f"{settings.algorithm}, recipe {settings.recipe}{options}"
+
+
+def _counting_from(known: dict[str, int], declared: Iterable[str], next_delivery: int) -> dict[str, int]:
+    """What has left the manifest is forgotten, since deliveries land without it until it comes back."""
+    return {name: known.get(name, next_delivery) for name in declared}
 
 
 def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
@@ -132,6 +142,8 @@ def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
             "badge": source.badge.name,
             "hashing": hashing(flow.settings.hash),
             "delivery": source.delivery,
+            "applied timestamp": f"column {source.applied_column.name}" if source.applied_column else "the file's",
+            "timezone": source.timezone,
             "order_by": _names(source.order_by),
             "ranking of deliveries": "appended" if source.pools_deliveries else "separate",
             "schemas": [schema.name for schema in (schemas.landing, schemas.vault, schemas.errors)],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
@@ -31,6 +32,11 @@ def raw_columns(source: Source, typed: frozenset[str]) -> tuple[Column, ...]:
     return (*declared, *required(dv_row_number=INTEGER, dv_unmapped=TEXT, dv_surplus=TEXT))
 
 
+def placing_columns(flow: Flow) -> set[Column]:
+    """Those by which a trapped row still says which key it is about, and when."""
+    return {*flow.key_columns, *filter(None, [flow.source.applied_column])}
+
+
 @dataclass(frozen=True)
 class Label:
     """How the ledger describes a delivery."""
@@ -52,7 +58,7 @@ class Intake:
 
     The other fields are SQL. `fixed_applied` is an applied timestamp that does not come from the source's own column,
     `gap` the time up to which a row is trapped as too late, and `carried` further raw columns that those may name.
-    `movable` are the key columns in which a row with too many values may have another column's.
+    `movable` are the key and time columns in which a row with too many values may have another column's.
     """
 
     dialect: Dialect
@@ -96,11 +102,11 @@ class Intake:
 
     def trusted_time(self, verdict: str) -> str:
         """A timestamp that fails a check of its own counts as unreadable, and so makes no snapshot."""
-        doubting = [str(position) for position, rule in enumerate(self.row_rules) if rule.doubts_time]
-        if not doubting:
+        doubts = " OR ".join(f"({rule.broken_when})" for rule in self.row_rules if rule.doubts_time)
+        if not doubts:
             return "typed.dv_applied_timestamp"
         known = self.fixed_applied or "NULL"
-        return f"CASE WHEN {verdict} IN ({', '.join(doubting)}) THEN {known} ELSE typed.dv_applied_timestamp END"
+        return f"CASE WHEN {verdict} IS NOT NULL AND ({doubts}) THEN {known} ELSE typed.dv_applied_timestamp END"
 
     def amending(self, origin_id: int) -> Intake:
         return replace(self, amends=origin_id, is_reviewed=True)
@@ -214,6 +220,10 @@ class Intake:
             if self.is_parsed(column):
                 unparsed = f"dv_given_{position} AND {self.dialect.quote(column.name)} IS NULL"
                 yield RowRule("E_TYPE", f"{column.name} is not a valid {column.type}", unparsed)
+            elif column == self.source.applied_column and column.name in self.typed:
+                first, last = map(self.dialect.literal, (datetime.min, datetime.max))
+                beyond = f"dv_applied_timestamp NOT BETWEEN {first} AND {last}"
+                yield RowRule("E_TYPE", f"{column.name} is not in the years 1 to 9999", beyond, doubts_time=True)
 
     def _gap_rules(self) -> Iterator[RowRule]:
         if self.gap:

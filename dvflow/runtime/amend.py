@@ -8,8 +8,9 @@ from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.model.vault import Flow
 from dvflow.runtime import evidence
 from dvflow.runtime.arrivals import Arrivals
+from dvflow.runtime.completions import settle_completions
 from dvflow.runtime.deploy import ensure_deployed
-from dvflow.runtime.land_tables import settle_completions, skip_table_rows
+from dvflow.runtime.land_tables import skip_table_rows
 from dvflow.runtime.ledger import Delivery, standing
 from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.session import Session, new_load_id

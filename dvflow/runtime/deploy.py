@@ -19,7 +19,9 @@ from dvflow.render.stored import StoredColumn
 from dvflow.render.support import refuse_unsupported
 from dvflow.render.tables import Table
 from dvflow.runtime import foundation, streams
-from dvflow.runtime.session import Session
+from dvflow.runtime.completions import settle_completions
+from dvflow.runtime.repair import repair
+from dvflow.runtime.session import Session, new_load_id
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,9 @@ def _record(session: Session, flow: Flow, change: Change) -> Deployment:
         if change.restarted:
             ledger.execute("DELETE FROM {consumed} WHERE unit_id IN ({units})", units=change.restarted)
         foundation.record_format(session)
+        if change.revision > 1 and flow.source.table:
+            repair(session, flow)
+            settle_completions(session, flow, new_load_id())
         facts = {"source": name, "revision": change.revision, "fingerprint": deployment.fingerprint}
         ledger.insert(
             "deployments", facts | {"definition": change.definition.dump(), "deployed_at": ledger.engine.now()}

@@ -18,7 +18,7 @@ from dvflow.intake.timestamps import applied_timestamp
 from dvflow.model.columns import header_key
 from dvflow.model.source import FileOrigin
 from dvflow.model.vault import Flow
-from dvflow.render.landing import RAW, Intake, Label, raw_columns
+from dvflow.render.landing import RAW, Intake, Label, placing_columns, raw_columns
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.ledger import Arrival, standing
@@ -45,11 +45,11 @@ def unsettled(files: list[FoundFile], latest: dict[str, Arrival]) -> list[FoundF
     return [file for file in files if not is_settled(file)]
 
 
-def _movable_keys(flow: Flow, header: Sequence[str]) -> frozenset[str]:
-    """Those that follow another column, whose stray delimiter would push a wrong value into them."""
-    declared = columns_by_key(flow.source)
-    leading = takewhile(lambda column: column in flow.key_columns, (declared.get(header_key(text)) for text in header))
-    return frozenset(column.name for column in set(flow.key_columns) - set(leading) if column)
+def _movable(flow: Flow, header: Sequence[str]) -> frozenset[str]:
+    """The key and time columns that follow another, whose stray delimiter would push a wrong value into them."""
+    declared, placing = columns_by_key(flow.source), placing_columns(flow)
+    leading = takewhile(lambda column: column in placing, (declared.get(header_key(text)) for text in header))
+    return frozenset(column.name for column in placing - set(leading) if column)
 
 
 def land_files(session: Session, flow: Flow, result: UnitResult) -> None:
@@ -164,7 +164,7 @@ class _FileLanding:
                 self.flow,
                 rows.typed,
                 fixed_applied=applied,
-                movable=_movable_keys(self.flow, contents.header) - rows.typed,
+                movable=_movable(self.flow, contents.header) - rows.typed,
             )
             label = Label("file", file.name, seen.digest, contents.columns)
 

@@ -19,6 +19,7 @@ from dvflow.render.stored import StoredColumn
 from dvflow.render.templates import render
 from dvflow.runtime import evidence, protect, streams
 from dvflow.runtime.arrivals import Arrivals
+from dvflow.runtime.completions import settle_completions
 from dvflow.runtime.ingest import fetch_files
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.ledger import Arrival
@@ -114,19 +115,6 @@ def _capture(session: Session, flow: Flow, columns: list[StoredColumn], match: H
     return Capture(session.dialect, flow, declared, unmapped)
 
 
-def settle_completions(session: Session, flow: Flow, load_id: str) -> None:
-    """Under the landing lock: records each snapshot that has become complete, or is so no longer."""
-    if not flow.source.complete_when:
-        return
-    ledger, source = session.ledger, flow.source.name
-    for applied, is_complete in session.engine.rows(
-        render("landing/completions", session.dialect, flow.settings, flow=flow)
-    ):
-        event = ledger.add_event(source, "completion", load_id, span=(applied, applied))
-        row = {"source": source, "delivery_id": event, "applied_timestamp": applied, "is_complete": bool(is_complete)}
-        ledger.insert("snapshots", row)
-
-
 @dataclass
 class _TableLanding:
     session: Session
@@ -208,6 +196,9 @@ class _TableLanding:
             f" COALESCE(SUM(CASE WHEN dv_change < 0 THEN -dv_change END), 0) FROM {intake.raw}"
         )
         self._refuse_lost_rows(lost)
+        if added and lost and source.is_appended and self.mode == "land":
+            warning = f"{lost:,} rows already read are gone from {self.table}. If they were changed, they land again"
+            self.result.warnings += [warning] * (warning not in self.result.warnings)
         if source.replaces_snapshots and not present and self.mode != "dismiss":
             raise HeldError(
                 "The table is empty, which in a full delivery would mean that every key is gone",
@@ -227,6 +218,6 @@ class _TableLanding:
         if lost and self.flow.source.is_kappa and self.mode != "recover":
             raise DvflowError(
                 f"{self.table} was truncated, replaced or rewritten under its stream: {lost} rows already read are gone",
-                f"Restore them, or run `dvflow recover --source {self.flow.source.name}` to go on from the table as it"
-                " is now. No row is loaded twice either way.",
+                f"Restore what you can of them. Then, if some are still gone, run `dvflow recover --source"
+                f" {self.flow.source.name}` to go on from the table as it is.",
             )

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import count
 
 from dvflow.errors import DvflowError
+from dvflow.model import names
 from dvflow.model.columns import TIMESTAMP, Column
 from dvflow.model.marts import Bridge, Cadence, Mart, Pit
 from dvflow.model.relation import Relation
@@ -15,7 +16,7 @@ from dvflow.plan.derive import loaders
 from dvflow.render import objects
 from dvflow.render.marts import SNAPSHOT, SNAPSHOTS, TOUCHED, MartSql
 from dvflow.runtime import deploy, dynamic_tables, foundation
-from dvflow.runtime.ledger import standing
+from dvflow.runtime.ledger import Delivery, standing
 from dvflow.runtime.loader import later_than
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.rules import last_changes
@@ -114,16 +115,30 @@ def _refresh(session: Session, sql: MartSql, result: UnitResult) -> None:
 def _newest_delivery(session: Session, mart: Mart) -> datetime | None:
     """Of those that its links and satellites have loaded, changed or not. A trapped row's time counts for nothing."""
     units = (unit for flow in session.vault.flows.values() for unit in loaders(flow))
-    loaded = (
-        delivery
+    loaded = {
+        (delivery.applied_to, unit.source, delivery.delivery_id): delivery
         for unit in units
         if unit.kind != "hub" and unit.relation in mart.inputs
         for delivery in standing([one for one, _ in session.ledger.consumed(unit.source, unit.id)])
+        if delivery.rows_accepted and delivery.applied_to
+    }
+    newest = None
+    for (end, source, _), delivery in sorted(loaded.items(), reverse=True):
+        if newest and end <= newest:
+            break
+        newest = max(filter(None, (newest, _newest_accepted(session, source, delivery))), default=None)
+    return newest
+
+
+def _newest_accepted(session: Session, source: str, delivery: Delivery) -> datetime | None:
+    is_whole = delivery.origin_id == delivery.delivery_id and not delivery.rows_trapped
+    if is_whole or delivery.applied_from == delivery.applied_to:
+        return delivery.applied_to
+    landing = session.dialect.relation(names.landing(session.vault.flows[source]))
+    newest: datetime | None = session.engine.value(
+        f"SELECT MAX(dv_applied_timestamp) FROM {landing} WHERE dv_delivery_id = {delivery.delivery_id} AND NOT dv_is_trapped"
     )
-    whole = (
-        one for one in loaded if one.rows_accepted and (not one.rows_trapped or one.applied_from == one.applied_to)
-    )
-    return max((one.applied_to for one in whole if one.applied_to), default=None)
+    return newest
 
 
 def _rewrite_snapshots(
@@ -186,6 +201,6 @@ def _record(session: Session, mart: Mart, written: int) -> None:
         "SELECT MAX(load_number), MAX(load_timestamp) FROM {loads} WHERE unit_id = {id}", id=mart.name
     )
     moment = later_than(session, mart.relation, previous, session.engine.now())
-    names = {"unit_id": mart.name, "target": str(mart.relation), "load_id": new_load_id(), "run_id": ledger.run_id}
+    ids = {"unit_id": mart.name, "target": str(mart.relation), "load_id": new_load_id(), "run_id": ledger.run_id}
     counts = {"load_number": (number or 0) + 1, "deliveries": 0, "rows_read": written, "rows_inserted": written}
-    ledger.insert("loads", {**names, **counts, "load_timestamp": moment, "finished_at": moment})
+    ledger.insert("loads", {**ids, **counts, "load_timestamp": moment, "finished_at": moment})

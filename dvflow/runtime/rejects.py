@@ -11,14 +11,14 @@ from dvflow.errors import HeldError, UsageError
 from dvflow.model import names
 from dvflow.model.columns import INTEGER, TIMESTAMP
 from dvflow.model.vault import Flow
-from dvflow.render.landing import RAW, Intake, Label, raw_columns
+from dvflow.render.landing import RAW, Intake, Label, placing_columns, raw_columns
 from dvflow.render.protection import WITHHELD
 from dvflow.render.rules import RowRule, repeat_rules
 from dvflow.render.tables import nullable
 from dvflow.render.templates import render
 from dvflow.runtime import evidence
+from dvflow.runtime.completions import settle_completions
 from dvflow.runtime.deploy import ensure_deployed
-from dvflow.runtime.land_tables import settle_completions
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.replay import replay_amended
@@ -170,7 +170,7 @@ def _intake(session: Session, flow: Flow, origin: int) -> Intake:
         carried=("dv_original_time",),
         amends=origin,
         further_rules=tuple(further),
-        movable=frozenset(column.name for column in flow.key_columns),
+        movable=frozenset(column.name for column in placing_columns(flow)),
     )
 
 

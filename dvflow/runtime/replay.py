@@ -13,6 +13,7 @@ from dvflow.model.vault import Flow
 from dvflow.render.landing import RAW, Intake, Label, raw_columns
 from dvflow.render.templates import render
 from dvflow.runtime import evidence
+from dvflow.runtime.completions import settle_completions
 from dvflow.runtime.deploy import ensure_deployed
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
 from dvflow.runtime.ledger import Delivery, standing
@@ -100,6 +101,7 @@ def _replay(session: Session, flow: Flow, original: Delivery, load_id: str) -> N
         joins = {"late_values": dialect.temporary(LATE_VALUES), "treated": [delivered[one] for one in treated]}
         session.engine.execute(render("landing/replay", dialect, flow.settings, **context, **joins))
         land(session, intake.amending(original.delivery_id), Label("replay", original.path or ""), load_id)
+        settle_completions(session, flow, load_id)
 
     try:
         if treated:

@@ -3,10 +3,15 @@
 SELECT COALESCE(j.dv_applied_timestamp, n.applied_timestamp) AS applied_timestamp, COALESCE(j.is_complete, FALSE) AS is_complete
 FROM (
     SELECT dv_applied_timestamp, (
-        {{ flow.source.complete_when }}
+        {{ flow.source.complete_when or "TRUE" }}
     ) AS is_complete
     FROM {{ names.landing(flow) | rel }}
+    LEFT JOIN (
+        SELECT origin_id AS dv_replayed_id, MAX(delivery_id) AS dv_replay_id FROM {{ ledger.deliveries }}
+        WHERE source = {{ source }} AND kind = 'replay' GROUP BY origin_id
+    ) p ON p.dv_replayed_id = dv_origin_id
     WHERE dv_applied_timestamp IS NOT NULL
+        AND (dv_is_trapped OR dv_delivery_id >= COALESCE(p.dv_replay_id, 0))
         AND dv_origin_id NOT IN (SELECT origin_id FROM {{ ledger.deliveries }} WHERE source = {{ source }} AND kind = 'retraction')
         AND (dv_delivery_id, dv_row_number) NOT IN (
             SELECT r.dv_delivery_id, r.dv_row_number

@@ -1,6 +1,7 @@
 import pytest
 
 from dvflow import ManifestError
+from tests.support import orders
 from tests.support.lab import CUSTOMERS
 
 JOINED = "FROM vault.vh_sat_profile s JOIN hub_customer h ON h.dv_hashkey_hub_customer = s.dv_hashkey_hub_customer"
@@ -128,3 +129,11 @@ def test_a_rule_reads_a_pit_of_a_business_satellite_up_to_the_newest_delivery(du
         duck.deliver(number, "a,x")
         duck.run()
     assert duck.history("sat_bv_days", "number") == {"A": [(1, 1), (2, 2), (3, 3)]}
+
+
+def test_a_pit_reaches_the_newest_accepted_row_of_a_delivery_with_rejects(duck):
+    pit = "pits: [{name: o, parent: order, satellites: [order_status], start: 2024-01-01, every: 1d}]"
+    orders.create(duck.manifest(orders.ORDERS + pit))
+    orders.add(duck, ("o1", "new", 1), ("o1", "new", 3), (None, "new", 9))
+    duck.run()
+    assert duck.value("SELECT DAY(MAX(dv_snapshot_timestamp)) FROM marts.pit_o") == 3

@@ -88,6 +88,14 @@ def test_a_later_satellite_refuses_old_rows_that_contradict_it(duck):
     assert "landed before sat_names existed" in duck.run(expect=1).failed[0].error
 
 
+def test_a_satellite_that_comes_back_refuses_rows_that_landed_meanwhile_and_contradict_it(duck):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x")
+    duck.run()
+    duck.manifest(CUSTOMERS.replace("profile", "credit").replace("[name, credit]", "[credit]")).deliver(2, "a,x", "a,y")
+    duck.run()
+    assert "sat_profile" in duck.manifest(CUSTOMERS).run(expect=1).failed[0].error
+
+
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
@@ -97,6 +105,8 @@ def test_a_later_satellite_refuses_old_rows_that_contradict_it(duck):
         ("badge: crm", "badge: erp", "badge"),
         ("name: shop", "name: shop\nhash: {algorithm: md5}", "no key would match"),
         ("decimal(8,2)", "decimal(8,3)", "type of column credit"),
+        ("delivery: delta", "timezone: Asia/Tokyo", "timezone of source customers"),
+        ("filename\n    columns:", "{column: at}\n    columns:\n      at: date", "applied timestamp of source"),
         ("customers,", "clients,", "keeps its source"),
     ],
 )

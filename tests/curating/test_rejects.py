@@ -14,6 +14,11 @@ CHECKED = CUSTOMERS.replace(
       - {column: id, accepted_values: [a, b, c, d, e, f, g, h, "o'x"]}
 hubs:""",
 )
+DATED = (
+    FULL_CUSTOMERS.replace("filename", "{column: as_of}")
+    .replace("      id: text", "      id: text\n      as_of: date")
+    .replace("hubs:", "    checks: [{column: as_of, max: 2030-01-01}]\nhubs:")
+)
 
 
 def test_each_kind_of_check(lab):
@@ -142,10 +147,7 @@ def test_an_over_long_row_names_its_key_only_if_that_comes_first(duck, header, l
 
 
 def test_a_timestamp_that_fails_its_check_makes_no_snapshot_and_can_be_corrected(lab):
-    dated = FULL_CUSTOMERS.replace("filename", "{column: as_of}").replace(
-        "      id: text", "      id: text\n      as_of: date"
-    )
-    lab.manifest(dated.replace("hubs:", "    checks: [{column: as_of, max: 2030-01-01}]\nhubs:"))
+    lab.manifest(DATED)
     lab.deliver(1, "a,x,2024-01-01", "b,y,2042-01-01", ",z,2024-01-01", header="id,name,as_of")
     lab.run()
     mistyped, keyless = export(lab)
@@ -153,3 +155,17 @@ def test_a_timestamp_that_fails_its_check_makes_no_snapshot_and_can_be_corrected
     assert "keeps its applied timestamp" in resubmit(lab, fixed).text
     lab.run()
     assert lab.history("sat_status", "dv_status") == {key: [(1, "I")] for key in "ABC"}
+
+
+@pytest.mark.parametrize(
+    ("header", "sound", "faulty"),
+    [
+        ("id,name,as_of,credit", "{},x,2024-01-01,1", "b,x,2042-01-01,much"),
+        ("id,name,as_of,due", "{},x,2024-01-01,", "b,Acme,2029-01-01,2024-01-01,2024-03-01"),
+    ],
+)
+def test_a_row_trapped_for_another_fault_makes_no_snapshot_of_a_doubtful_time(duck, header, sound, faulty):
+    duck.manifest(DATED).deliver(1, sound.format("a"), faulty, header=header)
+    assert duck.run().rows_trapped == 1
+    assert duck.history("sat_status", "dv_status") == {"A": [(1, "I")]}
+    assert duck.count("dvflow.snapshots") == 1

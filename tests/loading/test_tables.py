@@ -1,5 +1,7 @@
 """Sources that something else fills."""
 
+import hashlib
+
 import psycopg
 import pytest
 
@@ -73,9 +75,7 @@ def test_an_overwritten_table_is_a_delivery_at_each_change(lab):
 
 
 def test_absences_wait_until_a_snapshot_is_complete(lab):
-    lab.manifest(ORDERS + "  - {name: present, type: status_tracking, parent: order, source: orders}\n")
-    lab.edit("mode: kappa", "delivery: full\n    complete_when: \"COUNT(CASE WHEN status = 'last' THEN 1 END) > 0\"")
-    create(lab)
+    counted(lab, "COUNT(CASE WHEN status = 'last' THEN 1 END) > 0")
     add(lab, ("o1", "x", 1), ("o2", "x", 1), ("o3", "last", 1), ("o1", "x", 2))
     lab.run()
     assert lab.value("SELECT COUNT(*) FROM vault.sat_present WHERE dv_status = 'D'") == 0
@@ -90,3 +90,79 @@ def test_a_missing_table_blocks_only_its_own_source(duck):
     result = duck.run(expect=1)
     assert "raw.orders, which does not exist" in result.failed[0].error
     assert {unit.status for unit in result.units[1:]} == {"blocked"}
+
+
+def counted(lab, condition):
+    lab.manifest(ORDERS + "  - {name: present, type: status_tracking, parent: order, source: orders}\n")
+    lab.edit("mode: kappa", f"delivery: full\n    complete_when: {condition}")
+    create(lab)
+
+
+def deletions(lab):
+    return lab.value("SELECT COUNT(*) FROM vault.vh_sat_present WHERE dv_status = 'D'")
+
+
+def test_an_edit_of_complete_when_counts_at_once(lab):
+    counted(lab, "COUNT(*) >= 9")
+    add(lab, ("o1", "x", 1), ("o2", "x", 1))
+    lab.run()
+    add(lab, ("o1", "x", 2))
+    lab.run()
+    lab.edit("    complete_when: COUNT(*) >= 9\n", "")
+    lab.run()
+    assert deletions(lab) == 1
+    lab.edit("delivery: full", "delivery: full\n    complete_when: COUNT(*) >= 2")
+    lab.run()
+    assert deletions(lab) == 0
+
+
+def test_a_snapshot_goes_with_its_rows_after_complete_when_is_removed(duck):
+    counted(duck, "COUNT(*) >= 1")
+    for number in (1, 2):
+        add(duck, ("o1", "x", number))
+        duck.run()
+    duck.edit("    complete_when: COUNT(*) >= 1\n", "")
+    duck.cli("retract", "--delivery", "3", "--reason", "Wrong")
+    duck.run()
+    assert (duck.count("staging.stg_erp_orders"), deletions(duck)) == (2, 0)
+
+
+def test_a_replay_does_not_complete_a_snapshot(duck):
+    counted(duck, "COUNT(*) >= 2")
+    duck.sql("ALTER TABLE raw.orders ADD COLUMN channel TEXT")
+    add(duck, ("o1", "x", 1), ("o2", "x", 1), ("o1", "x", 2))
+    duck.run()
+    duck.edit("status: text", "status: text, channel: text")
+    duck.cli("backfill", "--from", "2024-01-01", "--to", "2024-02-01", "--replay")
+    add(duck, ("o1", "x", 3))
+    duck.run()
+    assert (duck.count("landing.orders"), deletions(duck)) == (7, 0)
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_infinity_is_a_value_but_no_applied_timestamp(lab):
+    create(lab.manifest(ORDERS.replace("status: text", "status: text, due: date").replace("[status]", "[due]")))
+    lab.sql(
+        "ALTER TABLE raw.orders ADD COLUMN due DATE",
+        "INSERT INTO raw.orders VALUES ('o1', 'x', '2024-01-01', NULL), ('o1', 'x', '2024-01-02', 'infinity'),"
+        " ('o1', 'x', 'infinity', NULL)",
+    )
+    lab.run()
+    assert lab.rows("SELECT error_code, placed_at FROM errors.err_orders") == [("E_TYPE", "infinity")]
+    newest = lab.value("SELECT dv_hashdiff FROM vault.vc_sat_order_status")
+    assert newest == hashlib.sha1(b"infinity").digest()
+
+
+def test_a_zone_named_like_an_offset_has_summer_time(lab):
+    create(lab.manifest(ORDERS.replace("mode: kappa", "timezone: CET")))
+    lab.sql("INSERT INTO raw.orders VALUES ('o1', 'x', '2024-07-01 12:00:00')")
+    lab.run()
+    assert lab.value("SELECT dv_applied_timestamp FROM vault.vc_sat_order_status").hour == 10
+
+
+def test_rows_that_changed_in_an_append_only_table_are_reported(duck):
+    create(duck.manifest(ORDERS.replace("mode: kappa", "mode: batch")))
+    add(duck, ("o1", "new", 1))
+    duck.run()
+    duck.sql("UPDATE raw.orders SET status = 'paid'")
+    assert "they land again" in duck.run().units[0].warnings[0]

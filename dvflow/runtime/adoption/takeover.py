@@ -68,6 +68,8 @@ def _take_source(session: Session, flow: Flow) -> str | None:
         skip = skip_rows_until if flow.source.table else _skip_files_until
         count, what = skip(session, flow, gap.applied_to, _REASON), "rows" if flow.source.table else "files"
         note = f"Source {name} goes on after {gap.applied_to}. {count:,} {what} from before count as loaded."
+        if flow.source.timezone != "UTC":
+            note += f" Its stored times are taken as UTC, and new ones are converted from {flow.source.timezone}."
     # With an entry in the ledger, edits that would change hashes are refused.
     with landing_transaction(session, flow):
         ledger.add_event(name, "adoption", new_load_id(), reason=_REASON)
