@@ -13,6 +13,8 @@ class DuckDBDialect(Dialect):
     capabilities = Capabilities(parallel_writers=False, roles=False)
     clock = "MAKE_TIMESTAMP(EPOCH_US(CURRENT_TIMESTAMP))"
     clock_runs_in_transaction = False
+    # Trying to compress a digest takes as long as computing it, and saves next to nothing.
+    hash_options = " USING COMPRESSION uncompressed"
     own_functions = ("upper_key",)
     type_names: ClassVar[Mapping[str, str]] = {
         "text": "VARCHAR",

@@ -36,11 +36,18 @@ class Stamp:
 
 
 @dataclass(frozen=True)
+class Previous:
+    id: int
+    distinct_keys: frozenset[str]
+
+
+@dataclass(frozen=True)
 class InOrder:
     """Deliveries that come after all that a loader has consumed.
 
     `applied` is their applied timestamp, if they have only one. No key named in `distinct_keys` is told twice for one
     time. `is_small` says that they touch few of the stored keys, and `is_first` (only with `applied`) that there are none.
+    `previous` is the delivery whose rows are their keys' newest state: a row that it has too needs no hashing.
     """
 
     ids: list[int]
@@ -48,6 +55,7 @@ class InOrder:
     distinct_keys: frozenset[str]
     is_small: bool
     is_first: bool = False
+    previous: Previous | None = None
 
 
 def follows(unit: FlowUnit) -> str | None:
@@ -77,8 +85,11 @@ def new_rows_in_order(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, batch:
     query = partial(render, dialect=dialect, settings=unit.flow.settings, batch=batch)
     if isinstance(unit, SatelliteUnit):
         timeline = Timeline(dialect, unit.flow, unit.satellite, mapped)
+        if timeline.secondary:
+            return None
         is_distinct = rules.key_name(unit.satellite.feed, unit.satellite.child_key) in batch.distinct_keys
-        return None if timeline.secondary else query("load/satellite_in_order", t=timeline, is_distinct=is_distinct)
+        previous = _comparable(timeline, batch) if is_distinct else None
+        return query("load/satellite_in_order", t=timeline, is_distinct=is_distinct, previous=previous)
     if batch.applied is None or unit.flow.source.record_source_column:
         return None
     deciding: tuple[HubFeed | LinkFeed, ...] = (
@@ -88,7 +99,25 @@ def new_rows_in_order(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, batch:
     is_distinct = is_single and any(rules.key_name(feed) in batch.distinct_keys for feed in deciding)
     if not is_distinct and unit.flow.settings.hash.recipe != "dvflow":
         return None  # different keys may hash alike, and DISTINCT would keep both
-    return query("load/keys_in_order", unit=unit, feeds=_feeds(dialect, unit), is_distinct=is_distinct)
+    own = unit.feeds if isinstance(unit, HubUnit) else (unit.feed,)
+    return query(
+        "load/keys_in_order",
+        unit=unit,
+        feeds=_feeds(dialect, unit),
+        is_distinct=is_distinct,
+        key_columns=[feed.key_columns for feed in own],
+        previous=None if any(feed.unravelled for feed in own) else batch.previous,
+    )
+
+
+def _comparable(timeline: Timeline, batch: InOrder) -> Previous | None:
+    """The previous delivery, if equal values in it mean an equal state of this satellite."""
+    satellite, previous = timeline.satellite, batch.previous
+    if previous is None or satellite.feed.unravelled:
+        return None
+    mapped_from = max(timeline.mapped.attributes.get(satellite.table, {}).values(), default=0)
+    is_distinct = rules.key_name(satellite.feed, satellite.child_key) in previous.distinct_keys
+    return previous if is_distinct and min(previous.id, *batch.ids) >= mapped_from else None
 
 
 def _feeds(dialect: Dialect, unit: HubUnit | LinkUnit) -> list[tuple[Relation, dict[str, str]]]:

@@ -129,9 +129,13 @@ class _Load:
         stamp = session.stamp(self.load_id, later_than(session, unit.relation, previous, moment))
         gap, deliveries = ledger.gap(unit.source) if gaps else None, [delivery for delivery, _ in known]
         self._refuse_missing_rows(deliveries, claimed, gap)
-        batch = in_order(deliveries, claimed, gap) if taken == len(claimed) else None
-        if batch and batch.applied and previous is None and self._is_empty():
-            batch = replace(batch, is_first=True)
+        # An overridden template may hash other columns than those that would be compared.
+        looks_back = (
+            dialect.capabilities.late_projection and unit.flow.source.is_full and not unit.flow.settings.templates
+        )
+        batch = in_order(deliveries, claimed, gap, looks_back=looks_back) if taken == len(claimed) else None
+        if batch and batch.applied and (previous is None or batch.previous) and self._is_empty():
+            batch = replace(batch, is_first=True, previous=None)
         statements = self._statements(stamp, claimed, batch)
         self.result.sql = ";\n\n".join(statements)
         inserted = [engine.execute(statement) for statement in statements][-1]

@@ -1,15 +1,19 @@
 {# keys.sql for one delivery of one applied timestamp, whose rows all carry the same metadata. #}
 {% import "macros/lists.sql" as list with context %}
 {% set hashkey = unit.entity.hashkey | q %}
-SELECT {{ "DISTINCT " if not is_distinct }}{{ list.columns(feeds[0][1]) }}, {{ batch.applied | lit }} AS dv_applied_timestamp,
-    {{ batch.ids[0] }} AS dv_delivery_id, {{ unit.flow.source.record_source | lit }} AS dv_recordsource
-FROM (
+WITH dv_keys AS {{ "MATERIALIZED " if previous }}(
 {% for view, feed in feeds %}
     {{ "UNION ALL " if not loop.first }}SELECT {% for name, value in feed.items() %}{{ value }} AS {{ name | q }}{{ ", " if not loop.last }}{% endfor %}
 
-    FROM {{ view | rel }} WHERE dv_delivery_id = {{ batch.ids[0] }}
+    FROM {{ view | rel }} s WHERE dv_delivery_id = {{ batch.ids[0] }}
+{% if previous %}
+    AND {{ list.not_in_previous(view, previous, key_columns[loop.index0]) }}
+{% endif %}
 {% endfor %}
-) s
+)
+SELECT {{ "DISTINCT " if not is_distinct }}{{ list.columns(feeds[0][1]) }}, {{ batch.applied | lit }} AS dv_applied_timestamp,
+    {{ batch.ids[0] }} AS dv_delivery_id, {{ unit.flow.source.record_source | lit }} AS dv_recordsource
+FROM dv_keys s
 {% if batch.is_first %}
 WHERE TRUE
 {% else %}

@@ -4,9 +4,12 @@
 {% import "macros/observations.sql" as observe with context %}
 {% set satellite = t.satellite %}
 {% set hashkey = satellite.hashkey | q %}
-WITH dv_rows AS (
+WITH dv_rows AS {{ "MATERIALIZED " if previous }}(
     {{ evidence.staged(t) }}
     WHERE s.dv_delivery_id IN ({{ batch.ids | join(", ") }})
+{% if previous %}
+    AND {{ list.not_in_previous(names.staging(t.flow), previous, satellite.feed.key_columns, satellite.payload) }}
+{% endif %}
 ),
 dv_observed AS (
     {{ observe.single_rows(t, satellite, is_distinct) }}
@@ -21,7 +24,7 @@ FROM (
 ) o
 {% endif %}
 {% if not batch.is_first %}
-{% if batch.is_small and d.capabilities.indexes %}
+{% if (batch.is_small or previous) and d.capabilities.indexes %}
 LEFT JOIN LATERAL (
     SELECT v.dv_hashdiff FROM {{ t.target | rel }} v WHERE {{ list.same(satellite.key, "v", "o") }}
     ORDER BY v.dv_applied_timestamp DESC, v.dv_load_timestamp DESC LIMIT 1

@@ -2,7 +2,7 @@ import psycopg
 import pytest
 
 from tests.support import orders
-from tests.support.lab import CUSTOMERS, cli
+from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, cli
 
 pytestmark = pytest.mark.engines("postgres")
 
@@ -79,3 +79,31 @@ def test_a_writer_that_holds_its_lock_too_long_is_reported(lab):
         assert "Another writer" in lab.run(expect=1, jobs=3).failed[0].error
     lab.run(jobs=3)
     assert orders.statuses(lab) == [(1, "new")]
+
+
+def test_a_row_that_the_previous_snapshot_had_is_skipped_only_where_that_is_its_state(lab):
+    lab.manifest(FULL_CUSTOMERS.replace("[name, credit]", "[name]"))
+
+    def load(number, *lines):
+        lab.deliver(number, *lines, header="id,name,credit")
+        return lab.run()
+
+    load(1, "a,x,1", "b,y,1", "c,z,1")
+    second = load(2, "a,x,1", "b,,1", "c,new,trapped")
+    assert [unit.id for unit in second.units if "p.dv_delivery_id = 1" in (unit.sql or "")] == [
+        "hub_customer__customers",
+        "sat_profile",
+    ]
+    load(3, "a,x,1", "b,,1", "c,new,1", "d,w,1")
+    lab.cli("retract", "--delivery", "3", "--reason", "Wrong")
+    lab.run()
+    load(4, "a,x,1", "b,,1", "c,new,1", "d,w,1")
+    lab.edit("[name]", "[name, credit]")
+    load(5, "a,x,1", "b,,1", "c,new,1", "d,w,1")
+    assert lab.history() == {
+        "A": [(1, "x"), (5, "x")],
+        "B": [(1, "y"), (2, None), (5, None)],
+        "C": [(1, "z"), (4, "new"), (5, "new")],
+        "D": [(4, "w"), (5, "w")],
+    }
+    lab.assert_sound()
