@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from typing import Any
 from urllib.parse import quote
 
 from airflow.sdk import Asset, AssetWatcher
@@ -26,12 +27,12 @@ def asset_of(project: Project, table: str) -> Asset:
     )
 
 
-def arrival_asset(project: Project, source: str, warehouse: Warehouse, poll_seconds: float) -> Asset:
+def arrival_asset(project: Project, source: str, warehouse: Warehouse, **watching: Any) -> Asset:
     from dvflow.airflow.triggers import ArrivalTrigger
 
     if (where := warehouse.for_trigger()) is None:
         raise UsageError("A watcher's arguments are stored with the DAG, and db= holds a password", "Use conn_id=.")
-    trigger = ArrivalTrigger(manifest=str(project.path), source=source, poll_seconds=poll_seconds, **where)
+    trigger = ArrivalTrigger(manifest=str(project.path), source=source, **watching, **where)
     name = f"{project.name}.arrivals.{source}"
     return Asset(
         name=name,

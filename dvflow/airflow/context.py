@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -29,7 +31,7 @@ def run_options(context: Context, notifiers: Sequence[BaseNotifier], *, ddl: boo
     from dvflow.runtime.session import RunOptions
 
     given = {**context.get("params", {}), **(context["dag_run"].conf or {})}
-    channels = tuple(_channel(position, notifier, context) for position, notifier in enumerate(notifiers))
+    channels = tuple(_channel(notifier, context) for notifier in notifiers)
     return RunOptions(context["run_id"], given.get("jira_id") or None, _window(context, given), ddl, channels=channels)
 
 
@@ -64,20 +66,35 @@ def _next_tick(timetable: Any, moment: datetime) -> datetime:
         return moment + delta  # type: ignore[no-any-return]
     if expression := getattr(timetable, "expression", None):
         import pendulum
-        from croniter import croniter
+        from airflow.timetables.base import DataInterval, TimeRestriction
+        from airflow.timetables.trigger import CronTriggerTimetable
 
-        local = pendulum.instance(moment).in_timezone(timetable.timezone)
-        return croniter(expression.replace("@quarterly", "0 0 1 */3 *"), local).get_next(datetime)  # type: ignore[no-any-return]
+        following = CronTriggerTimetable(expression, timezone=timetable.timezone).next_dagrun_info(
+            last_automated_data_interval=DataInterval.exact(pendulum.instance(moment)),
+            restriction=TimeRestriction(None, None, catchup=True),
+        )
+        assert following is not None
+        return following.run_after
     raise UsageError(
         "This DAG's timetable gives a backfill run no interval", "Trigger a run with applied_from and applied_to."
     )
 
 
-def _channel(position: int, notifier: BaseNotifier, context: Context) -> Channel:
+def channel_name(notifier: BaseNotifier) -> str:
+    """The same in every DAG, and another for another receiver, since the ledger notes by it who has been told."""
+    settings = vars(notifier) | {name: getattr(notifier, name, None) for name in notifier.template_fields}
+    # Anything but plain data may print differently in each process.
+    plain = json.dumps(
+        {k: v for k, v in settings.items() if k[0] != "_"}, sort_keys=True, skipkeys=True, default=lambda _: None
+    )
+    return f"airflow {type(notifier).__name__} {hashlib.sha256(plain.encode()).hexdigest()[:8]}"
+
+
+def _channel(notifier: BaseNotifier, context: Context) -> Channel:
     def notify(alert: Alert) -> None:
         # A notifier renders its templates in place, and its own __call__ would swallow a failure.
         own, seen = copy.copy(notifier), {**context, "alert": alert}
         own.render_template_fields(seen)  # type: ignore[arg-type]
         own.notify(seen)  # type: ignore[arg-type]
 
-    return Channel(f"airflow {position} {type(notifier).__name__}", callback=notify)
+    return Channel(channel_name(notifier), callback=notify)

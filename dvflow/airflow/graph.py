@@ -10,11 +10,12 @@ from functools import reduce
 from operator import or_
 from typing import Any, Literal
 
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseNotifier, BaseOperator, Param, TaskGroup
 
 from dvflow.airflow.assets import arrival_asset, asset_of
 from dvflow.airflow.connections import Warehouse
-from dvflow.airflow.context import PARAMS
+from dvflow.airflow.context import PARAMS, channel_name
 from dvflow.airflow.operators import OPERATORS, HeldDeliveriesOperator, VaultOperator
 from dvflow.airflow.sensors import (
     DedupCoverageSensor,
@@ -30,6 +31,7 @@ from dvflow.plan.units import LandingUnit
 from dvflow.project import Database, Project
 
 Granularity = Literal["unit", "source", "vault"]
+_FOLLOWING_ONE_SOURCE = ("staging", "secondary_staging", "persistent_staging", "hub", "link", "satellite")
 
 
 @dataclass(kw_only=True)
@@ -52,6 +54,11 @@ class _Builder:
         known = [*OPERATORS, "sensor", "all"]
         for kind in set(self.operator_args) - set(known):
             raise UsageError(f"operator_args has the unknown kind '{kind}'", did_you_mean(kind, known))
+        if self.granularity != "unit" and (kinds := sorted(set(self.operator_args) & set(OPERATORS))):
+            raise UsageError(
+                f"operator_args has '{kinds[0]}', but at granularity '{self.granularity}' a task runs units of many kinds",
+                "Give the arguments under 'all', or use granularity='unit'.",
+            )
         self.warehouse = Warehouse(self.db, self.conn_id)
         self.units = self.project.plan(self.select, self.exclude)
 
@@ -77,22 +84,18 @@ class _Builder:
                 entries[group.id].set_upstream([tasks[id] for id in group.depends_on])
         landing = [tasks[group.id] for group in groups if any(isinstance(unit, LandingUnit) for unit in group.units)]
         if landing and self.fail_on_held:
-            HeldDeliveriesOperator(
-                task_id="held_deliveries", trigger_rule="none_failed", **self._arguments()
-            ).set_upstream(landing)
+            arguments = self._arguments(usual={"trigger_rule": "none_failed"})
+            HeldDeliveriesOperator(task_id="held_deliveries", **arguments).set_upstream(landing)
 
     def _tasks(self, group: Group, prefix: str) -> tuple[BaseOperator, BaseOperator]:
         """The task that the group's dependencies lead to, and the one that runs its units."""
         first = group.units[0]
         is_single = self.granularity == "unit"
         landing = first if isinstance(first, LandingUnit) and self.sensors and self.granularity != "vault" else None
-        chain = self._gates(landing, prefix) if landing else []
+        chain = self._gates(landing, prefix, is_root=not group.depends_on) if landing else []
         # A source that was skipped has no news, and what reads it may have other work.
-        follows_others = not chain and (
-            not is_single
-            or first.kind not in ("staging", "secondary_staging", "persistent_staging", "hub", "link", "satellite")
-        )
-        arguments = {"trigger_rule": "none_failed"} if follows_others else {}
+        follows_others = not is_single or first.kind not in _FOLLOWING_ONE_SOURCE
+        arguments = {"trigger_rule": "none_failed"} if follows_others and group.depends_on and not chain else {}
         task = (OPERATORS[first.kind] if is_single else VaultOperator)(
             task_id=prefix + group.id,
             project=self.project,
@@ -113,7 +116,7 @@ class _Builder:
             rejects.set_upstream(task)
         return (chain or [task])[0], task
 
-    def _gates(self, unit: LandingUnit, prefix: str) -> list[BaseOperator]:
+    def _gates(self, unit: LandingUnit, prefix: str, *, is_root: bool) -> list[BaseOperator]:
         source, wanted = unit.flow.source, list[tuple[type[VaultSensor], str, dict[str, Any]]]()
         if source.dedup:
             up_to = "{{ dag_run.run_after }}"
@@ -128,14 +131,14 @@ class _Builder:
             wanted.append((SchemaDriftSensor, "drift", {"source": source.name}))
         if source.is_kappa:
             wanted.append((StreamHasDataSensor, "stream", {"source": source.name, "skip_unless_ready": True}))
-        return [
-            self._sensor(
-                kind, f"{prefix}{name}_{source.name}", **own, trigger_rule="all_success" if position else "none_failed"
-            )
-            for position, (kind, name, own) in enumerate(wanted)
-        ]
+        gates: list[VaultSensor] = []
+        for kind, name, own in wanted:
+            rule = "all_success" if gates or is_root else "none_failed"
+            gates.append(gate := self._sensor(kind, f"{prefix}{name}_{source.name}", **own, trigger_rule=rule))
+            gate._is_gate = True
+        return list(gates)
 
-    def _sensor(self, kind: type[VaultSensor], task_id: str, **own: Any) -> BaseOperator:
+    def _sensor(self, kind: type[VaultSensor], task_id: str, **own: Any) -> VaultSensor:
         shared: dict[str, Any] = {
             "project": self.project,
             "db": self.db,
@@ -170,9 +173,14 @@ class VaultDag(DAG):
             sources = [unit.source for unit in builder.units if isinstance(unit, LandingUnit)]
             if not sources:
                 raise UsageError("The selection has no source to watch", "Select a landing unit.")
-            kwargs["schedule"] = reduce(
-                or_, (arrival_asset(project, name, builder.warehouse, watch_seconds) for name in sources)
-            )
+            watching = {
+                "poll_seconds": watch_seconds,
+                "select": builder.select,
+                "exclude": builder.exclude,
+                "channels": list(map(channel_name, builder.notifiers)),
+            }
+            assets = (arrival_asset(project, name, builder.warehouse, **watching) for name in sources)
+            kwargs["schedule"] = reduce(or_, assets)
             kwargs.setdefault("max_active_runs", 1)
         super().__init__(dag_id, **{"catchup": False, "tags": {"dvflow"}, **kwargs})
         with self:
@@ -189,7 +197,7 @@ class VaultTaskGroup(TaskGroup):
     - `granularity`: a task for each "unit", for each "source", or one for the whole "vault".
     - `operator_args`: by kind of unit, "sensor" or "all", arguments such as a pool, retries or callbacks.
     - `notifiers`: Airflow notifiers, which are given each alert as `{{ alert }}`.
-    - `sensors`, `fail_on_held`, `ddl`: set False to leave out the sensors, the last task, or all DDL.
+    - `sensors`, `fail_on_held`, `ddl`: set False to leave out the sensors, the task that fails on a hold, or all DDL.
     """
 
     def __init__(self, group_id: str = "", *, project: Project, **kwargs: Any) -> None:
@@ -198,3 +206,6 @@ class VaultTaskGroup(TaskGroup):
         super().__init__(group_id=group_id or project.name, **kwargs)
         with self:
             builder.build(self)
+            # What follows a group waits for its leaves, and would be skipped with a source or a sensor that is.
+            leaves = list(self.get_leaves())
+            EmptyOperator(task_id="done", trigger_rule="none_failed").set_upstream(leaves)

@@ -54,6 +54,8 @@ class VaultOperator(BaseOperator):
                 self._session, self._address = session, session.address
                 result = run_units(session, self.units)
             self._report(context, result)
+            if result.held:
+                context["ti"].xcom_push("held", [held.path for held in result.held])
             if result.failed:
                 kind = TransientError if any(unit.is_transient for unit in result.failed) else DvflowError
                 raise kind("; ".join(f"{unit.id}: {unit.error}" for unit in result.failed))
@@ -177,9 +179,9 @@ class HeldDeliveriesOperator(BaseOperator):
     """Fails the run while a delivery is held, as exit status 3 does. No load waits for it."""
 
     def execute(self, context: Context) -> None:
-        reports = (context["ti"].xcom_pull(task_ids=task_id) for task_id in sorted(self.upstream_task_ids))
+        reports = (context["ti"].xcom_pull(task_ids=task_id, key="held") for task_id in sorted(self.upstream_task_ids))
         with without_vain_retries():
-            if held := [path for report in reports if report for path in report["held"]]:
+            if held := [path for report in reports for path in report or ()]:
                 raise DvflowError(f"Held: {', '.join(held)}", "The landing task's log gives each cause and its remedy.")
 
 

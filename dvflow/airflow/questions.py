@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 def ask(session: Session, project: Project, question: dict[str, Any]) -> dict[str, Any] | None:
     """None while the sensor must go on waiting. Otherwise its XCom value."""
     from dvflow.runtime import probes
+    from dvflow.runtime.waiting import source_waiting
 
     if question["probe"] == "coverage":
         up_to = utc(question["up_to"]) if question["up_to"] else None
@@ -22,12 +23,16 @@ def ask(session: Session, project: Project, question: dict[str, Any]) -> dict[st
         return {"as_of": str(found.as_of)} if found.is_covered else None
     (flow,) = project._flows(question["source"])
     if question["probe"] == "stream":
-        return {"has_data": True} if probes.waiting(session, flow, question["unit"]).has_work else None
+        own = [unit for unit in project.units if unit.source in (flow.source.name, f"dedup_{flow.source.dedup}")]
+        units = [unit for unit in own if question["unit"] in (None, unit.id)]
+        return {"has_data": True} if source_waiting(session, flow, units).has_work else None
     if question["probe"] == "rejects":
         mart = probes.error_mart(session, flow)
         is_met = bool(mart.open_rejects) == (question["until"] == "rejects")
         return {"open_rejects": mart.open_rejects, "record_ids": list(mart.record_ids)} if is_met else None
     drift = probes.schema_drift(session, flow)
+    if drift.breaking and question["is_gate"] and probes.has_other_work(session, flow):
+        return {"new_columns": [], "held": [str(flow.source.table)]}  # the landing task records the hold
     if drift.breaking and question["on_breaking"] == "fail":
         probes.note_breaking_change(session, flow, drift.breaking)
         raise DvflowError(f"Source '{flow.source.name}' cannot load. {drift.breaking}")

@@ -12,7 +12,8 @@ from airflow.sdk.exceptions import AirflowSkipException
 from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.context import run_options, without_vain_retries
 from dvflow.airflow.questions import ask
-from dvflow.errors import DvflowError
+from dvflow.errors import DvflowError, UsageError, did_you_mean
+from dvflow.plan.derive import consumers
 from dvflow.project import Database, Project
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class VaultSensor(BaseSensorOperator):
             notifiers,
         )
         self.skip_unless_ready = skip_unless_ready
+        self._is_gate = False  # whether the source's own tasks wait for it
 
     def question(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -94,7 +96,7 @@ class SchemaDriftSensor(VaultSensor):
         self.source, self.on_breaking = source, on_breaking
 
     def question(self) -> dict[str, Any]:
-        return {"probe": "drift", "source": self.source, "on_breaking": self.on_breaking}
+        return {"probe": "drift", "source": self.source, "on_breaking": self.on_breaking, "is_gate": self._is_gate}
 
 
 class StreamHasDataSensor(VaultSensor):
@@ -102,7 +104,9 @@ class StreamHasDataSensor(VaultSensor):
 
     def __init__(self, *, source: str, unit: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.project._flows(source)
+        known = [one.id for one in consumers(*self.project._flows(source))]
+        if unit and unit not in known:
+            raise UsageError(f"Source '{source}' has no loader '{unit}'", did_you_mean(unit, known))
         self.source, self.unit = source, unit
 
     def question(self) -> dict[str, Any]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow.triggers.base import BaseEventTrigger, BaseTrigger, TriggerEvent
@@ -13,6 +15,10 @@ from asgiref.sync import sync_to_async
 from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.questions import ask
 from dvflow.errors import DvflowError, TransientError
+from dvflow.model.alerting import Channel
+from dvflow.plan.derive import landing_unit
+from dvflow.plan.selection import Selectors, units_after
+from dvflow.plan.units import DedupUnit
 from dvflow.project import Project
 
 if TYPE_CHECKING:
@@ -24,8 +30,11 @@ _POLLS_BEFORE_REPEATING = 10
 
 async def _poll(arguments: dict[str, Any], probe: Callable[[Session, Project], T]) -> T:
     def blocking() -> T:
+        from dvflow.runtime.session import RunOptions
+
         project = Project.load(arguments["manifest"])
-        with Warehouse(arguments["db"], arguments["conn_id"]).session(project) as session:
+        options = RunOptions(channels=tuple(map(Channel, arguments.get("channels", ()))))
+        with Warehouse(arguments["db"], arguments["conn_id"]).session(project, options) as session:
             return probe(session, project)
 
     return await sync_to_async(blocking, thread_sensitive=False)()
@@ -68,9 +77,23 @@ class ProbeTrigger(BaseTrigger):
 
 
 class ArrivalTrigger(BaseEventTrigger):
-    """Fires whenever a source has something new. Work that stays undone, as after a failed run, fires it again."""
+    """Fires whenever a source has something new, or an alert that only a task can send.
 
-    def __init__(self, *, manifest: str, db: str | None, conn_id: str | None, source: str, poll_seconds: float) -> None:
+    Work that stays undone, as after a failed run, fires it again, at ever longer intervals.
+    """
+
+    def __init__(
+        self,
+        *,
+        manifest: str,
+        db: str | None,
+        conn_id: str | None,
+        source: str,
+        poll_seconds: float,
+        select: Selectors = None,
+        exclude: Selectors = None,
+        channels: Sequence[str] = (),
+    ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._arguments: dict[str, Any] = {
             "manifest": manifest,
@@ -78,26 +101,44 @@ class ArrivalTrigger(BaseEventTrigger):
             "conn_id": conn_id,
             "source": source,
             "poll_seconds": poll_seconds,
+            "select": select,
+            "exclude": exclude,
+            "channels": list(channels),
         }
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         return f"{__name__}.ArrivalTrigger", self._arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        from dvflow.runtime import probes
+        from dvflow.runtime.waiting import pause_after
 
-        source, pause = self._arguments["source"], self._arguments["poll_seconds"]
-        announced, announced_at = None, 0.0
-        while True:
+        pause = self._arguments["poll_seconds"]
+        announced, announced_at, tries = None, 0.0, 0
+        for number in count():
+            looks_for_alerts = number % _POLLS_BEFORE_REPEATING == 0
             try:
-                found = await _poll(
-                    self._arguments, lambda session, project: probes.waiting(session, project._flows(source)[0])
-                )
+                token = await _poll(self._arguments, partial(self._reason, looks_for_alerts=looks_for_alerts))
             except DvflowError as error:
                 self.log.warning("%s", error)
             else:
-                is_forgotten = time.monotonic() - announced_at > pause * _POLLS_BEFORE_REPEATING
-                if found.has_work and (found.token != announced or is_forgotten):
-                    announced, announced_at = found.token, time.monotonic()
-                    yield TriggerEvent({"source": source})
+                is_due = time.monotonic() - announced_at > pause_after(tries, pause * _POLLS_BEFORE_REPEATING)
+                if token and (token != announced or is_due):
+                    tries = tries + 1 if token == announced else 1
+                    announced, announced_at = token, time.monotonic()
+                    yield TriggerEvent({"source": self._arguments["source"]})
+                elif not token and looks_for_alerts:
+                    announced = None
             await asyncio.sleep(pause)
+
+    def _reason(self, session: Session, project: Project, *, looks_for_alerts: bool) -> str | None:
+        """A token of what a run would have to do."""
+        from dvflow.runtime.alerts import has_due_alerts
+        from dvflow.runtime.waiting import source_waiting
+
+        (flow,) = project._flows(self._arguments["source"])
+        chosen = project.plan(self._arguments["select"], self._arguments["exclude"])
+        following = units_after(chosen, landing_unit(flow).id)
+        units = [unit for unit in chosen if unit.id in following or isinstance(unit, DedupUnit)]
+        if (found := source_waiting(session, flow, units)).has_work:
+            return found.token
+        return "alerts" if looks_for_alerts and has_due_alerts(session, flow) else None

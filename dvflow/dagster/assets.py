@@ -10,6 +10,8 @@ from dvflow.plan.selection import Selectors
 from dvflow.project import Project
 
 BLOCKING = ("coverage",)
+# A run with this tag loads all that is pending. Its partition only says where Dagster records it.
+ALL_PENDING = "dvflow/all_pending"
 
 
 def vault_assets(
@@ -21,15 +23,17 @@ def vault_assets(
     blocking: Sequence[str] = BLOCKING,
     partitions_def: dg.TimeWindowPartitionsDefinition | None = None,
     resource_key: str = "vault",
+    fail_on_held: bool = True,
     **arguments: Any,
 ) -> dg.AssetsDefinition:
     """One asset for each table, any subset of which can be materialized. It needs a `VaultResource`.
 
     `translator(spec, units)` may change any asset's spec, its key included. `blocking` names the checks that stop an
-    asset's dependants. A partition is a window of applied time. Other arguments go to `multi_asset`.
+    asset's dependants. A partition is a window of applied time. With `fail_on_held`, a run that leaves a delivery held
+    fails once all else has loaded. Other arguments go to `multi_asset`.
     """
     tables = vault_tables(project, project.plan(select, exclude), translator, blocking)
-    return assets_of(project, tables, partitions_def, resource_key, arguments)
+    return assets_of(project, tables, partitions_def, resource_key, arguments, fail_on_held=fail_on_held)
 
 
 def assets_of(
@@ -38,6 +42,8 @@ def assets_of(
     partitions_def: dg.TimeWindowPartitionsDefinition | None,
     resource_key: str,
     arguments: dict[str, Any],
+    *,
+    fail_on_held: bool,
 ) -> dg.AssetsDefinition:
     usual: dict[str, Any] = {
         "name": f"{python_name(project)}_vault",
@@ -55,7 +61,9 @@ def assets_of(
     def load(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from dvflow.dagster.execution import execute
 
-        yield from execute(context, project, tables, getattr(context.resources, resource_key))
+        yield from execute(
+            context, project, tables, getattr(context.resources, resource_key), fail_on_held=fail_on_held
+        )
 
     return load
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import dagster as dg
 
-from dvflow.dagster.assets import BLOCKING, assets_of, python_name
+from dvflow.dagster.assets import ALL_PENDING, BLOCKING, assets_of, python_name
 from dvflow.dagster.resource import VaultResource
 from dvflow.dagster.sensors import Sensors
 from dvflow.dagster.specs import Translator, vault_tables
@@ -27,11 +27,12 @@ def vault_definitions(
     blocking: Sequence[str] = BLOCKING,
     partitions_def: dg.TimeWindowPartitionsDefinition | None = None,
     resource_key: str = "vault",
+    fail_on_held: bool = True,
     **arguments: Any,
 ) -> dg.Definitions:
     """What `vault_assets` gives, with its resource, a job, the sensors, and a cron `schedule` if one is given."""
     tables = vault_tables(project, project.plan(select, exclude), translator, blocking)
-    assets = assets_of(project, tables, partitions_def, resource_key, arguments)
+    assets = assets_of(project, tables, partitions_def, resource_key, arguments, fail_on_held=fail_on_held)
     job = dg.define_asset_job(
         f"{python_name(project)}_load", dg.AssetSelection.assets(assets), description="Loads all that is pending."
     )
@@ -58,6 +59,7 @@ class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
     blocking: list[str] = list(BLOCKING)  # noqa: RUF012 - pydantic copies it
     sensors_running: bool = False
     ddl: bool = True
+    fail_on_held: bool = True
     resource_key: str = "vault"
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
@@ -80,6 +82,7 @@ def _setting(db: Database) -> str | None:
 
 def _schedule(job: Any, cron: str, partitions: dg.TimeWindowPartitionsDefinition | None) -> dg.ScheduleDefinition:
     def request(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        return dg.RunRequest(partition_key=partitions.get_last_partition_key() if partitions else None)
+        key = partitions.get_last_partition_key() if partitions else None
+        return dg.RunRequest(partition_key=key, tags={ALL_PENDING: "true"})
 
     return dg.ScheduleDefinition(name=f"{job.name}_schedule", job=job, cron_schedule=cron, execution_fn=request)

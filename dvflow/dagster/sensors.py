@@ -3,14 +3,15 @@ import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from dvflow.dagster.assets import python_name
+from dvflow.dagster.assets import ALL_PENDING, python_name
 from dvflow.dagster.specs import Table
-from dvflow.plan.units import DedupUnit, LandingUnit, Unit
+from dvflow.plan.selection import only_units, units_after
+from dvflow.plan.units import DedupUnit, LandingUnit, MartUnit, Unit
 from dvflow.project import Project
 
 if TYPE_CHECKING:
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
 
 _WATCHED, _TOKEN = "dvflow/watched", "dvflow/token"
 _TICKS_BEFORE_REPEATING = 2
+_TRIES_COUNTED = 12
+
+
+def _is_derived(unit: Unit) -> bool:
+    return isinstance(unit, MartUnit) or unit.kind == "business_vault"
 
 
 @dataclass(frozen=True)
@@ -64,49 +70,61 @@ class Sensors:
         def request(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             # A source whose run is under way is not asked, which would wait for that run's DuckDB file.
             units = [table.units[0] for table in tables if not self._is_running(context, table.units[0])]
+            chosen = only_units(self.project.units, {unit.id for table in self.tables for unit in table.units})
+            # What several sources lead to is asked for once, and not while a run may be on its way there.
+            taken = {one.id for one in chosen if len(units) < len(tables) and _is_derived(one)}
+            requests: list[dg.RunRequest] = []
             with self._session(context) as session:
-                requests = [one for unit in units for one in self._requests(context, session, unit)]
+                for unit in units:
+                    following = units_after(chosen, unit.id)
+                    watched = [one for one in chosen if one.id in following - taken]
+                    requests += self._requests(context, session, unit, watched, following)
+                    taken |= {one.id for one in watched if _is_derived(one)}
             return dg.SensorResult(requests) if requests else dg.SensorResult(skip_reason="Nothing new")
 
         sensor: dg.SensorDefinition = self._sensor(name, description, job=self.job)(request)
         return sensor
 
-    def _requests(self, context: dg.SensorEvaluationContext, session: "Session", unit: Unit) -> Iterator[dg.RunRequest]:
-        """They carry no run key, which a failed run would use up. The latest run for the same work decides instead."""
-        from dvflow.runtime import probes
+    def _requests(
+        self,
+        context: dg.SensorEvaluationContext,
+        session: "Session",
+        unit: Unit,
+        watched: Sequence[Unit],
+        following: set[str],
+    ) -> Iterator[dg.RunRequest]:
+        """They carry no run key, which a failed run would use up. The runs for the same work decide instead."""
+        from dvflow.runtime import waiting
 
         if isinstance(unit, DedupUnit):
-            found = probes.dedup_waiting(session, unit.entry)
+            found = waiting.dedup_waiting(session, unit.entry, watched)
         else:
             assert isinstance(unit, LandingUnit)
-            found = probes.waiting(session, unit.flow, with_dedup=False)
+            found = waiting.source_waiting(session, unit.flow, watched)
         if not found.has_work:
             return
         tags = {_WATCHED: f"{self.project.name}.{unit.id}", _TOKEN: found.token}
-        for record in context.instance.get_run_records(dg.RunsFilter(tags=tags), limit=1):
-            if time.time() - (record.end_time or 0) < self.seconds * _TICKS_BEFORE_REPEATING:
+        if tried := context.instance.get_run_records(dg.RunsFilter(tags=tags), limit=_TRIES_COUNTED):
+            pause = waiting.pause_after(len(tried), self.seconds * _TICKS_BEFORE_REPEATING)
+            if time.time() - (tried[0].end_time or 0) < pause:
                 return
-        downstream = {one.target for one in self.project.plan(f"{unit.id}+")}
-        keys = [table.spec.key for table in self.tables if table.units[0].target in downstream]
-        for partition in self._partitions(session, unit):
-            yield dg.RunRequest(asset_selection=keys, tags=tags, partition_key=partition)
+        keys = [table.spec.key for table in self.tables if any(one.id in following for one in table.units)]
+        for partition in self._partitions(session, unit, watched):
+            yield dg.RunRequest(asset_selection=keys, tags=tags | {ALL_PENDING: "true"}, partition_key=partition)
 
-    def _partitions(self, session: "Session", unit: Unit) -> list[str | None]:
-        """A delivery asks for its own. One whose time is not known until it has landed asks for the latest."""
-        from dvflow.runtime import probes
+    def _partitions(self, session: "Session", unit: Unit, watched: Sequence[Unit]) -> list[str | None]:
+        """A delivery asks for its own. Work that has none, or whose time is not known yet, asks for the latest."""
+        from dvflow.runtime.waiting import waiting_times
 
         if (partitions := self.partitions_def) is None:
             return [None]
-        times: list[datetime | None] = (
-            probes.waiting_times(session, unit.flow) if isinstance(unit, LandingUnit) else [None]
-        )
-        keys = (
-            partitions.get_partition_key_for_timestamp(one.replace(tzinfo=UTC).timestamp())
-            if one
-            else partitions.get_last_partition_key()
-            for one in times
-        )
-        return [key for key in dict.fromkeys(keys) if key and partitions.has_partition_key(key)]
+        times = waiting_times(session, unit.flow, watched) if isinstance(unit, LandingUnit) else []
+        first, last = partitions.get_first_partition_window(), partitions.get_last_partition_window()
+        if first is None or last is None:
+            return []
+        moments = (one and one.replace(tzinfo=UTC) for one in times or [None])
+        inside = (one if one and first.start <= one < last.end else last.start for one in moments)
+        return list(dict.fromkeys(partitions.get_partition_key_for_timestamp(one.timestamp()) for one in inside))
 
     def _is_running(self, context: dg.SensorEvaluationContext, unit: Unit) -> bool:
         statuses = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]

@@ -49,7 +49,7 @@ def derive_units(vault: Vault) -> tuple[Unit, ...]:
             further += _reviewing_hubs(vault, unit.flow)
         return replace(unit, depends_on=tuple(dict.fromkeys(further))) if further else unit
 
-    return _in_order([linked(unit) for unit in units])
+    return in_dependency_order([linked(unit) for unit in units])
 
 
 def tables_read(units: Sequence[Unit]) -> dict[str, list[Relation]]:
@@ -87,7 +87,7 @@ def _reviewing_hubs(vault: Vault, flow: Flow) -> tuple[str, ...]:
     return tuple(dict.fromkeys(loader_id(vault.flows[feed.source.name], feed.hub) for feed in trusted))
 
 
-def _in_order(units: list[Unit]) -> tuple[Unit, ...]:
+def in_dependency_order(units: list[Unit]) -> tuple[Unit, ...]:
     """The manifest's order, as far as dependencies allow."""
     by_id, ordered = {unit.id: unit for unit in units}, dict[str, Unit]()
     stack = list(reversed(units))

@@ -29,6 +29,15 @@ def only_units(units: Sequence[Unit], chosen: set[str]) -> tuple[Unit, ...]:
     return tuple(replace(unit, depends_on=nearest_chosen[unit.id]) for unit in units if unit.id in chosen)
 
 
+def units_after(units: Sequence[Unit], unit_id: str) -> set[str]:
+    """That unit, and all that depend on it. `units` are in running order."""
+    found = {unit_id}
+    for unit in units:
+        if found.intersection(unit.depends_on):
+            found.add(unit.id)
+    return found
+
+
 def _match_any(units: Sequence[Unit], selectors: Selectors) -> set[str]:
     text = selectors if isinstance(selectors, str) else " ".join(selectors or ())
     matched: set[str] = set()

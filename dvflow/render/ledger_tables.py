@@ -29,6 +29,7 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 ("source", "arrival_id"),
                 *required(source=TEXT, arrival_id=INTEGER, path=TEXT, status=TEXT, run_id=TEXT, seen_at=TIMESTAMP),
                 *nullable(signature=TEXT, digest=TEXT, applied_timestamp=TIMESTAMP, delivery_id=INTEGER, reason=TEXT),
+                *nullable(held_under=TEXT),
             ),
             table(
                 "deliveries",

@@ -29,11 +29,9 @@ _TITLES: dict[AlertKind, str] = {
 
 def send_alerts(session: Session, flow: Flow) -> list[str]:
     """Returns a warning for each channel that could not be told."""
-    everyone = (*session.vault.channels, *session.options.channels)
-    channels = [one for one in everyone if flow.source.name in (one.sources or (flow.source.name,))]
     warnings: dict[str, str] = {}
     for kind in get_args(AlertKind):
-        listening = [one for one in channels if kind in (one.kinds or (kind,))]
+        listening = _listening(session, flow, kind)
         try:
             if listening and (found := session.retrying(partial(notices, session, flow, kind))):
                 for channel in (one for one in listening if one.name not in warnings):
@@ -50,6 +48,20 @@ def send_alerts_if_deployed(session: Session, flow: Flow) -> list[str]:
     return (
         send_alerts(session, flow) if has_channels and session.address.exists and deploy.latest(session, flow) else []
     )
+
+
+def has_due_alerts(session: Session, flow: Flow) -> bool:
+    return any(
+        _due(session, flow, channel, kind, found)[0]
+        for kind in get_args(AlertKind)
+        if (listening := _listening(session, flow, kind)) and (found := notices(session, flow, kind))
+        for channel in listening
+    )
+
+
+def _listening(session: Session, flow: Flow, kind: AlertKind) -> list[Channel]:
+    name, everyone = flow.source.name, (*session.vault.channels, *session.options.channels)
+    return [one for one in everyone if name in (one.sources or (name,)) and kind in (one.kinds or (kind,))]
 
 
 def _tell(session: Session, flow: Flow, channel: Channel, kind: AlertKind, found: list[Notice]) -> str | None:

@@ -41,7 +41,9 @@ class Arrivals:
     def record(self, *arrivals: Arrival) -> None:
         """Once per transaction, after `refresh`. It is not remembered here until it is read back, committed."""
         ledger = self._session.ledger
-        news = [new for new in arrivals if replace(self.latest.get(new.path, _NOTHING), arrival_id=0) != new]
+        digest = self._session.vault.digest
+        stamped = (replace(one, held_under=digest if one.status == "held" else None) for one in arrivals)
+        news = [new for new in stamped if replace(self.latest.get(new.path, _NOTHING), arrival_id=0) != new]
         if news:
             shared = {"source": self._source, "run_id": ledger.run_id, "seen_at": ledger.engine.now()}
             numbered = (replace(new, arrival_id=id) for id, new in enumerate(news, self._last_id + 1))

@@ -43,6 +43,7 @@ def source_drift(session: Session, flow: Flow) -> Drift:
     drift, declared = Drift(source.name), columns_by_key(source)
     own = {header_key(name) for name in technical_columns(flow)}
     before: dict[str, tuple[str, str]] | None = None
+    misfits, were_misfits = _retyped_text(session, flow), set[str]()
     for delivery_id, path, landed_at, stored in ledger.rows(
         "SELECT delivery_id, path, landed_at, header FROM {deliveries}"
         " WHERE source = {source} AND kind IN ('file', 'table') ORDER BY delivery_id",
@@ -61,9 +62,11 @@ def source_drift(session: Session, flow: Flow) -> Drift:
                 drift.changes.append(ColumnChange("removed", name, delivery_id, path))
             elif type and now[key][1] and type != now[key][1]:
                 drift.changes.append(ColumnChange("retyped", name, delivery_id, path, f"{type} to {now[key][1]}"))
+        misfitting = misfits.get(delivery_id, [])
+        drift.changes += [change for change in misfitting if change.column not in were_misfits]
+        were_misfits = {change.column for change in misfitting}
         _count(drift, f"source {source.name}", landed_at, len(header))
         before = now
-    drift.changes = sorted(drift.changes + _retyped_text(session, flow), key=lambda change: change.delivery_id)
     query = "SELECT deployed_at, definition FROM {deployments} WHERE source = {source} ORDER BY revision"
     for deployed_at, definition in ledger.rows(query, source=source.name):
         for table, payload in Definition.parse(definition).payloads.items():
@@ -77,7 +80,7 @@ def _identity(flow: Flow, header: str) -> str:
     return header_key(column.name if column else header)
 
 
-def _retyped_text(session: Session, flow: Flow) -> list[ColumnChange]:
+def _retyped_text(session: Session, flow: Flow) -> dict[int, list[ColumnChange]]:
     """Text has no types, so a column counts as retyped when most of a delivery fails its declared one."""
     found = session.ledger.rows(
         "SELECT d.delivery_id, d.path, r.error_reason FROM {deliveries} d"
@@ -86,10 +89,11 @@ def _retyped_text(session: Session, flow: Flow) -> list[ColumnChange]:
         " GROUP BY d.delivery_id, d.path, r.error_reason, d.rows_read HAVING COUNT(*) > 1 AND COUNT(*) * 2 > d.rows_read",
         source=flow.source.name,
     )
-    reasons = ((id, path, *reason.rpartition(" is not ")[::2]) for id, path, reason in found)
-    return [
-        ColumnChange("retyped", column, id, path, f"most values are not {what}") for id, path, column, what in reasons
-    ]
+    changes: dict[int, list[ColumnChange]] = {}
+    for id, path, reason in sorted(found):
+        column, _, what = reason.rpartition(" is not ")
+        changes.setdefault(id, []).append(ColumnChange("retyped", column, id, path, f"most values are not {what}"))
+    return changes
 
 
 def _braced(sql: str) -> str:

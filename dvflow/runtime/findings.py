@@ -48,18 +48,19 @@ def _rejects(session: Session, flow: Flow) -> Iterator[Notice]:
 
 
 def _held(session: Session, flow: Flow) -> Iterator[Notice]:
-    for held in Arrivals(session, flow.source.name).held:
+    arrivals = Arrivals(session, flow.source.name)
+    for held in arrivals.held:
+        # A path that has loaded since it was last held is held anew.
+        since = settled.arrival_id if (settled := arrivals.settled.get(held.path)) else 0
+        key = hashlib.sha256(f"{held.path} {since} {held.digest or held.reason}".encode()).hexdigest()[:32]
         # The cause may quote a header, and a file that lacks one starts with a row of values.
-        key = hashlib.sha256(f"{held.path}{held.digest}{held.digest or held.reason}".encode()).hexdigest()[:32]
         yield Notice(key, f"{held.path} is held. `dvflow status` gives the cause and the remedy.")
 
 
 def _drift(session: Session, flow: Flow) -> Iterator[Notice]:
-    seen = set()
     for change in source_drift(session, flow).changes:
-        if (key := f"{change.change} {change.column} {change.detail}") not in seen:
-            seen.add(key)
-            yield Notice(key, f"The column {change}", stays=False)
+        key = f"{change.delivery_id} {change.change} {change.column} {change.detail}"
+        yield Notice(key, f"The column {change}", stays=False)
 
 
 def _overdue(session: Session, flow: Flow) -> Iterator[Notice]:

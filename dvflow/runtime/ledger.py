@@ -47,6 +47,7 @@ class Arrival:
     applied_timestamp: datetime | None = None
     delivery_id: int | None = None
     reason: str | None = None
+    held_under: str | None = None  # the manifest's digest
     arrival_id: int = 0
 
 

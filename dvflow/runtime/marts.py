@@ -40,6 +40,11 @@ def refresh(session: Session, mart: Mart, result: UnitResult) -> None:
     session.retrying(lambda: _refresh(session, deployed(session, mart), result))
 
 
+def unseen_inputs(session: Session, mart: Mart) -> str | None:
+    state, marks = _state(session, mart), _marks(session, mart)
+    return None if state and state.marks == marks else repr(sorted(marks.items()))
+
+
 def deployed(session: Session, mart: Mart) -> MartSql:
     """A mart whose definition changed is made anew: all that it holds can be derived again."""
     foundation.ensure_ledger(session)
@@ -84,9 +89,7 @@ def deploy_inputs(session: Session, tables: tuple[Relation, ...]) -> None:
 
 def _refresh(session: Session, sql: MartSql, result: UnitResult) -> None:
     engine, mart = session.engine, sql.mart
-    marks, before = last_changes(session, mart.inputs), _state(session, mart)
-    if isinstance(mart, Pit | Bridge) and (delivered := _newest_delivery(session, mart)):
-        marks[_DELIVERED] = delivered
+    marks, before = _marks(session, mart), _state(session, mart)
     if before and before.marks == marks:
         return
     if sql.is_dynamic:
@@ -110,6 +113,13 @@ def _refresh(session: Session, sql: MartSql, result: UnitResult) -> None:
         _save(session, mart, _State(sql.fingerprint, marks, written_to))
         _record(session, mart, written)
     result.count(0, written, written)
+
+
+def _marks(session: Session, mart: Mart) -> dict[str, datetime]:
+    marks = last_changes(session, mart.inputs)
+    if isinstance(mart, Pit | Bridge) and (delivered := _newest_delivery(session, mart)):
+        marks[_DELIVERED] = delivered
+    return marks
 
 
 def _newest_delivery(session: Session, mart: Mart) -> datetime | None:

@@ -1,37 +1,24 @@
-"""The questions that sensors and asset checks ask. Each is wrapped once for each orchestrator."""
+"""The questions that sensors and asset checks ask of a source's health. Each is wrapped once for each orchestrator."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from dvflow.errors import DvflowError, HeldError, TransientError
+from dvflow.errors import HeldError
 from dvflow.intake.header import match_header
-from dvflow.intake.timestamps import applied_timestamp
-from dvflow.model import names
 from dvflow.model.dedup import INGESTED_AT, Dedup
 from dvflow.model.vault import Flow
-from dvflow.plan.derive import consumers, loaders
-from dvflow.runtime import deploy, streams
+from dvflow.plan.derive import consumers
+from dvflow.runtime import deploy
 from dvflow.runtime.alerts import send_alerts_if_deployed
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.dedup import state
 from dvflow.runtime.findings import notices
 from dvflow.runtime.land_files import source_files, unsettled
-from dvflow.runtime.land_tables import hold_table, new_columns, source_columns, table_signature
+from dvflow.runtime.land_tables import hold_table, new_columns, source_columns
 from dvflow.runtime.rejects import count_open
 from dvflow.runtime.session import Session
-from dvflow.runtime.status import not_landed, source_status
-
-
-@dataclass(frozen=True)
-class Waiting:
-    """`token` changes when more has arrived, or some has been loaded."""
-
-    has_work: bool
-    token: str
 
 
 @dataclass(frozen=True)
@@ -70,49 +57,6 @@ def is_deployed(session: Session, flow: Flow) -> bool:
     return session.address.exists and deploy.latest(session, flow) is not None
 
 
-def waiting(session: Session, flow: Flow, unit_id: str | None = None, *, with_dedup: bool = True) -> Waiting:
-    """Whether the source, or one of its loaders, has anything to do.
-
-    For a stream it asks SYSTEM$STREAM_HAS_DATA and repeats fixed ledger queries, which Snowflake answers from its
-    result cache, and never the catalog, which needs a warehouse. Whatever makes it fail is work too: the unit then
-    deploys what is missing, or says what is wrong.
-    """
-    entries = [
-        entry for entry in session.vault.dedups if entry.name == flow.source.dedup and with_dedup and not unit_id
-    ]
-    for found in (dedup_waiting(session, entry) for entry in entries):
-        if found.has_work:
-            return found
-    return _or_failing(session, lambda: _waiting(session, flow, unit_id))
-
-
-def dedup_waiting(session: Session, entry: Dedup) -> Waiting:
-    def ask() -> Waiting:
-        rows = int(session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(entry.table)}"))
-        found = state.read(session, entry)
-        return Waiting(found is None or found.as_of is None or found.raw_rows != rows, f"{rows} rows")
-
-    return _or_failing(session, ask)
-
-
-def waiting_times(session: Session, flow: Flow) -> list[datetime | None]:
-    """An applied time of each delivery that waits. None stands for those that cannot be told before they land."""
-    times: list[datetime | None] = []
-    fresh = set(source_status(session, flow).not_landed)
-    for file in (file for file in source_files(session, flow) if file.name in fresh) if not flow.source.table else ():
-        try:
-            times.append(applied_timestamp(file, flow.source))
-        except HeldError:
-            times.append(None)
-    times += [None] * bool(fresh and flow.source.table)
-    if is_deployed(session, flow):
-        pending = set().union(
-            *session.ledger.unconsumed(flow.source.name, [unit.id for unit in consumers(flow)]).values()
-        )
-        times += [one.applied_from for one in session.ledger.deliveries(flow.source.name) if one.delivery_id in pending]
-    return times
-
-
 def schema_drift(session: Session, flow: Flow) -> SchemaDrift:
     """Of a table as it is now, or of the files that have yet to land and the latest that has."""
     if flow.source.table:
@@ -132,6 +76,12 @@ def schema_drift(session: Session, flow: Flow) -> SchemaDrift:
         except HeldError:
             held.append(file.name)
     return SchemaDrift(tuple(dict.fromkeys(found)), held=tuple(held))
+
+
+def has_other_work(session: Session, flow: Flow) -> bool:
+    """Whether a source whose table cannot be read still has something to deploy, or landed deliveries to load."""
+    units = [unit.id for unit in consumers(flow)]
+    return not is_deployed(session, flow) or bool(session.ledger.unconsumed(flow.source.name, units))
 
 
 def note_breaking_change(session: Session, flow: Flow, reason: str) -> None:
@@ -166,36 +116,6 @@ def error_mart(session: Session, flow: Flow) -> ErrorMart:
     if not is_deployed(session, flow) or not (count := count_open(session, flow)):
         return ErrorMart(0)
     return ErrorMart(count, tuple(id for notice in notices(session, flow, "rejects") for id in notice.record_ids)[:50])
-
-
-def _or_failing(session: Session, ask: Callable[[], Waiting]) -> Waiting:
-    if not session.address.exists:
-        return Waiting(True, "not deployed")
-    session.retrying(lambda: session.engine)
-    try:
-        return session.retrying(ask)
-    except TransientError:
-        raise
-    except DvflowError:
-        return Waiting(True, "not deployed")
-
-
-def _waiting(session: Session, flow: Flow, unit_id: str | None) -> Waiting:
-    source = flow.source
-    pending = session.ledger.unconsumed(source.name, [unit_id] if unit_id else [unit.id for unit in consumers(flow)])
-    facts: list[object] = [
-        session.ledger.last_delivery_id(source.name),
-        sorted((k, len(v)) for k, v in pending.items()),
-    ]
-    fresh = [] if unit_id else not_landed(session, flow, Arrivals(session, source.name))
-    if fresh and not source.table:
-        facts += [(file.name, file.signature) for file in source_files(session, flow) if file.name in set(fresh)]
-    elif fresh and source.table and not streams.is_streamed(session, flow):
-        facts.append(table_signature(session, source.table, source_columns(session, flow)))
-    # Asking also keeps an empty stream from going stale.
-    own = [names.stream(flow, unit.entity) for unit in loaders(flow) if unit_id in (None, unit.id)]
-    is_flagged = streams.is_streamed(session, flow) and any([streams.has_data(session, stream) for stream in own])  # noqa: C419
-    return Waiting(bool(pending or fresh or is_flagged), hashlib.sha256(repr(facts).encode()).hexdigest()[:16])
 
 
 def _landed_new_columns(session: Session, flow: Flow) -> tuple[str, ...]:

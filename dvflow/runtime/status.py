@@ -64,11 +64,13 @@ def source_status(session: Session, flow: Flow) -> SourceStatus:
 
 
 def not_landed(session: Session, flow: Flow, arrivals: Arrivals) -> list[str]:
-    """Without the held files that have not changed since."""
+    """Without the held files that have not changed since, unless the manifest has."""
     if table := flow.source.table:
         last = arrivals.latest.get(str(table))
         return [str(table)] if has_new_rows(session, flow, last) else []
-    held = {(arrival.path, arrival.signature) for arrival in arrivals.held}
+    held = {
+        (arrival.path, arrival.signature) for arrival in arrivals.held if arrival.held_under == session.vault.digest
+    }
     files = unsettled(source_files(session, flow), arrivals.latest)
     return [file.name for file in files if (file.name, file.signature) not in held]
 

@@ -1,3 +1,4 @@
+from tests.support import orders
 from tests.support.lab import CUSTOMERS
 
 
@@ -53,3 +54,22 @@ def test_routing_and_overdue_deliveries(duck, hook):
     duck.run()
     duck.run()
     assert titles(hook) == ["shop.other: a delivery is overdue"]
+
+
+def test_a_finding_that_went_away_and_came_back_is_new(duck, hook):
+    duck.manifest(CUSTOMERS + "alerts: [{name: team, url: '${HOOK}', kinds: drift}]")
+    for number, credit in enumerate(["high", "high", "1", "high"], 1):
+        duck.deliver(number, f"a,x,{credit}", f"b,y,{credit}", header="id,name,credit")
+        duck.run()
+    assert [message["message"].split("/")[1][:10] for message in hook.heard] == ["2024-01-01", "2024-01-04"]
+
+
+def test_a_table_that_is_held_again_alerts_again(duck, hook):
+    snapshots = orders.ORDERS.replace("mode: kappa", "landing: overwrite\n    delivery: full")
+    orders.create(duck.manifest(snapshots + "alerts: [{name: team, url: '${HOOK}'}]"))
+    duck.run(expect=3)
+    orders.add(duck, ("o1", "new", 1))
+    duck.run()
+    duck.sql("DELETE FROM raw.orders")
+    duck.run(expect=3)
+    assert titles(hook) == ["shop.orders: a delivery is held"] * 2

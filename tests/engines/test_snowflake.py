@@ -9,7 +9,7 @@ from snowflake.connector.errors import ProgrammingError
 from dvflow.dialects import DIALECTS
 from dvflow.plan.derive import loaders
 from dvflow.render import tasks
-from dvflow.runtime import probes
+from dvflow.runtime.waiting import source_waiting
 from tests.support import orders, snowflake, snowflake_shim
 from tests.support.lab import CUSTOMERS, cli
 
@@ -181,7 +181,7 @@ def test_an_idle_poll_only_repeats_what_the_result_cache_can_answer(kappa, accou
     for _ in range(2):
         account.log.clear()
         with project._session(kappa.db) as session:
-            assert not probes.waiting(session, project._vault.flows["orders"]).has_work
+            assert not source_waiting(session, project._vault.flows["orders"], project.units).has_work
         polls.append(list(account.log))
     assert polls[0] == polls[1]
     assert any("SYSTEM$STREAM_HAS_DATA" in sql for sql in polls[0])

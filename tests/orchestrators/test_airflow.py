@@ -1,5 +1,7 @@
 """DAGs in real Airflow, through dag.test()."""
 
+import asyncio
+import contextlib
 import itertools
 import os
 import runpy
@@ -8,6 +10,7 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -248,3 +251,80 @@ def test_a_snowflake_connection(load_dag, lab, monkeypatch):
         == "success"
     )
     assert lab.history() == {"A": [(1, "x")]}
+
+
+def test_what_follows_a_group_runs_though_a_source_or_a_sensor_skips(load_dag, duck):
+    checks = "    checks: [{column: status, not_null: true}]\n    columns:"
+    orders.create(duck.manifest(orders.ORDERS.replace("    columns:", checks)))
+    dag = load_dag(
+        duck,
+        """
+with DAG(dag_id) as dag:
+    VaultTaskGroup("dv", project=project, db=db, granularity="source") >> task(lambda: None, task_id="publish")()
+""",
+    )
+    for skipped in ("dv.rejects_orders", "dv.load_orders"):
+        found = states(dag.test())
+        assert (found[skipped], found["publish"]) == ("skipped", "success")
+
+
+def test_a_breaking_change_lets_landed_deliveries_load_and_fails_the_run_without_xcom(load_dag, duck):
+    orders.create(duck.manifest(orders.ORDERS))
+    orders.add(duck, ("o1", "new", 1))
+    duck.run(select="kind:landing")
+    duck.sql("ALTER TABLE raw.orders DROP COLUMN status")
+    arguments = "granularity='source', default_args={'do_xcom_push': False}"
+    dag = load_dag(duck, f"dag = VaultDag(dag_id, project=project, db=db, {arguments})")
+    assert states(dag.test())["held_deliveries"] == "failed"
+    assert orders.statuses(duck) == [(1, "new")]
+
+
+def test_the_watcher_fires_for_a_mart_left_undone_and_for_an_alert_that_is_due(duck):
+    from dvflow.airflow import VaultDag
+
+    def reason(**arguments):
+        dag = VaultDag("watching", project=duck.project, db=duck.db, watch=True, **arguments)
+        trigger = dag.timetable.asset_condition.watchers[0].trigger
+
+        async def first_event():
+            with contextlib.suppress(TimeoutError):
+                return (await asyncio.wait_for(anext(trigger.run()), 30)).payload
+
+        # A watcher with nothing to say goes to sleep.
+        with mock.patch("dvflow.airflow.triggers.asyncio.sleep", side_effect=TimeoutError):
+            return asyncio.run(first_event())
+
+    duck.manifest(CUSTOMERS + "pits: [{name: c, parent: customer, satellites: profile, start: 2024-01-01}]")
+    duck.deliver(1, "a,x", ",keyless")
+    duck.run(exclude="kind:pit")
+    assert (reason(), reason(exclude="kind:pit")) == ({"source": "customers"}, None)
+    duck.run()
+    assert (reason(), reason(notifiers=[note("#data")])) == (None, {"source": "customers"})
+
+
+def note(channel):
+    from airflow.sdk import BaseNotifier
+
+    class Note(BaseNotifier):
+        def notify(self, context):
+            raise NotImplementedError
+
+    notifier = Note()
+    notifier.channel, notifier.client = channel, object()
+    return notifier
+
+
+def test_a_notifier_is_known_by_its_settings():
+    from dvflow.airflow.context import channel_name
+
+    assert channel_name(note("#a")) == channel_name(note("#a")) != channel_name(note("#b"))
+
+
+def test_arguments_that_would_be_ignored_are_refused(duck):
+    from dvflow.airflow import StreamHasDataSensor, VaultDag
+
+    project = duck.manifest(CUSTOMERS).project
+    with pytest.raises(UsageError, match="under 'all'"):
+        VaultDag("coarse", project=project, granularity="source", operator_args={"hub": {"pool": "small"}})
+    with pytest.raises(UsageError, match="sat_profile"):
+        StreamHasDataSensor(task_id="s", project=project, source="customers", unit="sat_profil")

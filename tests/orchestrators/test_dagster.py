@@ -29,6 +29,10 @@ def failed_checks(result):
     return {check.check_name for check in result.get_asset_check_evaluations() if not check.passed}
 
 
+def broken(*_):
+    raise DvflowError("Broken")
+
+
 def tick(definitions, name, instance, cursor=None):
     context = dg.build_sensor_context(
         instance=instance, definitions=definitions, cursor=cursor, resources=definitions.resources
@@ -127,6 +131,10 @@ def test_re_execution_runs_only_what_is_left_and_a_terminal_error_is_not_retried
         options = dg.ReexecutionOptions(first.run_id)
         with dg.execute_job(dg.reconstructable(rebuilt), instance, reexecution_options=options) as second:
             assert (second.success, materialized(second)) == (True, ["sat_profile"])
+        duck.deliver(2, "a,x", "b,y")
+        with dg.execute_job(dg.reconstructable(rebuilt), instance, reexecution_options=options) as third:
+            assert "hub_customer" in materialized(third)
+    duck.assert_sound()
 
 
 AGAIN = """
@@ -148,7 +156,7 @@ def test_a_late_file_requests_its_partition_and_a_failed_run_is_tried_again(duck
     with dg.instance_for_test() as instance:
         (request,) = tick(definitions, "shop_new_data", instance).run_requests
         with monkeypatch.context() as patch:
-            patch.setattr("dvflow.runtime.runner.load", lambda *_: (_ for _ in ()).throw(DvflowError("Broken")))
+            patch.setattr("dvflow.runtime.runner.load", broken)
             assert not launch(definitions, request, instance).success
         (request,) = tick(definitions, "shop_new_data", instance).run_requests
         assert (request.partition_key, launch(definitions, request, instance).success) == ("2024-01-05", True)
@@ -200,3 +208,83 @@ def test_the_component(duck, monkeypatch):
     definitions = dg.load_from_defs_folder(path_within_project=duck.directory)
     assert definitions.resolve_job_def("shop_load").execute_in_process().success
     assert duck.history() == {"A": [(1, "x")]}
+
+
+def follow_sensor(definitions, instance):
+    """Whether each run that one tick asks for succeeds."""
+    requests = tick(definitions, "shop_new_data", instance).run_requests
+    return [launch(definitions, request, instance).success for request in requests]
+
+
+def test_scheduled_and_sensor_runs_load_what_no_partition_covers(duck):
+    duck.manifest(CUSTOMERS).deliver(2, "a,x")
+    definitions = vault_definitions(duck.project, duck.db, partitions_def=DAILY, schedule="@daily", sensor_seconds=0)
+    with dg.instance_for_test() as instance:
+        context = dg.build_schedule_context(instance, repository_def=definitions.get_repository_def())
+        (request,) = definitions.resolve_schedule_def("shop_load_schedule").evaluate_tick(context).run_requests
+        assert launch(definitions, request, instance).success
+        assert duck.history() == {"A": [(2, "x")]}
+        duck.write("customers/2023-12-31.csv", "id,name\na,old\n")
+        assert [follow_sensor(definitions, instance) for _ in range(2)] == [[True], []]
+    assert duck.history() == {"A": [(31, "old"), (2, "x")]}
+
+
+def test_a_held_file_fails_its_run_once_and_loads_when_the_manifest_is_mended(duck):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x", header="id,full name")
+    duck.deliver(2, "b,y")
+    with dg.instance_for_test() as instance:
+        definitions = vault_definitions(duck.project, duck.db, sensor_seconds=0)
+        assert [follow_sensor(definitions, instance) for _ in range(2)] == [[False], []]
+        assert duck.history() == {"B": [(2, "y")]}
+        assert materialize(duck, vault_assets(duck.project, fail_on_held=False)).success
+        duck.edit("name: text", "name: {type: text, aliases: [full name]}")
+        assert follow_sensor(vault_definitions(duck.project, duck.db, sensor_seconds=0), instance) == [True]
+    assert duck.history()["A"] == [(1, "x")]
+
+
+def test_the_sensor_asks_for_a_mart_left_undone_and_for_nothing_outside_its_selection(duck, monkeypatch):
+    duck.manifest(FULL_CUSTOMERS + "pits: [{name: c, parent: customer, satellites: profile, start: 2024-01-01}]")
+    duck.deliver(2, "a,x")
+    definitions = vault_definitions(duck.project, duck.db, exclude="sat_status", sensor_seconds=0)
+    with dg.instance_for_test() as instance:
+        with monkeypatch.context() as patch:
+            patch.setattr("dvflow.runtime.marts.refresh", broken)
+            assert follow_sensor(definitions, instance) == [False]
+        assert [follow_sensor(definitions, instance) for _ in range(2)] == [[True], []]
+    assert duck.count("marts.pit_c") == 2
+
+
+def test_a_file_is_asked_for_when_its_marker_is_there(duck):
+    duck.manifest(CUSTOMERS.replace("    columns:", "    marker: '{name}.done'\n    columns:")).cli("deploy")
+    duck.deliver(1, "a,x")
+    definitions = vault_definitions(duck.project, duck.db)
+    with dg.instance_for_test() as instance:
+        assert follow_sensor(definitions, instance) == []
+        duck.write("customers/2024-01-01.csv.done", "")
+        assert follow_sensor(definitions, instance) == [True]
+
+
+def with_web(lab):
+    source = "  - {name: web, badge: crm, files: web/*, applied_timestamp: filename, columns: {id: text}}\n"
+    lab.manifest(CUSTOMERS.replace("hubs:", source + "hubs:"))
+    lab.edit("bk_column: id}]", "bk_column: id}, {hub: customer, source: web, bk_column: id}]")
+    lab.deliver(1, "w", header="id", source="web")
+
+
+def test_another_sources_run_does_not_load_what_a_check_blocks(duck):
+    with_web(duck)
+    duck.deliver(1, "a,x,1", header="id,name,new")
+    assets = vault_assets(duck.project, blocking=["drift"])
+    assert not materialize(duck, assets).success
+    assert materialize(duck, assets, selection=["landing/web", "staging/stg_crm_web", "vault/hub_customer"]).success
+    assert not materialize(duck, assets, selection=["vault/sat_profile"]).success
+    assert (duck.rows("SELECT customer_id FROM vault.hub_customer"), duck.history()) == ([("W",)], {})
+
+
+def test_a_satellite_waits_for_the_blocking_check_of_a_hub_with_two_sources(duck):
+    with_web(duck)
+    duck.run()
+    duck.sql("INSERT INTO vault.hub_customer FROM vault.hub_customer")
+    duck.deliver(1, "a,x")
+    assert not materialize(duck, vault_assets(duck.project, blocking=["reconciliation"])).success
+    assert duck.count("vault.vh_sat_profile") == 0

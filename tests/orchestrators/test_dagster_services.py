@@ -39,9 +39,9 @@ def test_a_week_under_the_daemon(lab, hook):
         services.call("dagster", "sensor", "stop", "shop_new_data", *code)
         with services.gate_closed():
             services.deliver(9, "a,Anna")
-            services.deliver(5, "a,Annie")
-            services.deliver(6, "a,Not in the window")
             services.call("dagster", "schedule", "start", "shop_load_schedule", *code)
+            services.until(services.waiting_loads)
+            services.deliver(5, "a,Annie")
             services.call(
                 "dagster", "job", "backfill", "-j", "shop_load", "--partitions", "2024-01-05", "--noprompt", *code
             )
