@@ -21,7 +21,7 @@ S = TypeVar("S", bound=Spec)
 _NOTHING = ("", "~", "null")
 _EXPECTED = {
     "string": "Write one value, in quotes if it starts with [ or { or contains ': '.",
-    "tuple": "Write a name, or a list of names: [a, b].",
+    "tuple": "Write a list of names: [a], or [a, b].",
     "bool": "Write true or false.",
     "int": "Write a whole number.",
 }

@@ -57,7 +57,7 @@ def test_routing_and_overdue_deliveries(duck, hook):
 
 
 def test_a_finding_that_went_away_and_came_back_is_new(duck, hook):
-    duck.manifest(CUSTOMERS + "alerts: [{name: team, url: '${HOOK}', kinds: drift}]")
+    duck.manifest(CUSTOMERS + "alerts: [{name: team, url: '${HOOK}', kinds: [drift]}]")
     for number, credit in enumerate(["high", "high", "1", "high"], 1):
         duck.deliver(number, f"a,x,{credit}", f"b,y,{credit}", header="id,name,credit")
         duck.run()
