@@ -29,6 +29,7 @@ class Capabilities:
     vault: bool = True
     derived: bool = True  # rules, marts, dedup, arrays of keys and tables with other names
     masking_policies: bool = False
+    databases: bool = False  # one connection reaches several
     late_projection: bool = False  # a view's columns are computed only for the rows that a join keeps
 
 
@@ -44,6 +45,7 @@ class Dialect(ABC):
     row_counter: ClassVar[str] = "ROW_NUMBER() OVER ()"
     view_options: ClassVar[str] = ""
     table_options: ClassVar[str] = ""
+    temporary_options: ClassVar[str] = ""
     hash_options: ClassVar[str] = ""  # of a column
     adding_column: ClassVar[str] = "ADD COLUMN IF NOT EXISTS"
     own_functions: ClassVar[tuple[str, ...]] = ()  # each has a template in sql/<dialect>/deploy/

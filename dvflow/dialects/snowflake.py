@@ -12,10 +12,19 @@ from dvflow.model.unicode14 import CAPITALISED_LATER, changed_by_composing
 class SnowflakeDialect(Dialect):
     name = "snowflake"
     capabilities = Capabilities(
-        streams=True, lock_tables=True, stages=True, masking_policies=True, dynamic_tables=True, transactional_ddl=False
+        streams=True,
+        lock_tables=True,
+        stages=True,
+        masking_policies=True,
+        dynamic_tables=True,
+        transactional_ddl=False,
+        databases=True,
     )
     clock = "SYSDATE()"
     row_counter = "ROW_NUMBER() OVER (ORDER BY NULL)"
+    table_options = temporary_options = (
+        " DEFAULT_DDL_COLLATION = ''"  # an account's own would change comparisons, and bar REGEXP_LIKE
+    )
     view_options = " COPY GRANTS"
     type_names: ClassVar[Mapping[str, str]] = {
         "text": "VARCHAR",
@@ -114,6 +123,12 @@ class SnowflakeDialect(Dialect):
 
     def from_zone(self, timestamp: str, zone: str) -> str:
         return timestamp if zone == "UTC" else f"CONVERT_TIMEZONE({self.string(zone)}, 'UTC', {timestamp})"
+
+    def readable_text(self, value: str, type: ColumnType) -> str:
+        text = super().readable_text(value, type)
+        if type.name == "float":  # a cast keeps ten digits
+            return f"CASE WHEN {self.try_cast(text, type)} = {value} THEN {text} ELSE TO_VARCHAR({value}, 'TME') END"
+        return text
 
     def other_text(self, value: str, native_type: str) -> str:
         if native_type.startswith("TIMESTAMP"):

@@ -14,7 +14,7 @@ from dvflow.dialects.snowflake import SnowflakeDialect
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
-from dvflow.model.columns import Column
+from dvflow.model.columns import TEXT, Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.render.locks import TableLock
@@ -91,6 +91,10 @@ class SnowflakeEngine(Engine):
         self.create_temporary(name, columns)
         table = self.dialect.temporary(name)
         stage = f"@{self.dialect.schema(self.dialect.functions)}.%{self.dialect.fold(name)}"
+        # COPY refuses empty text from Parquet, and a delivered one is NULL anyway.
+        delivered = (one.name.replace('"', '""') for one in columns if one.type == TEXT and one.name[:3] != "dv_")
+        if emptied := ", ".join(f"""NULLIF(CAST("{name}" AS VARCHAR), '') AS "{name}\"""" for name in delivered):
+            query = f"SELECT * REPLACE ({emptied}) FROM ({query})"
         with exported(columns, query, f"{uuid.uuid4().hex}.parquet", "FORMAT parquet") as (path, count):
             self.run(f"PUT {self.dialect.string(f'file://{path.as_posix()}')} {stage} AUTO_COMPRESS = FALSE")
         with self.transaction():
@@ -133,6 +137,8 @@ class SnowflakeEngine(Engine):
         named = _named_connection(self.address.target) if self.address.target else {}
         parameters = {
             "TIMEZONE": "UTC",
+            "DATE_INPUT_FORMAT": "AUTO",
+            "TIMESTAMP_INPUT_FORMAT": "AUTO",
             "LOCK_TIMEOUT": lock,
             "STATEMENT_TIMEOUT_IN_SECONDS": min(statement, 604_800),
             "ABORT_DETACHED_QUERY": True,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from dvflow.errors import HeldError
@@ -18,11 +18,12 @@ class HeaderMatch:
     """Positions count from 0.
 
     `positions` is by declared name, without absent columns. `unmapped` holds every other position, each under a
-    unique JSON key.
+    unique JSON key. `synonyms` are a declared column's further positions, in a table that gains a column for each spelling.
     """
 
     positions: dict[str, int]
     unmapped: dict[str, int]
+    synonyms: dict[str, list[int]] = field(default_factory=dict)
 
     @property
     def new_columns(self) -> tuple[str, ...]:
@@ -38,11 +39,14 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
     declared = columns_by_key(source)
     positions: dict[str, int] = {}
     unmapped: dict[str, int] = {}
+    synonyms: dict[str, list[int]] = {}
     taken: set[str] = set()
     for position, text in enumerate(header):
         column = declared.get(header_key(text))
         if column is None:
             unmapped[_unique(text.strip() or f"column_{position + 1}", taken)] = position
+        elif column.name in positions and source.ingest:
+            synonyms.setdefault(column.name, []).append(position)
         elif column.name in positions:
             raise _two_headers(column, header[positions[column.name]], text)
         else:
@@ -60,7 +64,7 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
             f"The protected column '{absent[0].name}' is missing, and may be the new column {_shown(new_columns[0])}",
             "Add the new header to its 'aliases', or declare the new column.",
         )
-    return HeaderMatch(positions, unmapped)
+    return HeaderMatch(positions, unmapped, synonyms)
 
 
 def columns_by_key(source: Source) -> dict[str, Column]:

@@ -88,6 +88,11 @@ class Ingest:
     pattern: str | None = None
     infer_schema: bool = False
 
+    @property
+    def is_text(self) -> bool:
+        """Its files have no types but those that Snowflake would guess."""
+        return self.format in ("csv", "json")
+
 
 @dataclass(frozen=True)
 class TableOrigin:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from dvflow.dialects import Dialect
@@ -29,11 +29,13 @@ class Capture:
     flow: Flow
     declared: Mapping[str, StoredColumn]
     unmapped: Mapping[str, StoredColumn]
+    synonyms: Mapping[str, Sequence[StoredColumn]] = field(default_factory=dict)
 
     @cached_property
     def typed(self) -> frozenset[str]:
         """The columns that need no parsing."""
         columns = (column for column in self.flow.source.columns if column.type != TEXT and not column.protection)
+        columns = (column for column in columns if column.name not in self.synonyms)
         return frozenset(c.name for c in columns if (stored := self.declared.get(c.name)) and stored.type == c.type)
 
     @property
@@ -91,10 +93,22 @@ class Capture:
         if stored is None:
             return self.dialect.cast("NULL", TEXT)
         if column.name not in self.typed:
-            return stored.text(self.dialect, "t")
+            texts = [self._text(one, column.type) for one in (stored, *self.synonyms.get(column.name, ()))]
+            return f"COALESCE({', '.join(texts)})" if texts[1:] else texts[0]
         value = stored.value(self.dialect, "t")
         is_local = column.type == TIMESTAMP and not stored.is_zoned
         return self.dialect.from_zone(value, self.flow.source.timezone) if is_local else value
+
+    def _text(self, stored: StoredColumn, wanted: ColumnType) -> str:
+        """A float that is an exact number is spelled as one, where an engine would use an exponent."""
+        dialect, text = self.dialect, stored.text(self.dialect, "t")
+        if stored.type != FLOAT or wanted.name not in ("integer", "decimal"):
+            return text
+        value, wide = stored.value(dialect, "t"), ColumnType("decimal", 38, min(wanted.scale, 15))
+        exact = dialect.cast(f"CASE WHEN ABS({value}) < 1e{15 - wide.scale} THEN {value} END", wide)
+        return (
+            f"CASE WHEN {dialect.cast(exact, FLOAT)} = {value} THEN {dialect.decimal_text(exact, wide)} ELSE {text} END"
+        )
 
     def _unmapped(self) -> str:
         texts = {name: stored.text(self.dialect, "t") for name, stored in self.unmapped.items()}
@@ -106,7 +120,10 @@ class Capture:
     def _row_text(self) -> str:
         """Part of the stored format. It names the columns that have a value, so that an added one changes nothing."""
         parts = []
-        for stored in sorted((*self.declared.values(), *self.unmapped.values()), key=lambda one: one.name.casefold()):
+        further = (one for columns in self.synonyms.values() for one in columns)
+        for stored in sorted(
+            (*self.declared.values(), *self.unmapped.values(), *further), key=lambda one: one.name.casefold()
+        ):
             text = stored.text(self.dialect, "t")
             if stored.type == FLOAT:
                 text = Recipe(self.dialect, HashSettings()).text(stored.value(self.dialect, "t"), FLOAT)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from dvflow.dialects import Dialect
 from dvflow.errors import UsageError
 from dvflow.model import names
-from dvflow.model.columns import TEXT, ColumnType
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow, Vault
 from dvflow.plan.derive import derive_units, loaders
@@ -17,8 +16,7 @@ from dvflow.render import objects
 from dvflow.render.dedup import health_view, internal_relations
 from dvflow.render.ledger_tables import ledger_tables
 from dvflow.render.marts import MartSql
-from dvflow.render.tables import landed_type
-from dvflow.render.templates import render
+from dvflow.render.masking import masking_statements
 from dvflow.render.timeline import Mapped
 
 Grant = tuple[str, str, Relation]
@@ -56,7 +54,7 @@ def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[s
             yield from dict.fromkeys(dialect.grant(*grant, role) for grant in grants)
     yield from _owning(vault, dialect, roles)
     if dialect.capabilities.masking_policies and any(flow.source.has_pii for flow in flows):
-        yield from _masking(vault, dialect, roles)
+        yield from masking_statements(vault, dialect, roles.loader, roles.pii_reader)
 
 
 def _loading(vault: Vault, dialect: Dialect) -> Iterator[Grant]:
@@ -114,6 +112,12 @@ def _reading_source(flow: Flow, dialect: Dialect) -> Iterator[Grant]:
 
 
 def _owning(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
+    # First, since Snowflake gives an object only to a role that the giver inherits.
+    if roles.admin and roles.loader:
+        yield dialect.inherit(roles.loader, roles.admin)
+    for source in vault.sources if roles.loader else ():
+        if source.table and source.ingest and source.ingest.method == "external_table":  # only its owner may refresh it
+            yield dialect.give("EXTERNAL TABLE", source.table, roles.loader or "")
     for entry in vault.dedups if roles.loader else ():
         for relation in (*[entry.view] * entry.has_view, entry.coverage):
             yield dialect.give("VIEW", relation, roles.loader or "")
@@ -123,8 +127,6 @@ def _owning(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
                 kind = "DYNAMIC TABLE"
             is_view = dialect.capabilities.dynamic_tables and relation.name.startswith(f"{entry.name}_dup")
             yield dialect.give("VIEW" if is_view else kind, relation, roles.loader or "")
-    if roles.admin and roles.loader:
-        yield dialect.inherit(roles.loader, roles.admin)
     if roles.admin and vault.dedups:
         yield dialect.give("VIEW", health_view(dialect, vault.settings).relation, roles.admin)
 
@@ -163,32 +165,3 @@ def _reading(flow: Flow, hidden: set[Relation], *, with_pii: bool) -> Iterator[G
     if (with_pii or not flow.source.has_pii) and not flow.source.rule:
         yield "SELECT", "VIEW", names.open_rejects(flow)
         yield "SELECT", "VIEW", names.reject_history(flow)
-
-
-def _masking(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
-    if not roles.loader:
-        raise UsageError("Masking needs the loader's role, which must see the values to hash them", "Add --loader.")
-    masked = [column for flow in vault.flows.values() if flow.source.has_pii for column in _personal_columns(flow)]
-    policies = {type.name: vault.settings.schemas.ledger.relation(f"mask_{type.name}") for _, _, type in masked}
-    allowed = [dialect.fold(role) for role in (roles.loader, roles.pii_reader) if role]
-    for name, policy in policies.items():
-        native = dialect.type(ColumnType(name, 38, 0)).partition("(")[0]
-        yield render("deploy/masking_policy", dialect, vault.settings, policy=policy, type=native, roles=allowed)
-    for table, column, type in masked:
-        policy_name = dialect.relation(policies[type.name])
-        yield f"ALTER TABLE {dialect.relation(table)} MODIFY COLUMN {dialect.quote(column)} SET MASKING POLICY {policy_name} FORCE"
-
-
-def _personal_columns(flow: Flow) -> Iterator[tuple[Relation, str, ColumnType]]:
-    yield names.landing(flow), "dv_unmapped", TEXT
-    yield names.rejected_rows(flow), "dv_surplus", TEXT
-    for column in (column for column in flow.source.columns if column.pii):
-        yield names.landing(flow), column.name, landed_type(column)
-        yield names.rejected_rows(flow), column.name, TEXT
-        for satellite in (satellite for satellite in flow.satellites if column in satellite.payload):
-            named = flow.settings.named(satellite.table)
-            yield (
-                names.stored_table(flow, satellite),
-                named.stored_name(column.name) if named else column.name,
-                column.type,
-            )

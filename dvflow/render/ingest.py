@@ -23,7 +23,7 @@ def creations(dialect: Dialect, flow: Flow) -> Iterator[str]:
     if ingest.method == "external_table":
         steps.append("external_table")
     else:
-        steps += ["inferred_table", "file_columns"] if ingest.infer_schema else ["table"]
+        steps += ["inferred_table" if ingest.infer_schema else "table", "file_columns"]
         steps += ["pipe"] if ingest.method == "pipe" else []
     yield from (_render(step, dialect, flow) for step in steps)
 

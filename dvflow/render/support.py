@@ -17,9 +17,26 @@ def refuse_unsupported(dialect: Dialect, vault: Vault) -> None:
         found += [f"the rule {flow.source.name}" for flow in vault.rules]
         found += ["'tables'"] * bool(vault.settings.named_tables)
         found += [f"the mart {mart.name}" for mart in vault.marts] + [f"dedup '{one.name}'" for one in vault.dedups]
+    if dialect.capabilities.databases:
+        _refuse_mixed_databases(dialect, vault)
     if found:
         raise UsageError(
             f"{dialect.name} cannot do {'; '.join(found)}", "Use another engine for these: see docs/engines.md."
+        )
+
+
+def _refuse_mixed_databases(dialect: Dialect, vault: Vault) -> None:
+    """In a view, a name without a database means the view's own, and creating a schema moves the session there."""
+    tables = [*(one.table for one in vault.dedups), *(one.relation for one in vault.settings.named_tables)]
+    schemas = [*filter(None, vars(vault.settings.schemas).values()), *(table.schema for table in tables)]
+    read = [table for flow in vault.rules if flow.source.rule for table in flow.source.rule.outside]
+    read += filter(None, (source.table for source in vault.sources))
+    placed = [schema for schema in schemas if schema.database]
+    if placed and (loose := [one for one in (*schemas, *(table.schema for table in read)) if not one.database]):
+        raise UsageError(
+            f"The schema {placed[0]} names its database and {loose[0]} does not, so {dialect.name} would look for it"
+            " in the wrong one",
+            "Add 'database' to the manifest.",
         )
 
 

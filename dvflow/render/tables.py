@@ -46,7 +46,7 @@ METADATA = (
 
 def temporary_table(dialect: Dialect, name: str, columns: Iterable[Column]) -> str:
     listed = ", ".join(f"{dialect.quote(column.name)} {dialect.type(column.type)}" for column in columns)
-    return f"{dialect.create_temporary(name)} ({listed})"
+    return f"{dialect.create_temporary(name)} ({listed}){dialect.temporary_options}"
 
 
 def landed_type(column: Column) -> ColumnType:

@@ -12,7 +12,7 @@ from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
 from dvflow.plan.derive import landing_unit, loaders
 from dvflow.plan.units import LoaderUnit
-from dvflow.render import ingest, loads, streams
+from dvflow.render import ingest, loads, masking, streams
 from dvflow.render.capture import Capture
 from dvflow.render.landing import RAW, VERDICT_COLUMNS, VERDICTS, Label
 from dvflow.render.loads import Stamp
@@ -41,6 +41,7 @@ def task_statements(dialect: Dialect, flow: Flow, schedule: str) -> Iterator[str
     units = [(landing_unit(flow), landing_steps(dialect, flow))]
     units += [(unit, loader_steps(dialect, unit)) for unit in loaders(flow)]  # type: ignore[misc]
     tasks = [ledger.relation(f"task_{unit.id}") for unit, _ in units]
+    yield from [masking.create_probe(dialect, flow.settings)] * flow.source.has_pii
     yield f"ALTER TASK IF EXISTS {dialect.relation(tasks[0])} SUSPEND"
     for position, (unit, steps) in enumerate(units):
         body = render("tasks/body", dialect, flow.settings, flow=flow, steps=steps)
@@ -111,7 +112,9 @@ def loader_steps(dialect: Dialect, unit: LoaderUnit) -> list[Step]:
 
 def _locking(dialect: Dialect, flow: Flow, target: Relation) -> list[Step]:
     lock = TableLock(dialect, flow.settings, target, ":load_id")
+    unmasked = Step(masking.count_unmasked(dialect, flow.settings), "checked", must_be_positive="masked_role")
     return [
+        *[unmasked] * flow.source.has_pii,
         Step("BEGIN TRANSACTION"),
         Step(lock.take()),
         Step(lock.take_turn(), "checked", counts=True, must_be_positive="try_again"),

@@ -14,6 +14,7 @@ from dvflow.engines import Address
 from dvflow.errors import DvflowError
 from dvflow.manifest import load_vault
 from dvflow.model import names
+from dvflow.model.columns import FLOAT
 from dvflow.model.vault import Settings, Vault
 from dvflow.plan.derive import derive_units, loaders
 from dvflow.runtime import streams
@@ -27,10 +28,11 @@ _COLUMNS = {
     "moment": "timestamp",
     "ratio": "float",
     "doc": "json",
+    "day": "date",
 }
-_FILE = 'id,note,amount,moment,ratio,doc\n maß|ﬁ ,\xa0a\\b\'c ,.5,2024-03-01T09:00:00.000001+01:00,0.1,"{ ""a"": ""x y"" }"\n'
+_FILE = 'id,note,amount,moment,ratio,doc,day\n maß|ﬁ ,\xa0a\\b\'c ,.5,2024-03-01T09:00:00.000001+01:00,0.1,"{ ""a"": ""x y"" }",2024-03-01\n'
 _KEY = "DEFAULT||MASS|_FI"
-_DIFF = '\xa0a\\b\'c||0.50||2024-03-01 08:00:00.000001||7205759403792794p-56||{"a":"x y"}'
+_DIFF = '\xa0a\\b\'c||0.50||2024-03-01 08:00:00.000001||7205759403792794p-56||{"a":"x y"}||2024-03-01'
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,9 @@ def _check_hashes(session: Session) -> None:
         raise DvflowError(
             "This engine does not give the hashes that the others do", "Do not load with it; report this."
         )
+    third = session.dialect.readable_text(session.dialect.cast(f"'{1 / 3}'", FLOAT), FLOAT)
+    if float(session.engine.value(f"SELECT {third}")) != 1 / 3:
+        raise DvflowError("This engine rounds a float that is read as text", "Declare such columns float; report this.")
 
 
 def _check_streams(session: Session) -> None:

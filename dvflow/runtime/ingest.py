@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from dvflow.model.vault import Flow
@@ -11,6 +11,7 @@ from dvflow.runtime.results import Held, UnitResult
 from dvflow.runtime.session import Session
 
 _PIPE_PATIENCE = timedelta(minutes=30)
+_CLOCK_SLACK = timedelta(seconds=1)  # LIST gives whole seconds
 
 
 def fetch_files(session: Session, flow: Flow, result: UnitResult) -> None:
@@ -28,15 +29,19 @@ def fetch_files(session: Session, flow: Flow, result: UnitResult) -> None:
             engine.run(statement)
     else:
         due -= _PIPE_PATIENCE
-    loaded = {name for (name,) in engine.rows(f"SELECT DISTINCT file_name FROM {dialect.relation(source.table)}")}
-    reason = (
-        f"None of its rows is in {source.table}: it is empty or malformed, or too old for Snowflake to know whether it"
-        " was loaded. See COPY_HISTORY, then correct the file or remove it from the stage."
+    loaded: dict[str, datetime] = dict(
+        engine.rows(
+            f"SELECT file_name, MAX(file_last_modified) FROM {dialect.relation(source.table)} GROUP BY file_name"
+        )
     )
-    result.held = [
-        Held(source.name, name, reason)
-        for name, size, _, modified, *_ in listed
-        if size and parsedate_to_datetime(modified).astimezone(UTC).replace(tzinfo=None) <= due
+    reason = (
+        f"Its rows are not in {source.table}: it is empty or malformed, or Snowflake takes it for loaded. See"
+        " COPY_HISTORY, then correct the file, rename it, or remove it from the stage."
+    )
+    result.held = []
+    for name, size, _, stamp, *_ in listed:
+        modified = parsedate_to_datetime(stamp).astimezone(UTC).replace(tzinfo=None)
         # LIST puts the stage or the bucket in front of the name that COPY records.
-        if not any(name.split("/", skipped)[-1] in loaded for skipped in range(name.count("/") + 1))
-    ]
+        copied = (loaded.get(name.split("/", skipped)[-1]) for skipped in range(name.count("/") + 1))
+        if size and modified <= due and not any(one and modified <= one + _CLOCK_SLACK for one in copied):
+            result.held.append(Held(source.name, name, reason))

@@ -112,7 +112,8 @@ def skip_rows_until(session: Session, flow: Flow, until: datetime, reason: str) 
 def _capture(session: Session, flow: Flow, columns: list[StoredColumn], match: HeaderMatch) -> Capture:
     declared = {name: columns[position] for name, position in match.positions.items()}
     unmapped = {name: columns[position] for name, position in match.unmapped.items()}
-    return Capture(session.dialect, flow, declared, unmapped)
+    synonyms = {name: [columns[one] for one in positions] for name, positions in match.synonyms.items()}
+    return Capture(session.dialect, flow, declared, unmapped, synonyms)
 
 
 @dataclass

@@ -66,7 +66,8 @@ def deployed(session: Session, mart: Mart) -> MartSql:
             engine.execute(objects.create_schema(sql.dialect, settings.schemas.marts))
         statements = list(objects.create_lock_tables(sql.dialect, settings, [mart.relation]))
         if sql.is_dynamic:
-            dynamic_tables.create(session, mart.relation, sql.query(), mart.kind, lag=None, mode="AUTO")
+            # An incremental one would not outlive a quiet fortnight, or a deploy that replaces the views under it.
+            dynamic_tables.create(session, mart.relation, sql.query(), mart.kind, lag=None, mode="FULL")
         else:
             statements += [
                 f"DROP TABLE IF EXISTS {sql.dialect.relation(mart.relation)}",

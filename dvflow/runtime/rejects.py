@@ -20,6 +20,7 @@ from dvflow.runtime import evidence
 from dvflow.runtime.completions import settle_completions
 from dvflow.runtime.deploy import ensure_deployed
 from dvflow.runtime.landing import count_landed, land, under_landing_lock
+from dvflow.runtime.masking import refuse_masked_role
 from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.replay import replay_amended
 from dvflow.runtime.results import UnitResult
@@ -120,6 +121,7 @@ def resubmit(session: Session, flow: Flow, path: Path) -> UnitResult:
 def resubmit_uploaded(session: Session, flow: Flow, label: Label, load_id: str, result: UnitResult) -> None:
     """The session's `CORRECTED` table holds the rows: the source's columns as text, and `dv_reject_id`."""
     engine, dialect, source = session.engine, session.dialect, flow.source
+    refuse_masked_role(session)
     engine.create_temporary(RAW, (*raw_columns(source, frozenset()), *_CARRIED))
     corrected, raw = dialect.temporary(CORRECTED), dialect.temporary(RAW)
 

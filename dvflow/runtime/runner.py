@@ -20,6 +20,7 @@ from dvflow.plan.units import DedupUnit, FamilyUnit, FlowUnit, LandingUnit, Load
 from dvflow.render.support import refuse_unsupported
 from dvflow.runtime import deploy
 from dvflow.runtime.loader import load
+from dvflow.runtime.masking import refuse_masked_role
 from dvflow.runtime.results import RunResult, UnitResult
 from dvflow.runtime.session import Session
 
@@ -33,6 +34,7 @@ def run_unit(session: Session, unit: Unit, result: UnitResult | None = None) -> 
     started = time.perf_counter()
     try:
         session.retrying(lambda: session.engine.label(unit.id, unit.kind, session.options.run_id))
+        session.retrying(lambda: refuse_masked_role(session))
         _run(session, unit, result)
     finally:
         result.seconds = round(time.perf_counter() - started, 3)

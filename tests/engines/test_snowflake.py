@@ -186,3 +186,54 @@ def test_an_idle_poll_only_repeats_what_the_result_cache_can_answer(kappa, accou
     assert polls[0] == polls[1]
     assert any("SYSTEM$STREAM_HAS_DATA" in sql for sql in polls[0])
     assert not [sql for sql in polls[0] if re.search(r'information_schema|SYSDATE|FROM "(RAW|LANDING|VAULT)"', sql)]
+
+
+def ingesting(lab):
+    ingest = "    ingest: {stage: raw.inbox, format: csv}\n    columns: {"
+    lab.manifest(orders.ORDERS.replace("    columns: {", ingest)).sql("CREATE SCHEMA raw")
+    lab.cli("deploy")
+
+
+def put(lab, content):
+    with lab.connection() as engine:
+        engine.run(f"PUT 'file://{lab.write('a.csv', content)}' @raw.inbox AUTO_COMPRESS = FALSE OVERWRITE = TRUE")
+
+
+def test_a_malformed_file_is_named_though_an_earlier_one_of_its_name_loaded(lab):
+    ingesting(lab)
+    put(lab, "order_no,status,placed_at\no1,new,2024-01-01\n")
+    lab.run(select="kind:landing")
+    lab.sql("UPDATE raw.orders SET file_last_modified = '2024-01-01'")
+    put(lab, b"order_no,status,placed_at\n\xff\xfe,\xff,\xff\n")
+    assert lab.run(select="kind:landing", expect=3).held[0].path.endswith("a.csv")
+
+
+def test_a_column_that_schema_evolution_adds_for_another_spelling_is_read(lab):
+    ingesting(lab)
+    lab.sql(
+        'ALTER TABLE raw.orders ADD COLUMN "ORDERNO" VARCHAR',
+        "INSERT INTO raw.orders (order_no, orderno, status, placed_at)"
+        " VALUES ('o1', NULL, 'new', '2024-01-01'), (NULL, 'o1', 'paid', '2024-01-02')",
+    )
+    lab.run()
+    assert orders.statuses(lab) == [(1, "new"), (2, "paid")]
+
+
+def test_a_role_that_reads_masked_values_loads_nothing(lab):
+    lab.manifest(CUSTOMERS.replace("name: text", "name: {type: text, pii: true}")).cli("deploy")
+    script = cli("grants", lab.path, "--dialect", "snowflake", "--loader", "loader").out
+    assert '"MASK_PROBE" MODIFY COLUMN "PROBE" SET MASKING POLICY "DVFLOW"."MASK_TEXT"' in script
+    lab.sql(re.search(r'CREATE TABLE IF NOT EXISTS "DVFLOW"."MASK_PROBE"[^;]*', script)[0])
+    lab.deliver(1, "a,Ann")
+    lab.run(select="kind:landing")
+    lab.sql("UPDATE dvflow.mask_probe SET probe = NULL")  # as the policy shows it
+    assert "masked for this role" in lab.run(expect=1).failed[0].error
+    assert lab.count("vault.hub_customer") == 0
+
+
+def test_names_all_have_a_database_or_none_has(lab):
+    lab.manifest(orders.ORDERS + "schemas: {staging: other.staging}\n")
+    assert "Add 'database'" in cli("validate", lab.path, "--dialect", "snowflake").err
+    lab.edit("name: shop", "name: shop\ndatabase: main")
+    assert cli("sql", lab.path, "--dialect", "snowflake", "--out", lab.directory / "out").code == 0
+    assert '"MAIN"."RAW"."ORDERS"' in (lab.directory / "out/deploy/2_orders.sql").read_text()

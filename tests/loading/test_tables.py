@@ -166,3 +166,17 @@ def test_rows_that_changed_in_an_append_only_table_are_reported(duck):
     duck.run()
     duck.sql("UPDATE raw.orders SET status = 'paid'")
     assert "they land again" in duck.run().units[0].warnings[0]
+
+
+def test_a_float_that_is_declared_decimal_loads_only_if_it_fits_exactly(lab):
+    create(
+        lab.manifest(ORDERS.replace("status: text", 'status: text, fee: "decimal(16,6)"').replace("[status]", "[fee]"))
+    )
+    fees = enumerate(["0.00001", "123456789.12", "0.0000001", "1e20"], 1)
+    rows = ", ".join(f"('o1', 'x', '2024-01-0{number}', CAST('{fee}' AS DOUBLE PRECISION))" for number, fee in fees)
+    lab.sql("ALTER TABLE raw.orders ADD COLUMN fee DOUBLE PRECISION", f"INSERT INTO raw.orders VALUES {rows}")
+    assert lab.run().rows_trapped == 2
+    assert [str(fee) for _, fee in lab.history("sat_order_status", "fee", "order")["O1"]] == [
+        "0.000010",
+        "123456789.120000",
+    ]

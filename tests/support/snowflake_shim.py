@@ -183,7 +183,8 @@ class Session:
         for path in sorted(Path(LOCAL_BUCKET_PATH, self.connection.database, *_key(stage).split(".")).glob("*")):
             if (table, path.name, path.stat().st_mtime_ns) not in self.account.copied:
                 metadata = (
-                    f"'{path.name}' AS file_name, ROW_NUMBER() OVER () AS file_row_number, NOW() AS file_last_modified"
+                    f"'{path.name}' AS file_name, ROW_NUMBER() OVER () AS file_row_number,"
+                    f" MAKE_TIMESTAMP({path.stat().st_mtime_ns // 1000}) AS file_last_modified"
                 )
                 with suppress(duckdb.Error):
                     rows = f"read_csv('{path}', all_varchar = true, header = true, delim = ',')"
@@ -211,6 +212,11 @@ class Session:
             table.data_timestamp = datetime.now(UTC)
             return self._functions(f"CREATE OR REPLACE TABLE {found[1]} AS {table.query}")
         sql = sql.replace("DROP DYNAMIC TABLE", "DROP TABLE").replace(" ENABLE_SCHEMA_EVOLUTION = TRUE", "")
+        sql = sql.replace(" DEFAULT_DDL_COLLATION = ''", "")
+        if found := re.match(rf"ALTER TABLE ({NAME}) ADD COLUMN\n", sql):
+            for column in re.findall(r"IF NOT EXISTS (.*) VARCHAR", sql):
+                self.raw(f"ALTER TABLE {found[1]} ADD COLUMN IF NOT EXISTS {column} VARCHAR")
+            return "SELECT 'ok'"
         if found := _CREATE_STREAM.match(sql):
             replace, name, kind, on = found.groups()
             table = self.account.views[_key(on)] if kind == "VIEW" else on
@@ -262,6 +268,7 @@ class Session:
         sql = re.sub(r"TO_CHAR\((.*?), 'YYYY-MM-DD( HH24:MI:SS.FF[69])?'\)", _to_char, sql)
         sql = re.sub(r"FLATTEN\(INPUT => (.*), OUTER => TRUE\)", r"FLATTEN(INPUT => memory.main.dv_outer(\1))", sql)
         sql = re.sub(r'CAST\(("\w+") AS VARCHAR\)', r"memory.main.dv_text(\1)", sql)
+        sql = sql.replace(", 'TME')", ")")
         sql = sql.replace("' +00:00'", "'+00:00'")
         sql = re.sub(r"\bUPPER\(", "memory.main.dv_upper(", sql)
         return re.sub(rf"HASH_AGG\(\*\) FROM ({NAME})", r"CAST(SUM(memory.main.dv_hash(t)) AS VARCHAR) FROM \1 t", sql)

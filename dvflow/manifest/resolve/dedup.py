@@ -8,17 +8,18 @@ from datetime import timedelta
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.registry import Registry
-from dvflow.manifest.resolve.settings import given, parse_relation
+from dvflow.manifest.resolve.settings import default_database, given, parse_relation
 from dvflow.manifest.sections.dedup import DedupSpec
 from dvflow.model.dedup import ID, INGESTED_AT, Dedup
 from dvflow.model.relation import Relation
 
 
 def resolve_dedups(manifest: Manifest, report: Report) -> tuple[Dedup, ...]:
-    entries = Registry[Dedup]("dedup entry", report)
+    entries, database = Registry[Dedup]("dedup entry", report), default_database(manifest)
     for spec in (spec for file in manifest.files for spec in file.dedup if not spec.doubts("name", "table", "key")):
         settings = given(spec)
-        settings.update(table=parse_relation(spec.table), ranking=_ranking(spec), reader_tables=_readable(spec, report))
+        readable = _readable(spec, database, report)
+        settings.update(table=parse_relation(spec.table, database), ranking=_ranking(spec), reader_tables=readable)
         entry = Dedup(**settings)
         _check(spec, entry, report)
         for other in entries.values():
@@ -37,7 +38,7 @@ def _ranking(spec: DedupSpec) -> tuple[tuple[str, bool], ...]:
     return tuple(ranking.items())
 
 
-def _readable(spec: DedupSpec, report: Report) -> tuple[Relation, ...]:
+def _readable(spec: DedupSpec, database: str | None, report: Report) -> tuple[Relation, ...]:
     tables = []
     for position, name in enumerate(spec.reader_tables):
         place = spec.at("reader_tables", position)
@@ -47,7 +48,7 @@ def _readable(spec: DedupSpec, report: Report) -> tuple[Relation, ...]:
         elif name.casefold() == spec.table.casefold() or re.search(rf"(?i)\.{spec.name}_(dedup|dup|seen)", name):
             report.add(place, f"{quote(name)} would show duplicates to readers", "Remove it: they read the view.")
         else:
-            tables.append(parse_relation(name))
+            tables.append(parse_relation(name, database))
     return tuple(tables)
 
 

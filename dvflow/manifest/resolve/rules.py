@@ -10,7 +10,7 @@ from dvflow.errors import did_you_mean
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Mistake, Place, Report, quote
 from dvflow.manifest.resolve.marts import mart_name, mart_specs
-from dvflow.manifest.resolve.settings import parse_relation
+from dvflow.manifest.resolve.settings import default_database, parse_relation
 from dvflow.manifest.sections.business import BusinessHubSpec, BusinessLinkSpec, BusinessSatelliteSpec, RuleSpec
 from dvflow.manifest.text import decode
 from dvflow.manifest.values import parse_type
@@ -58,7 +58,7 @@ class Rules:
 
     def __init__(self, manifest: Manifest, vault: Vault, report: Report) -> None:
         self.places: dict[str, Place] = {}
-        self._vault, self._report = vault, report
+        self._vault, self._report, self._database = vault, report, default_database(manifest)
         files = manifest.files
         self._specs: list[RuleSpec] = [
             *(spec for file in files for spec in file.business_hubs),
@@ -150,7 +150,7 @@ class Rules:
             self._report.add(spec.at(), "This needs either 'rule' or 'table'", "Give exactly one.")
             return Rule(), []
         if spec.table:
-            return Rule(outside=(parse_relation(spec.table),)), []
+            return Rule(outside=(self._outside(spec.table),)), []
         place = spec.at("rule")
         if (sql := self._read(spec.rule or "", place)) is None:
             return Rule(), []
@@ -163,7 +163,7 @@ class Rules:
         own = {
             relation: self._readable[relation.name.casefold()][1]
             for relation in known
-            if relation not in map(parse_relation, spec.reads) and relation.name.casefold() in self._readable
+            if relation not in map(self._outside, spec.reads) and relation.name.casefold() in self._readable
         }
         rule = Rule(
             sql.parts(found.get),
@@ -172,6 +172,9 @@ class Rules:
             outside=tuple(relation for relation in known if own.get(relation) is None),
         )
         return rule, sql.outputs
+
+    def _outside(self, name: str) -> Relation:
+        return parse_relation(name, self._database)
 
     def _read(self, name: str, place: Place) -> RuleSql | None:
         from dvflow.manifest.rule_sql import RuleSql
@@ -189,7 +192,7 @@ class Rules:
         spelled, name = ".".join(table.parts), table.parts[-1].casefold()
         for allowed in spec.reads:
             if f".{allowed.casefold()}".endswith(f".{spelled.casefold()}"):
-                return parse_relation(allowed)
+                return self._outside(allowed)
         relation, _ = self._readable.get(name, (None, None))
         if relation and (
             len(table.parts) == 1

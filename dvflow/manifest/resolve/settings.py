@@ -34,14 +34,18 @@ def resolve_settings(manifest: Manifest, report: Report) -> Settings:
     )
 
 
-def parse_schema(text: str, default_database: str | None = None) -> Schema:
-    database, _, name = text.rpartition(".")
-    return Schema(name, database or default_database)
+def default_database(manifest: Manifest) -> str | None:
+    return manifest.giving("database").database
 
 
-def parse_relation(text: str) -> Relation:
+def parse_schema(text: str, database: str | None = None) -> Schema:
+    own, _, name = text.rpartition(".")
+    return Schema(name, own or database)
+
+
+def parse_relation(text: str, database: str | None = None) -> Relation:
     schema, _, name = text.rpartition(".")
-    return parse_schema(schema).relation(name)
+    return parse_schema(schema, database).relation(name)
 
 
 def _hashing(manifest: Manifest, report: Report) -> HashSettings:
@@ -60,7 +64,7 @@ def _hashing(manifest: Manifest, report: Report) -> HashSettings:
 def _schemas(manifest: Manifest) -> Schemas:
     layers = {layer.name: str(layer.default) for layer in fields(Schemas) if layer.default}
     layers |= given(manifest.giving("schemas").schemas)
-    database = manifest.giving("database").database
+    database = default_database(manifest)
     return Schemas(**{layer: parse_schema(text, database) for layer, text in layers.items()})
 
 

@@ -16,7 +16,7 @@ from dvflow.manifest.resolve.columns import Columns
 from dvflow.manifest.resolve.events import add_event_columns
 from dvflow.manifest.resolve.family import resolve_family
 from dvflow.manifest.resolve.registry import Registry
-from dvflow.manifest.resolve.settings import given, parse_relation
+from dvflow.manifest.resolve.settings import default_database, given, parse_relation
 from dvflow.manifest.sections.sources import FromColumnSpec, SourceSpec
 from dvflow.model.columns import Column
 from dvflow.model.dedup import Dedup
@@ -42,7 +42,7 @@ def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Repor
         source = Source(
             name=spec.name,
             badge=badges.referred_to(spec, "badge") or Badge(spec.badge),
-            origin=_on_dedup(spec, _origin(spec, manifest.root.directory, report), dedups, report),
+            origin=_on_dedup(spec, _origin(spec, manifest, report), dedups, report),
             columns=columns.values(),
             delivery=spec.delivery,
             applied_column=_applied_column(spec, columns, report),
@@ -72,7 +72,8 @@ def _badges(manifest: Manifest, report: Report) -> Registry[Badge]:
     return badges
 
 
-def _origin(spec: SourceSpec, root: Path, report: Report) -> FileOrigin | TableOrigin:
+def _origin(spec: SourceSpec, manifest: Manifest, report: Report) -> FileOrigin | TableOrigin:
+    root, database = manifest.root.directory, default_database(manifest)
     if spec.files and spec.table:
         report.add(spec.at("table"), "A source cannot have both 'files' and 'table'", "Remove one of them.")
     elif spec.lacks("files") and spec.lacks("table"):
@@ -80,7 +81,11 @@ def _origin(spec: SourceSpec, root: Path, report: Report) -> FileOrigin | TableO
     elif spec.table:
         _check_table_keys(spec, report)
         return TableOrigin(
-            parse_relation(spec.table), spec.landing, spec.mode, spec.complete_when, _ingest(spec, report)
+            parse_relation(spec.table, database),
+            spec.landing,
+            spec.mode,
+            spec.complete_when,
+            _ingest(spec, database, report),
         )
     elif spec.files:
         _refuse_table_keys(spec, report)
@@ -195,7 +200,7 @@ def _thresholds(spec: SourceSpec, report: Report) -> Thresholds:
     return limits
 
 
-def _ingest(spec: SourceSpec, report: Report) -> Ingest | None:
+def _ingest(spec: SourceSpec, database: str | None, report: Report) -> Ingest | None:
     if (ingest := spec.ingest) is None:
         return None
     if ingest.method == "external_table" and spec.mode == "kappa":
@@ -207,5 +212,5 @@ def _ingest(spec: SourceSpec, report: Report) -> Ingest | None:
     if ingest.method != "external_table" and spec.landing == "overwrite":
         report.add(spec.at("landing"), f"'method: {ingest.method}' only appends", "Use landing: append_only.")
     settings = given(ingest)
-    settings["stage"] = parse_relation(ingest.stage)
+    settings["stage"] = parse_relation(ingest.stage, database)
     return Ingest(**settings)

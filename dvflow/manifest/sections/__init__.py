@@ -43,7 +43,9 @@ class ManifestSpec(Spec):
     tenant: TenantSpec | None = Field(None, description="Multi-tenancy.")
     jira_id: Line | None = Field(None, description="The dv_jira_id of loaded rows. Default: N/A.")
     delta_views: bool = Field(False, description="Keep a view per target of what the next load would insert.")
-    database: values.DatabaseName | None = Field(None, description="The database of every layer that names none.")
+    database: values.DatabaseName | None = Field(
+        None, description="The database of every layer and table that names none."
+    )
     schemas: SchemasSpec | None = Field(None, description="Each layer's schema or database.schema.")
     tables: tuple[TableSpec, ...] = Field((), description="Tables with names of your own, or that already exist.")
     column_names: dict[Line, Line] = Field({}, description="Your name for each of dvflow's, in all of 'tables'.")

@@ -6,4 +6,4 @@ CREATE TABLE IF NOT EXISTS {{ table | rel }} (
 {% for name, (_, type) in metadata.items() %}
     {{ name | q }} {{ type }}{{ "," if not loop.last }}
 {% endfor %}
-) ENABLE_SCHEMA_EVOLUTION = TRUE
+) ENABLE_SCHEMA_EVOLUTION = TRUE{{ d.table_options }}

@@ -10,6 +10,7 @@ DECLARE
     checked INTEGER DEFAULT NULL;
     work INTEGER DEFAULT NULL;
     try_again EXCEPTION (-20001, 'The previous load is too recent to be seen. The next run goes on.');
+    masked_role EXCEPTION (-20002, 'Personal columns are masked for the owner of this task. Grant it the loader role.');
 BEGIN
 {% for step in steps %}
 {% if step.when %}

@@ -3,6 +3,7 @@ CREATE OR REPLACE TASK {{ task | rel }}
 {% if warehouse %}
 WAREHOUSE = {{ warehouse | q }}
 {% endif %}
+TIMEZONE = 'UTC', DATE_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO'
 {% if after %}
 AFTER {{ after | rel }}
 {% elif schedule %}

@@ -1,0 +1,60 @@
+"""Snowflake's masking policies for personal columns, and the probe by which a load knows that it sees through them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dvflow.dialects import Dialect
+from dvflow.errors import UsageError
+from dvflow.model import names
+from dvflow.model.columns import TEXT, ColumnType
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Flow, Settings, Vault
+from dvflow.render.tables import landed_type
+from dvflow.render.templates import render
+
+
+def probe_table(settings: Settings) -> Relation:
+    return settings.schemas.ledger.relation("mask_probe")
+
+
+def create_probe(dialect: Dialect, settings: Settings) -> str:
+    table = dialect.relation(probe_table(settings))
+    return f"CREATE TABLE IF NOT EXISTS {table} AS SELECT CAST('unmasked' AS VARCHAR) AS probe"
+
+
+def count_unmasked(dialect: Dialect, settings: Settings) -> str:
+    """Gives 0 to a role that would read personal values as NULL."""
+    return f"SELECT COUNT(probe) FROM {dialect.relation(probe_table(settings))}"
+
+
+def masking_statements(vault: Vault, dialect: Dialect, loader: str | None, pii_reader: str | None) -> Iterator[str]:
+    if not loader:
+        raise UsageError("Masking needs the loader's role, which must see the values to hash them", "Add --loader.")
+    masked = [column for flow in vault.flows.values() if flow.source.has_pii for column in _personal_columns(flow)]
+    masked.append((probe := probe_table(vault.settings), "probe", TEXT))
+    yield create_probe(dialect, vault.settings)
+    yield dialect.grant("SELECT", "TABLE", probe, "PUBLIC")
+    policies = {type.name: vault.settings.schemas.ledger.relation(f"mask_{type.name}") for _, _, type in masked}
+    allowed = [dialect.fold(role) for role in (loader, pii_reader) if role]
+    for name, policy in policies.items():
+        native = dialect.type(ColumnType(name, 38, 0)).partition("(")[0]
+        yield render("deploy/masking_policy", dialect, vault.settings, policy=policy, type=native, roles=allowed)
+    for table, column, type in masked:
+        policy_name = dialect.relation(policies[type.name])
+        yield f"ALTER TABLE {dialect.relation(table)} MODIFY COLUMN {dialect.quote(column)} SET MASKING POLICY {policy_name} FORCE"
+
+
+def _personal_columns(flow: Flow) -> Iterator[tuple[Relation, str, ColumnType]]:
+    yield names.landing(flow), "dv_unmapped", TEXT
+    yield names.rejected_rows(flow), "dv_surplus", TEXT
+    for column in (column for column in flow.source.columns if column.pii):
+        yield names.landing(flow), column.name, landed_type(column)
+        yield names.rejected_rows(flow), column.name, TEXT
+        for satellite in (satellite for satellite in flow.satellites if column in satellite.payload):
+            named = flow.settings.named(satellite.table)
+            yield (
+                names.stored_table(flow, satellite),
+                named.stored_name(column.name) if named else column.name,
+                column.type,
+            )
