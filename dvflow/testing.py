@@ -8,6 +8,7 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +97,7 @@ class TrialVault:
         header, texts = _as_text(flow, rows)
         with (folder / f"{stem}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *texts])
-        return FileOrigin(f"{folder.name}/*")
+        return FileOrigin(f"{folder.name}/*", replace(source.reading, encoding="utf-8", delimiter=","))
 
     def _fill(self, flow: Flow, rows: Rows | str | os.PathLike[str]) -> None:
         table = flow.source.table
@@ -121,11 +122,13 @@ def _as_text(flow: Flow, rows: Rows) -> tuple[list[str], list[list[str | None]]]
     for row in rows:
         for name in (name for name in row if name not in header):
             raise UsageError(f"Source '{flow.source.name}' has no column '{name}'", did_you_mean(name, header))
-        texts.append([_text(row.get(name)) for name in header])
+        texts.append([_text(row.get(name), flow.source.reading.decimal_mark) for name in header])
     return header, texts
 
 
-def _text(value: object) -> str | None:
+def _text(value: object, decimal_mark: str | None) -> str | None:
+    if isinstance(value, float | Decimal):
+        return str(value).replace(".", decimal_mark or ".")
     return (
         None
         if value is None

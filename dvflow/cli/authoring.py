@@ -51,6 +51,8 @@ def templates(arguments: Namespace) -> None:
     if name and name not in known:
         raise UsageError(f"There is no template {name}", did_you_mean(name, known))
     if arguments.context:
+        if not name.startswith("family/") or name == "family/extraction.sql":
+            raise UsageError(f"{name} has no documented context", "Read it with --copy, or name a family's template.")
         flow = one_flow(project, arguments.source)
         if not flow.source.family:
             raise UsageError(f"Source '{flow.source.name}' has no staging family", "Give it 'persistent_staging'.")

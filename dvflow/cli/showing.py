@@ -39,6 +39,9 @@ def history(arguments: Namespace) -> None:
         is_whole = len(names) == len(one.values)
         parts = [f"{n}: {_text(one.values[n])}" for n in names if not is_whole or one.values[n] is not None]
         rows.append((one.applied, one.satellite, one.of, "\n".join(parts), one.delivery))
+    starts = {(one.applied, one.satellite, one.of) for one in versions}
+    ends = {(one.until, one.satellite, one.of) for one in versions if one.until and not moment}
+    rows = sorted([*rows, *((*end, "(no state)", None) for end in ends - starts)], key=lambda row: row[:3])
     title = f"{arguments.hub} {', '.join(arguments.key)}" + (f" as of {shown(moment)}" if moment else "")
     print_table(("applied", "satellite", "of", "state" if moment else "change", "delivery"), rows, title)
 

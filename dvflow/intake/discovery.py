@@ -22,7 +22,8 @@ from dvflow.intake.reading import unpacked
 _RECORDS_SAMPLED = 10_000
 
 
-def headers(path: Path) -> list[str]:
+def headers(path: Path) -> tuple[list[str], str | None]:
+    """And, of a JSON document that wraps its rows, the key that they are under."""
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         plain = unpacked(path, Path(scratch))
         reader = reader_for(plain, path.name)
@@ -30,18 +31,21 @@ def headers(path: Path) -> list[str]:
             plain = as_utf8(plain, Path(scratch, "utf8"))[0]
         try:
             if reader is read_json:
-                return list({key: 0 for record in islice(records(plain, None), _RECORDS_SAMPLED) for key in record})
-            return (
-                _of_parquet(plain)
-                if reader is read_parquet
-                else _of_text(plain)
-                if reader is read_delimited
-                else _of_workbook(plain)
-            )
+                return _of_json(plain)
+            of = _of_parquet if reader is read_parquet else _of_text if reader is read_delimited else _of_workbook
+            return of(plain), None
         except DvflowError:
             raise
         except Exception as error:  # each format's parser has errors of its own
             raise HeldError("The file is cut off or malformed", "Try a whole one.") from error
+
+
+def _of_json(path: Path) -> tuple[list[str], str | None]:
+    sample = list(islice(records(path, None), _RECORDS_SAMPLED))
+    members = sample[0].items() if len(sample) == 1 else ()
+    lists = [key for key, one in members if one and isinstance(one, list) and all(isinstance(row, dict) for row in one)]
+    wrapper = lists[0] if len(lists) == 1 and "." not in lists[0] else None
+    return list({key: 0 for record in (sample[0][wrapper] if wrapper else sample) for key in record}), wrapper
 
 
 def _of_parquet(path: Path) -> list[str]:

@@ -40,6 +40,8 @@ def _manifest(vault: Vault) -> Iterator[Violation]:
             yield Violation(
                 "DV-STG-HASHDIFF", "warning", "the manifest", satellite.line, message, "Take it out of 'attributes'."
             )
+    for name, problem in templates.idle_overrides(vault.settings):
+        yield Violation("DV-TPL-UNUSED", "warning", name, 1, "This override has no effect", problem)
     for flow in (flow for flow in vault.flows.values() if flow.source.family):
         for name in (
             name

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from dvflow.lint.statement import SECONDARY, Statement, Violation, columns_in
+from dvflow.lint.lineage import Lineage
+from dvflow.lint.statement import SECONDARY, Statement, Violation
 from dvflow.manifest.rule_sql import applied_at_load_time, is_clock
 from dvflow.model.vault import Flow
 
@@ -19,6 +20,8 @@ _METADATA = (
     "dv_jira_id",
     "dv_user_id",
 )
+_LANDED = ("dv_load_timestamp", "dv_applied_timestamp", "dv_recordsource", "dv_task_id", "dv_user_id")
+_DIGESTS = ("md5", "sha", "hashbytes", "digest")
 _ALIASES = {
     **dict.fromkeys(("load_ts", "ldts", "load_dts"), "dv_load_timestamp"),
     **dict.fromkeys(("applied_ts", "adts"), "dv_applied_timestamp"),
@@ -41,6 +44,12 @@ _LOGIC = (
     exp.Left,
     exp.Right,
     exp.Round,
+    exp.RegexpReplace,
+    exp.RegexpExtract,
+    exp.Extract,
+    exp.Year,
+    exp.Month,
+    exp.Predicate,
 )
 
 
@@ -62,13 +71,16 @@ def check(statement: Statement) -> Iterator[Violation]:
     if not statement.name.startswith("bv_"):
         yield from _columns(statement, query)
         yield from _passthrough(statement, query)
-        yield from _hashes(statement)
+        yield from _hashes(statement, query)
 
 
 def _columns(statement: Statement, query: exp.Query) -> Iterator[Violation]:
     present = {name.lower() for name in query.named_selects}
     if query.is_star:
         present |= {name.lower() for inner in query.find_all(exp.Select) for name in inner.named_selects}
+        landing = statement.vault.settings.schemas.landing.name.lower()
+        if any(table.db.lower() == landing for table in query.find_all(exp.Table)):
+            present |= set(_LANDED)
     wanted = dict.fromkeys(_METADATA, "DV-STG-001") | {"dv_collisioncode": "DV-STG-002"}
     for name, rule in (wanted | (_hash_columns(statement.flow) if statement.flow else {})).items():
         if name.lower() not in present:
@@ -93,13 +105,14 @@ def _passthrough(statement: Statement, query: exp.Query) -> Iterator[Violation]:
         if statement.name.startswith("stg_bv_")
         else statement.named("")
     )
+    outputs = {name.lower() for name in query.named_selects}
     for alias in aliases:
         name = alias.alias.lower()
         if proper := _ALIASES.get(name) or ("dv_hashkey_hub_<name>" if name.endswith("_hk") else None):
             yield statement.violation(
                 "DV-STG-006", alias, f"{name} is not a canonical name", f"Call it {proper}.", "warning"
             )
-        elif not name.startswith("dv_") and alias.find(*_LOGIC):
+        elif not name.startswith("dv_") and (name in outputs or query.is_star) and alias.find(*_LOGIC):
             yield statement.violation(
                 "DV-STG-008", alias, f"{name} is derived in staging", "Derive it before landing, or in a business rule."
             )
@@ -112,7 +125,7 @@ def _passthrough(statement: Statement, query: exp.Query) -> Iterator[Violation]:
             )
 
 
-def _hashes(statement: Statement) -> Iterator[Violation]:
+def _hashes(statement: Statement, query: exp.Query) -> Iterator[Violation]:
     for alias in statement.named("dv_hashkey", "dv_hashdiff"):
         for node in alias.walk():
             is_wide = isinstance(node, exp.DataType) and node.is_type("nchar", "nvarchar")
@@ -126,9 +139,11 @@ def _hashes(statement: Statement) -> Iterator[Violation]:
                 )
     # These recipes keep another tool's hashes, which are upper-cased and in its own order.
     is_ours = statement.vault.settings.hash.recipe in ("dvflow", "dvos")
+    lineage = Lineage(query)
     for alias in statement.named("dv_hashdiff"):
-        name, read = alias.alias.lower(), columns_in(alias)
-        if is_ours and alias.find(exp.Upper, exp.Lower):
+        whole = lineage.inlined(alias)
+        name, read = alias.alias.lower(), _hashed_columns(whole)
+        if is_ours and any(not _is_of_digest(node) for node in whole.find_all(exp.Upper, exp.Lower)):
             yield statement.violation(
                 "DV-STG-007", alias, f"{name} changes case, and would miss a change of it", "Remove UPPER and LOWER."
             )
@@ -140,10 +155,11 @@ def _hashes(statement: Statement) -> Iterator[Violation]:
             ),
             None,
         )
-        keys = [column.name.lower() for column in satellite.feed.key_columns] if satellite else []
         payload = [column.name.lower() for column in satellite.payload] if satellite else []
-        banned = [one for one in read if one not in payload and one in (*_METADATA, "dv_collisioncode", *keys)]
-        banned += ["the clock"] * any(map(is_clock, alias.walk())) + ["an array"] * bool(alias.find(exp.Array))
+        keys = [column.name.lower() for column in satellite.feed.key_columns] if satellite else []
+        banned = [one for one in read if one not in payload and (one in keys or one.startswith("dv_"))]
+        banned += ["the clock"] * any(map(is_clock, whole.walk())) + ["an array"] * bool(whole.find(exp.Array))
+        banned += ["a random value"] * bool(whole.find(exp.Rand, exp.Uuid))
         if banned:
             yield statement.violation(
                 "DV-STG-HASHDIFF",
@@ -151,7 +167,7 @@ def _hashes(statement: Statement) -> Iterator[Violation]:
                 f"{name} holds {', '.join(banned)}",
                 "Concatenate only attributes and child keys.",
             )
-        if is_ours and not _keeps_order(alias, payload):
+        if is_ours and whole.find(exp.Func) and [one for one in read if one in payload] != payload:
             yield statement.violation(
                 "DV-STG-010",
                 alias,
@@ -160,14 +176,18 @@ def _hashes(statement: Statement) -> Iterator[Violation]:
             )
 
 
-def _keeps_order(alias: exp.Alias, payload: list[str]) -> bool:
-    """The conditions of a CASE are no part of the text."""
-    tests = [node.this for node in alias.find_all(exp.If)]
-    hashed = (
-        node
-        for node in alias.walk(bfs=False, prune=lambda node: any(node is test for test in tests))
-        if isinstance(node, exp.Column)
-    )
-    return list(
-        dict.fromkeys(name for column in hashed if (name := column.name.lower()) in payload)
-    ) == payload or not alias.find(exp.Func)
+def _hashed_columns(expression: exp.Expr) -> list[str]:
+    """In the order of the text. The conditions of a CASE are no part of it."""
+    tests = [node.this for node in expression.find_all(exp.If)]
+
+    def is_test(node: exp.Expr) -> bool:
+        return any(node is test for test in tests)
+
+    nodes = expression.walk(bfs=False, prune=is_test)
+    return list(dict.fromkeys(node.name.lower() for node in nodes if isinstance(node, exp.Column)))
+
+
+def _is_of_digest(node: exp.Expr) -> bool:
+    """Changing the case of hex digits changes no comparison."""
+    called = (one.name if isinstance(one, exp.Anonymous) else one.sql_name() for one in node.find_all(exp.Func))
+    return any(name.lower().startswith(_DIGESTS) for name in called)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -9,6 +11,7 @@ from pathlib import PurePath
 import sqlglot
 from sqlglot import exp
 
+from dvflow.lint.lineage import name_outputs
 from dvflow.model import names
 from dvflow.model.entities import Satellite
 from dvflow.model.vault import Flow, Vault
@@ -44,8 +47,10 @@ class Statement:
 
     @property
     def query(self) -> exp.Query | None:
-        found = self.tree.expression if isinstance(self.tree, exp.Create) else self.tree
-        return found if isinstance(found, exp.Query) else None
+        found: exp.Expr | None = self.tree
+        if isinstance(found, exp.Create) or (isinstance(found, exp.Insert) and self.name.startswith("stg_")):
+            found = found.expression
+        return found.unnest() if isinstance(found, exp.Query) else None  # type: ignore[return-value]
 
     def named(self, *starts: str) -> Iterator[exp.Alias]:
         """Every expression, at any depth, whose name starts so."""
@@ -59,29 +64,47 @@ class Statement:
 
 
 def statements_of(origin: str, text: str, dialect: str, vault: Vault) -> Iterator[Statement]:
+    def unreadable(line: int) -> Statement:
+        remedy = "Correct it, or name its --dialect. Nothing in it was checked."
+        violation = Violation("DV-SQL", "error", origin, line, f"This cannot be read as {dialect} SQL", remedy)
+        return Statement(origin, "", exp.Null(), vault, error=violation)
+
     try:
-        trees = [tree for tree in sqlglot.parse(text, read=_READERS.get(dialect, dialect)) if tree]
+        trees = _parsed(text, dialect)
     except sqlglot.errors.SqlglotError as error:
-        line = next((one["line"] for one in getattr(error, "errors", ())), 1)
-        yield Statement(
-            origin,
-            "",
-            exp.Null(),
-            vault,
-            error=Violation(
-                "DV-SQL", "error", origin, line, f"This is not {dialect} SQL", "Correct it, or name its --dialect."
-            ),
-        )
+        yield unreadable(next((one["line"] for one in getattr(error, "errors", ())), 1))
         return
+    creates_views = any(isinstance(tree, exp.Create) and tree.expression for tree in trees)
     for tree in trees:
-        created = tree.this.find(exp.Table) if isinstance(tree, exp.Create) else None
-        name = (created.name if created else PurePath(origin).stem).lower()
+        if isinstance(tree, exp.Command) and re.search(r"(?i)\bselect\b", rest := tree.text("expression")):
+            if tree.name.upper() != "GRANT":
+                yield unreadable(text[: max(text.find(rest), 0)].count("\n") + 1)
+            continue
+        if isinstance(tree, exp.Query) and creates_views:
+            continue
+        written = tree.this.find(exp.Table) if isinstance(tree, exp.Create | exp.Insert) else None
+        name = (written.name if written else PurePath(origin).stem).lower()
         flow, satellite = None, None
         for one in vault.all_flows:
             views = {view.name.lower(): own for own in one.satellites if (view := names.secondary_staging(one, own))}
             if name == names.staging(one).name.lower() or name in views:
                 flow, satellite = one, views.get(name)
         yield Statement(origin, name, tree, vault, flow, satellite)
+
+
+def _parsed(text: str, dialect: str) -> list[exp.Expr]:
+    text = re.sub(r"(?im)^[ \t]*GO[ \t]*(?=\r?$)", ";", text) if dialect == "fabric" else text
+    text = re.sub(r"(?im)^([ \t]*)ALTER(\s+VIEW\s+\S+\s+AS\b)", r"\1CREATE\2", text)
+    log = logging.getLogger("sqlglot")
+    level = log.level
+    log.setLevel(logging.ERROR)  # what it cannot parse is reported as a violation
+    try:
+        trees = [tree for tree in sqlglot.parse(text, read=_READERS.get(dialect, dialect)) if tree]
+    finally:
+        log.setLevel(level)
+    for tree in trees:
+        name_outputs(tree)
+    return trees
 
 
 def columns_in(node: exp.Expr) -> list[str]:

@@ -10,9 +10,10 @@ from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Flow
-from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
+from dvflow.plan.units import FamilyUnit, HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
 from dvflow.render import loads
 from dvflow.render.adoption import Existing
+from dvflow.render.family import Projection
 from dvflow.render.layout import Layout
 from dvflow.render.stored import StoredColumn
 from dvflow.render.templates import render
@@ -69,3 +70,11 @@ def loader_checks(
     rows = loads.new_rows(dialect, unit, mapped, is_audit=True)
     meaning = f"keys or states that the deliveries of source {unit.source} call for, and the table lacks"
     yield CheckQuery("missing_rows", unit.relation, meaning, f"SELECT COUNT(*) FROM (\n{rows}\n) missing")
+
+
+def family_checks(dialect: Dialect, unit: FamilyUnit) -> Iterator[CheckQuery]:
+    """What a high-water mark or an overridden template left out cannot be told from what was lost."""
+    flow = unit.flow
+    if flow.source.family and not (flow.source.family.high_water_mark or flow.settings.templates):
+        query = Projection(dialect, flow, unit_id=unit.id, is_late=True, is_audit=True).render("family/audit.sql")
+        yield CheckQuery("missing_rows", unit.relation, "delivered changes that it lacks", query)

@@ -75,6 +75,7 @@ class Projection:
     audit_id: str = ""
     unit_id: str | None = None
     is_late: bool = False
+    is_audit: bool = False
 
     def render(self, template: str) -> str:
         return templates.render_file(template, self.flow.settings, self.context(template))
@@ -189,10 +190,11 @@ class Projection:
     def _extraction(self, landing: Layer, persistent: Layer) -> Extraction:
         dialect, flow, family = self.dialect, self.flow, _family(self.flow)
         conditions = [f"({family.filter}\n)"] if family.filter else []
-        if family.high_water_mark:
+        # A late, corrected or resubmitted row is below the mark for a good reason.
+        if family.high_water_mark and not self.is_late:
             column = dialect.quote(family.high_water_mark.name)
-            mark = f"(SELECT MAX({column}) FROM {persistent.ref})"
-            conditions.append(f"({mark} IS NULL OR {column} >= {mark})")  # there is no mark on the first run
+            mark = _high_water_mark(column, persistent)
+            conditions.append(f"({mark} IS NULL OR {column} IS NULL OR {column} >= {mark})")  # the first run has none
         key = Recipe(dialect, flow.settings.hash).digest(
             key_text(Recipe(dialect, flow.settings.hash), family, [family.key])
         )
@@ -201,6 +203,7 @@ class Projection:
             "family": family,
             "landing": landing,
             "unit_id": self.unit_id,
+            "is_audit": self.is_audit,
             "key": key,
             "landed_type": landed_type,
         }
@@ -209,14 +212,14 @@ class Projection:
             for part in ("rows", "snapshots", "untold")
         )
         rows, snapshots, untold = queries
+        may_supersede = self.is_late or bool(self.unit_id and flow.source.order_by)
         return Extraction(
             rows,
             snapshots,
             untold,
             Filter(" AND ".join(conditions), not conditions),
             dialect.literal(flow.source.record_source),
-            # A row below the high-water mark is left out, and yet still stands.
-            corrects=self.is_late and flow.source.replaces_snapshots and not _family(flow).high_water_mark,
+            corrects=(self.is_late and flow.source.replaces_snapshots) or (may_supersede and bool(family.filter)),
         )
 
     def _helpers(self) -> SimpleNamespace:
@@ -234,6 +237,15 @@ class Projection:
             text_type=dialect.type(TEXT),
             timestamp_type=dialect.type(TIMESTAMP),
         )
+
+
+def _high_water_mark(column: str, persistent: Layer) -> str:
+    """Of the rows in force, so that correcting a mistyped value lowers it again."""
+    key, applied, loaded = (
+        persistent.roles[role].quoted for role in ("hash_key", "applied_timestamp", "load_timestamp")
+    )
+    rank = f"ROW_NUMBER() OVER (PARTITION BY {key}, {applied} ORDER BY {loaded} DESC)"
+    return f"(SELECT MAX({column}) FROM (SELECT {column}, {rank} AS dv_copy FROM {persistent.ref}) marks WHERE dv_copy = 1)"
 
 
 def roles_of(template: str, flow: Flow) -> dict[str, str]:

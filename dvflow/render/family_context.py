@@ -67,8 +67,8 @@ class Extraction:
     """All but `filter` and `corrects` are queries or expressions.
 
     `rows` has the declared columns, dv_applied_timestamp and dv_rank, of which the greatest wins. `snapshots` lists the
-    times of whole snapshots, and `untold` the keys of which one of them says nothing. `corrects` is true when those
-    snapshots may replace ones that have loaded.
+    times of whole snapshots, and `untold` the keys of which one of them says nothing. `corrects` is true when its rows
+    may supersede loaded ones: a stored row at one of those times that is no longer told is then withdrawn.
     """
 
     rows: str

@@ -54,13 +54,15 @@ def profile_query(dialect: Dialect, text: str, rows: str, *, is_deployed: bool =
 
     Where nothing is deployed, floats and JSON count as text: telling them may need dvflow's own functions.
     """
-    is_number = dialect.matches("v", "[+-]?(0|[1-9][0-9]*)([.][0-9]+)?")  # 007 is a code
+    is_number = dialect.matches(
+        "v", "-?(0|[1-9][0-9]*)([.][0-9]+)?|[+](0|[1-9][0-9]*)[.][0-9]+"
+    )  # 007 is a code, and +47… a phone number
     digits = dialect.replace_matches("v", "^[+-]?0*|[.].*", "")
     decimals = dialect.replace_matches("v", "^[^.]*[.]?", "")
     conditions = [
         f"LOWER(v) IN ({_WORDS})",
         is_number,
-        f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', '[+-]?0[0-9].*|[0-9]+[eE][0-9]+|[A-Za-z]+')}"
+        f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', '[+-]?0[0-9].*|[+][0-9]+|[0-9]+[eE][0-9]+|[A-Za-z]+')}"
         if is_deployed
         else "FALSE",
         *(f"{parsed(dialect, 'v', type)} IS NOT NULL" for type in (DATE, TIMESTAMP)),

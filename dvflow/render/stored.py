@@ -29,7 +29,8 @@ class StoredColumn:
     def type(self) -> ColumnType | None:
         """The manifest's type that holds every value exactly, if there is one."""
         native = self.native.upper()
-        if decimal := re.fullmatch(r"(?:DECIMAL|NUMERIC|NUMBER)\((\d+), ?(\d+)\)", native):
+        decimal = re.fullmatch(r"(?:DECIMAL|NUMERIC|NUMBER)\((\d+), ?(\d+)\)", native)
+        if decimal and int(decimal[1]) <= 38:
             return ColumnType("decimal", int(decimal[1]), int(decimal[2]))
         return next((type for pattern, type in _TYPES.items() if re.fullmatch(pattern, native)), None)
 

@@ -6,12 +6,13 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dvflow.dialects import Dialect
-from dvflow.errors import UsageError
+from dvflow.dialects import DIALECTS, Dialect
+from dvflow.errors import UsageError, did_you_mean
 from dvflow.model.vault import Settings
 from dvflow.render.ledger_tables import ledger_tables
 from dvflow.render.peer_recipes import recipe_for
@@ -58,6 +59,32 @@ def variables(name: str, settings: Settings) -> set[str]:
     return meta.find_undeclared_variables(trees[0]) - own - {"super"}
 
 
+def idle_overrides(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each file or block of the project's that replaces nothing and that nothing includes, with what is wrong."""
+    from jinja2 import meta, nodes
+
+    if not settings.templates:
+        return
+    environment, ours = _environment(settings.templates), template_names(replace(settings, templates=None))
+    trees = {}
+    for name in (name for name in template_names(settings) if Path(settings.templates, name).is_file()):
+        with _blaming(name, settings):
+            trees[name] = environment.parse(sources(name, settings)[0])
+    used = {name for tree in trees.values() for name in meta.find_referenced_templates(tree)}
+    for name, tree in trees.items():
+        folder, _, rest = name.partition("/")
+        is_artefact = folder == "family" and rest.partition("/")[0] in DIALECTS
+        if not (name in ours or name in used or is_artefact or (folder in DIALECTS and rest in ours)):
+            yield name, f"dvflow has no template {name}. {did_you_mean(name, ours)}"
+        for parent in (
+            node.template.value for node in tree.find_all(nodes.Extends) if isinstance(node.template, nodes.Const)
+        ):
+            with _blaming(name, settings):
+                known = environment.get_template(parent).blocks
+            for block in (one.name for one in tree.body if isinstance(one, nodes.Block) and one.name not in known):
+                yield name, f"{parent} has no block {block}. {did_you_mean(block, known)}"
+
+
 def templates_digest(settings: Settings) -> str:
     """Changes when a template does, so that an upgrade or an override redeploys the views."""
     return _own_digest() + (_digest(Path(settings.templates)) if settings.templates else "")
@@ -86,7 +113,7 @@ def _blaming(template: str, settings: Settings) -> Iterator[None]:
 
     try:
         yield
-    except (TemplateError, TypeError, RecursionError, UnicodeDecodeError) as error:
+    except (TemplateError, TypeError, AttributeError, RecursionError, UnicodeDecodeError) as error:
         if not settings.templates:
             raise
         line = f", line {number}" if (number := getattr(error, "lineno", None)) else ""

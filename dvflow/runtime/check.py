@@ -7,8 +7,9 @@ from functools import partial
 
 from dvflow.errors import DvflowError
 from dvflow.model.vault import Flow
-from dvflow.plan.derive import loaders
-from dvflow.render.checks import landing_checks, loader_checks
+from dvflow.plan.derive import consumers, loaders
+from dvflow.plan.units import FamilyUnit
+from dvflow.render.checks import family_checks, landing_checks, loader_checks
 from dvflow.runtime import deploy, rules
 from dvflow.runtime.session import Session
 
@@ -37,6 +38,11 @@ def check(session: Session, flows: list[Flow], table: str | None = None) -> list
         ]
         if flow.source.rule and rules.is_outdated(session, flow, rules.input_signature(session, flow)):
             own = [query for query in own if query.check != "missing_rows"]  # it is pending
+        for family in (unit for unit in consumers(flow) if isinstance(unit, FamilyUnit)):
+            if not session.ledger.unconsumed(
+                flow.source.name, [family.id]
+            ):  # a pending settlement would look like a loss
+                own += family_checks(session.dialect, family)
         for query in (*landing_checks(session.dialect, flow), *own):
             if table in (None, str(query.table)):
                 queries[query.query] = query

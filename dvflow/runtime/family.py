@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from dvflow.errors import UsageError
 from dvflow.plan.units import FamilyUnit
 from dvflow.render.family import WORK_TABLES, Projection, work_columns
 from dvflow.render.loads import Stamp
@@ -21,4 +22,7 @@ def statements(session: Session, unit: FamilyUnit, stamp: Stamp, *, is_late: boo
     projection = Projection(
         session.dialect, unit.flow, session.vault.name, stamp.load_timestamp, stamp.run_id, unit.id, is_late
     )
-    return [part.strip() for part in re.split(r"(?m)^;$", projection.render("family/load.sql")) if part.strip()]
+    parts = [part.strip() for part in re.split(r"(?m)^;$", projection.render("family/load.sql")) if part.strip()]
+    if not parts:
+        raise UsageError("The override of family/load.sql has no statement", "Remove it, or extend dvflow's own.")
+    return parts

@@ -27,7 +27,7 @@ _STATE = {
 
 @dataclass(frozen=True)
 class Version:
-    """`of` is the hub's key or the link's keys. `changed` names the values that differ from the version before."""
+    """`of` is the hub's key or the link's keys, with any collision code. `changed` names the values that differ from the version before."""
 
     applied: datetime
     until: datetime | None
@@ -91,10 +91,11 @@ def _versions(
         held_in = f"s.{hashkey}" if isinstance(feed, HubFeed) else f"l.{quote(one.link_column)}"
         joins.append(f"LEFT JOIN {_table(session, one.hub.table)} h{n} ON h{n}.{quote(one.hub.hashkey)} = {held_in}")
     keys = [f"h{n}.{quote(column)}" for n, one in enumerate(participants) for column in one.hub.business_key]
+    codes = [f"h{n}.dv_collisioncode" for n in range(len(participants))]
     columns = [*(column.name for column in satellite.payload), *_STATE.get(satellite.type, ())]
     timeline = [f"s.{quote(column)}" for column in satellite.key]
     listed = ["s.dv_applied_timestamp", "s.dv_applied_timestamp_end", "s.dv_currentflag", "s.dv_delivery_id"]
-    listed += [*keys, *(f"s.{quote(column)}" for column in columns), *timeline]
+    listed += [*keys, *codes, *(f"s.{quote(column)}" for column in columns), *timeline]
     order = [*timeline, listed[0], *(f"s.{quote(column.name)}" for column in satellite.sequence)]
     view = session.dialect.relation(names.history_view(names.vault_table(flow, satellite)))
     rows = session.engine.rows(
@@ -106,13 +107,14 @@ def _versions(
     for _, own in groupby(rows, lambda row: row[-len(timeline) :]):
         before: dict[str, Any] = {}
         for applied, until, is_current, delivery_id, *rest in own:
-            values = dict(zip(columns, rest[len(keys) :], strict=False))
+            values = dict(zip(columns, rest[len(keys) + len(codes) :], strict=False))
+            named = [code for code in dict.fromkeys(rest[len(keys) :][: len(codes)]) if code not in (None, "default")]
             is_whole = not before or satellite.type == "multi_active"
             yield Version(
                 applied,
                 None if is_current else until,
                 satellite.table,
-                ", ".join(map(str, rest[: len(keys)])),
+                ", ".join(map(str, rest[: len(keys)])) + "".join(f" ({code})" for code in named),
                 {name: MASK if name in hidden else value for name, value in values.items()},
                 tuple(name for name in columns if is_whole or values[name] != before[name]),
                 paths.get(delivery_id),

@@ -137,6 +137,8 @@ class _FileLanding:
             outcome = self._as_known(seen) or (seen if seen.reason else None)
             if outcome:
                 self._record(outcome)
+        if outcome and outcome.status == "duplicate":
+            self.result.warnings.append(f"{seen.path} is not loaded again. {outcome.reason}")
         return outcome is not None
 
     def _record(self, outcome: Arrival) -> None:

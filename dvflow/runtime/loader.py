@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from dvflow.errors import DvflowError, TransientError
+from dvflow.errors import BadValueError, DvflowError, TransientError
 from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.plan.units import FamilyUnit, LoaderUnit, SatelliteUnit
@@ -25,7 +25,16 @@ _LONGEST_CLOCK_WAIT = timedelta(seconds=30)
 
 def load(session: Session, unit: LoaderUnit | FamilyUnit, result: UnitResult) -> None:
     deployment = ensure_deployed(session, unit.flow)
-    session.retrying(_Load(session, unit, deployment, result, new_load_id()).run)
+    try:
+        session.retrying(_Load(session, unit, deployment, result, new_load_id()).run)
+    except BadValueError:
+        if not (isinstance(unit, FamilyUnit) and unit.flow.source.family and unit.flow.source.family.filter):
+            raise
+        # The engine's own message quotes the value, which may be personal.
+        raise DvflowError(
+            f"The 'filter' of {unit.relation} cannot be computed for a landed row",
+            "Guard its casts and divisions with CASE. The deliveries then load.",
+        ) from None
 
 
 def later_than(session: Session, target: Relation, previous: datetime | None, moment: datetime) -> datetime:

@@ -43,7 +43,7 @@ def profile_source(session: Session, flow: Flow) -> SourceProfile:
     own = [one for one in standing(session.ledger.deliveries(source.name)) if one.kind in ("file", "table")]
     if not own:
         return SourceProfile(source.name, None, [], [], [])
-    rows = _rows(session, flow, own[-1].delivery_id)
+    rows = delivery_rows(session, flow, own[-1].delivery_id)
     columns = []
     for column in source.columns:
         text = dialect.readable_text(dialect.quote(column.name), landed_type(column))
@@ -52,14 +52,16 @@ def profile_source(session: Session, flow: Flow) -> SourceProfile:
     keys: list[tuple[str, ...]] = [(column.name,) for column in columns if column.is_likely_key]
     marked = {column.name for column in source.columns if column.pii or column.protection}
     unmarked = [column.name for column in columns if column.pii and column.name not in marked]
-    return SourceProfile(source.name, own[-1].path, columns, keys or _pairs(session, columns, rows), unmarked)
+    return SourceProfile(source.name, own[-1].path, columns, keys or unique_pairs(session, columns, rows), unmarked)
 
 
 def new_columns(session: Session, flow: Flow, drift: Drift | None = None) -> list[NewColumn]:
     """Each is profiled in the latest delivery that has it."""
     drift, dialect, found = drift or source_drift(session, flow), session.dialect, []
     for header, deliveries in drift.unmapped.items():
-        query = profile_query(dialect, dialect.json_field("dv_unmapped", header), _rows(session, flow, deliveries[-1]))
+        query = profile_query(
+            dialect, dialect.json_field("dv_unmapped", header), delivery_rows(session, flow, deliveries[-1])
+        )
         profile = read_profile(header, session.engine.rows(query)[0])
         renames = _likely_rename(flow, drift, profile, deliveries[0])
         found.append(NewColumn(profile, renames, _mapping(flow, profile, renames)))
@@ -85,11 +87,11 @@ def column_line(profile: ColumnProfile, *details: str) -> str:
     )
 
 
-def _rows(session: Session, flow: Flow, delivery_id: int) -> str:
+def delivery_rows(session: Session, flow: Flow, delivery_id: int) -> str:
     return f"{session.dialect.relation(names.landing(flow))} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
 
 
-def _pairs(session: Session, columns: list[ColumnProfile], rows: str) -> list[tuple[str, ...]]:
+def unique_pairs(session: Session, columns: list[ColumnProfile], rows: str) -> list[tuple[str, ...]]:
     usable = (one for one in columns if one.rows and replace(one, distinct=one.rows).is_likely_key)
     best = sorted(usable, key=lambda one: -one.distinct)[:_PAIRED_COLUMNS]
     pairs = ((a.name, b.name) for a, b in combinations(best, 2) if a.distinct * b.distinct >= a.rows)

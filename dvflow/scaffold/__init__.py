@@ -44,9 +44,13 @@ def scaffold(directory: Path, samples: Sequence[Path], db: str | None = None) ->
         proposals += _of_tables(Address.parse(db), tables) if db and tables else []
         if len({one.name for one in proposals}) < len(proposals):
             raise UsageError("Two samples would give sources of one name", "Start from one, and add the other by hand.")
+        used = {table.split(".")[-2].lower() for table in tables}
+        taken = [layer for layer in ("landing", "staging", "vault", "errors") if layer in used]
         (draft / "dags").mkdir(parents=True)
         for file in _FILES:
-            text = environment.get_template(f"{Path(file).name}.jinja").render(name=name, sources=proposals)
+            text = environment.get_template(f"{Path(file).name}.jinja").render(
+                name=name, sources=proposals, taken=taken
+            )
             (draft / file).write_text(text, encoding="utf-8")
         (draft / "manifest.schema.json").write_text(json.dumps(json_schema()), encoding="utf-8")
         Project.load(draft / "vault.yaml")

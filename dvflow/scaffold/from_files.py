@@ -16,7 +16,7 @@ from dvflow.model import names
 from dvflow.model.columns import header_key
 from dvflow.project import Project
 from dvflow.render.profile import ColumnProfile, profile_query, read_profile
-from dvflow.runtime.profiling import column_name, profile_source
+from dvflow.runtime.profiling import column_name, delivery_rows, profile_source, unique_pairs
 from dvflow.scaffold.proposal import KEY_NAME, Proposal, identifier, proposal
 
 
@@ -33,25 +33,29 @@ def propose_files(name: str, files: list[Path], project: Path) -> Proposal:
     folder = project / "data" / name
     folder.mkdir(parents=True)
     found: list[dict[str, str]] = []
+    records = None
     for file in files:
         if (folder / file.name).exists():
             raise UsageError(f"Two files are called {file.name}", "Rename one of them.")
         try:
-            found.append({header_key(header): header for header in headers(Path(shutil.copy2(file, folder)))})
+            own, records = headers(Path(shutil.copy2(file, folder)))
+            found.append({header_key(header): header for header in own})
         except HeldError as error:
             raise UsageError(f"{file}: {error}", "") from None
     known = {key: header for one in found for key, header in one.items()}
     if not known:
         raise UsageError(f"{files[0]} has no header", "Give a file with a header and some rows.")
     applied = "filename" if all(_is_dated(file) for file in files) else "modified"
-    profiles, keys = _profile(folder, list(known.values()), applied)
+    profiles, keys = _profile(folder, list(known.values()), applied, records)
     required = [column_name(header) for key, header in known.items() if all(key in one for one in found)]
-    if not required:
-        raise UsageError(f"The files of {name} share no column", "Give each kind of file a name of its own.")
+    if 2 * len(required) <= min(map(len, found)):
+        raise UsageError(
+            f"The files of {name} share too few columns to be one source", "Give each kind of file a name of its own."
+        )
     keys = [key for key in keys if set(key) <= set(required)]
-    key = min(keys, key=lambda key: not KEY_NAME.search(key[0]), default=(required[0],))
+    key = keys[0] if keys else (required[0],)
     optional = set(map(column_name, known.values())) - set(required)
-    return replace(proposal(name, profiles, key, optional), applied=applied, is_unique=bool(keys))
+    return replace(proposal(name, profiles, key, optional), applied=applied, is_unique=bool(keys), records=records)
 
 
 def _is_dated(file: Path) -> bool:
@@ -62,16 +66,19 @@ def _is_dated(file: Path) -> bool:
     return True
 
 
-def _profile(folder: Path, known: list[str], applied: str) -> tuple[list[ColumnProfile], list[tuple[str, ...]]]:
+def _profile(
+    folder: Path, known: list[str], applied: str, records: str | None
+) -> tuple[list[ColumnProfile], list[tuple[str, ...]]]:
     columns = {column_name(header): {"type": "text", "aliases": [header], "optional": True} for header in known}
     source = {"name": "sample", "badge": "b", "files": f"project/data/{folder.name}/*", "applied_timestamp": applied}
+    reading = {"read": {"records": records}} if records else {}
     manifest = folder.parents[2] / f"{folder.name}.yaml"
-    draft = {"name": folder.name, "badges": [{"badge": "b"}], "sources": [source | {"columns": columns}]}
+    draft = {"name": folder.name, "badges": [{"badge": "b"}], "sources": [{**source, **reading, "columns": columns}]}
     manifest.write_text(json.dumps(draft, ensure_ascii=False), encoding="utf-8")
     project, db = Project.load(manifest), manifest.with_suffix(".duckdb")
     result = project.run(db)
     if faults := [*(unit.error for unit in result.failed), *map(str, result.held)]:
-        raise UsageError(f"A sample cannot be read. {faults[0]}", "")
+        raise UsageError(f"A sample cannot be read. {str(faults[0]).replace(f'project/data/{folder.name}/', '')}", "")
     with project._session(db) as session:
         (flow,) = project._flows()
         rows = f"{session.dialect.relation(names.landing(flow))} WHERE NOT dv_is_trapped"
@@ -79,4 +86,11 @@ def _profile(folder: Path, known: list[str], applied: str) -> tuple[list[ColumnP
             header: profile_query(session.dialect, session.dialect.quote(column_name(header)), rows) for header in known
         }
         profiles = [read_profile(header, session.engine.rows(query)[0]) for header, query in queries.items()]
-        return profiles, profile_source(session, flow).candidate_keys
+        types = {column_name(one.name): one.type for one in profiles}
+        latest = [replace(one, type=types[one.name]) for one in profile_source(session, flow).columns]
+        newest = delivery_rows(session, flow, session.ledger.last_delivery_id(flow.source.name))
+        named = [one for one in latest if KEY_NAME.search(one.name)]
+        singles: list[tuple[str, ...]] = [(one.name,) for one in latest if one.is_likely_key]
+        # Columns that are called keys come first, alone or in pairs.
+        keys = [key for key in singles if KEY_NAME.search(key[0])] or unique_pairs(session, named, newest)
+        return profiles, [*keys, *(singles or unique_pairs(session, latest, newest))]

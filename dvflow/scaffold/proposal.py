@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from dvflow.render.profile import ColumnProfile
 from dvflow.runtime.profiling import column_line, column_name
 
-KEY_NAME = re.compile(r"(^|_)(id|key|no|number|code|symbol|sku)$")
+KEY_NAME = re.compile(r"(^|_)(id|key|no|number|code|ref|symbol|sku)$")
 _NAME_LENGTH = 20  # it is part of longer names, which engines limit
 
 
@@ -24,6 +24,7 @@ class Proposal:
     is_unique: bool = False
     applied: str = "filename"
     table: str | None = None
+    records: str | None = None
 
 
 def identifier(text: str, otherwise: str) -> str:

@@ -5,7 +5,7 @@
 {% set is_ours = unit_id or not source.table %}
 {% set applied = "dv_applied_timestamp" if is_ours else d.from_zone(d.cast(source.applied_column | q, TIMESTAMP), source.timezone) %}
 {% if unit_id %}
-WITH {{ scope.deliveries(unit_id, source) }},
+WITH {{ scope.deliveries(unit_id, source, is_audit) }},
 {{ scope.bounds(source, false) }}
 {% endif %}
 {% if part == "rows" %}
@@ -25,15 +25,28 @@ WHERE {{ "NOT dv_is_trapped" if is_ours else applied ~ " IS NOT NULL" }}
 {% endif %}
 {% elif part == "snapshots" and unit_id and source.is_full %}
 SELECT dv_applied_timestamp FROM dv_snapshots
+{% elif part == "snapshots" and unit_id %}
+SELECT DISTINCT dv_applied_timestamp FROM {{ landing.ref }}
+WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds)
 {% elif part == "snapshots" %}
 SELECT DISTINCT {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }}
-{% elif unit_id %}
-{# A trapped row tells nothing of its key. One without a key tells nothing of any. #}
-SELECT CASE WHEN {% for column in family.key %}{{ column | q }} IS NOT NULL{{ " AND " if not loop.last }}{% endfor %} THEN {{ key }} END AS dv_key, dv_applied_timestamp
-FROM {{ landing.ref }} l
-WHERE dv_is_trapped AND EXISTS (
-    SELECT 1 FROM {{ names.open_rejects(flow) | rel }} r WHERE r.dv_delivery_id = l.dv_delivery_id AND r.dv_row_number = l.dv_row_number
-)
+{% elif is_ours %}
+{# A trapped row tells nothing of its key, and one without a key nothing of any: at its time, or at all of its delivery's. #}
+SELECT r.dv_key, o.dv_applied_timestamp
+FROM (
+    SELECT CASE WHEN {% for column in family.key %}{{ column | q }} IS NOT NULL{{ " AND " if not loop.last }}{% endfor %} THEN {{ key }} END AS dv_key,
+        l.dv_applied_timestamp, l.dv_origin_id
+    FROM {{ landing.ref }} l
+    JOIN (SELECT dv_delivery_id, dv_row_number FROM {{ names.open_rejects(flow) | rel }}) e
+        ON e.dv_delivery_id = l.dv_delivery_id AND e.dv_row_number = l.dv_row_number
+) r
+JOIN (
+    SELECT DISTINCT dv_origin_id, dv_applied_timestamp FROM {{ landing.ref }}
+    WHERE dv_origin_id IN (SELECT dv_origin_id FROM {{ names.open_rejects(flow) | rel }})
+) o ON o.dv_origin_id = r.dv_origin_id AND o.dv_applied_timestamp = COALESCE(r.dv_applied_timestamp, o.dv_applied_timestamp)
+{% if unit_id and source.replaces_snapshots %}
+JOIN dv_snapshots n ON n.dv_applied_timestamp = o.dv_applied_timestamp AND n.dv_delivery_id = o.dv_origin_id
+{% endif %}
 {% else %}
-SELECT {{ key }} AS dv_key, {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }} WHERE {{ "dv_is_trapped" if is_ours else "0 = 1" }}
+SELECT {{ key }} AS dv_key, {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }} WHERE 0 = 1
 {% endif %}

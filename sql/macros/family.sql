@@ -8,21 +8,25 @@
 {%- endmacro %}
 
 
-{# The extracted rows with their hashes, one for each key and time. #}
+{# The extracted rows with their hashes, one for each key and time. A correction wins even if the filter then leaves it out. #}
 {% macro work(layer) -%}
+{% set filters_last = extraction.corrects and not extraction.filter.is_empty %}
 {% set key, applied = layer.roles.hash_key.quoted, layer.roles.applied_timestamp.quoted %}
 SELECT {{ names(layer.load.insert) }}
 FROM (
     SELECT h.*, ROW_NUMBER() OVER (PARTITION BY {{ key }}, {{ applied }} ORDER BY dv_rank DESC, {{ layer.roles.hash_diff.quoted }}) AS dv_copy
     FROM (
         SELECT {% for field in layer.load.insert %}{{ layer.load.select[loop.index0] }} AS {{ field.quoted }}, {% endfor %}dv_rank
+{% if filters_last %}
+            , CASE WHEN {{ extraction.filter.sql }} THEN 1 END AS dv_kept
+{% endif %}
         FROM ({{ extraction.rows }}) extracted
-{% if not extraction.filter.is_empty %}
+{% if not (extraction.filter.is_empty or filters_last) %}
         WHERE {{ extraction.filter.sql }}
 {% endif %}
     ) h
 ) ranked
-WHERE dv_copy = 1
+WHERE dv_copy = 1{{ " AND dv_kept = 1" if filters_last }}
 {%- endmacro %}
 
 
@@ -56,10 +60,8 @@ FROM (
 ) k
 JOIN ({{ extraction.snapshots }}) n ON n.dv_applied_timestamp >= k.{{ applied }}
 LEFT JOIN {{ rows }} w ON w.{{ key }} = k.{{ key }} AND w.{{ applied }} = n.dv_applied_timestamp
-LEFT JOIN ({{ extraction.untold }}) u
-    ON COALESCE(u.dv_key, k.{{ key }}) = k.{{ key }} AND COALESCE(u.dv_applied_timestamp, n.dv_applied_timestamp) = n.dv_applied_timestamp
-LEFT JOIN (SELECT COUNT(*) AS dv_rows, {{ applied }} AS dv_time FROM {{ rows }} GROUP BY {{ applied }}) t ON t.dv_time = n.dv_applied_timestamp
-WHERE k.dv_copy = 1 AND w.{{ key }} IS NULL AND u.dv_key IS NULL AND u.dv_applied_timestamp IS NULL AND t.dv_rows > 0
+LEFT JOIN ({{ extraction.untold }}) u ON u.dv_applied_timestamp = n.dv_applied_timestamp AND COALESCE(u.dv_key, k.{{ key }}) = k.{{ key }}
+WHERE k.dv_copy = 1 AND w.{{ key }} IS NULL AND u.dv_applied_timestamp IS NULL
 {%- endmacro %}
 
 

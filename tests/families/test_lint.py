@@ -1,5 +1,7 @@
 """Each rule has an example that passes, and an edit that breaks it."""
 
+import re
+
 import pytest
 
 from tests.support import bank, sp500
@@ -18,7 +20,25 @@ ON s.dv_hashkey_hub_company = o.dv_hashkey_hub_company AND s.dv_hashkey_hub_sect
 STATUS = "CREATE VIEW stg_st_x AS SELECT SHA1_BINARY('I') AS dv_hashdiff FROM staging.stg_spx_constituents"
 LOADER = "INSERT INTO sat_x SELECT * FROM stg_st_x s WHERE s.dv_hashdiff IS NOT NULL"
 RULE = "CREATE VIEW bv_x AS SELECT GREATEST(a, b) AS dv_applied_timestamp FROM t"
+IN_STEPS = (
+    BASE.replace("AS SELECT", "AS WITH k AS (SELECT *, name || '||' AS first_part FROM landing.constituents) SELECT")
+    .replace("(name || '||' ||", "(first_part ||")
+    .replace("\nFROM landing.constituents", "\nFROM k")
+)
+UNION = BASE + " UNION ALL " + re.sub(r" AS dv_\w+", "", BASE.partition(" AS ")[2]).replace("cik)", "cik )")
 EDITS = [
+    ("DV-STG-007", IN_STEPS, "*, name ||", "*, UPPER(name) ||", 6),
+    ("DV-STG-007", UNION, "cik )", "UPPER(cik))", 12),
+    ("DV-STG-007", BASE.replace("CREATE", "ALTER"), "(name ||", "(LOWER(name) ||", 6),
+    (
+        "DV-STG-007",
+        BASE.replace("CREATE VIEW", "INSERT INTO").replace("AS SELECT", "SELECT"),
+        "|| cik",
+        "|| LOWER(cik)",
+        6,
+    ),
+    ("DV-SQL", BASE, "CREATE VIEW", "CREATE VEIW", 1),
+    ("DV-STG-001", BASE + "; SELECT COUNT(*) FROM t", "dv_jira_id, ", "", 1),
     ("DV-STG-001", BASE, "dv_jira_id, ", "", 1),
     ("DV-STG-002", BASE, "'default' AS dv_collisioncode,", "", 1),
     ("DV-STG-003", BASE, "dv_hashkey_hub_sector", "dv_other", 1),
@@ -33,7 +53,7 @@ EDITS = [
     ("DV-STG-010", BASE, " || '||' || cik", "", 6),
     *(
         ("DV-STG-HASHDIFF", BASE, "|| cik", f"|| cik || {banned}", 6)
-        for banned in ("symbol", "dv_task_id", "CURRENT_DATE", "ARRAY_CONSTRUCT(1)")
+        for banned in ("symbol", "dv_task_id", "dv_row_number", "RANDOM()", "CURRENT_DATE", "ARRAY_CONSTRUCT(1)")
     ),
     ("DV-STG-SEC-001", STATUS, "staging.stg_spx_constituents", "landing.constituents", 1),
     ("DV-STG-SEC-002", EFFECTIVITY, " AND s.dv_hashkey_hub_sector <> o.dv_hashkey_hub_sector", "", 1),

@@ -60,3 +60,12 @@ def test_a_template_of_ones_own(custom, text, code, message):
     custom.write("mine/family/snowflake/extra.sql", text)
     outcome = cli("sql", custom.path, "--dialect", "snowflake", "--out", custom.directory / "out")
     assert (outcome.code, message in outcome.text) == (code, True), outcome.text
+
+
+def test_lint_names_an_override_that_replaces_nothing(duck):
+    duck.manifest(FAMILY + "templates: own").write("own/stagin/base.sql", "SELECT 1")
+    duck.write(
+        "own/staging/base.sql", '{% extends "dvflow/staging/base.sql" %}{% block futher_columns %}{% endblock %}'
+    )
+    remedies = [one["remedy"] for one in cli("lint", duck.path, "--json").json["violations"]]
+    assert ["staging/base.sql" in remedies[0], "further_columns" in remedies[1], len(remedies)] == [True, True, 2]

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.family import FAMILY, create, snapshot, versions
 from tests.support.lab import cli
+from tests.support.rejects import export, resubmit
 
 EVERYWHERE = pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
 
@@ -21,7 +22,7 @@ def test_changes_deletes_and_a_late_snapshot(lab):
     assert (
         lab.value("SELECT dv_hashkey FROM staging.psa_items WHERE name = 'y'") == hashlib.sha1(b"DEFAULT||A").digest()
     )
-    assert lab.run().rows_inserted == 0
+    lab.assert_sound()
 
 
 def test_modes_filters_roles_and_key_groups(lab):
@@ -30,7 +31,6 @@ def test_modes_filters_roles_and_key_groups(lab):
     create(lab.manifest(FAMILY.replace("detect_deletes: true", options).replace("full", "delta")))
     snapshot(lab, 2, **{"a  b": "x", "c": "skip"})
     lab.run(run_id="first")
-    snapshot(lab, 1, old="behind the mark")
     snapshot(lab, 3, **{"a b": "x", "d": "x"})
     lab.run()
     assert [row[:2] for row in versions(lab, "stage_items") if row[1] == 3] == [("a b", 3), ("d", 3)]
@@ -78,3 +78,47 @@ def test_a_corrected_snapshot_withdraws_its_rows(lab, deletes):
     in_force = {(id, number): name for id, number, name in versions(lab)}
     assert [in_force["b", 2], in_force["b", 3]] == ["gone" if deletes == "true" else "x", "wrong"]
     assert (in_force["c", 2], [key for key in in_force if key[0] == "a"]) == ("gone", [("a", 1)])
+
+
+def from_files(lab, options, delivery="full"):
+    manifest = FAMILY.replace("table: raw.items", "files: customers/*").replace("full", delivery)
+    lab.manifest(manifest.replace("detect_deletes: true", options).replace("shelf: text", "shelf: integer"))
+
+    def load(number, *rows):
+        lines = (row if row.count(",") == 3 else f"{row},2024-01-0{number}" for row in rows)
+        lab.deliver(number, *lines, header="id,name,shelf,seen")
+        lab.run()
+        return {(id, applied): name for id, applied, name in versions(lab)}
+
+    return load
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_a_reject_suspends_deletes_only_in_its_own_snapshot(lab):
+    load = from_files(lab, "detect_deletes: true")
+    load(1, "a,x,1", "b,x,1", "c,x,1", "c,undated,1,junk")
+    assert ("b", 2) not in load(2, "a,x,1", ",garbled,1,junk")
+    assert load(2, "a,x,1")["b", 2] == load(2, "a,x,1")["c", 2] == "gone"
+    assert load(3, "d,x,trapped")["a", 3] == "gone"
+    lab.assert_sound()
+    lab.sql("DELETE FROM staging.psa_items WHERE id = 'b'")
+    assert [(one.check, one.count) for one in lab.project.check(lab.db)] == [("missing_rows", 2)]
+
+
+def test_the_mark_skips_no_null_resubmitted_or_correcting_row(duck):
+    load = from_files(duck, "high_water_mark: shelf", "delta")
+    load(1, "a,x,5", ",keyless,4")
+    assert set(load(2, "b,x,", "below,x,1", "c,x,9999")) == {("a", 1), ("b", 2), ("c", 2)}
+    load(2, "c,x,6")
+    assert ("d", 3) in load(3, "d,x,7")
+    resubmit(duck, [row | {"id": "e"} for row in export(duck)])
+    assert ("e", 1) in load(4, "d,x,7")
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_a_correction_that_the_filter_leaves_out_withdraws_the_row(lab):
+    load = from_files(lab, "filter: \"name <> 'draft'\"", "delta")
+    load(1, "a,x,1", "b,x,1")
+    load(2, "a,y,1")
+    assert load(2, "a,draft,1") == {("a", 1): "x", ("a", 2): "x", ("b", 1): "x"}
+    lab.assert_sound()

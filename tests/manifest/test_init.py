@@ -69,3 +69,32 @@ def test_an_unnamed_index_column_does_not_hide_the_header(duck):
     assert cli("init", duck.directory / "new", "--from", sample).code == 0
     Lab(duck.directory / "new", "duckdb", duck.db).run()
     assert duck.rows("SELECT id, name FROM landing.firms ORDER BY 1") == [("C1", "Acme"), ("C2", "Bolt")]
+
+
+def test_a_pair_of_keys_wrapped_json_and_phone_numbers(duck):
+    lines = "order_id,line_no,price,phone\n1,1,2.50,+4712345678\n1,2,3.50,+4712345678\n2,1,4.50,+4787654321\n"
+    users = '{"meta": {"page": 1}, "data": [{"id": "a", "city": "Oslo"}, {"id": "b", "city": "Rome"}]}'
+    lab = start(duck, duck.write("lines.csv", lines), duck.write("users.json", users))
+    assert lab.rows("SELECT order_id, line_no FROM vault.hub_lines ORDER BY 1, 2") == [
+        ("1", "1"),
+        ("1", "2"),
+        ("2", "1"),
+    ]
+    assert lab.value("SELECT MIN(phone) FROM vault.vc_sat_lines_details") == "+4712345678"
+    assert lab.rows("SELECT id FROM vault.hub_users ORDER BY 1") == [("A",), ("B",)]
+
+
+def test_numbered_files_of_different_kinds_are_not_merged(duck):
+    files = duck.write("table1.csv", "id,name\n1,x\n"), duck.write("table2.csv", "id,price\n1,2\n")
+    assert "a name of its own" in cli("init", duck.directory / "new", "--from", *files).err
+
+
+def test_a_table_in_a_layers_schema_is_dated_by_when_its_rows_were_true(duck):
+    duck.sql(
+        "CREATE SCHEMA landing",
+        "CREATE TABLE landing.people (id TEXT, birth_date DATE, valid_until DATE, created_at DATE, big DECIMAL(38,0))",
+        f"INSERT INTO landing.people VALUES ('a', '1980-01-01', '9999-12-31', '2024-01-03', {10**20})",
+    )
+    assert cli("init", duck.directory / "new", "--from", "landing.people", "--db", duck.db).code == 0
+    Lab(duck.directory / "new", "duckdb", duck.db).run()
+    assert duck.rows("SELECT dv_applied_timestamp, big FROM vault.vc_sat_people_details") == [(day(3), 10**20)]

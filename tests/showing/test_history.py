@@ -29,3 +29,13 @@ def test_personal_data_is_shown_only_on_request(duck):
     duck.run()
     assert "Secret" not in duck.cli("history", "--hub", "customer", "a").text
     assert "Secret" in duck.cli("history", "--hub", "customer", "a", "--show-pii").out
+
+
+def test_a_collision_code_and_the_end_of_a_state_are_shown(duck):
+    duck.manifest(FULL_CUSTOMERS.replace("{badge: crm}", "{badge: crm, bkcc_value: sales}"))
+    duck.edit("attributes: [name, credit]", "type: multi_active, sequence: [name], attributes: [credit]")
+    duck.deliver(1, "a,x")
+    duck.deliver(2, "b,x")
+    duck.run()
+    shown = duck.cli("history", "--hub", "customer", "a").out
+    assert "A (sales)" in shown and "(no state)" in shown

@@ -105,7 +105,8 @@ class FamilySpec(Spec):
     detect_deletes: bool = Field(False, description="Record a key that a full delivery lacks as deleted.")
     filter: Text | None = Field(None, description="A SQL condition that the extracted rows meet.")
     high_water_mark: Line | None = Field(
-        None, description="Extract only rows where this column has reached its stored maximum."
+        None,
+        description="Of a delivery that follows all loaded ones, skip the rows where this column is below its stored maximum.",
     )
     normalise_key: tuple[Normalisation, ...] = Field(
         ("trim", "upper"), description="Any of trim, upper and collapse (spaces)."
