@@ -100,20 +100,23 @@ def new_rows_in_order(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, batch:
     if not is_distinct and unit.flow.settings.hash.recipe != "dvflow":
         return None  # different keys may hash alike, and DISTINCT would keep both
     own = unit.feeds if isinstance(unit, HubUnit) else (unit.feed,)
+    is_plain = not (unit.flow.settings.templates or any(feed.unravelled for feed in own))
     return query(
         "load/keys_in_order",
         unit=unit,
         feeds=_feeds(dialect, unit),
         is_distinct=is_distinct,
         key_columns=[feed.key_columns for feed in own],
-        previous=None if any(feed.unravelled for feed in own) else batch.previous,
+        previous=batch.previous if is_plain else None,
+        has_repeats=is_plain and isinstance(unit, HubUnit) and not is_distinct,
     )
 
 
 def _comparable(timeline: Timeline, batch: InOrder) -> Previous | None:
     """The previous delivery, if equal values in it mean an equal state of this satellite."""
     satellite, previous = timeline.satellite, batch.previous
-    if previous is None or satellite.feed.unravelled:
+    # An overridden template may hash other columns than those that would be compared.
+    if previous is None or satellite.feed.unravelled or timeline.flow.settings.templates:
         return None
     mapped_from = max(timeline.mapped.attributes.get(satellite.table, {}).values(), default=0)
     is_distinct = rules.key_name(satellite.feed, satellite.child_key) in previous.distinct_keys
@@ -133,15 +136,17 @@ def insert(
     rows: str,
     stamp: Stamp,
     *,
-    has_row_numbers: bool = False,
+    numbered: Sequence[int] = (),
     found: Sequence[StoredColumn] = (),
 ) -> str:
-    """With `has_row_numbers`, dv_sid counts by those: it then has gaps, but the engine need not line the rows up.
+    """If the rows keep their numbers in the deliveries `numbered`, dv_sid counts by those.
+
+    It then has gaps, but the engine need not line the rows up.
 
     `found` are the columns of a table with other names.
     """
     table = names.stored_table(unit.flow, unit.entity)
-    ordinal = "dv_row_number" if has_row_numbers else dialect.row_counter
+    ordinal = _position(dialect, unit, numbered) if numbered else dialect.row_counter
     supplied = {
         "dv_load_timestamp": stamp.load_timestamp,
         "dv_task_id": stamp.run_id,
@@ -157,6 +162,13 @@ def insert(
     else:
         values = {dialect.quote(name): value for name, value in own.items()}
     return render("load/insert", dialect, unit.flow.settings, table=table, values=values, new_rows=rows)
+
+
+def _position(dialect: Dialect, unit: LoaderUnit, ids: Sequence[int]) -> str:
+    if len(ids) == 1:
+        return "dv_row_number"
+    rows = f"{dialect.relation(names.landing(unit.flow))} WHERE dv_delivery_id IN ({', '.join(map(str, ids))})"
+    return f"dv_row_number + (dv_delivery_id - {min(ids)}) * (SELECT MAX(dv_row_number) FROM {rows})"
 
 
 def record(

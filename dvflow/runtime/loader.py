@@ -138,10 +138,7 @@ class _Load:
         stamp = session.stamp(self.load_id, later_than(session, unit.relation, previous, moment))
         gap, deliveries = ledger.gap(unit.source) if gaps else None, [delivery for delivery, _ in known]
         self._refuse_missing_rows(deliveries, claimed, gap)
-        # An overridden template may hash other columns than those that would be compared.
-        looks_back = (
-            dialect.capabilities.late_projection and unit.flow.source.is_full and not unit.flow.settings.templates
-        )
+        looks_back = dialect.capabilities.late_projection and unit.flow.source.is_full
         batch = in_order(deliveries, claimed, gap, looks_back=looks_back) if taken == len(claimed) else None
         if batch and batch.applied and (previous is None or batch.previous) and self._is_empty():
             batch = replace(batch, is_first=True, previous=None)
@@ -170,10 +167,10 @@ class _Load:
         if isinstance(unit, FamilyUnit):
             return family.statements(session, unit, stamp, is_late=batch is None)
         self._refuse_unscreened(claimed)
-        is_numbered = bool(rows) and len(claimed) == 1
+        numbered = batch.ids if rows and batch else ()
         rows = rows or loads.new_rows(session.dialect, unit, mapped)
         found = stored_columns(session, unit)
-        return [loads.insert(session.dialect, unit, rows, stamp, has_row_numbers=is_numbered, found=found)]
+        return [loads.insert(session.dialect, unit, rows, stamp, numbered=numbered, found=found)]
 
     def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery], gap: Gap | None) -> None:
         flow = self.unit.flow

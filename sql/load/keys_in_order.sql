@@ -8,6 +8,12 @@ WITH dv_keys AS {{ "MATERIALIZED " if previous }}(
     FROM {{ view | rel }} s WHERE dv_delivery_id = {{ batch.ids[0] }}
 {% if previous %}
     AND {{ list.not_in_previous(view, previous, key_columns[loop.index0]) }}
+{% elif has_repeats %}
+    {# Only one row of each key is then hashed. #}
+    AND dv_row_number IN (
+        SELECT MIN(dv_row_number) FROM {{ view | rel }} WHERE dv_delivery_id = {{ batch.ids[0] }}
+        GROUP BY {{ list.columns(key_columns[loop.index0]) }}
+    )
 {% endif %}
 {% endfor %}
 )
