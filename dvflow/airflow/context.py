@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseNotifier, Context
@@ -31,7 +31,9 @@ def run_options(context: Context, notifiers: Sequence[BaseNotifier], *, ddl: boo
     from dvflow.runtime.session import RunOptions
 
     given = {**context.get("params", {}), **(context["dag_run"].conf or {})}
-    channels = tuple(_channel(notifier, context) for notifier in notifiers)
+    channels = tuple(
+        _channel(name, one, context) for name, one in zip(channel_names(notifiers), notifiers, strict=True)
+    )
     return RunOptions(context["run_id"], given.get("jira_id") or None, _window(context, given), ddl, channels=channels)
 
 
@@ -80,21 +82,28 @@ def _next_tick(timetable: Any, moment: datetime) -> datetime:
     )
 
 
-def channel_name(notifier: BaseNotifier) -> str:
-    """The same in every DAG, and another for another receiver, since the ledger notes by it who has been told."""
-    settings = vars(notifier) | {name: getattr(notifier, name, None) for name in notifier.template_fields}
-    # Anything but plain data may print differently in each process.
-    plain = json.dumps(
-        {k: v for k, v in settings.items() if k[0] != "_"}, sort_keys=True, skipkeys=True, default=lambda _: None
-    )
-    return f"airflow {type(notifier).__name__} {hashlib.sha256(plain.encode()).hexdigest()[:8]}"
+def channel_names(notifiers: Sequence[BaseNotifier]) -> list[str]:
+    """The same in every DAG, and another for another receiver, since the ledger notes by them who has been told."""
+    found = []
+    for notifier in notifiers:
+        settings = vars(notifier) | {name: getattr(notifier, name, None) for name in notifier.template_fields}
+        plain = sorted((name, text) for name, value in settings.items() if (text := _plain(value)))
+        found.append(f"airflow {type(notifier).__name__} {hashlib.sha256(repr(plain).encode()).hexdigest()[:8]}")
+    return [f"{name} {found[:position].count(name)}" for position, name in enumerate(found)]
 
 
-def _channel(notifier: BaseNotifier, context: Context) -> Channel:
+def _plain(value: object) -> str:
+    """Anything but plain data is left out, since it may print differently in each process."""
+    if isinstance(value, dict | set | frozenset | list | tuple):
+        return " ".join(sorted(map(_plain, value.items() if isinstance(value, dict) else value)))
+    return str(value) if isinstance(value, str | int | float | PurePath) else ""
+
+
+def _channel(name: str, notifier: BaseNotifier, context: Context) -> Channel:
     def notify(alert: Alert) -> None:
         # A notifier renders its templates in place, and its own __call__ would swallow a failure.
         own, seen = copy.copy(notifier), {**context, "alert": alert}
         own.render_template_fields(seen)  # type: ignore[arg-type]
         own.notify(seen)  # type: ignore[arg-type]
 
-    return Channel(channel_name(notifier), callback=notify)
+    return Channel(name, callback=notify)

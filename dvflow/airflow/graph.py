@@ -15,7 +15,7 @@ from airflow.sdk import DAG, BaseNotifier, BaseOperator, Param, TaskGroup
 
 from dvflow.airflow.assets import arrival_asset, asset_of
 from dvflow.airflow.connections import Warehouse
-from dvflow.airflow.context import PARAMS, channel_name
+from dvflow.airflow.context import PARAMS, channel_names
 from dvflow.airflow.operators import OPERATORS, HeldDeliveriesOperator, VaultOperator
 from dvflow.airflow.sensors import (
     DedupCoverageSensor,
@@ -177,7 +177,7 @@ class VaultDag(DAG):
                 "poll_seconds": watch_seconds,
                 "select": builder.select,
                 "exclude": builder.exclude,
-                "channels": list(map(channel_name, builder.notifiers)),
+                "channels": channel_names(builder.notifiers),
             }
             assets = (arrival_asset(project, name, builder.warehouse, **watching) for name in sources)
             kwargs["schedule"] = reduce(or_, assets)
@@ -206,6 +206,9 @@ class VaultTaskGroup(TaskGroup):
         super().__init__(group_id=group_id or project.name, **kwargs)
         with self:
             builder.build(self)
-            # What follows a group waits for its leaves, and would be skipped with a source or a sensor that is.
-            leaves = list(self.get_leaves())
-            EmptyOperator(task_id="done", trigger_rule="none_failed").set_upstream(leaves)
+            # What follows a group waits for its leaves. It is skipped with the group, but not with one idle source.
+            roots, leaves = list(self.get_roots()), list(self.get_leaves())
+            start, loaded = EmptyOperator(task_id="start"), EmptyOperator(task_id="loaded", trigger_rule="none_failed")
+            start.set_downstream(roots)
+            loaded.set_upstream(leaves)
+            EmptyOperator(task_id="done").set_upstream([start, loaded])

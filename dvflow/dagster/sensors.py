@@ -1,5 +1,6 @@
 # No `from __future__ import annotations`: Dagster reads the context's annotation, and refuses a string.
 import hashlib
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -80,7 +81,7 @@ class Sensors:
                     watched = [one for one in chosen if one.id in following - taken]
                     requests += self._requests(context, session, unit, watched, following)
                     taken |= {one.id for one in watched if _is_derived(one)}
-            return dg.SensorResult(requests) if requests else dg.SensorResult(skip_reason="Nothing new")
+            return dg.SensorResult(requests) if requests else dg.SensorResult(skip_reason="Nothing to ask for now")
 
         sensor: dg.SensorDefinition = self._sensor(name, description, job=self.job)(request)
         return sensor
@@ -104,12 +105,17 @@ class Sensors:
         if not found.has_work:
             return
         tags = {_WATCHED: f"{self.project.name}.{unit.id}", _TOKEN: found.token}
-        if tried := context.instance.get_run_records(dg.RunsFilter(tags=tags), limit=_TRIES_COUNTED):
-            pause = waiting.pause_after(len(tried), self.seconds * _TICKS_BEFORE_REPEATING)
+        partitions = self._partitions(session, unit, watched)
+        if not partitions:
+            context.log.warning("%s has work, but no partition has begun and ended yet", unit.id)
+        elif tried := context.instance.get_run_records(
+            dg.RunsFilter(tags=tags), limit=_TRIES_COUNTED * len(partitions)
+        ):
+            pause = waiting.pause_after(math.ceil(len(tried) / len(partitions)), self.seconds * _TICKS_BEFORE_REPEATING)
             if time.time() - (tried[0].end_time or 0) < pause:
                 return
         keys = [table.spec.key for table in self.tables if any(one.id in following for one in table.units)]
-        for partition in self._partitions(session, unit, watched):
+        for partition in partitions:
             yield dg.RunRequest(asset_selection=keys, tags=tags | {ALL_PENDING: "true"}, partition_key=partition)
 
     def _partitions(self, session: "Session", unit: Unit, watched: Sequence[Unit]) -> list[str | None]:

@@ -20,6 +20,7 @@ from dvflow.intake.parquet import read_parquet
 from dvflow.intake.reading import unpacked
 
 _RECORDS_SAMPLED = 10_000
+_WRAPPERS = ("data", "results", "records", "rows", "value")
 
 
 def headers(path: Path) -> tuple[list[str], str | None]:
@@ -43,8 +44,9 @@ def headers(path: Path) -> tuple[list[str], str | None]:
 def _of_json(path: Path) -> tuple[list[str], str | None]:
     sample = list(islice(records(path, None), _RECORDS_SAMPLED))
     members = sample[0].items() if len(sample) == 1 else ()
-    lists = [key for key, one in members if one and isinstance(one, list) and all(isinstance(row, dict) for row in one)]
-    wrapper = lists[0] if len(lists) == 1 and "." not in lists[0] else None
+    lists = [key for key, one in members if isinstance(one, list) and all(isinstance(row, dict) for row in one)]
+    # A lone order with its lines is a row, and no wrapper.
+    wrapper = next((key for key in lists if (key.lower() in _WRAPPERS or len(members) == 1) and "." not in key), None)
     return list({key: 0 for record in (sample[0][wrapper] if wrapper else sample) for key in record}), wrapper
 
 

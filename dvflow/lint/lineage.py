@@ -37,28 +37,40 @@ class Lineage:
         self._scopes = {id(scope.expression): scope for scope in traverse_scope(query)}
 
     def inlined(self, node: exp.Expr) -> exp.Expr:
-        """A copy, in which each column of a subquery or a CTE is replaced by the expression behind it."""
-        scope = self._scopes.get(id(node.find_ancestor(exp.Select)))
-        if scope is None:
-            return node
-        return node.transform(
-            lambda one: (
-                (self._behind(scope, one.name.lower(), one.table) or one) if isinstance(one, exp.Column) else one
-            )
-        )
+        """A copy, in which each column of a subquery or a CTE is replaced by the expression behind it.
 
-    def _behind(self, scope: Scope, name: str, table: str = "") -> exp.Expr | None:
-        for alias, (_, source) in scope.selected_sources.items():
+        Each such expression appears once, since a chain of them could otherwise grow without bound.
+        """
+        return self._inlined(node, set())
+
+    def _inlined(self, node: exp.Expr, seen: set[int]) -> exp.Expr:
+        scope = self._scopes.get(id(node.find_ancestor(exp.Select)))
+
+        def replaced(one: exp.Expr) -> exp.Expr:
+            if isinstance(one, exp.If) and one.this.find(exp.Column):  # a condition is no part of the value
+                one.set("this", exp.true())
+            if (
+                not scope
+                or not isinstance(one, exp.Column)
+                or not (found := list(self._behind(scope, one.name, one.table)))
+            ):
+                return one
+            fresh = [column for column in found if id(column) not in seen]
+            seen.update(map(id, fresh))
+            return exp.Tuple(expressions=[self._inlined(column.unalias(), seen) for column in fresh])
+
+        return node.transform(replaced)
+
+    def _behind(self, scope: Scope, name: str, table: str = "") -> Iterator[exp.Expr]:
+        for alias, _ in scope.references:
+            source = scope.sources.get(alias)
             if not isinstance(source, Scope) or table.lower() not in ("", alias.lower()):
                 continue
-            select = next(_branches(source.expression), None)
-            inner = self._scopes.get(id(select))
-            if select is None or inner is None or inner is scope:
-                continue
-            replaced = [one for star in select.selects if star.is_star for one in star.find_all(exp.Alias)]
-            for column in (*replaced, *select.selects):
-                if column.alias_or_name.lower() == name:
-                    return self.inlined(column.unalias())
-            if select.is_star and (found := self._behind(inner, name)):
-                return found
-        return None
+            for select in _branches(source.expression):
+                replaced = [one for star in select.selects if star.is_star for one in star.find_all(exp.Alias)]
+                named = [one for one in (*replaced, *select.selects) if one.alias_or_name.lower() == name.lower()]
+                inner = self._scopes.get(id(select))
+                if named:
+                    yield named[0]
+                elif select.is_star and inner and inner is not scope:
+                    yield from self._behind(inner, name)

@@ -30,8 +30,8 @@ def only_units(units: Sequence[Unit], chosen: set[str]) -> tuple[Unit, ...]:
 
 
 def units_after(units: Sequence[Unit], unit_id: str) -> set[str]:
-    """That unit, and all that depend on it. `units` are in running order."""
-    found = {unit_id}
+    """That unit, the rules that follow no source, and all that depend on those. `units` are in running order."""
+    found = {unit_id, *(unit.id for unit in units if unit.kind == "business_vault" and not unit.depends_on)}
     for unit in units:
         if found.intersection(unit.depends_on):
             found.add(unit.id)

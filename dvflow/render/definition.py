@@ -55,7 +55,9 @@ class Definition:
         payloads = {satellite.table: _names(satellite.payload) for satellite in flow.satellites}
         columns = dict.fromkeys(_names(flow.source.columns), 1)
         if flow.source.family:
-            payloads[names.persistent_staging(flow).name] = list(columns)
+            table = names.persistent_staging(flow).name
+            payloads[table] = list(columns)
+            inputs[table] = [json.dumps([flow.source.family.filter, flow.source.family.detect_deletes])]
         aliases = {header_key(alias): 1 for column in flow.source.columns for alias in column.aliases}
         return cls(dict(_fixed(flow)), payloads, inputs, columns_from=columns, aliases_from=aliases)
 

@@ -219,7 +219,7 @@ class Projection:
             untold,
             Filter(" AND ".join(conditions), not conditions),
             dialect.literal(flow.source.record_source),
-            corrects=(self.is_late and flow.source.replaces_snapshots) or (may_supersede and bool(family.filter)),
+            corrects=(self.is_late and flow.source.is_full) or (may_supersede and bool(family.filter)),
         )
 
     def _helpers(self) -> SimpleNamespace:

@@ -140,6 +140,8 @@ class _Load:
         self._refuse_missing_rows(deliveries, claimed, gap)
         looks_back = dialect.capabilities.late_projection and unit.flow.source.is_full
         batch = in_order(deliveries, claimed, gap, looks_back=looks_back) if taken == len(claimed) else None
+        if isinstance(unit, FamilyUnit) and previous and len(claimed) == len(deliveries):
+            batch = None  # it starts again after an edit, over what it has stored
         if batch and batch.applied and (previous is None or batch.previous) and self._is_empty():
             batch = replace(batch, is_first=True, previous=None)
         statements = self._statements(stamp, claimed, batch)

@@ -42,7 +42,8 @@ def refresh(session: Session, mart: Mart, result: UnitResult) -> None:
 
 def unseen_inputs(session: Session, mart: Mart) -> str | None:
     state, marks = _state(session, mart), _marks(session, mart)
-    return None if state and state.marks == marks else repr(sorted(marks.items()))
+    wanted = MartSql(session.dialect, session.vault.settings, mart).fingerprint
+    return None if state and (state.fingerprint, state.marks) == (wanted, marks) else repr(sorted(marks.items()))
 
 
 def deployed(session: Session, mart: Mart) -> MartSql:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -16,6 +16,8 @@ from dvflow.model.source import FileOrigin
 from dvflow.model.vault import Flow
 from dvflow.plan.derive import landing_unit, loaders
 from dvflow.plan.units import DedupUnit, FamilyUnit, LoaderUnit, MartUnit, Unit
+from dvflow.render.definition import fingerprint
+from dvflow.render.loads import follows
 from dvflow.runtime import marts, rules, streams
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.dedup import state
@@ -74,7 +76,7 @@ def waiting_times(session: Session, flow: Flow, units: Sequence[Unit]) -> list[d
             times.append(None)
     times += [None] * bool(fresh and flow.source.table)
     if is_deployed(session, flow):
-        pending = set().union(*session.ledger.unconsumed(flow.source.name, _consumers(flow, units)).values())
+        pending = set().union(*_pending(session, flow, units).values())
         times += [one.applied_from for one in session.ledger.deliveries(flow.source.name) if one.delivery_id in pending]
     return times
 
@@ -107,13 +109,21 @@ def _unseen_inputs(session: Session, unit: Unit) -> str | None:
     return None
 
 
-def _consumers(flow: Flow, units: Sequence[Unit]) -> Collection[str]:
-    return [unit.id for unit in units if isinstance(unit, LoaderUnit | FamilyUnit) and unit.source == flow.source.name]
+def _pending(session: Session, flow: Flow, units: Sequence[Unit]) -> dict[str, set[int]]:
+    """By loader, the deliveries that it could take: not those that wait for a unit outside `units`."""
+    own = [unit for unit in units if isinstance(unit, LoaderUnit | FamilyUnit) and unit.source == flow.source.name]
+    chosen = [unit.id for unit in own]
+    outside = {unit.id: first for unit in own if (first := follows(unit)) and first not in chosen}
+    found = session.ledger.unconsumed(flow.source.name, dict.fromkeys([*chosen, *outside.values()]))
+    ready = {id: found.get(id, set()) - found.get(outside.get(id, ""), set()) for id in chosen}
+    return {id: deliveries for id, deliveries in ready.items() if deliveries}
 
 
 def _source_facts(session: Session, flow: Flow, units: Sequence[Unit]) -> tuple[bool, object]:
     source, chosen = flow.source, {unit.id for unit in units}
-    pending = session.ledger.unconsumed(source.name, _consumers(flow, units))
+    pending = _pending(session, flow, units)
+    query = "SELECT fingerprint FROM {deployments} WHERE source = {source} ORDER BY revision DESC LIMIT 1"
+    is_edited = session.ledger.value(query, source=source.name) != fingerprint(flow)
     facts: list[object] = [
         session.ledger.last_delivery_id(source.name),
         sorted((unit_id, len(ids)) for unit_id, ids in pending.items()),
@@ -130,4 +140,4 @@ def _source_facts(session: Session, flow: Flow, units: Sequence[Unit]) -> tuple[
     # Asking also keeps an empty stream from going stale.
     own = [names.stream(flow, unit.entity) for unit in loaders(flow) if unit.id in chosen]
     is_flagged = streams.is_streamed(session, flow) and any([streams.has_data(session, stream) for stream in own])  # noqa: C419
-    return bool(pending or fresh or is_flagged), facts
+    return bool(pending or fresh or is_flagged or is_edited), facts

@@ -38,8 +38,9 @@ def propose_files(name: str, files: list[Path], project: Path) -> Proposal:
         if (folder / file.name).exists():
             raise UsageError(f"Two files are called {file.name}", "Rename one of them.")
         try:
-            own, records = headers(Path(shutil.copy2(file, folder)))
-            found.append({header_key(header): header for header in own})
+            own, wrapper = headers(Path(shutil.copy2(file, folder)))
+            found += [{header_key(header): header for header in own}] * bool(own)
+            records = records or wrapper
         except HeldError as error:
             raise UsageError(f"{file}: {error}", "") from None
     known = {key: header for one in found for key, header in one.items()}
@@ -92,5 +93,9 @@ def _profile(
         named = [one for one in latest if KEY_NAME.search(one.name)]
         singles: list[tuple[str, ...]] = [(one.name,) for one in latest if one.is_likely_key]
         # Columns that are called keys come first, alone or in pairs.
-        keys = [key for key in singles if KEY_NAME.search(key[0])] or unique_pairs(session, named, newest)
-        return profiles, [*keys, *(singles or unique_pairs(session, latest, newest))]
+        keys = [*(key for key in singles if KEY_NAME.search(key[0])), *unique_pairs(session, named, newest), *singles]
+        keys += unique_pairs(session, latest, newest)
+        repeats = f"SELECT 1 FROM {rows} GROUP BY dv_delivery_id, {{}} HAVING COUNT(*) > 1 LIMIT 1"
+        return profiles, [
+            key for key in keys if not session.engine.rows(repeats.format(", ".join(map(session.dialect.quote, key))))
+        ]

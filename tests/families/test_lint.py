@@ -28,6 +28,7 @@ IN_STEPS = (
 UNION = BASE + " UNION ALL " + re.sub(r" AS dv_\w+", "", BASE.partition(" AS ")[2]).replace("cik)", "cik )")
 EDITS = [
     ("DV-STG-007", IN_STEPS, "*, name ||", "*, UPPER(name) ||", 6),
+    ("DV-STG-007", IN_STEPS.replace("FROM k", "FROM k, (SELECT 1), (SELECT 2)"), "*, name ||", "*, UPPER(name) ||", 6),
     ("DV-STG-007", UNION, "cik )", "UPPER(cik))", 12),
     ("DV-STG-007", BASE.replace("CREATE", "ALTER"), "(name ||", "(LOWER(name) ||", 6),
     (

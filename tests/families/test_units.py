@@ -122,3 +122,20 @@ def test_a_correction_that_the_filter_leaves_out_withdraws_the_row(lab):
     load(2, "a,y,1")
     assert load(2, "a,draft,1") == {("a", 1): "x", ("a", 2): "x", ("b", 1): "x"}
     lab.assert_sound()
+
+
+def test_an_edit_of_the_filter_applies_to_all_history_at_once(duck):
+    load = from_files(duck, "filter: \"name <> 'p'\"", "delta")
+    load(2, "a,p,1", "b,q,1")
+    duck.edit("'p'", "'q'")
+    duck.run()
+    assert versions(duck) == [("a", 2, "p"), ("b", 2, "q"), ("b", 2, "gone")]
+    duck.assert_sound()
+
+
+def test_a_trapped_row_that_is_appended_to_a_snapshot_takes_its_delete_back(duck):
+    create(duck.manifest(FAMILY + "    checks: [{column: name, accepted_values: [x]}]\n"))
+    for number, names in ((1, {"a": "x", "b": "x"}), (2, {"a": "x"}), (2, {"b": "trapped"})):
+        snapshot(duck, number, **names)
+        duck.run()
+    assert versions(duck)[-2:] == [("b", 2, "gone"), ("b", 2, "x")]

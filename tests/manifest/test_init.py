@@ -98,3 +98,13 @@ def test_a_table_in_a_layers_schema_is_dated_by_when_its_rows_were_true(duck):
     assert cli("init", duck.directory / "new", "--from", "landing.people", "--db", duck.db).code == 0
     Lab(duck.directory / "new", "duckdb", duck.db).run()
     assert duck.rows("SELECT dv_applied_timestamp, big FROM vault.vc_sat_people_details") == [(day(3), 10**20)]
+
+
+def test_a_key_is_unique_in_every_sample_and_a_lone_record_is_a_row(duck):
+    lab = start(
+        duck,
+        duck.write("sales-2024-01-01.csv", "shop_id,sale_id,note\n1,1,x\n1,2,y\n"),
+        duck.write("sales-2024-01-02.csv", "shop_id,sale_id,note\n1,3,z\n"),
+        duck.write("basket.json", '{"basket_id": 7, "lines": [{"sku": "a"}]}'),
+    )
+    assert (lab.count("vault.hub_sales"), lab.value("SELECT basket_id FROM vault.hub_basket")) == (3, "7")

@@ -268,6 +268,20 @@ with DAG(dag_id) as dag:
         assert (found[skipped], found["publish"]) == ("skipped", "success")
 
 
+def test_what_follows_a_skipped_group_is_skipped(load_dag, duck):
+    dag = load_dag(
+        duck.manifest(CUSTOMERS),
+        """
+from airflow.sdk.exceptions import AirflowSkipException
+def not_ready():
+    raise AirflowSkipException
+with DAG(dag_id) as dag:
+    task(not_ready)() >> VaultTaskGroup(project=project, db=db, granularity="vault") >> task(lambda: None, task_id="publish")()
+""",
+    )
+    assert states(dag.test())["publish"] == "skipped"
+
+
 def test_a_breaking_change_lets_landed_deliveries_load_and_fails_the_run_without_xcom(load_dag, duck):
     orders.create(duck.manifest(orders.ORDERS))
     orders.add(duck, ("o1", "new", 1))
@@ -290,8 +304,8 @@ def test_the_watcher_fires_for_a_mart_left_undone_and_for_an_alert_that_is_due(d
             with contextlib.suppress(TimeoutError):
                 return (await asyncio.wait_for(anext(trigger.run()), 30)).payload
 
-        # A watcher with nothing to say goes to sleep.
-        with mock.patch("dvflow.airflow.triggers.asyncio.sleep", side_effect=TimeoutError):
+        # A watcher with nothing to say goes to sleep. Servers in other threads need the real asyncio.sleep.
+        with mock.patch("dvflow.airflow.triggers.asyncio", sleep=mock.Mock(side_effect=TimeoutError)):
             return asyncio.run(first_event())
 
     duck.manifest(CUSTOMERS + "pits: [{name: c, parent: customer, satellites: profile, start: 2024-01-01}]")
@@ -315,9 +329,11 @@ def note(channel):
 
 
 def test_a_notifier_is_known_by_its_settings():
-    from dvflow.airflow.context import channel_name
+    from dvflow.airflow.context import channel_names
 
-    assert channel_name(note("#a")) == channel_name(note("#a")) != channel_name(note("#b"))
+    first, other, again = channel_names([note("#a"), note({"#b"}), note("#a")])
+    assert channel_names([note({"#b"}), note("#a")]) == [other, first]
+    assert len({first, other, again}) == 3
 
 
 def test_arguments_that_would_be_ignored_are_refused(duck):

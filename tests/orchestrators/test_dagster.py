@@ -288,3 +288,24 @@ def test_a_satellite_waits_for_the_blocking_check_of_a_hub_with_two_sources(duck
     duck.deliver(1, "a,x")
     assert not materialize(duck, vault_assets(duck.project, blocking=["reconciliation"])).success
     assert duck.count("vault.vh_sat_profile") == 0
+
+
+def test_the_sensor_asks_for_an_edit_of_the_manifest_and_for_a_rule_that_follows_no_source(duck):
+    def follow_edited(old, new):
+        duck.edit(old, new)
+        definitions = vault_definitions(duck.project, duck.db, sensor_seconds=0)
+        return [follow_sensor(definitions, instance) for _ in range(2)]
+
+    duck.manifest(CUSTOMERS + "pits: [{name: c, parent: customer, satellites: profile, start: 2024-01-02}]\n")
+    duck.deliver(2, "a,x")
+    duck.run()
+    duck.sql(
+        "CREATE SCHEMA ml", "CREATE TABLE ml.labels AS SELECT 'x' AS label, DATE '2024-01-01' AS dv_applied_timestamp"
+    )
+    with dg.instance_for_test() as instance:
+        assert follow_edited("start: 2024-01-02", "start: 2024-01-01") == [[True], []]
+        assert follow_edited(
+            "pits:", "business_hubs: [{name: label, business_key: label, table: ml.labels}]\npits:"
+        ) == [[True], []]
+        assert follow_edited("pits:", "delta_views: true\npits:") == [[True], []]
+    assert (duck.count("marts.pit_c"), duck.count("vault.hub_label")) == (2, 1)
