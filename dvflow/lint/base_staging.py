@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from dvflow.lint.lineage import Lineage
-from dvflow.lint.statement import SECONDARY, Statement, Violation
+from dvflow.lint.statement import SECONDARY, Statement, Violation, columns_in
 from dvflow.manifest.rule_sql import applied_at_load_time, is_clock
 from dvflow.model.vault import Flow
 
@@ -142,8 +142,9 @@ def _hashes(statement: Statement, query: exp.Query) -> Iterator[Violation]:
     lineage = Lineage(query)
     for alias in statement.named("dv_hashdiff"):
         whole = lineage.inlined(alias)
-        name, read = alias.alias.lower(), _hashed_columns(whole)
-        if is_ours and any(not _is_of_digest(node) for node in whole.find_all(exp.Upper, exp.Lower)):
+        # `whole` is what goes into the text. The conditions of a CASE, which only `alias` has, decide it too.
+        name, read, nodes = alias.alias.lower(), columns_in(whole), [*alias.walk(), *whole.walk()]
+        if is_ours and any(isinstance(node, exp.Upper | exp.Lower) and not _is_of_digest(node) for node in nodes):
             yield statement.violation(
                 "DV-STG-007", alias, f"{name} changes case, and would miss a change of it", "Remove UPPER and LOWER."
             )
@@ -157,9 +158,11 @@ def _hashes(statement: Statement, query: exp.Query) -> Iterator[Violation]:
         )
         payload = [column.name.lower() for column in satellite.payload] if satellite else []
         keys = [column.name.lower() for column in satellite.feed.key_columns] if satellite else []
-        banned = [one for one in read if one not in payload and (one in keys or one.startswith("dv_"))]
-        banned += ["the clock"] * any(map(is_clock, whole.walk())) + ["an array"] * bool(whole.find(exp.Array))
-        banned += ["a random value"] * bool(whole.find(exp.Rand, exp.Uuid))
+        barred = {*_METADATA, "dv_collisioncode", *keys, *(one for one in read if one.startswith("dv_"))}
+        banned = [one for one in dict.fromkeys([*read, *columns_in(alias)]) if one in barred and one not in payload]
+        banned += ["the clock"] * any(map(is_clock, nodes))
+        banned += ["an array"] * any(isinstance(node, exp.Array) for node in nodes)
+        banned += ["a random value"] * any(isinstance(node, exp.Rand | exp.Uuid) for node in nodes)
         if banned:
             yield statement.violation(
                 "DV-STG-HASHDIFF",
@@ -174,17 +177,6 @@ def _hashes(statement: Statement, query: exp.Query) -> Iterator[Violation]:
                 f"{name} does not hash {', '.join(payload)} in that order",
                 "Keep each in its place, deprecated or not, and put new ones last.",
             )
-
-
-def _hashed_columns(expression: exp.Expr) -> list[str]:
-    """In the order of the text. The conditions of a CASE are no part of it."""
-    tests = [node.this for node in expression.find_all(exp.If)]
-
-    def is_test(node: exp.Expr) -> bool:
-        return any(node is test for test in tests)
-
-    nodes = expression.walk(bfs=False, prune=is_test)
-    return list(dict.fromkeys(node.name.lower() for node in nodes if isinstance(node, exp.Column)))
 
 
 def _is_of_digest(node: exp.Expr) -> bool:

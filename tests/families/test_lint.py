@@ -56,6 +56,15 @@ EDITS = [
         ("DV-STG-HASHDIFF", BASE, "|| cik", f"|| cik || {banned}", 6)
         for banned in ("symbol", "dv_task_id", "dv_row_number", "RANDOM()", "CURRENT_DATE", "ARRAY_CONSTRUCT(1)")
     ),
+    *(
+        (rule, BASE, "|| cik", f"|| cik || CASE WHEN {condition} THEN 'x' END", 6)
+        for rule, condition in (
+            ("DV-STG-HASHDIFF", "dv_load_timestamp > founded"),
+            ("DV-STG-HASHDIFF", "founded > CURRENT_DATE"),
+            ("DV-STG-HASHDIFF", "symbol = 'A'"),
+            ("DV-STG-007", "UPPER(name) = 'A'"),
+        )
+    ),
     ("DV-STG-SEC-001", STATUS, "staging.stg_spx_constituents", "landing.constituents", 1),
     ("DV-STG-SEC-002", EFFECTIVITY, " AND s.dv_hashkey_hub_sector <> o.dv_hashkey_hub_sector", "", 1),
     ("DV-STG-SEC-003", STATUS, "'I'", "'U'", 1),
