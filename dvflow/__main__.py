@@ -6,7 +6,7 @@ from dvflow.cli import main
 
 def console() -> None:
     status = main()
-    gc.freeze()  # the last collection would take a tenth of an idle run
+    gc.freeze()  # spares the interpreter's last collection, which an idle run would notice
     sys.exit(status)
 
 

@@ -78,7 +78,7 @@ class Sensors:
             with self._session(context) as session:
                 for unit in units:
                     following = units_after(chosen, unit.id)
-                    watched = [one for one in chosen if one.id in following - taken]
+                    watched = [one for one in chosen if one.id in following and one.id not in taken]
                     requests += self._requests(context, session, unit, watched, following)
                     taken |= {one.id for one in watched if _is_derived(one)}
             return dg.SensorResult(requests) if requests else dg.SensorResult(skip_reason="Nothing to ask for now")

@@ -15,6 +15,7 @@ from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import TEXT, Column
+from dvflow.model.names import RESERVED_PREFIX
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.render.locks import TableLock
@@ -92,7 +93,8 @@ class SnowflakeEngine(Engine):
         table = self.dialect.temporary(name)
         stage = f"@{self.dialect.schema(self.dialect.functions)}.%{self.dialect.fold(name)}"
         # COPY refuses empty text from Parquet, and a delivered one is NULL anyway.
-        delivered = (one.name.replace('"', '""') for one in columns if one.type == TEXT and one.name[:3] != "dv_")
+        texts = (one.name for one in columns if one.type == TEXT)
+        delivered = (name.replace('"', '""') for name in texts if not name.startswith(RESERVED_PREFIX))
         if emptied := ", ".join(f"""NULLIF(CAST("{name}" AS VARCHAR), '') AS "{name}\"""" for name in delivered):
             query = f"SELECT * REPLACE ({emptied}) FROM ({query})"
         with exported(columns, query, f"{uuid.uuid4().hex}.parquet", "FORMAT parquet") as (path, count):

@@ -30,12 +30,9 @@ def only_units(units: Sequence[Unit], chosen: set[str]) -> tuple[Unit, ...]:
 
 
 def units_after(units: Sequence[Unit], unit_id: str) -> set[str]:
-    """That unit, the rules that follow no source, and all that depend on those. `units` are in running order."""
-    found = {unit_id, *(unit.id for unit in units if unit.kind == "business_vault" and not unit.depends_on)}
-    for unit in units:
-        if found.intersection(unit.depends_on):
-            found.add(unit.id)
-    return found
+    """That unit, the rules that follow no source, and all that depend on those."""
+    start = {unit_id, *(unit.id for unit in units if unit.kind == "business_vault" and not unit.depends_on)}
+    return start | _dependants(units, start)
 
 
 def _match_any(units: Sequence[Unit], selectors: Selectors) -> set[str]:
@@ -52,12 +49,16 @@ def _match(units: Sequence[Unit], term: str) -> set[str]:
     if term.startswith("+"):
         matched |= _reachable(named, {unit.id: unit.depends_on for unit in units})
     if term.endswith("+"):
-        children = defaultdict(list)
-        for unit in units:
-            for parent in unit.depends_on:
-                children[parent].append(unit.id)
-        matched |= _reachable(named, children)
+        matched |= _dependants(units, named)
     return matched
+
+
+def _dependants(units: Sequence[Unit], ids: Iterable[str]) -> set[str]:
+    children = defaultdict(list)
+    for unit in units:
+        for parent in unit.depends_on:
+            children[parent].append(unit.id)
+    return _reachable(ids, children)
 
 
 def _named(units: Sequence[Unit], pattern: str) -> set[str]:

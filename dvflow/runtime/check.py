@@ -38,10 +38,10 @@ def check(session: Session, flows: list[Flow], table: str | None = None) -> list
         ]
         if flow.source.rule and rules.is_outdated(session, flow, rules.input_signature(session, flow)):
             own = [query for query in own if query.check != "missing_rows"]  # it is pending
-        for family in (unit for unit in consumers(flow) if isinstance(unit, FamilyUnit)):
-            if not session.ledger.unconsumed(
-                flow.source.name, [family.id]
-            ):  # a pending settlement would look like a loss
+        families = (one for one in consumers(flow) if isinstance(one, FamilyUnit) and table in (None, one.target))
+        for family in families:
+            # A pending settlement would look like a loss.
+            if not session.ledger.unconsumed(flow.source.name, [family.id]):
                 own += family_checks(session.dialect, family)
         for query in (*landing_checks(session.dialect, flow), *own):
             if table in (None, str(query.table)):

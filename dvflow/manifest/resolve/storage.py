@@ -8,7 +8,7 @@ from dvflow.errors import did_you_mean
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.registry import Registry
-from dvflow.manifest.resolve.settings import default_database, parse_schema
+from dvflow.manifest.resolve.settings import default_database, parse_relation
 from dvflow.manifest.sections import ManifestSpec
 from dvflow.manifest.sections.settings import TableSpec
 from dvflow.model.entities import Hub, Link, Satellite
@@ -29,8 +29,7 @@ def with_named_tables(manifest: Manifest, vault: Vault, report: Report) -> Vault
         if spec.name not in by_table:
             report.add(spec.at("name"), f"Unknown table {quote(spec.name)}", did_you_mean(spec.name, by_table))
             continue
-        schema, _, name = spec.stored_as.rpartition(".")
-        relation = parse_schema(schema, default_database(manifest)).relation(name)
+        relation = parse_relation(spec.stored_as, default_database(manifest))
         if str(relation).casefold() in usual:
             message = f"{relation} is where dvflow keeps a table or view with its own column names"
             report.add(spec.at("stored_as"), message, "Give those another schema, with schemas: {vault: NAME}.")
