@@ -66,3 +66,10 @@ def test_snowflake_tasks_and_ingestion(duck, method, mode, schedule):
     duck.manifest(orders.ORDERS.replace("    columns: {", ingest).replace("kappa", mode))
     texts = written(duck.path, duck.directory, "--dialect", "snowflake", *(["--tasks", schedule] if schedule else []))
     assert_parse(with_bodies(texts), "snowflake")
+
+
+def test_snowflake_masking(duck):
+    duck.manifest(orders.ORDERS.replace("status: text", "status: {type: text, pii: true}"))
+    script = cli("grants", duck.path, "--dialect", "snowflake", "--loader", "l", "--pii-reader", "p").out
+    assert "SET MASKING POLICY" in script
+    assert_parse({"grants": script}, "snowflake")
