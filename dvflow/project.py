@@ -13,7 +13,7 @@ from dvflow.errors import UsageError, did_you_mean
 from dvflow.manifest import load_vault
 from dvflow.model.dedup import Dedup
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 from dvflow.plan.derive import derive_units, tables_read
 from dvflow.plan.selection import Selectors, select_units
 from dvflow.plan.units import Unit
@@ -100,7 +100,7 @@ class Project:
         from dvflow.runtime.check import check
 
         with self._session(db) as session:
-            return check(session, self._vault.all_flows)
+            return check(session, self._vault.all_models)
 
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"
@@ -140,9 +140,9 @@ class Project:
             raise UsageError(f"Unknown dedup entry '{name}'", did_you_mean(name, entries))
         return entries[name]
 
-    def _flows(self, source: str | None = None) -> list[Flow]:
+    def _flows(self, source: str | None = None) -> list[SourceModel]:
         """All of them, or the one named."""
-        flows = self._vault.flows
-        if source is not None and source not in flows:
-            raise UsageError(f"Unknown source '{source}'", did_you_mean(source, flows))
-        return list(flows.values()) if source is None else [flows[source]]
+        models = self._vault.source_models
+        if source is not None and source not in models:
+            raise UsageError(f"Unknown source '{source}'", did_you_mean(source, models))
+        return list(models.values()) if source is None else [models[source]]

@@ -15,7 +15,7 @@ from typing import Any
 from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.model import names
 from dvflow.model.source import FileOrigin, Ingest
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import landing_unit
 from dvflow.plan.selection import Selectors
 from dvflow.plan.window import Moment, utc
@@ -45,22 +45,22 @@ class TrialVault:
 
         `applied` is for a source that takes its applied timestamp from a file's name or age.
         """
-        (flow,) = self._project._flows(source)
-        if flow.source.table:
-            self._fill(flow, rows)
+        (model,) = self._project._flows(source)
+        if model.source.table:
+            self._fill(model, rows)
         else:
-            flow = replace(flow, source=replace(flow.source, origin=self._file(flow, rows, applied)))
+            model = replace(model, source=replace(model.source, origin=self._file(model, rows, applied)))
         with self._project._session(self._db) as session:
-            for held in run_unit(session, landing_unit(flow)).held:
+            for held in run_unit(session, landing_unit(model)).held:
                 # An earlier delivery may still be held.
-                if not isinstance(origin := flow.source.origin, FileOrigin) or held.path.startswith(
+                if not isinstance(origin := model.source.origin, FileOrigin) or held.path.startswith(
                     origin.pattern[:-1]
                 ):
                     raise DvflowError(str(held))
 
     def run(self, select: Selectors = None) -> RunResult:
         """Loads what was delivered, then reconciles. Raises `AssertionError` if a unit fails or anything is amiss."""
-        landed = [landing_unit(flow).id for flow in self._project._flows() if not flow.source.dedup]
+        landed = [landing_unit(model).id for model in self._project._flows() if not model.source.dedup]
         result = self._project.run(self._db, select=select, exclude=landed)
         faults = [*(f"{unit.id}: {unit.error}" for unit in result.failed), *map(str, result.held)]
         if faults := faults or ([] if select else list(map(str, self._project.check(self._db)))):
@@ -74,13 +74,13 @@ class TrialVault:
 
     def rejects(self, source: str) -> list[dict[str, Any]]:
         """The source's open rejects, each with its columns, `error_code` and `error_reason`."""
-        (flow,) = self._project._flows(source)
+        (model,) = self._project._flows(source)
         with self._project._session(self._db) as session:
-            view = session.dialect.relation(names.open_rejects(flow))
+            view = session.dialect.relation(names.open_rejects(model))
             return session.engine.run(f"SELECT * FROM {view} ORDER BY dv_delivery_id, dv_row_number").records
 
-    def _file(self, flow: Flow, rows: Rows | str | os.PathLike[str], applied: Moment | None) -> FileOrigin:
-        source, folder = flow.source, self._directory / f"{len(list(self._directory.glob('*.delivery')))}.delivery"
+    def _file(self, model: SourceModel, rows: Rows | str | os.PathLike[str], applied: Moment | None) -> FileOrigin:
+        source, folder = model.source, self._directory / f"{len(list(self._directory.glob('*.delivery')))}.delivery"
         assert isinstance(source.origin, FileOrigin)
         is_sample = isinstance(rows, str | os.PathLike)
         if (applied and source.applied_column) or not (applied or source.applied_column or is_sample):
@@ -94,35 +94,35 @@ class TrialVault:
             shutil.copy2(rows, folder / (stem + Path(rows).suffix) if applied else folder)
             dated_by = "filename" if applied else source.origin.dated_by
             return FileOrigin(f"{folder.name}/*", source.reading, dated_by=dated_by)
-        header, texts = _as_text(flow, rows)
+        header, texts = _as_text(model, rows)
         with (folder / f"{stem}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *texts])
         return FileOrigin(f"{folder.name}/*", replace(source.reading, encoding="utf-8", delimiter=","))
 
-    def _fill(self, flow: Flow, rows: Rows | str | os.PathLike[str]) -> None:
-        table = flow.source.table
-        if table is None or flow.source.dedup or isinstance(rows, str | os.PathLike):
-            remedy = "Fill the raw table with sql()." if flow.source.dedup else "Give a list of rows."
-            raise UsageError(f"Source '{flow.source.name}' reads {table}", remedy)
-        header, texts = _as_text(flow, rows)
+    def _fill(self, model: SourceModel, rows: Rows | str | os.PathLike[str]) -> None:
+        table = model.source.table
+        if table is None or model.source.dedup or isinstance(rows, str | os.PathLike):
+            remedy = "Fill the raw table with sql()." if model.source.dedup else "Give a list of rows."
+            raise UsageError(f"Source '{model.source.name}' reads {table}", remedy)
+        header, texts = _as_text(model, rows)
         with self._project._session(self._db) as session:
             dialect, execute = session.dialect, session.engine.execute
             relation, columns = dialect.relation(table), list(map(dialect.quote, header))
             execute(dialect.create_schema(table.schema))
-            creating = "CREATE TABLE IF NOT EXISTS" if flow.source.is_appended else "CREATE OR REPLACE TABLE"
+            creating = "CREATE TABLE IF NOT EXISTS" if model.source.is_appended else "CREATE OR REPLACE TABLE"
             execute(f"{creating} {relation} ({', '.join(f'{column} VARCHAR' for column in columns)})")
             if listed := ", ".join(f"({', '.join(map(dialect.literal, row))})" for row in texts):
                 execute(f"INSERT INTO {relation} ({', '.join(columns)}) VALUES {listed}")
 
 
-def _as_text(flow: Flow, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
+def _as_text(model: SourceModel, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
     """A column that a row leaves out is NULL."""
-    header = [column.name for column in flow.source.columns if not column.path]
+    header = [column.name for column in model.source.columns if not column.path]
     texts = []
     for row in rows:
         for name in (name for name in row if name not in header):
-            raise UsageError(f"Source '{flow.source.name}' has no column '{name}'", did_you_mean(name, header))
-        texts.append([_text(row.get(name), flow.source.reading.decimal_mark) for name in header])
+            raise UsageError(f"Source '{model.source.name}' has no column '{name}'", did_you_mean(name, header))
+        texts.append([_text(row.get(name), model.source.reading.decimal_mark) for name in header])
     return header, texts
 
 

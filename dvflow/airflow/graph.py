@@ -109,7 +109,7 @@ class _Builder:
         )
         for before, after in zip(chain, [*chain[1:], task], strict=False):
             before.set_downstream(after)
-        if landing and (landing.flow.source.checks or landing.flow.source.review):
+        if landing and (landing.model.source.checks or landing.model.source.review):
             rejects = self._sensor(
                 ErrorMartSensor, f"{prefix}rejects_{first.source}", source=first.source, skip_unless_ready=True
             )
@@ -117,7 +117,7 @@ class _Builder:
         return (chain or [task])[0], task
 
     def _gates(self, unit: LandingUnit, prefix: str, *, is_root: bool) -> list[BaseOperator]:
-        source, wanted = unit.flow.source, list[tuple[type[VaultSensor], str, dict[str, Any]]]()
+        source, wanted = unit.model.source, list[tuple[type[VaultSensor], str, dict[str, Any]]]()
         if source.dedup:
             up_to = "{{ dag_run.run_after }}"
             wanted.append(

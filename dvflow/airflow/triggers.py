@@ -135,10 +135,10 @@ class ArrivalTrigger(BaseEventTrigger):
         from dvflow.runtime.alerts import has_due_alerts
         from dvflow.runtime.waiting import source_waiting
 
-        (flow,) = project._flows(self._arguments["source"])
+        (model,) = project._flows(self._arguments["source"])
         chosen = project.plan(self._arguments["select"], self._arguments["exclude"])
-        following = units_after(chosen, landing_unit(flow).id)
+        following = units_after(chosen, landing_unit(model).id)
         units = [unit for unit in chosen if unit.id in following or isinstance(unit, DedupUnit)]
-        if (found := source_waiting(session, flow, units)).has_work:
+        if (found := source_waiting(session, model, units)).has_work:
             return found.token
-        return "alerts" if looks_for_alerts and has_due_alerts(session, flow) else None
+        return "alerts" if looks_for_alerts and has_due_alerts(session, model) else None

@@ -40,12 +40,12 @@ def rejects(arguments: Namespace) -> None:
     from dvflow.runtime.rejects import count_open, open_rejects
 
     project = Project.load(arguments.manifest)
-    flows = [one_flow(project, arguments.source)] if arguments.export else project._flows(arguments.source)
+    models = [one_flow(project, arguments.source)] if arguments.export else project._flows(arguments.source)
     listed = {}
     with project._session(arguments.db) as session:
-        for flow in flows:
-            require_deployed(session, flow)
-            found = open_rejects(session, flow, with_pii=arguments.show_pii)
+        for model in models:
+            require_deployed(session, model)
+            found = open_rejects(session, model, with_pii=arguments.show_pii)
             if arguments.export:
                 rows = (
                     (
@@ -54,15 +54,15 @@ def rejects(arguments: Namespace) -> None:
                         r.reason,
                         r.applied_timestamp,
                         r.path,
-                        *exported_values(flow.source, r.values.values()),
+                        *exported_values(model.source, r.values.values()),
                         r.surplus,
                     )
                     for r in found
                 )
-                count = write_csv(arguments.export, export_header(flow.source), rows)
+                count = write_csv(arguments.export, export_header(model.source), rows)
                 say(f"Wrote {count:,} rejects to {arguments.export}. Correct them, then run `dvflow resubmit`.")
                 return
-            listed[flow.source.name] = count_open(session, flow), list(islice(found, arguments.limit))
+            listed[model.source.name] = count_open(session, model), list(islice(found, arguments.limit))
     if arguments.json:
         print_json({"sources": [{"source": name, "open": n, "rejects": some} for name, (n, some) in listed.items()]})
         return
@@ -93,12 +93,12 @@ def dismiss(arguments: Namespace) -> None:
     from dvflow.runtime.rejects import dismiss_rejects
 
     project = Project.load(arguments.manifest)
-    flow = one_flow(project, arguments.source)
+    model = one_flow(project, arguments.source)
     with project._session(arguments.db) as session:
         if arguments.delivery:
-            say(f"Dismissed {dismiss_held(session, flow, arguments.delivery, arguments.reason)}")
+            say(f"Dismissed {dismiss_held(session, model, arguments.delivery, arguments.reason)}")
         else:
-            count = dismiss_rejects(session, flow, arguments.reject, arguments.reason)
+            count = dismiss_rejects(session, model, arguments.reject, arguments.reason)
             say(f"Dismissed {count:,} rejects. The next run settles what they had suspended.")
 
 
@@ -108,11 +108,11 @@ def retract(arguments: Namespace) -> int:
     from dvflow.runtime.runner import run_units
 
     project = Project.load(arguments.manifest)
-    flow = one_flow(project, arguments.source)
+    model = one_flow(project, arguments.source)
     with project._session(arguments.db) as session:
-        wrong = amend.retract(session, flow, arguments.delivery, arguments.reason)
+        wrong = amend.retract(session, model, arguments.delivery, arguments.reason)
         say(f"Retracted delivery {wrong.delivery_id} ({wrong.path})")
-        return report(run_units(session, project.plan(f"source:{flow.source.name}+", "kind:landing")))
+        return report(run_units(session, project.plan(f"source:{model.source.name}+", "kind:landing")))
 
 
 def recover(arguments: Namespace) -> int:
@@ -123,12 +123,12 @@ def recover(arguments: Namespace) -> int:
     from dvflow.runtime.results import RunResult, UnitResult
 
     project = Project.load(arguments.manifest)
-    flow = one_flow(project, arguments.source)
-    if not flow.source.is_kappa:
-        raise UsageError(f"Source '{flow.source.name}' has no stream", "Only a source with 'mode: kappa' needs this.")
-    unit = landing_unit(flow)
+    model = one_flow(project, arguments.source)
+    if not model.source.is_kappa:
+        raise UsageError(f"Source '{model.source.name}' has no stream", "Only a source with 'mode: kappa' needs this.")
+    unit = landing_unit(model)
     result = UnitResult(unit.id, unit.kind, unit.target)
     with project._session(arguments.db) as session:
-        ensure_deployed(session, flow)
-        land_table(session, flow, result, "recover")
+        ensure_deployed(session, model)
+        land_table(session, model, result, "recover")
         return report(RunResult(session.options.run_id, (result,)))

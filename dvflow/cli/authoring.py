@@ -53,11 +53,11 @@ def templates(arguments: Namespace) -> None:
     if arguments.context:
         if not name.startswith("family/") or name == "family/extraction.sql":
             raise UsageError(f"{name} has no documented context", "Read it with --copy, or name a family's template.")
-        flow = one_flow(project, arguments.source)
-        if not flow.source.family:
-            raise UsageError(f"Source '{flow.source.name}' has no staging family", "Give it 'persistent_staging'.")
+        model = one_flow(project, arguments.source)
+        if not model.source.family:
+            raise UsageError(f"Source '{model.source.name}' has no staging family", "Give it 'persistent_staging'.")
         dialect = dialect_of(project, name.split("/")[1] if name.split("/")[1] in DIALECTS else arguments.dialect)
-        print_json(_plain(projection(project._vault, flow, dialect, name).context(name)))
+        print_json(_plain(projection(project._vault, model, dialect, name).context(name)))
     elif arguments.copy:
         if not settings.templates or Path(settings.templates, name).exists():
             raise UsageError(

@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Callable
 
 from dvflow.errors import UsageError
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.project import Project
 
 Handler = Callable[[argparse.Namespace], int | None]
@@ -42,12 +42,12 @@ class Commands:
         return command
 
 
-def one_flow(project: Project, source: str | None) -> Flow:
+def one_flow(project: Project, source: str | None) -> SourceModel:
     """`--source` may be left out when there is only one."""
-    flows = project._flows(source)
-    if len(flows) != 1:
-        raise UsageError("Which source?", f"Add --source, with one of: {', '.join(f.source.name for f in flows)}.")
-    return flows[0]
+    models = project._flows(source)
+    if len(models) != 1:
+        raise UsageError("Which source?", f"Add --source, with one of: {', '.join(f.source.name for f in models)}.")
+    return models[0]
 
 
 def positive(text: str) -> int:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dvflow.cli.command import Commands, filled, one_flow
 from dvflow.cli.output import print_json, print_table, say
 from dvflow.errors import UsageError
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.project import Project
 
 if TYPE_CHECKING:
@@ -42,9 +42,9 @@ def drift(arguments: Namespace) -> None:
 
     project, found = Project.load(arguments.manifest), []
     with project._session(arguments.db) as session:
-        for flow in project._flows(arguments.source):
-            require_deployed(session, flow, exactly=False)
-            found.append((history := source_drift(session, flow), new_columns(session, flow, history)))
+        for model in project._flows(arguments.source):
+            require_deployed(session, model, exactly=False)
+            found.append((history := source_drift(session, model), new_columns(session, model, history)))
     if arguments.json:
         columns = [[asdict(c) | {"is_likely_key": c.profile.is_likely_key} for c in new] for _, new in found]
         print_json(
@@ -73,9 +73,9 @@ def profile(arguments: Namespace) -> int:
 
     project, found = Project.load(arguments.manifest), []
     with project._session(arguments.db) as session:
-        for flow in project._flows(arguments.source):
-            require_deployed(session, flow)
-            found.append(profile_source(session, flow))
+        for model in project._flows(arguments.source):
+            require_deployed(session, model)
+            found.append(profile_source(session, model))
     if arguments.json:
         print_json({"sources": found})
     for one in found if not arguments.json else ():
@@ -93,17 +93,17 @@ def review(arguments: Namespace) -> None:
     from dvflow.runtime.rejects import dismiss_rejects
 
     project = Project.load(arguments.manifest)
-    flow = one_flow(project, arguments.source)
-    if not flow.source.review:
-        raise UsageError(f"Source '{flow.source.name}' has nothing to review", "Give it 'review: {hubs: [...]}'.")
+    model = one_flow(project, arguments.source)
+    if not model.source.review:
+        raise UsageError(f"Source '{model.source.name}' has nothing to review", "Give it 'review: {hubs: [...]}'.")
     with project._session(arguments.db) as session:
-        require_deployed(session, flow)
-        verdicts.require_open(session, flow, [*(arguments.confirm or ()), *(arguments.discard or ())])
+        require_deployed(session, model)
+        verdicts.require_open(session, model, [*(arguments.confirm or ()), *(arguments.discard or ())])
         if arguments.confirm:
-            verdicts.confirm(session, flow, arguments.confirm)
+            verdicts.confirm(session, model, arguments.confirm)
         if arguments.discard:
-            dismiss_rejects(session, flow, arguments.discard, arguments.reason)
-        _show_review(session, flow, arguments)
+            dismiss_rejects(session, model, arguments.discard, arguments.reason)
+        _show_review(session, model, arguments)
 
 
 def erase(arguments: Namespace) -> int:
@@ -116,18 +116,18 @@ def erase(arguments: Namespace) -> int:
     return 0 if all(were_known) else 1
 
 
-def _show_review(session: Session, flow: Flow, arguments: Namespace) -> None:
+def _show_review(session: Session, model: SourceModel, arguments: Namespace) -> None:
     from dvflow.intake.exports import write_csv
     from dvflow.model import names
     from dvflow.model.columns import TEXT, Column
     from dvflow.runtime import review as verdicts
 
-    shown = [column for column in flow.source.columns if not column.pii]
+    shown = [column for column in model.source.columns if not column.pii]
     header = [*(Column(name, TEXT) for name in ("dv_reject_id", "dv_verdict", "dv_verdict_reason")), *shown]
     listed = ", ".join(session.dialect.quote(column.name) for column in header)
-    rows = session.engine.rows(f"SELECT {listed} FROM {session.dialect.relation(names.exceptions(flow))} ORDER BY 1")
+    rows = session.engine.rows(f"SELECT {listed} FROM {session.dialect.relation(names.exceptions(model))} ORDER BY 1")
     waiting = [(row[0], *row[3:]) for row in rows if row[1] == "open"]
-    counts = verdicts.verdict_counts(session, flow)
+    counts = verdicts.verdict_counts(session, model)
     rate = verdicts.false_positive_rate(counts)
     if arguments.export:
         write_csv(arguments.export, header, (row for row in rows if row[1] != "open"))

@@ -29,7 +29,9 @@ def status(arguments: Namespace) -> None:
 
     project = Project.load(arguments.manifest)
     with project._session(arguments.db) as session:
-        sources = session.retrying(lambda: [source_status(session, flow) for flow in project._flows(arguments.source)])
+        sources = session.retrying(
+            lambda: [source_status(session, model) for model in project._flows(arguments.source)]
+        )
         covered = [
             probes.coverage(session, entry, count=True) for entry in project._vault.dedups if not arguments.source
         ]

@@ -71,9 +71,9 @@ def sql(arguments: Namespace) -> None:
     found = scripts(project._vault, dialect_of(project, arguments.dialect), arguments.tasks)
     files = {path: file_text(statements) for path, statements in found if statements}
     files |= dict(family_files(project._vault, dialect_of(project, arguments.dialect)))
-    for flow in [flow for flow in project._flows() if flow.source.family][:1]:
-        for name in template_names(flow.settings):
-            for root in undeclared_roots(name, flow) if name.startswith(f"family/{arguments.dialect}/") else ():
+    for model in [model for model in project._flows() if model.source.family][:1]:
+        for name in template_names(model.settings):
+            for root in undeclared_roots(name, model) if name.startswith(f"family/{arguments.dialect}/") else ():
                 say(f"Warning: {name} reads '{root}', which is not one of its roots", "yellow")
     write_files(arguments.out, files)
     say(f"Wrote {len(files)} files to {arguments.out}")

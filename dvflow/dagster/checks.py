@@ -8,7 +8,7 @@ from typing import Any
 import dagster as dg
 
 from dvflow.dagster.specs import Table
-from dvflow.plan.units import DedupUnit, FlowUnit
+from dvflow.plan.units import DedupUnit, SourceUnit
 from dvflow.runtime import probes
 from dvflow.runtime.check import check
 from dvflow.runtime.findings import notices
@@ -30,18 +30,18 @@ def _probe(session: Session, table: Table, name: str, began: datetime | None) ->
     if isinstance(unit, DedupUnit):
         coverage = probes.coverage(session, unit.entry, began)
         return not coverage.is_covered, {"coverage": str(coverage)}
-    assert isinstance(unit, FlowUnit)
+    assert isinstance(unit, SourceUnit)
     if name == "open_rejects":
-        mart = probes.error_mart(session, unit.flow)
+        mart = probes.error_mart(session, unit.model)
         return bool(mart.open_rejects), {"open_rejects": mart.open_rejects, "record_ids": list(mart.record_ids)}
-    if not probes.is_deployed(session, unit.flow):
+    if not probes.is_deployed(session, unit.model):
         found = ["Not deployed yet"]
     elif name == "reconciliation":
-        flows = [one.flow for one in table.units if isinstance(one, FlowUnit)]
-        found = [str(finding) for finding in check(session, flows, unit.target)]
+        models = [one.model for one in table.units if isinstance(one, SourceUnit)]
+        found = [str(finding) for finding in check(session, models, unit.target)]
     elif name == "freshness":
-        found = [notice.text for notice in notices(session, unit.flow, "overdue")]
+        found = [notice.text for notice in notices(session, unit.model, "overdue")]
     else:
-        drift = probes.landed_drift(session, unit.flow)
+        drift = probes.landed_drift(session, unit.model)
         found = list(drift.held) if name == "held_deliveries" else [*drift.new_columns, *filter(None, [drift.breaking])]
     return bool(found), {"found": found}

@@ -16,7 +16,7 @@ from dvflow.dagster.specs import Table
 from dvflow.errors import DvflowError, TransientError
 from dvflow.plan.derive import in_dependency_order
 from dvflow.plan.selection import only_units
-from dvflow.plan.units import FlowUnit, LandingUnit, LoaderUnit, MartUnit, Unit
+from dvflow.plan.units import LandingUnit, LoaderUnit, MartUnit, SourceUnit, Unit
 from dvflow.plan.window import Window
 from dvflow.project import Project
 from dvflow.runtime.probes import is_deployed
@@ -114,7 +114,7 @@ class _Step:
             unit = table.units[0]
             if not isinstance(unit, LandingUnit) or unit.source not in sources:
                 continue
-            for spec in (one for one in table.checks if one.blocking and is_deployed(self._session, unit.flow)):
+            for spec in (one for one in table.checks if one.blocking and is_deployed(self._session, unit.model)):
                 if not checks.evaluate(self._session, table, spec, None).passed:
                     stopped[unit.source] = f"Source '{unit.source}' is stopped by its check {spec.name}"
                     self._context.log.warning("%s", stopped[unit.source])
@@ -156,7 +156,7 @@ class _Step:
             )
         if isinstance(unit, LoaderUnit | MartUnit):
             version = str(last_changes(session, [unit.relation]).get(unit.target, "empty"))
-        elif isinstance(unit, FlowUnit):
+        elif isinstance(unit, SourceUnit):
             version = f"delivery {session.ledger.last_delivery_id(unit.source)}"
         else:
             version = str(

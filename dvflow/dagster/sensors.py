@@ -101,7 +101,7 @@ class Sensors:
             found = waiting.dedup_waiting(session, unit.entry, watched)
         else:
             assert isinstance(unit, LandingUnit)
-            found = waiting.source_waiting(session, unit.flow, watched)
+            found = waiting.source_waiting(session, unit.model, watched)
         if not found.has_work:
             return
         tags = {_WATCHED: f"{self.project.name}.{unit.id}", _TOKEN: found.token}
@@ -124,7 +124,7 @@ class Sensors:
 
         if (partitions := self.partitions_def) is None:
             return [None]
-        times = waiting_times(session, unit.flow, watched) if isinstance(unit, LandingUnit) else []
+        times = waiting_times(session, unit.model, watched) if isinstance(unit, LandingUnit) else []
         first, last = partitions.get_first_partition_window(), partitions.get_last_partition_window()
         if first is None or last is None:
             return []
@@ -151,11 +151,11 @@ class Sensors:
             before, now, events = set((context.cursor or "").split()), [], []
             with self._session(context) as session:
                 for table in tables:
-                    (flow,) = self.project._flows(table.units[0].source)
-                    for warning in send_alerts_if_deployed(session, flow):
+                    (model,) = self.project._flows(table.units[0].source)
+                    for warning in send_alerts_if_deployed(session, model):
                         context.log.warning("%s", warning)
                     for spec in (
-                        one for one in table.checks if one.name in checks and probes.is_deployed(session, flow)
+                        one for one in table.checks if one.name in checks and probes.is_deployed(session, model)
                     ):
                         result = evaluate(session, table, spec, None)
                         now.append(hashlib.sha256(repr((spec.key, result.metadata)).encode()).hexdigest()[:12])

@@ -95,7 +95,7 @@ def _description(units: Sequence[Unit]) -> str:
         what = f"{unit.satellite.type.replace('_', ' ')} satellite" if isinstance(unit, SatelliteUnit) else unit.kind
         return unit.entity.description or f"{what.replace('_', ' ').capitalize()}, from {sources}."
     if isinstance(unit, LandingUnit):
-        return unit.flow.source.description or f"Every delivery of {sources}."
+        return unit.model.source.description or f"Every delivery of {sources}."
     if isinstance(unit, DedupUnit):
         return f"{unit.entry.table}, with one row for each {', '.join(unit.entry.key)}."
     if isinstance(unit, MartUnit):
@@ -111,14 +111,14 @@ def _columns(project: Project, unit: Unit) -> Sequence[Column]:
         settings = project._vault.settings
         return MartSql(DuckDBDialect(settings.schemas.ledger), settings, unit.mart).table.columns
     if isinstance(unit, LandingUnit):
-        return tables.landing_table(unit.flow).columns
-    return tables.vault_table(unit.flow, unit.entity).columns if isinstance(unit, LoaderUnit) else ()
+        return tables.landing_table(unit.model).columns
+    return tables.vault_table(unit.model, unit.entity).columns if isinstance(unit, LoaderUnit) else ()
 
 
 def _lineage(units: Sequence[Unit], key_of: Callable[[Relation], dg.AssetKey]) -> Mapping[str, object]:
     columns: dict[str, list[dg.TableColumnDep]] = defaultdict(list)
-    for unit in (unit for unit in units if isinstance(unit, LoaderUnit) and not unit.flow.source.rule):
-        landing = key_of(names.landing(unit.flow))
+    for unit in (unit for unit in units if isinstance(unit, LoaderUnit) and not unit.model.source.rule):
+        landing = key_of(names.landing(unit.model))
         for name, origins in _origins(unit):
             columns[name] += [dg.TableColumnDep(landing, column.name) for column in origins]
     return (
@@ -150,6 +150,6 @@ def _checks(unit: Unit) -> list[str]:
             "drift",
             "open_rejects",
             "held_deliveries",
-            *["freshness"] * (unit.flow.source.expect_every is not None),
+            *["freshness"] * (unit.model.source.expect_every is not None),
         ]
     return ["coverage"] if isinstance(unit, DedupUnit) else ["reconciliation"] if isinstance(unit, LoaderUnit) else []

@@ -42,13 +42,13 @@ def _manifest(vault: Vault) -> Iterator[Violation]:
             )
     for name, problem in templates.idle_overrides(vault.settings):
         yield Violation("DV-TPL-UNUSED", "warning", name, 1, "This override has no effect", problem)
-    for flow in (flow for flow in vault.flows.values() if flow.source.family):
+    for model in (model for model in vault.source_models.values() if model.source.family):
         for name in (
             name
             for name in templates.template_names(vault.settings)
             if name.startswith("family/") and "extraction" not in name
         ):
-            for root in undeclared_roots(name, flow):
+            for root in undeclared_roots(name, model):
                 yield Violation(
                     "DV-TPL-ROOT",
                     "warning",
@@ -62,11 +62,11 @@ def _manifest(vault: Vault) -> Iterator[Violation]:
 
 def _rendered(vault: Vault, dialect: Dialect) -> Iterator[tuple[str, str]]:
     stamp = Stamp("''", "NULL", "''", "''", "''")
-    for flow in vault.all_flows:
-        for view in objects.flow_views(dialect, flow, Mapped()):
+    for model in vault.all_models:
+        for view in objects.flow_views(dialect, model, Mapped()):
             if view.relation.name.startswith(("stg_", "bv_")) and not view.relation.name.startswith("stg_ar_"):
                 yield f"rendered {view.relation}", f"CREATE VIEW {dialect.relation(view.relation)} AS {view.query}"
-        for unit in (unit for unit in loaders(flow) if unit.kind == "satellite"):
+        for unit in (unit for unit in loaders(model) if unit.kind == "satellite"):
             yield f"rendered {unit.id}", loads.insert(dialect, unit, loads.new_rows(dialect, unit, Mapped()), stamp)
 
 

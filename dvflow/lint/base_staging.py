@@ -9,7 +9,7 @@ from sqlglot import exp
 from dvflow.lint.lineage import Lineage
 from dvflow.lint.statement import SECONDARY, Statement, Violation, columns_in
 from dvflow.manifest.rule_sql import applied_at_load_time, is_clock
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 
 _METADATA = (
     "dv_load_timestamp",
@@ -82,19 +82,19 @@ def _columns(statement: Statement, query: exp.Query) -> Iterator[Violation]:
         if any(table.db.lower() == landing for table in query.find_all(exp.Table)):
             present |= set(_LANDED)
     wanted = dict.fromkeys(_METADATA, "DV-STG-001") | {"dv_collisioncode": "DV-STG-002"}
-    for name, rule in (wanted | (_hash_columns(statement.flow) if statement.flow else {})).items():
+    for name, rule in (wanted | (_hash_columns(statement.model) if statement.model else {})).items():
         if name.lower() not in present:
             yield statement.violation(
                 rule, query, f"{statement.name} lacks the column {name}", "Add it, under exactly that name."
             )
 
 
-def _hash_columns(flow: Flow) -> dict[str, str]:
-    wanted = {feed.staged_hashkey: "DV-STG-003" for feed in flow.hub_feeds if not feed.array}
-    for link in (link for link in flow.link_feeds if not link.unravelled):
+def _hash_columns(model: SourceModel) -> dict[str, str]:
+    wanted = {feed.staged_hashkey: "DV-STG-003" for feed in model.hub_feeds if not feed.array}
+    for link in (link for link in model.link_feeds if not link.unravelled):
         hashkeys = [link.staged_hashkey, *(feed.staged_hashkey for feed in link.participants)]
         wanted |= {hashkey: "DV-STG-004" for hashkey in hashkeys if hashkey not in wanted}
-    direct = (one for one in flow.satellites if one.type in ("standard", "dependent_child", "non_historised"))
+    direct = (one for one in model.satellites if one.type in ("standard", "dependent_child", "non_historised"))
     return wanted | {f"dv_hashdiff_{satellite.table}": "DV-STG-005" for satellite in direct}
 
 
@@ -151,7 +151,7 @@ def _hashes(statement: Statement, query: exp.Query) -> Iterator[Violation]:
         satellite = next(
             (
                 one
-                for one in (statement.flow.satellites if statement.flow else ())
+                for one in (statement.model.satellites if statement.model else ())
                 if name == f"dv_hashdiff_{one.table}".lower()
             ),
             None,

@@ -14,7 +14,7 @@ from sqlglot import exp
 from dvflow.lint.lineage import name_outputs
 from dvflow.model import names
 from dvflow.model.entities import Satellite
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 
 SECONDARY = ("stg_ef_", "stg_st_", "stg_rt_", "stg_xt_", "stg_ma_")
 _READERS = {"fabric": "tsql"}
@@ -41,7 +41,7 @@ class Statement:
     name: str
     tree: exp.Expr
     vault: Vault
-    flow: Flow | None = None
+    model: SourceModel | None = None
     satellite: Satellite | None = None
     error: Violation | None = None
 
@@ -84,12 +84,12 @@ def statements_of(origin: str, text: str, dialect: str, vault: Vault) -> Iterato
             continue
         written = tree.this.find(exp.Table) if isinstance(tree, exp.Create | exp.Insert) else None
         name = (written.name if written else PurePath(origin).stem).lower()
-        flow, satellite = None, None
-        for one in vault.all_flows:
+        model, satellite = None, None
+        for one in vault.all_models:
             views = {view.name.lower(): own for own in one.satellites if (view := names.secondary_staging(one, own))}
             if name == names.staging(one).name.lower() or name in views:
-                flow, satellite = one, views.get(name)
-        yield Statement(origin, name, tree, vault, flow, satellite)
+                model, satellite = one, views.get(name)
+        yield Statement(origin, name, tree, vault, model, satellite)
 
 
 def _parsed(text: str, dialect: str) -> list[exp.Expr]:

@@ -33,3 +33,4 @@ class Channel:
     sources: tuple[str, ...] = ()
     kinds: tuple[AlertKind, ...] = ()
     remind_after: timedelta = timedelta(hours=24)
+    former_name: str | None = None  # what the ledger called this channel in format 1, where that was another name

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from dvflow.model.columns import JSON, TEXT, Column, ColumnType
+from dvflow.model.fingerprints import fingerprint
 from dvflow.model.relation import Relation
 
 JsonPath = tuple[str, ...]
@@ -61,3 +62,20 @@ class Rule:
     inputs: tuple[Relation, ...] = ()
     rules: tuple[str, ...] = ()
     outside: tuple[Relation, ...] = ()
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the rule would yield other rows from the same tables."""
+        feeds = []
+        for feed in self.events:
+            activities = [[item.code, item.name, item.features, item.revenue] for item in feed.activities]
+            same_as = feed.same_as
+            resolution = same_as and [
+                same_as.link,
+                same_as.hashkey,
+                same_as.anonymous,
+                same_as.known,
+                same_as.effectivity,
+            ]
+            feeds.append([feed.satellite, activities, feed.anonymous_id, feed.link, resolution])
+        return fingerprint(self.parts, feeds, self.inputs, self.rules, self.outside)

@@ -6,18 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dvflow.model.columns import TEXT, Column
+from dvflow.model.satellite_kinds import SATELLITE_KINDS, SatelliteKind, SatelliteType
 from dvflow.model.source import Source
 
-SatelliteType = Literal[
-    "standard",
-    "multi_active",
-    "dependent_child",
-    "non_historised",
-    "effectivity",
-    "status_tracking",
-    "record_tracking",
-    "extended_tracking",
-]
 KeyTreatment = Literal["standard", "case_sensitive", "casesafe_18", "no_trim", "nfc", "exact"]
 
 
@@ -163,6 +154,10 @@ class Satellite:
         return f"sat_{self.name}"
 
     @property
+    def kind(self) -> SatelliteKind:
+        return SATELLITE_KINDS[self.type]
+
+    @property
     def source(self) -> Source:
         return self.feed.source
 
@@ -181,25 +176,27 @@ class Satellite:
 
     @property
     def has_child_key(self) -> bool:
-        return self.type in ("dependent_child", "non_historised", "extended_tracking")
+        return self.kind.has_child_key
 
     @property
     def key(self) -> tuple[str, ...]:
         """The columns that name one timeline."""
-        target = ("dv_record_target",) if self.type == "extended_tracking" else ()
-        return (self.hashkey, *target, *(("dv_childkey",) if self.has_child_key else ()))
+        key = [self.hashkey]
+        if self.kind.tracks_satellites:
+            key.append("dv_record_target")
+        if self.has_child_key:
+            key.append("dv_childkey")
+        return tuple(key)
 
     @property
     def can_conflict(self) -> bool:
         """Two different rows for one key and timestamp contradict each other."""
-        return self.type == "standard" or bool(self.child_key)
+        return self.kind.has_one_row_per_key or bool(self.child_key)
 
     @property
     def keeps_every_observation(self) -> bool:
         """It stores a row even when the state is unchanged."""
-        return self.type in ("record_tracking", "extended_tracking") or (
-            self.type == "multi_active" and self.variant == "standard"
-        )
+        return self.kind.keeps_every_observation or (self.kind.holds_sets and self.variant == "standard")
 
     @property
     def required_keys(self) -> tuple[HubFeed, ...]:
@@ -207,3 +204,6 @@ class Satellite:
         if self.allow_null_key:
             return ()
         return (self.feed,) if isinstance(self.feed, HubFeed) else self.drivers
+
+
+Entity = Hub | Link | Satellite

@@ -1,11 +1,13 @@
-"""The name of every warehouse object that a flow owns."""
+"""The name of every warehouse object that dvflow makes."""
 
 from __future__ import annotations
 
-from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite, SatelliteType
+from dvflow.model.dedup import Dedup
+from dvflow.model.entities import Entity, HubFeed, LinkFeed, Satellite
 from dvflow.model.relation import Relation
+from dvflow.model.satellite_kinds import SATELLITE_KINDS, SatelliteType
 from dvflow.model.source import Source
-from dvflow.model.vault import Flow, Settings
+from dvflow.model.vault import Settings, SourceModel
 
 LEDGER_TABLES = (
     *("format", "deployments", "arrivals", "deliveries", "snapshots", "settlements"),
@@ -16,89 +18,82 @@ RESERVED_COLUMNS = ("error_code", "error_reason")
 
 
 def default_satellite_name(type: SatelliteType, parent: str, source: Source) -> str:
-    badge = source.badge.name
-    return {
-        "effectivity": f"{parent}_eff",
-        "status_tracking": f"st_{parent}_{badge}",
-        "record_tracking": f"rt_{parent}_{badge}",
-        "extended_tracking": f"xt_{parent}_{badge}",
-        "non_historised": f"nh_rv_{parent}_{badge}",
-    }.get(type, f"{badge}_{source.name}")
+    return SATELLITE_KINDS[type].default_name.format(parent=parent, badge=source.badge.name, source=source.name)
 
 
-def landing(flow: Flow) -> Relation:
-    return flow.settings.schemas.landing.relation(flow.source.name)
+def landing(model: SourceModel) -> Relation:
+    return model.settings.schemas.landing.relation(model.source.name)
 
 
-def seen_rows(flow: Flow) -> Relation:
+def seen_rows(model: SourceModel) -> Relation:
     """Fingerprints of the rows already taken from an append-only table."""
-    return flow.settings.schemas.ledger.relation(f"seen_{flow.source.name}")
+    return model.settings.schemas.ledger.relation(f"seen_{model.source.name}")
 
 
-def rejected_rows(flow: Flow) -> Relation:
-    return flow.settings.schemas.errors.relation(f"rej_{flow.source.name}")
+def rejected_rows(model: SourceModel) -> Relation:
+    return model.settings.schemas.errors.relation(f"rej_{model.source.name}")
 
 
-def open_rejects(flow: Flow) -> Relation:
-    return flow.settings.schemas.errors.relation(f"err_{flow.source.name}")
+def open_rejects(model: SourceModel) -> Relation:
+    return model.settings.schemas.errors.relation(f"err_{model.source.name}")
 
 
-def reject_history(flow: Flow) -> Relation:
-    return flow.settings.schemas.errors.relation(f"err_{flow.source.name}_history")
+def reject_history(model: SourceModel) -> Relation:
+    return model.settings.schemas.errors.relation(f"err_{model.source.name}_history")
 
 
-def rule_view(flow: Flow) -> Relation:
-    return flow.settings.schemas.staging.relation(flow.source.name)
+def rule_view(model: SourceModel) -> Relation:
+    return model.settings.schemas.staging.relation(model.source.name)
 
 
-def staging(flow: Flow) -> Relation:
-    return flow.settings.schemas.staging.relation(f"stg_{_badged(flow)}")
+def staging(model: SourceModel) -> Relation:
+    return model.settings.schemas.staging.relation(f"stg_{_badged(model)}")
 
 
-def staged(flow: Flow, feed: HubFeed | LinkFeed) -> Relation:
+def staged(model: SourceModel, feed: HubFeed | LinkFeed) -> Relation:
     """The view that has the feed's hash key: base staging, or the one that unravels its array."""
     if array := feed.unravelled:
-        name = f"stg_ar_{_badged(flow)}_{array.staged_hashkey.removeprefix('dv_hashkey_')}"
-        return flow.settings.schemas.staging.relation(name)
-    return staging(flow)
+        name = f"stg_ar_{_badged(model)}_{array.staged_hashkey.removeprefix('dv_hashkey_')}"
+        return model.settings.schemas.staging.relation(name)
+    return staging(model)
 
 
-def exceptions(flow: Flow) -> Relation:
-    return flow.settings.schemas.errors.relation(f"exc_{flow.source.name}")
+def exceptions(model: SourceModel) -> Relation:
+    return model.settings.schemas.errors.relation(f"exc_{model.source.name}")
 
 
-def load_staging(flow: Flow) -> Relation:
-    return flow.settings.schemas.staging.relation(f"stage_{flow.source.name}")
+def load_staging(model: SourceModel) -> Relation:
+    return model.settings.schemas.staging.relation(f"stage_{model.source.name}")
 
 
-def persistent_staging(flow: Flow) -> Relation:
-    return flow.settings.schemas.staging.relation(f"psa_{flow.source.name}")
+def persistent_staging(model: SourceModel) -> Relation:
+    return model.settings.schemas.staging.relation(f"psa_{model.source.name}")
 
 
-def trapped_keys(flow: Flow) -> Relation:
-    return flow.settings.schemas.staging.relation(f"trp_{_badged(flow)}")
+def trapped_keys(model: SourceModel) -> Relation:
+    return model.settings.schemas.staging.relation(f"trp_{_badged(model)}")
 
 
-def secondary_staging(flow: Flow, satellite: Satellite) -> Relation | None:
+def secondary_staging(model: SourceModel, satellite: Satellite) -> Relation | None:
     """None for the satellite types that read base staging directly."""
-    usual = _usual_secondary_name(flow, satellite)
+    usual = _usual_secondary_name(model, satellite)
     if usual is None:
         return None
-    first = next(other for other in flow.satellites if _usual_secondary_name(flow, other) == usual)
+    first = next(other for other in model.satellites if _usual_secondary_name(model, other) == usual)
     name = usual if first.name == satellite.name else f"{usual}_{satellite.name}"
-    schemas = flow.settings.schemas
-    extended = schemas.extended_staging if satellite.type == "extended_tracking" else None
+    schemas = model.settings.schemas
+    extended = schemas.extended_staging if satellite.kind.tracks_satellites else None
     return (extended or schemas.staging).relation(name)
 
 
-def vault_table(flow: Flow, entity: Hub | Link | Satellite) -> Relation:
-    return flow.settings.schemas.vault.relation(entity.table)
+def vault_table(model: SourceModel, entity: Entity) -> Relation:
+    return model.settings.schemas.vault.relation(entity.table)
 
 
-def stored_table(flow: Flow, entity: Hub | Link | Satellite) -> Relation:
+def stored_table(model: SourceModel, entity: Entity) -> Relation:
     """Where the rows are. If that is not `vault_table`, the latter is a view."""
-    named = flow.settings.named(entity.table)
-    return named.relation if named else vault_table(flow, entity)
+    named = model.settings.named(entity.table)
+    return named.relation if named else vault_table(model, entity)
 
 
 def current_view(table: Relation) -> Relation:
@@ -109,18 +104,18 @@ def history_view(table: Relation) -> Relation:
     return table.sibling(f"vh_{table.name}")
 
 
-def delta_view(flow: Flow, entity: Hub | Link | Satellite) -> Relation:
-    return flow.settings.schemas.staging.relation(f"delta_{entity.table}")
+def delta_view(model: SourceModel, entity: Entity) -> Relation:
+    return model.settings.schemas.staging.relation(f"delta_{entity.table}")
 
 
-def stream(flow: Flow, entity: Hub | Link | Satellite) -> Relation:
+def stream(model: SourceModel, entity: Entity) -> Relation:
     """A Kappa loader's own stream."""
-    return flow.settings.schemas.staging.relation(f"str_{_badged(flow)}_to_{entity.table}_{entity.hashkey}")
+    return model.settings.schemas.staging.relation(f"str_{_badged(model)}_to_{entity.table}_{entity.hashkey}")
 
 
-def capture_stream(flow: Flow) -> Relation:
+def capture_stream(model: SourceModel) -> Relation:
     """The stream from a Kappa source's table to its landing unit."""
-    return flow.settings.schemas.staging.relation(f"str_{_badged(flow)}_to_landing")
+    return model.settings.schemas.staging.relation(f"str_{_badged(model)}_to_landing")
 
 
 def lock_table(settings: Settings, target: Relation) -> Relation:
@@ -128,18 +123,29 @@ def lock_table(settings: Settings, target: Relation) -> Relation:
     return settings.schemas.ledger.relation(f"lock_{target.schema.name}_{target.name}")
 
 
-def _badged(flow: Flow) -> str:
-    return flow.source.name if flow.source.rule else f"{flow.source.badge.name}_{flow.source.name}"
+def deployment_lock(settings: Settings) -> Relation:
+    """What a deploy or a migration locks, so that only one changes objects at a time."""
+    return settings.schemas.ledger.relation("deployments")
 
 
-def _usual_secondary_name(flow: Flow, satellite: Satellite) -> str | None:
-    feed: HubFeed | LinkFeed = satellite.feed
-    role = f"_{feed.role}" if isinstance(feed, HubFeed) and feed.role else ""
-    tracking = f"{flow.source.name}_{feed.parent.table}_{feed.staged_hashkey}"
-    return {
-        "effectivity": f"stg_ef_{_badged(flow)}",
-        "status_tracking": f"stg_st_{_badged(flow)}_{feed.parent.table}{role}",
-        "record_tracking": f"stg_rt_{tracking}",
-        "extended_tracking": f"stg_xt_{tracking}",
-        "multi_active": f"stg_ma_{_badged(flow)}_{satellite.table}",
-    }.get(satellite.type)
+def dedup_lock(settings: Settings, entry: Dedup) -> Relation:
+    """What the writer of a dedup entry locks."""
+    return settings.schemas.ledger.relation(f"dedup_{entry.name}")
+
+
+def _badged(model: SourceModel) -> str:
+    return model.source.name if model.source.rule else f"{model.source.badge.name}_{model.source.name}"
+
+
+def _usual_secondary_name(model: SourceModel, satellite: Satellite) -> str | None:
+    pattern, feed = satellite.kind.staging_view, satellite.feed
+    if pattern is None:
+        return None
+    return pattern.format(
+        source=model.source.name,
+        badged_source=_badged(model),
+        satellite=satellite.table,
+        parent_table=feed.parent.table,
+        hashkey=feed.staged_hashkey,
+        role_suffix=f"_{feed.role}" if isinstance(feed, HubFeed) and feed.role else "",
+    )

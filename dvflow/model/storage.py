@@ -11,7 +11,6 @@ _METADATA = (
     *("dv_applied_timestamp", "dv_load_timestamp", "dv_recordsource"),
     *("dv_tenant_id", "dv_task_id", "dv_jira_id", "dv_user_id"),
 )
-_OF_TYPE = {"effectivity": ("dv_start_date", "dv_end_date"), "status_tracking": ("dv_status",)}
 
 
 @dataclass(frozen=True)
@@ -32,5 +31,6 @@ def nameable_columns(entity: Hub | Link | Satellite) -> tuple[str, ...]:
     elif isinstance(entity, Link):
         own = (*entity.participant_columns, *entity.identity)
     else:
-        own = ("dv_hashdiff", *_OF_TYPE.get(entity.type, ()), *(column.name for column in entity.payload))
+        computed = () if entity.kind.holds_sets else entity.kind.state_columns  # dvflow numbers a set's rows itself
+        own = ("dv_hashdiff", *(column.name for column in (*computed, *entity.payload)))
     return (entity.hashkey, *own, *_METADATA)

@@ -87,7 +87,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Flow:
+class SourceModel:
     """One source and all that it feeds: the part of the model that its units need."""
 
     settings: Settings
@@ -118,8 +118,7 @@ class Flow:
         return tuple(
             satellite
             for satellite in self.satellites
-            if satellite.type in ("standard", "multi_active", "dependent_child")
-            and satellite.feed.staged_hashkey == tracker.feed.staged_hashkey
+            if satellite.kind.can_be_tracked and satellite.feed.staged_hashkey == tracker.feed.staged_hashkey
         )
 
     def recalled_from(self, satellite: Satellite) -> Satellite | None:
@@ -127,12 +126,12 @@ class Flow:
         source = self.source
         if source.order_by or source.pools_deliveries or source.rule:
             return None
-        if satellite.type == "non_historised" and not satellite.child_key:
+        if satellite.kind.holds_events and not satellite.child_key:
             return satellite
-        if satellite.type in ("record_tracking", "extended_tracking"):
+        if satellite.kind.keeps_every_observation:
             return satellite
-        if satellite.type in ("standard", "dependent_child"):
-            trackers = (other for other in self.satellites if other.type == "extended_tracking")
+        if satellite.kind.can_be_tracked and not satellite.kind.holds_sets:
+            trackers = (other for other in self.satellites if other.kind.tracks_satellites)
             return next((tracker for tracker in trackers if satellite in self.tracked_by(tracker)), None)
         return None
 
@@ -150,7 +149,7 @@ class Vault:
     links: tuple[Link, ...] = ()
     link_feeds: tuple[LinkFeed, ...] = ()
     satellites: tuple[Satellite, ...] = ()
-    rules: tuple[Flow, ...] = ()
+    rules: tuple[SourceModel, ...] = ()
     marts: tuple[Mart, ...] = ()
     dedups: tuple[Dedup, ...] = ()
     channels: tuple[Channel, ...] = ()
@@ -158,11 +157,11 @@ class Vault:
     digest: str = ""  # of the manifest's files and rules
 
     @property
-    def all_flows(self) -> list[Flow]:
-        return [*self.flows.values(), *self.rules]
+    def all_models(self) -> list[SourceModel]:
+        return [*self.source_models.values(), *self.rules]
 
     @cached_property
-    def flows(self) -> dict[str, Flow]:
+    def source_models(self) -> dict[str, SourceModel]:
         hub_feeds, link_feeds, satellites = defaultdict(list), defaultdict(list), defaultdict(list)
         for hub_feed in self.hub_feeds:
             hub_feeds[hub_feed.source.name].append(hub_feed)
@@ -171,7 +170,7 @@ class Vault:
         for satellite in self.satellites:
             satellites[satellite.source.name].append(satellite)
         return {
-            (name := source.name): Flow(
+            (name := source.name): SourceModel(
                 self.settings, source, tuple(hub_feeds[name]), tuple(link_feeds[name]), tuple(satellites[name])
             )
             for source in self.sources

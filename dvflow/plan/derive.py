@@ -8,83 +8,72 @@ from dataclasses import replace
 from typing import Any
 
 from dvflow.model import names
-from dvflow.model.entities import Hub, Link, Satellite
+from dvflow.model.entities import Link, Satellite
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 from dvflow.plan.units import (
     BusinessHubUnit,
     BusinessLinkUnit,
     BusinessSatelliteUnit,
+    ConsumerUnit,
     DedupUnit,
-    FamilyUnit,
-    FlowUnit,
     HubUnit,
     LandingUnit,
     LinkUnit,
     LoaderUnit,
     MartUnit,
+    PersistentStagingUnit,
     SatelliteUnit,
     SecondaryStagingUnit,
+    SourceUnit,
     StagingUnit,
     Unit,
+    loader_id,
 )
 
 
 def derive_units(vault: Vault) -> tuple[Unit, ...]:
+    """Every unit of the manifest, each after those that it depends on."""
     units: list[Unit] = [
-        DedupUnit(id=f"dedup_{one.name}", relation=one.view, depends_on=(), entry=one) for one in vault.dedups
+        DedupUnit(id=f"dedup_{entry.name}", relation=entry.view, entry=entry) for entry in vault.dedups
     ]
-    units += (unit for flow in vault.all_flows for unit in flow_units(flow))
-    units += (MartUnit(id=mart.name, relation=mart.relation, depends_on=(), mart=mart) for mart in vault.marts)
-    fillers = defaultdict(list)
-    for unit in units:
-        fillers[unit.target.casefold()].append(unit.id)
-        if isinstance(unit, FlowUnit) and unit.flow.source.rule:
-            fillers[str(names.rule_view(unit.flow)).casefold()].append(unit.id)
-
-    def linked(unit: Unit) -> Unit:
-        """With its dependencies on other flows."""
-        further = [id for table in _reads(unit) for id in fillers.get(str(table).casefold(), ())]
-        if isinstance(unit, LandingUnit) and unit.flow.source.review:
-            further += _reviewing_hubs(vault, unit.flow)
-        return replace(unit, depends_on=tuple(dict.fromkeys(further))) if further else unit
-
-    return in_dependency_order([linked(unit) for unit in units])
+    for model in vault.all_models:
+        units += source_units(model)
+    units += [MartUnit(id=mart.name, relation=mart.relation, mart=mart) for mart in vault.marts]
+    return in_dependency_order(_with_dependencies_across_sources(vault, units))
 
 
 def tables_read(units: Sequence[Unit]) -> dict[str, list[Relation]]:
-    """By unit, where its rows come from. Waiting for a hub before a review is no flow of rows."""
-    targets, found = {unit.id: unit.relation for unit in units}, {}
+    """The tables that each unit's rows come from, by unit id."""
+    targets = {unit.id: unit.relation for unit in units}
+    tables = {}
     for unit in units:
-        if isinstance(unit, DedupUnit):
-            found[unit.id] = [unit.entry.table]
-        elif isinstance(unit, LandingUnit):
-            found[unit.id] = [unit.flow.source.table] if unit.flow.source.table else []
-        else:
-            rule = unit.flow.source.rule if isinstance(unit, FlowUnit) else None
-            found[unit.id] = list(
-                dict.fromkeys([*map(targets.__getitem__, unit.depends_on), *(rule.outside if rule else ())])
-            )
-    return found
+        # A landing unit may wait for a hub before a review, but it takes no rows from that hub.
+        upstream = [] if isinstance(unit, LandingUnit) else [targets[parent] for parent in unit.depends_on]
+        tables[unit.id] = list(dict.fromkeys([*upstream, *unit.outside_inputs]))
+    return tables
 
 
-def _reads(unit: Unit) -> list[Relation]:
-    if isinstance(unit, MartUnit):
-        return list(unit.mart.inputs)
-    if not isinstance(unit, FlowUnit):
-        return []
-    flow, source = unit.flow, unit.flow.source
-    if rule := source.rule:
-        views = map(flow.settings.schemas.staging.relation, rule.rules)
-        return [*rule.inputs, *views, *rule.outside, *(names.vault_table(flow, parent) for parent in flow.rule_parents)]
-    return [source.table] if source.table and isinstance(unit, LandingUnit) else []
+def _with_dependencies_across_sources(vault: Vault, units: list[Unit]) -> list[Unit]:
+    """Makes each unit depend on those that fill its inputs."""
+    filled_by = defaultdict(list)
+    for unit in units:
+        for table in unit.outputs:
+            filled_by[str(table).casefold()].append(unit.id)
+    linked = []
+    for unit in units:
+        parents = [parent for table in unit.inputs for parent in filled_by[str(table).casefold()]]
+        if isinstance(unit, LandingUnit) and unit.model.source.review:
+            parents += _reviewing_hubs(vault, unit.model)
+        linked.append(replace(unit, depends_on=tuple(dict.fromkeys([*unit.depends_on, *parents]))) if parents else unit)
+    return linked
 
 
-def _reviewing_hubs(vault: Vault, flow: Flow) -> tuple[str, ...]:
+def _reviewing_hubs(vault: Vault, model: SourceModel) -> tuple[str, ...]:
     """A key is only unknown once the trusted sources have loaded theirs."""
-    hubs = flow.source.review.hubs if flow.source.review else ()
+    hubs = model.source.review.hubs if model.source.review else ()
     trusted = (feed for feed in vault.hub_feeds if feed.hub.name in hubs and not feed.source.review)
-    return tuple(dict.fromkeys(loader_id(vault.flows[feed.source.name], feed.hub) for feed in trusted))
+    return tuple(dict.fromkeys(loader_id(vault.source_models[feed.source.name], feed.hub) for feed in trusted))
 
 
 def in_dependency_order(units: list[Unit]) -> tuple[Unit, ...]:
@@ -100,82 +89,76 @@ def in_dependency_order(units: list[Unit]) -> tuple[Unit, ...]:
     return tuple(ordered.values())
 
 
-def loaders(flow: Flow) -> list[LoaderUnit]:
-    return [unit for unit in flow_units(flow) if isinstance(unit, LoaderUnit)]
+def loaders(model: SourceModel) -> list[LoaderUnit]:
+    return [unit for unit in source_units(model) if isinstance(unit, LoaderUnit)]
 
 
-def consumers(flow: Flow) -> list[LoaderUnit | FamilyUnit]:
+def consumers(model: SourceModel) -> list[ConsumerUnit]:
     """Every unit that has an offset in the source's deliveries."""
-    return [unit for unit in flow_units(flow) if isinstance(unit, LoaderUnit | FamilyUnit)]
+    return [unit for unit in source_units(model) if isinstance(unit, ConsumerUnit)]
 
 
-def loader_id(flow: Flow, entity: Hub | Link | Satellite) -> str:
-    """The ledger knows a loader by this id, so it must not change when other sources join the manifest."""
-    return entity.table if isinstance(entity, Satellite) or flow.source.rule else f"{entity.table}__{flow.source.name}"
+def landing_unit(model: SourceModel) -> LandingUnit:
+    return LandingUnit(id=f"land_{model.source.name}", relation=names.landing(model), model=model)
 
 
-def landing_unit(flow: Flow) -> LandingUnit:
-    return LandingUnit(id=f"land_{flow.source.name}", relation=names.landing(flow), depends_on=(), flow=flow)
-
-
-def flow_units(flow: Flow) -> Iterator[Unit]:
-    if flow.source.rule:
-        yield _rule_unit(flow)
+def source_units(model: SourceModel) -> Iterator[SourceUnit]:
+    if model.source.rule:
+        yield _rule_unit(model)
         return
-    landing = landing_unit(flow)
+    landing = landing_unit(model)
     staging = StagingUnit(
-        id=names.staging(flow).name, relation=names.staging(flow), depends_on=(landing.id,), flow=flow
+        id=names.staging(model).name, relation=names.staging(model), depends_on=(landing.id,), model=model
     )
     yield landing
     yield staging
-    if flow.source.family:
-        table = names.persistent_staging(flow)
-        yield FamilyUnit(id=table.name, relation=table, depends_on=(landing.id,), flow=flow)
-    for hub in dict.fromkeys(feed.hub for feed in flow.hub_feeds):
+    if model.source.family:
+        table = names.persistent_staging(model)
+        yield PersistentStagingUnit(id=table.name, relation=table, depends_on=(landing.id,), model=model)
+    for hub in dict.fromkeys(feed.hub for feed in model.hub_feeds):
         yield HubUnit(
-            id=loader_id(flow, hub),
-            relation=names.vault_table(flow, hub),
+            id=loader_id(model, hub),
+            relation=names.vault_table(model, hub),
             depends_on=(staging.id,),
-            flow=flow,
-            feeds=tuple(feed for feed in flow.hub_feeds if feed.hub == hub),
+            model=model,
+            feeds=tuple(feed for feed in model.hub_feeds if feed.hub == hub),
         )
-    for feed in flow.link_feeds:
-        hubs = dict.fromkeys(loader_id(flow, participant.hub) for participant in feed.participants)
+    for feed in model.link_feeds:
+        hubs = dict.fromkeys(loader_id(model, participant.hub) for participant in feed.participants)
         yield LinkUnit(
-            id=loader_id(flow, feed.link),
-            relation=names.vault_table(flow, feed.link),
+            id=loader_id(model, feed.link),
+            relation=names.vault_table(model, feed.link),
             depends_on=(staging.id, *hubs),
-            flow=flow,
+            model=model,
             feed=feed,
         )
-    for satellite in flow.satellites:
-        yield from _satellite_units(flow, satellite, staging.id)
+    for satellite in model.satellites:
+        yield from _satellite_units(model, satellite, staging.id)
 
 
-def _rule_unit(flow: Flow) -> LoaderUnit:
-    target = flow.rule_target
+def _rule_unit(model: SourceModel) -> LoaderUnit:
+    target = model.rule_target
     shared: dict[str, Any] = {
         "id": target.table,
-        "relation": names.vault_table(flow, target),
-        "depends_on": (),
-        "flow": flow,
+        "relation": names.vault_table(model, target),
+        "model": model,
     }
     if isinstance(target, Satellite):
         return BusinessSatelliteUnit(satellite=target, **shared)
     if isinstance(target, Link):
-        return BusinessLinkUnit(feed=flow.link_feeds[0], **shared)
-    return BusinessHubUnit(feeds=flow.hub_feeds, **shared)
+        return BusinessLinkUnit(feed=model.link_feeds[0], **shared)
+    return BusinessHubUnit(feeds=model.hub_feeds, **shared)
 
 
-def _satellite_units(flow: Flow, satellite: Satellite, staging_id: str) -> Iterator[Unit]:
+def _satellite_units(model: SourceModel, satellite: Satellite, staging_id: str) -> Iterator[SourceUnit]:
     reads = staging_id
-    if view := names.secondary_staging(flow, satellite):
-        yield SecondaryStagingUnit(id=view.name, relation=view, depends_on=(reads,), flow=flow, satellite=satellite)
+    if view := names.secondary_staging(model, satellite):
+        yield SecondaryStagingUnit(id=view.name, relation=view, depends_on=(reads,), model=model, satellite=satellite)
         reads = view.name
     yield SatelliteUnit(
-        id=loader_id(flow, satellite),
-        relation=names.vault_table(flow, satellite),
-        depends_on=(reads, loader_id(flow, satellite.feed.parent)),
-        flow=flow,
+        id=loader_id(model, satellite),
+        relation=names.vault_table(model, satellite),
+        depends_on=(reads, loader_id(model, satellite.feed.parent)),
+        model=model,
         satellite=satellite,
     )

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from dvflow.errors import UsageError, did_you_mean
-from dvflow.plan.units import KINDS, DedupUnit, LandingUnit, LoaderUnit, Unit
+from dvflow.plan.units import Unit, unit_kinds
 
 Selectors = str | Sequence[str] | None
 
@@ -64,7 +64,7 @@ def _dependants(units: Sequence[Unit], ids: Iterable[str]) -> set[str]:
 def _named(units: Sequence[Unit], pattern: str) -> set[str]:
     method, colon, value = pattern.rpartition(":")
     if not colon:
-        spellings = {unit.id: _spellings(unit) for unit in units}
+        spellings = {unit.id: (unit.id, unit.target, *unit.aliases) for unit in units}
     elif method == "kind":
         spellings = {unit.id: (unit.kind,) for unit in units}
     elif method == "source":
@@ -73,22 +73,10 @@ def _named(units: Sequence[Unit], pattern: str) -> set[str]:
         raise UsageError(f"Unknown selector method '{method}:'", did_you_mean(method, ["kind", "source"]))
     folded = value.casefold()
     found = {id for id, names in spellings.items() if any(fnmatchcase(name.casefold(), folded) for name in names)}
-    if found or (method == "kind" and value in KINDS):
+    if found or (method == "kind" and value in unit_kinds()):
         return found
     known = {name for names in spellings.values() for name in names}
     raise UsageError(f"The selector '{pattern}' matches no unit", did_you_mean(value, known))
-
-
-def _spellings(unit: Unit) -> tuple[str, ...]:
-    spellings = (unit.id, unit.target)
-    if isinstance(unit, LandingUnit):
-        return (*spellings, unit.source)
-    if isinstance(unit, LoaderUnit):
-        name = unit.entity.name.removeprefix("bv_") if unit.kind == "business_vault" else unit.entity.name
-        return (*spellings, unit.entity.table, unit.entity.name, name)
-    if isinstance(unit, DedupUnit):
-        return (*spellings, unit.entry.name)
-    return spellings
 
 
 def _reachable(start: Iterable[str], edges: Mapping[str, Sequence[str]]) -> set[str]:

@@ -24,7 +24,7 @@ class Existing:
 
     @property
     def recipe(self) -> Recipe:
-        return recipe_for(self.dialect, self.layout.flow.settings.hash)
+        return recipe_for(self.dialect, self.layout.model.settings.hash)
 
     @property
     def table(self) -> str:
@@ -105,7 +105,7 @@ class Existing:
             pair for name in wanted if name in layout.own.column_names for pair in layout.written(name, wanted[name])
         )
         context = {"values": values, "states": self._states(), "identity": self._identity(), "last_sid": last_sid}
-        return render("adopt/number", self.dialect, layout.flow.settings, table=layout.named.relation, **context)
+        return render("adopt/number", self.dialect, layout.model.settings, table=layout.named.relation, **context)
 
     @property
     def _satellite(self) -> Satellite:
@@ -133,7 +133,7 @@ class Existing:
             values["dv_computed"] = self.recipe.state_hash(satellite.payload, self._operands(satellite.payload), ())
         listed = ", ".join(f"{value} AS {name}" for name, value in values.items())
         rows = f"SELECT {listed} FROM {self.table} t WHERE {self.is_real}"
-        return render("adopt/states", self.dialect, self.layout.flow.settings, satellite=satellite, rows=rows)
+        return render("adopt/states", self.dialect, self.layout.model.settings, satellite=satellite, rows=rows)
 
     def _rows(self, columns: Sequence[str]) -> str:
         listed = ", ".join(f"{self.layout.read(name)} AS {self.dialect.quote(name)}" for name in columns)

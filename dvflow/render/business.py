@@ -8,7 +8,7 @@ from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.business import REVENUE, Activity, JsonPath, Rule
 from dvflow.model.columns import TEXT
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render import staging
 from dvflow.render.parsing import parsed
 from dvflow.render.peer_recipes import recipe_for
@@ -17,40 +17,46 @@ from dvflow.render.templates import render
 from dvflow.render.timeline import END_OF_TIME, Mapped, staged_name
 
 
-def rule_query(dialect: Dialect, flow: Flow) -> str:
-    rule = flow.source.rule
+def rule_query(dialect: Dialect, model: SourceModel) -> str:
+    rule = model.source.rule
     assert rule is not None
     if rule.events:
-        return _activities(dialect, flow, rule)
+        return _activities(dialect, model, rule)
     if not rule.parts:
-        listed = ", ".join(dialect.quote(column.name) for column in flow.source.columns)
+        listed = ", ".join(dialect.quote(column.name) for column in model.source.columns)
         return f"SELECT {listed}, dv_applied_timestamp FROM {dialect.relation(rule.outside[0])}"
     return "".join(part if isinstance(part, str) else dialect.relation(part) for part in rule.parts).strip()
 
 
-def rule_staging(dialect: Dialect, flow: Flow, mapped: Mapped) -> str:
+def rule_staging(dialect: Dialect, model: SourceModel, mapped: Mapped) -> str:
     values = {}
-    for column in flow.source.columns:
+    for column in model.source.columns:
         value = dialect.cast(dialect.quote(column.name), landed_type(column))
         values[column.name] = (
             f"CASE WHEN {dialect.trim(value)} <> '' THEN {value} END" if column.type == TEXT else value
         )
-    hashes = staging.hashes(recipe_for(dialect, flow.settings.hash), flow, mapped)
-    return render("business/rule_staging", dialect, flow.settings, flow=flow, values=values, hashes=hashes)
+    hashes = staging.hashes(recipe_for(dialect, model.settings.hash), model, mapped)
+    return render("business/rule_staging", dialect, model.settings, flow=model, values=values, hashes=hashes)
 
 
-def faults(dialect: Dialect, flow: Flow) -> str:
-    feed = (flow.link_feeds or flow.hub_feeds)[0]
+def faults(dialect: Dialect, model: SourceModel) -> str:
+    feed = (model.link_feeds or model.hub_feeds)[0]
     identity, hashdiff = [feed.staged_hashkey], None
-    for satellite in flow.satellites:
+    for satellite in model.satellites:
         identity += [staged_name("childkey", satellite)] * satellite.has_child_key
         hashdiff = staged_name("hashdiff", satellite)
     return render(
-        "business/faults", dialect, flow.settings, flow=flow, key=feed.key_columns, identity=identity, hashdiff=hashdiff
+        "business/faults",
+        dialect,
+        model.settings,
+        flow=model,
+        key=feed.key_columns,
+        identity=identity,
+        hashdiff=hashdiff,
     )
 
 
-def _activities(dialect: Dialect, flow: Flow, rule: Rule) -> str:
+def _activities(dialect: Dialect, model: SourceModel, rule: Rule) -> str:
     def text_at(path: JsonPath | None) -> str:
         return dialect.json_text("e.dv_object", path) if path else dialect.cast("NULL", TEXT)
 
@@ -62,14 +68,14 @@ def _activities(dialect: Dialect, flow: Flow, rule: Rule) -> str:
         )
         return " || ".join(filter(None, ("'{'", " || ',' || ".join(members), "'}'")))
 
-    hub = flow.hub_feeds[0].hub
+    hub = model.hub_feeds[0].hub
     return render(
         "business/activities",
         dialect,
-        flow.settings,
+        model.settings,
         events=rule.events,
         hub=hub,
-        hub_table=names.vault_table(flow, hub),
+        hub_table=names.vault_table(model, hub),
         end_of_time=END_OF_TIME,
         text_at=text_at,
         features_of=features_of,

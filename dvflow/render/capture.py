@@ -9,8 +9,8 @@ from functools import cached_property
 from dvflow.dialects import Dialect
 from dvflow.model.columns import FLOAT, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, HashSettings
-from dvflow.render.landing import Intake, raw_columns
+from dvflow.model.vault import HashSettings, SourceModel
+from dvflow.render.landing import PendingRows, raw_columns
 from dvflow.render.protection import protected
 from dvflow.render.recipe import Recipe
 from dvflow.render.stored import StoredColumn
@@ -26,7 +26,7 @@ class Capture:
     """`declared` holds the table's columns by the manifest's names, and `unmapped` the others by their own."""
 
     dialect: Dialect
-    flow: Flow
+    model: SourceModel
     declared: Mapping[str, StoredColumn]
     unmapped: Mapping[str, StoredColumn]
     synonyms: Mapping[str, Sequence[StoredColumn]] = field(default_factory=dict)
@@ -34,24 +34,24 @@ class Capture:
     @cached_property
     def typed(self) -> frozenset[str]:
         """The columns that need no parsing."""
-        columns = (column for column in self.flow.source.columns if column.type != TEXT and not column.protection)
+        columns = (column for column in self.model.source.columns if column.type != TEXT and not column.protection)
         columns = (column for column in columns if column.name not in self.synonyms)
         return frozenset(c.name for c in columns if (stored := self.declared.get(c.name)) and stored.type == c.type)
 
     @property
     def columns(self) -> Sequence[Column]:
         extra = (Column("dv_fingerprint", FINGERPRINT), Column("dv_change", INTEGER))
-        return (*raw_columns(self.flow.source, self.typed), *extra)
+        return (*raw_columns(self.model.source, self.typed), *extra)
 
-    def intake(self, gap: str | None) -> Intake:
-        condition = "dv_change = 1" if self.flow.source.is_appended else "dv_row_number IS NOT NULL"
-        return Intake(self.dialect, self.flow, self.typed, condition, gap=gap)
+    def intake(self, gap: str | None) -> PendingRows:
+        condition = "dv_change = 1" if self.model.source.is_appended else "dv_row_number IS NOT NULL"
+        return PendingRows(self.dialect, self.model, self.typed, condition, gap=gap)
 
     def insert(self, table: Relation, *, is_all_new: bool) -> str:
         """Fills the raw table from `table`, or from a stream on it."""
         dialect, tokens = self.dialect, self.dialect.temporary(TOKENS)
         values = {column.name: dialect.quote(column.name) for column in self.columns}
-        for column in self.flow.source.protected_columns:
+        for column in self.model.source.protected_columns:
             values[column.name] = protected(dialect, f"c.{values[column.name]}", column, tokens)
         listed, rows = ", ".join(map(dialect.quote, values)), self._rows(table, is_all_new)
         return (
@@ -66,12 +66,12 @@ class Capture:
         )
 
     def _rows(self, table: Relation, is_all_new: bool) -> str:
-        values = {column.name: self._value(column) for column in self.flow.source.columns}
-        context = {"flow": self.flow, "table": table, "values": values | {"dv_unmapped": self._unmapped()}}
+        values = {column.name: self._value(column) for column in self.model.source.columns}
+        context = {"flow": self.model, "table": table, "values": values | {"dv_unmapped": self._unmapped()}}
         return render(
             "landing/capture",
             self.dialect,
-            self.flow.settings,
+            self.model.settings,
             is_all_new=is_all_new,
             row_text=self._row_text(),
             **context,
@@ -82,8 +82,8 @@ class Capture:
         return render(
             "landing/remember",
             self.dialect,
-            self.flow.settings,
-            flow=self.flow,
+            self.model.settings,
+            flow=self.model,
             raw=self.intake(None).raw,
             arrival_id=arrival_id,
         )
@@ -97,7 +97,7 @@ class Capture:
             return f"COALESCE({', '.join(texts)})" if texts[1:] else texts[0]
         value = stored.value(self.dialect, "t")
         is_local = column.type == TIMESTAMP and not stored.is_zoned
-        return self.dialect.from_zone(value, self.flow.source.timezone) if is_local else value
+        return self.dialect.from_zone(value, self.model.source.timezone) if is_local else value
 
     def _text(self, stored: StoredColumn, wanted: ColumnType) -> str:
         """A float that is an exact number is spelled as one, where an engine would use an exponent."""

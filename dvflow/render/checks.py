@@ -9,8 +9,8 @@ from typing import Any
 from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow
-from dvflow.plan.units import FamilyUnit, HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
+from dvflow.model.vault import SourceModel
+from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, PersistentStagingUnit, SatelliteUnit
 from dvflow.render import loads
 from dvflow.render.adoption import Existing
 from dvflow.render.family import Projection
@@ -28,12 +28,12 @@ class CheckQuery:
     query: str
 
 
-def landing_checks(dialect: Dialect, flow: Flow) -> Iterator[CheckQuery]:
-    if flow.source.rule:
+def landing_checks(dialect: Dialect, model: SourceModel) -> Iterator[CheckQuery]:
+    if model.source.rule:
         return
     meaning = "deliveries whose rows read, accepted and trapped do not add up"
     yield CheckQuery(
-        "row_counts", names.landing(flow), meaning, render("check/counts", dialect, flow.settings, flow=flow)
+        "row_counts", names.landing(model), meaning, render("check/counts", dialect, model.settings, flow=model)
     )
 
 
@@ -41,10 +41,10 @@ def loader_checks(
     dialect: Dialect, unit: LoaderUnit, mapped: Mapped, found: Sequence[StoredColumn] = ()
 ) -> Iterator[CheckQuery]:
     """`found` are the columns of a table with other names."""
-    flow, entity = unit.flow, unit.entity
+    model, entity = unit.model, unit.entity
 
     def check(name: str, template: str, meaning: str, **context: Any) -> CheckQuery:
-        query = render(f"check/{template}", dialect, flow.settings, flow=flow, table=unit.relation, **context)
+        query = render(f"check/{template}", dialect, model.settings, flow=model, table=unit.relation, **context)
         return CheckQuery(name, unit.relation, meaning, query)
 
     if isinstance(unit, HubUnit | LinkUnit):
@@ -61,7 +61,7 @@ def loader_checks(
         context = {"column": satellite.hashkey, "parent": parent, "has_ghost": True}
         yield check("orphans", "orphans", f"rows whose key is not in {parent.table}", **context)
         yield check("ghosts", "ghosts", "missing, surplus or malformed ghost rows", satellite=satellite)
-        if layout := Layout.of(dialect, flow, satellite, found):
+        if layout := Layout.of(dialect, model, satellite, found):
             meaning = "rows that another tool wrote after adoption, and that dvflow does not see"
             yield check("foreign_rows", "foreign_rows", meaning, existing=Existing(layout))
         if satellite.drivers:
@@ -72,9 +72,9 @@ def loader_checks(
     yield CheckQuery("missing_rows", unit.relation, meaning, f"SELECT COUNT(*) FROM (\n{rows}\n) missing")
 
 
-def family_checks(dialect: Dialect, unit: FamilyUnit) -> Iterator[CheckQuery]:
+def family_checks(dialect: Dialect, unit: PersistentStagingUnit) -> Iterator[CheckQuery]:
     """What a high-water mark or an overridden template left out cannot be told from what was lost."""
-    flow = unit.flow
-    if flow.source.family and not (flow.source.family.high_water_mark or flow.settings.templates):
-        query = Projection(dialect, flow, unit_id=unit.id, is_late=True, is_audit=True).render("family/audit.sql")
+    model = unit.model
+    if model.source.family and not (model.source.family.high_water_mark or model.settings.templates):
+        query = Projection(dialect, model, unit_id=unit.id, is_late=True, is_audit=True).render("family/audit.sql")
         yield CheckQuery("missing_rows", unit.relation, "delivered changes that it lacks", query)

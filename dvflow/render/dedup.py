@@ -21,7 +21,7 @@ NEW, RANKED = "dv_new_rows", "dv_ranked_rows"
 
 
 @dataclass(frozen=True)
-class Shape:
+class DedupSql:
     """`seam` is the one in force, which a command may have moved from the manifest's."""
 
     dialect: Dialect
@@ -86,7 +86,7 @@ class Shape:
             (entry.lag, self.settings.warehouse("dedup_refresh")) if self.dialect.capabilities.dynamic_tables else ()
         )
         digest = hashlib.sha256(f"{templates_digest(self.settings)}{facts}{native}".encode()).hexdigest()
-        return f"{digest} {contest(entry)}"
+        return f"{digest} {key_and_ranking(entry)}"
 
     def rank(self, alias: str) -> str:
         terms = []
@@ -144,7 +144,7 @@ def internal_relations(dialect: Dialect, entry: Dedup) -> list[Relation]:
     return parts + [entry.part("seen", side) for side in entry.sides if entry.version == "v3"]
 
 
-def contest(entry: Dedup) -> str:
+def key_and_ranking(entry: Dedup) -> str:
     """Which rows compete, and which wins. Part of the stored format, as the end of a fingerprint."""
     ranking = (f"{name} {'desc' if is_descending else 'asc'}" for name, is_descending in entry.ranking)
     return f"key [{', '.join(sorted(entry.key))}] and ranking [{', '.join(ranking)}]".casefold()

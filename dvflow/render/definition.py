@@ -13,7 +13,7 @@ from dvflow.model.columns import Column, header_key
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.storage import nameable_columns
-from dvflow.model.vault import Flow, HashSettings
+from dvflow.model.vault import HashSettings, SourceModel
 from dvflow.plan.derive import loader_id
 from dvflow.render.templates import templates_digest
 from dvflow.render.timeline import Mapped
@@ -45,21 +45,21 @@ class Definition:
         return cls(**json.loads(text))
 
     @classmethod
-    def of(cls, flow: Flow) -> Definition:
+    def of(cls, model: SourceModel) -> Definition:
         inputs: dict[str, list[str]] = {}
-        for feed in flow.hub_feeds:
-            inputs.setdefault(loader_id(flow, feed.hub), []).append(json.dumps(_key(feed)))
-        for satellite in flow.satellites:
+        for feed in model.hub_feeds:
+            inputs.setdefault(loader_id(model, feed.hub), []).append(json.dumps(_key(feed)))
+        for satellite in model.satellites:
             if satellite.type == "extended_tracking":
-                inputs[satellite.table] = [tracked.table for tracked in flow.tracked_by(satellite)]
-        payloads = {satellite.table: _names(satellite.payload) for satellite in flow.satellites}
-        columns = dict.fromkeys(_names(flow.source.columns), 1)
-        if flow.source.family:
-            table = names.persistent_staging(flow).name
+                inputs[satellite.table] = [tracked.table for tracked in model.tracked_by(satellite)]
+        payloads = {satellite.table: _names(satellite.payload) for satellite in model.satellites}
+        columns = dict.fromkeys(_names(model.source.columns), 1)
+        if model.source.family:
+            table = names.persistent_staging(model).name
             payloads[table] = list(columns)
-            inputs[table] = [json.dumps([flow.source.family.filter, flow.source.family.detect_deletes])]
-        aliases = {header_key(alias): 1 for column in flow.source.columns for alias in column.aliases}
-        return cls(dict(_fixed(flow)), payloads, inputs, columns_from=columns, aliases_from=aliases)
+            inputs[table] = [json.dumps([model.source.family.filter, model.source.family.detect_deletes])]
+        aliases = {header_key(alias): 1 for column in model.source.columns for alias in column.aliases}
+        return cls(dict(_fixed(model)), payloads, inputs, columns_from=columns, aliases_from=aliases)
 
     @property
     def mapped(self) -> Mapped:
@@ -75,7 +75,7 @@ class Definition:
     def dump(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
 
-    def objections(self, new: Definition) -> Iterator[str]:
+    def unsafe_edits(self, new: Definition) -> Iterator[str]:
         """Each edit that would change the hashes or the meaning of stored rows."""
         for thing, facts in new.fixed.items():
             for fact, value in facts.items():
@@ -109,20 +109,20 @@ class Definition:
         return [unit for unit, inputs in new.inputs.items() if set(inputs) - set(self.inputs.get(unit, inputs))]
 
 
-def fingerprint(flow: Flow) -> str:
+def fingerprint(model: SourceModel) -> str:
     """Changes with the source's part of the manifest, and with dvflow's SQL."""
-    settings = flow.settings
+    settings = model.settings
     shaping = (settings.hash, settings.schemas, settings.jira_id, settings.delta_views)
-    source = flow.source
-    satellites = [(one.table, names.secondary_staging(flow, one)) for one in flow.satellites]
+    source = model.source
+    satellites = [(one.table, names.secondary_staging(model, one)) for one in model.satellites]
     facts = (
         (__version__, templates_digest(settings), shaping),
         (source.badge.tenant, source.badge.collision_code, source.table, source.is_kappa, satellites),
         (source.rule, source.family and source.family.key_groups, source.ingest, bool(source.review)),
-        [(feed.code_column, feed.tenant_column) for feed in flow.hub_feeds],
+        [(feed.code_column, feed.tenant_column) for feed in model.hub_feeds],
         source.complete_when,
     )
-    text = f"{facts}{Definition.of(flow).dump()}"
+    text = f"{facts}{Definition.of(model).dump()}"
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
@@ -136,13 +136,13 @@ def _counting_from(known: dict[str, int], declared: Iterable[str], next_delivery
     return {name: known.get(name, next_delivery) for name in declared}
 
 
-def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
-    source, schemas = flow.source, flow.settings.schemas
+def _fixed(model: SourceModel) -> Iterator[tuple[str, Facts]]:
+    source, schemas = model.source, model.settings.schemas
     yield (
         f"source {source.name}",
         {
             "badge": source.badge.name,
-            "hashing": hashing(flow.settings.hash),
+            "hashing": hashing(model.settings.hash),
             "delivery": source.delivery,
             "applied timestamp": f"column {source.applied_column.name}" if source.applied_column else "the file's",
             "timezone": source.timezone,
@@ -160,22 +160,22 @@ def _fixed(flow: Flow) -> Iterator[tuple[str, Facts]]:
         yield f"the persistent staging of {source.name}", shape
     for column in source.columns:
         yield f"column {column.name}", {"type": str(column.type), "protection": column.protection}
-    for feed in flow.hub_feeds:
-        yield feed.hub.table, {"business key": list(feed.hub.business_key), **_storage(flow, feed.hub)}
+    for feed in model.hub_feeds:
+        yield feed.hub.table, {"business key": list(feed.hub.business_key), **_storage(model, feed.hub)}
         yield feed.staged_hashkey, _key(feed)
-    for link in flow.link_feeds:
+    for link in model.link_feeds:
         yield (
             link.link.table,
-            {"participants": list(link.link.participant_columns), **_key(link), **_storage(flow, link.link)},
+            {"participants": list(link.link.participant_columns), **_key(link), **_storage(model, link.link)},
         )
-    for satellite in flow.satellites:
-        yield satellite.table, _satellite(satellite) | _storage(flow, satellite)
+    for satellite in model.satellites:
+        yield satellite.table, _satellite(satellite) | _storage(model, satellite)
 
 
-def _storage(flow: Flow, entity: Hub | Link | Satellite) -> Facts:
-    named = flow.settings.named(entity.table)
+def _storage(model: SourceModel, entity: Hub | Link | Satellite) -> Facts:
+    named = model.settings.named(entity.table)
     columns = {f"stored name of {name}": named.stored_name(name) for name in nameable_columns(entity)} if named else {}
-    return {"place": str(names.stored_table(flow, entity)), **columns}
+    return {"place": str(names.stored_table(model, entity)), **columns}
 
 
 def _key(feed: HubFeed | LinkFeed) -> Facts:

@@ -14,7 +14,7 @@ from dvflow.model import names
 from dvflow.model.columns import BOOLEAN, TEXT, TIMESTAMP, Column
 from dvflow.model.family import Family
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render import templates
 from dvflow.render.family_context import Behavior, Extraction, Field, Filter, Layer, Load, Refs
 from dvflow.render.recipe import Recipe
@@ -27,23 +27,23 @@ _DECLARATION = re.compile(r"\{#\s*roles:(.*?)#\}", re.DOTALL)
 _STAMPED = ("load_timestamp", "record_source", "audit_id")
 
 
-def family_tables(flow: Flow) -> list[Table]:
+def family_tables(model: SourceModel) -> list[Table]:
     """The staging table, and the persistent one."""
-    family, digest = _family(flow), flow.settings.hash.type
+    family, digest = _family(model), model.settings.hash.type
     types = {"hash_key": digest, "hash_diff": digest, "is_deleted": BOOLEAN, "record_source": TEXT, "audit_id": TEXT}
     system = tuple(Column(name, types.get(role, TIMESTAMP)) for role, name in family.system_columns)
-    data = tuple(Column(column.name, landed_type(column), optional=True) for column in flow.source.columns)
+    data = tuple(Column(column.name, landed_type(column), optional=True) for column in model.source.columns)
     columns = (*system, *(Column(group.name, digest, optional=True) for group in family.key_groups), *data)
     return [
-        Table(names.load_staging(flow), columns),
-        Table(names.persistent_staging(flow), columns, ((system[0].name,),)),
+        Table(names.load_staging(model), columns),
+        Table(names.persistent_staging(model), columns, ((system[0].name,),)),
     ]
 
 
-def work_columns(flow: Flow) -> list[Column]:
-    roles = dict(_family(flow).system_columns)
+def work_columns(model: SourceModel) -> list[Column]:
+    roles = dict(_family(model).system_columns)
     stamped = [roles[role] for role in _STAMPED]
-    return [replace(column, optional=True) for column in family_tables(flow)[0].columns if column.name not in stamped]
+    return [replace(column, optional=True) for column in family_tables(model)[0].columns if column.name not in stamped]
 
 
 def key_text(recipe: Recipe, family: Family, parts: Sequence[Sequence[Column]]) -> str:
@@ -69,7 +69,7 @@ class Projection:
     """`load_timestamp` and `audit_id` are SQL. `is_late` says that a unit's deliveries may not follow all that it has loaded."""
 
     dialect: Dialect
-    flow: Flow
+    model: SourceModel
     vault_name: str = ""
     load_timestamp: str = ""
     audit_id: str = ""
@@ -78,29 +78,29 @@ class Projection:
     is_audit: bool = False
 
     def render(self, template: str) -> str:
-        return templates.render_file(template, self.flow.settings, self.context(template))
+        return templates.render_file(template, self.model.settings, self.context(template))
 
     def context(self, template: str) -> dict[str, Any]:
-        declared = roles_of(template, self.flow)
+        declared = roles_of(template, self.model)
         binds = declared.get("catalogs") == "bound"
         layers = {name: self._layer(name, binds) for name in ("source", "landing", "staging", "persistent_staging")}
         chosen = {}
         for part in ("this", "source", "target"):
             if part in declared and layers.get(declared[part]) is None:
                 raise UsageError(
-                    f"The template {template} needs a {declared[part]} layer, and source '{self.flow.source.name}' has none",
+                    f"The template {template} needs a {declared[part]} layer, and source '{self.model.source.name}' has none",
                     "Only a 'table' source has a source layer. The layers are source, landing, staging and persistent_staging.",
                 )
             chosen[part] = layers[declared[part]] if part in declared else None
         landing, staging, persistent = (layers[name] for name in ("landing", "staging", "persistent_staging"))
         assert landing and staging and persistent and chosen["this"] and chosen["source"]
-        family = _family(self.flow)
+        family = _family(self.model)
         work = WORK_TABLES if declared.get("work") == "views" else map(self.dialect.temporary, WORK_TABLES)
         context = {
             **{part: layer for part, layer in chosen.items() if layer},
             "refs": Refs(landing.ref, staging.ref, persistent.ref, *work),
             "extraction": self._extraction(landing, persistent),
-            "behavior": Behavior(self.flow.source.delivery, family.staging_mode, family.detect_deletes),
+            "behavior": Behavior(self.model.source.delivery, family.staging_mode, family.detect_deletes),
             "dv": self._helpers(),
             # Outside the contract: supplied, with a warning to whoever reads them.
             "sources": [chosen["source"]],
@@ -116,24 +116,24 @@ class Projection:
             "connection": this.parts,
             "project": SimpleNamespace(name=self.vault_name),
             "generation": SimpleNamespace(generated_by=f"dvflow {__version__}", template_path=template),
-            "pipeline": SimpleNamespace(load_type=self.flow.source.delivery),
+            "pipeline": SimpleNamespace(load_type=self.model.source.delivery),
         }
         return {
-            name: roots[name] for name in roles_of(template, self.flow).get("roots", "").split(",") if name in roots
+            name: roots[name] for name in roles_of(template, self.model).get("roots", "").split(",") if name in roots
         }
 
     def _layer(self, name: str, binds: bool) -> Layer | None:
-        flow, family = self.flow, _family(self.flow)
-        own_landing = names.landing(flow) if self.unit_id else flow.source.table or names.landing(flow)
+        model, family = self.model, _family(self.model)
+        own_landing = names.landing(model) if self.unit_id else model.source.table or names.landing(model)
         relation = {
-            "source": flow.source.table,
+            "source": model.source.table,
             "landing": own_landing,
-            "staging": names.load_staging(flow),
-            "persistent_staging": names.persistent_staging(flow),
+            "staging": names.load_staging(model),
+            "persistent_staging": names.persistent_staging(model),
         }[name]
         if relation is None:
             return None
-        data = [self._field(Column(column.name, landed_type(column))) for column in flow.source.columns]
+        data = [self._field(Column(column.name, landed_type(column))) for column in model.source.columns]
         keys = [self._field(column) for column in family.key]
         parts = SimpleNamespace(catalog=relation.schema.database or "", schema=relation.schema.name, name=relation.name)
         fqn = ".".join(filter(None, vars(parts).values()))
@@ -150,7 +150,7 @@ class Projection:
         )
         if name in ("source", "landing"):
             return layer
-        columns = {column.name: self._field(column) for column in family_tables(flow)[0].columns}
+        columns = {column.name: self._field(column) for column in family_tables(model)[0].columns}
         roles = {role: columns[column] for role, column in family.system_columns}
         groups = [
             SimpleNamespace(name=one.name, kind=one.kind, column_names=[c.name for part in one.parts for c in part])
@@ -171,12 +171,12 @@ class Projection:
 
     def _select(self) -> dict[str, str]:
         """The work table's columns, from the extracted rows."""
-        dialect, family = self.dialect, _family(self.flow)
-        recipe, roles = Recipe(dialect, replace(self.flow.settings.hash, recipe="dvflow")), dict(family.system_columns)
+        dialect, family = self.dialect, _family(self.model)
+        recipe, roles = Recipe(dialect, replace(self.model.settings.hash, recipe="dvflow")), dict(family.system_columns)
         attributes = [
             column
-            for column in self.flow.source.columns
-            if column not in family.key and column != self.flow.source.applied_column
+            for column in self.model.source.columns
+            if column not in family.key and column != self.model.source.applied_column
         ]
         return {
             roles["hash_key"]: recipe.digest(key_text(recipe, family, [family.key])),
@@ -184,22 +184,22 @@ class Projection:
             roles["applied_timestamp"]: "dv_applied_timestamp",
             roles["is_deleted"]: dialect.truth(False),
             **{group.name: recipe.digest(key_text(recipe, family, group.parts)) for group in family.key_groups},
-            **{column.name: dialect.quote(column.name) for column in self.flow.source.columns},
+            **{column.name: dialect.quote(column.name) for column in self.model.source.columns},
         }
 
     def _extraction(self, landing: Layer, persistent: Layer) -> Extraction:
-        dialect, flow, family = self.dialect, self.flow, _family(self.flow)
+        dialect, model, family = self.dialect, self.model, _family(self.model)
         conditions = [f"({family.filter}\n)"] if family.filter else []
         # A late, corrected or resubmitted row is below the mark for a good reason.
         if family.high_water_mark and not self.is_late:
             column = dialect.quote(family.high_water_mark.name)
             mark = _high_water_mark(column, persistent)
             conditions.append(f"({mark} IS NULL OR {column} IS NULL OR {column} >= {mark})")  # the first run has none
-        key = Recipe(dialect, flow.settings.hash).digest(
-            key_text(Recipe(dialect, flow.settings.hash), family, [family.key])
+        key = Recipe(dialect, model.settings.hash).digest(
+            key_text(Recipe(dialect, model.settings.hash), family, [family.key])
         )
         context = {
-            "flow": flow,
+            "flow": model,
             "family": family,
             "landing": landing,
             "unit_id": self.unit_id,
@@ -208,18 +208,18 @@ class Projection:
             "landed_type": landed_type,
         }
         queries = (
-            templates.render("family/extraction", dialect, flow.settings, part=part, **context)
+            templates.render("family/extraction", dialect, model.settings, part=part, **context)
             for part in ("rows", "snapshots", "untold")
         )
         rows, snapshots, untold = queries
-        may_supersede = self.is_late or bool(self.unit_id and flow.source.order_by)
+        may_supersede = self.is_late or bool(self.unit_id and model.source.order_by)
         return Extraction(
             rows,
             snapshots,
             untold,
             Filter(" AND ".join(conditions), not conditions),
-            dialect.literal(flow.source.record_source),
-            corrects=(self.is_late and flow.source.is_full) or (may_supersede and bool(family.filter)),
+            dialect.literal(model.source.record_source),
+            corrects=(self.is_late and model.source.is_full) or (may_supersede and bool(family.filter)),
         )
 
     def _helpers(self) -> SimpleNamespace:
@@ -229,11 +229,11 @@ class Projection:
             literal=dialect.literal,
             clock=dialect.clock,
             true=dialect.truth(True),
-            zero_hash=Recipe(dialect, self.flow.settings.hash).zero,
+            zero_hash=Recipe(dialect, self.model.settings.hash).zero,
             load_timestamp=self.load_timestamp or dialect.clock,
             audit_id=self.audit_id or "'N/A'",
-            log=dialect.relation(names.load_staging(self.flow).sibling("load_log")),
-            procedure=lambda name: dialect.relation(names.load_staging(self.flow).sibling(name)),
+            log=dialect.relation(names.load_staging(self.model).sibling("load_log")),
+            procedure=lambda name: dialect.relation(names.load_staging(self.model).sibling(name)),
             text_type=dialect.type(TEXT),
             timestamp_type=dialect.type(TIMESTAMP),
         )
@@ -248,9 +248,9 @@ def _high_water_mark(column: str, persistent: Layer) -> str:
     return f"(SELECT MAX({column}) FROM (SELECT {column}, {rank} AS dv_copy FROM {persistent.ref}) marks WHERE dv_copy = 1)"
 
 
-def roles_of(template: str, flow: Flow) -> dict[str, str]:
+def roles_of(template: str, model: SourceModel) -> dict[str, str]:
     """An override that declares none has those of the template that it replaces."""
-    for text in templates.sources(template, flow.settings):
+    for text in templates.sources(template, model.settings):
         if found := _DECLARATION.search(text):
             declared = dict(pair.partition("=")[::2] for pair in found[1].split())
             if {"this", "source"} <= set(declared):
@@ -261,11 +261,11 @@ def roles_of(template: str, flow: Flow) -> dict[str, str]:
     )
 
 
-def undeclared_roots(template: str, flow: Flow) -> list[str]:
-    allowed = {*ROOTS, *roles_of(template, flow).get("roots", "").split(",")}
-    return sorted(templates.variables(template, flow.settings) - allowed)
+def undeclared_roots(template: str, model: SourceModel) -> list[str]:
+    allowed = {*ROOTS, *roles_of(template, model).get("roots", "").split(",")}
+    return sorted(templates.variables(template, model.settings) - allowed)
 
 
-def _family(flow: Flow) -> Family:
-    assert flow.source.family is not None
-    return flow.source.family
+def _family(model: SourceModel) -> Family:
+    assert model.source.family is not None
+    return model.source.family

@@ -9,9 +9,9 @@ from dvflow.dialects import Dialect
 from dvflow.errors import UsageError
 from dvflow.model import names
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 from dvflow.plan.derive import derive_units, loaders
-from dvflow.plan.units import FlowUnit, MartUnit, SatelliteUnit
+from dvflow.plan.units import MartUnit, SatelliteUnit, SourceUnit
 from dvflow.render import objects
 from dvflow.render.dedup import health_view, internal_relations
 from dvflow.render.ledger_tables import ledger_tables
@@ -40,7 +40,7 @@ def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[s
     """Every object is named: a grant on future tables would open up whatever is added later."""
     if not dialect.capabilities.roles:
         raise UsageError(f"{dialect.name} has no roles", "Protect the file, or choose another --dialect.")
-    flows = vault.all_flows
+    models = vault.all_models
     wanted = [
         (roles.loader, list(_loading(vault, dialect))),
         (roles.reader, list(_reading_all(vault, dialect, with_pii=False))),
@@ -53,7 +53,7 @@ def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[s
             yield from dialect.usage_grants(list(schemas), warehouses, role)
             yield from dict.fromkeys(dialect.grant(*grant, role) for grant in grants)
     yield from _owning(vault, dialect, roles)
-    if dialect.capabilities.masking_policies and any(flow.source.has_pii for flow in flows):
+    if dialect.capabilities.masking_policies and any(model.source.has_pii for model in models):
         yield from masking_statements(vault, dialect, roles.loader, roles.pii_reader)
 
 
@@ -85,20 +85,20 @@ def _loading(vault: Vault, dialect: Dialect) -> Iterator[Grant]:
     for target in locked if dialect.capabilities.lock_tables else ():
         yield "SELECT, UPDATE", "TABLE", names.lock_table(settings, target)
     yield from (("SELECT, UPDATE" if one.version == "v1" else "SELECT", "TABLE", one.table) for one in vault.dedups)
-    for flow in vault.all_flows:
-        yield from (("SELECT", "TABLE", table) for table in (flow.source.rule.outside if flow.source.rule else ()))
-        for table in objects.flow_tables(dialect, flow):
-            is_pruned = table.relation == names.landing(flow) and settings.retention.landing is not None
-            is_pruned |= table.relation == names.load_staging(flow)
+    for model in vault.all_models:
+        yield from (("SELECT", "TABLE", table) for table in (model.source.rule.outside if model.source.rule else ()))
+        for table in objects.flow_tables(dialect, model):
+            is_pruned = table.relation == names.landing(model) and settings.retention.landing is not None
+            is_pruned |= table.relation == names.load_staging(model)
             yield f"SELECT, INSERT{', DELETE' * is_pruned}", "TABLE", table.relation
-        yield from (("SELECT", "VIEW", view.relation) for view in objects.flow_views(dialect, flow, Mapped()))
-        for target in objects.flow_targets(flow) if dialect.capabilities.lock_tables else ():
+        yield from (("SELECT", "VIEW", view.relation) for view in objects.flow_views(dialect, model, Mapped()))
+        for target in objects.flow_targets(model) if dialect.capabilities.lock_tables else ():
             yield "SELECT, UPDATE", "TABLE", names.lock_table(settings, target)
-        yield from _reading_source(flow, dialect)
+        yield from _reading_source(model, dialect)
 
 
-def _reading_source(flow: Flow, dialect: Dialect) -> Iterator[Grant]:
-    table, ingest = flow.source.table, flow.source.ingest
+def _reading_source(model: SourceModel, dialect: Dialect) -> Iterator[Grant]:
+    table, ingest = model.source.table, model.source.ingest
     if table and ingest and ingest.method == "external_table":
         yield "SELECT", "EXTERNAL TABLE", table
     elif table:
@@ -106,9 +106,9 @@ def _reading_source(flow: Flow, dialect: Dialect) -> Iterator[Grant]:
     if table and ingest:
         yield "USAGE" if ingest.url else "READ", "STAGE", ingest.stage
         yield "USAGE", "FILE FORMAT", table.sibling(f"ff_{table.name}")
-    if flow.source.is_kappa and dialect.capabilities.streams:
-        yield "SELECT", "STREAM", names.capture_stream(flow)
-        yield from (("SELECT", "STREAM", names.stream(flow, unit.entity)) for unit in loaders(flow))
+    if model.source.is_kappa and dialect.capabilities.streams:
+        yield "SELECT", "STREAM", names.capture_stream(model)
+        yield from (("SELECT", "STREAM", names.stream(model, unit.entity)) for unit in loaders(model))
 
 
 def _owning(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
@@ -133,8 +133,8 @@ def _owning(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
 
 def _reading_all(vault: Vault, dialect: Dialect, *, with_pii: bool) -> Iterator[Grant]:
     hidden = set() if with_pii else personal_tables(vault)
-    for flow in vault.all_flows:
-        yield from _reading(flow, hidden, with_pii=with_pii)
+    for model in vault.all_models:
+        yield from _reading(model, hidden, with_pii=with_pii)
     for mart in (mart for mart in vault.marts if mart.relation not in hidden):
         yield "SELECT", "DYNAMIC TABLE" if MartSql(dialect, vault.settings, mart).is_dynamic else "TABLE", mart.relation
     for entry in vault.dedups:
@@ -146,22 +146,22 @@ def personal_tables(vault: Vault) -> set[Relation]:
     """What is derived from personal data counts as personal. A PIT or a bridge holds only keys."""
     found: set[Relation] = set()
     for unit in derive_units(vault):
-        rule = unit.flow.source.rule if isinstance(unit, FlowUnit) else None
+        rule = unit.model.source.rule if isinstance(unit, SourceUnit) else None
         reads = [*rule.inputs, *map(vault.settings.schemas.staging.relation, rule.rules)] if rule else []
         reads += unit.mart.inputs if isinstance(unit, MartUnit) and unit.kind not in ("pit", "bridge") else ()
         if (isinstance(unit, SatelliteUnit) and unit.satellite.has_pii) or found.intersection(reads):
-            found |= {unit.relation, *([names.rule_view(unit.flow)] if rule and isinstance(unit, FlowUnit) else [])}
+            found |= {unit.relation, *([names.rule_view(unit.model)] if rule and isinstance(unit, SourceUnit) else [])}
     return found
 
 
-def _reading(flow: Flow, hidden: set[Relation], *, with_pii: bool) -> Iterator[Grant]:
-    for unit in (unit for unit in loaders(flow) if unit.relation not in hidden):
-        yield "SELECT", "TABLE", names.stored_table(flow, unit.entity)
-        if flow.settings.named(unit.entity.table):
+def _reading(model: SourceModel, hidden: set[Relation], *, with_pii: bool) -> Iterator[Grant]:
+    for unit in (unit for unit in loaders(model) if unit.relation not in hidden):
+        yield "SELECT", "TABLE", names.stored_table(model, unit.entity)
+        if model.settings.named(unit.entity.table):
             yield "SELECT", "VIEW", unit.relation
-        if unit.entity in flow.satellites:
+        if unit.entity in model.satellites:
             yield "SELECT", "VIEW", names.current_view(unit.relation)
             yield "SELECT", "VIEW", names.history_view(unit.relation)
-    if (with_pii or not flow.source.has_pii) and not flow.source.rule:
-        yield "SELECT", "VIEW", names.open_rejects(flow)
-        yield "SELECT", "VIEW", names.reject_history(flow)
+    if (with_pii or not model.source.has_pii) and not model.source.rule:
+        yield "SELECT", "VIEW", names.open_rejects(model)
+        yield "SELECT", "VIEW", names.reject_history(model)

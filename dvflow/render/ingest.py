@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dvflow.dialects import Dialect
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render.templates import render
 
 FILE_METADATA = {
@@ -15,9 +15,9 @@ FILE_METADATA = {
 }
 
 
-def creations(dialect: Dialect, flow: Flow) -> Iterator[str]:
+def creations(dialect: Dialect, model: SourceModel) -> Iterator[str]:
     """Nothing that exists is replaced: that would lose its load history."""
-    if (ingest := flow.source.ingest) is None:
+    if (ingest := model.source.ingest) is None:
         return
     steps = ["stage", "file_format"]
     if ingest.method == "external_table":
@@ -25,25 +25,25 @@ def creations(dialect: Dialect, flow: Flow) -> Iterator[str]:
     else:
         steps += ["inferred_table" if ingest.infer_schema else "table", "file_columns"]
         steps += ["pipe"] if ingest.method == "pipe" else []
-    yield from (_render(step, dialect, flow) for step in steps)
+    yield from (_render(step, dialect, model) for step in steps)
 
 
-def fetch(dialect: Dialect, flow: Flow) -> str | None:
+def fetch(dialect: Dialect, model: SourceModel) -> str | None:
     """The statement that brings new files into the table. A pipe needs none."""
-    assert flow.source.ingest is not None
-    assert flow.source.table is not None
-    if flow.source.ingest.method == "external_table":
-        return f"ALTER EXTERNAL TABLE {dialect.relation(flow.source.table)} REFRESH"
-    return _render("copy", dialect, flow) if flow.source.ingest.method == "copy" else None
+    assert model.source.ingest is not None
+    assert model.source.table is not None
+    if model.source.ingest.method == "external_table":
+        return f"ALTER EXTERNAL TABLE {dialect.relation(model.source.table)} REFRESH"
+    return _render("copy", dialect, model) if model.source.ingest.method == "copy" else None
 
 
-def listing(dialect: Dialect, flow: Flow) -> str:
-    return _render("list", dialect, flow)
+def listing(dialect: Dialect, model: SourceModel) -> str:
+    return _render("list", dialect, model)
 
 
-def _render(step: str, dialect: Dialect, flow: Flow) -> str:
-    table = flow.source.table
+def _render(step: str, dialect: Dialect, model: SourceModel) -> str:
+    table = model.source.table
     assert table is not None
-    columns = [one for one in flow.source.columns if one.name.casefold() not in FILE_METADATA]
-    context = {"ingest": flow.source.ingest, "table": table, "columns": columns, "metadata": FILE_METADATA}
-    return render(f"ingest/{step}", dialect, flow.settings, file_format=table.sibling(f"ff_{table.name}"), **context)
+    columns = [one for one in model.source.columns if one.name.casefold() not in FILE_METADATA]
+    context = {"ingest": model.source.ingest, "table": table, "columns": columns, "metadata": FILE_METADATA}
+    return render(f"ingest/{step}", dialect, model.settings, file_format=table.sibling(f"ff_{table.name}"), **context)

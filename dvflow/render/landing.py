@@ -12,7 +12,7 @@ from typing import Any, Literal
 from dvflow.dialects import Dialect
 from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP, Column
 from dvflow.model.source import Source
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render import rules
 from dvflow.render.loads import Stamp
 from dvflow.render.parsing import parsed
@@ -32,9 +32,9 @@ def raw_columns(source: Source, typed: frozenset[str]) -> tuple[Column, ...]:
     return (*declared, *required(dv_row_number=INTEGER, dv_unmapped=TEXT, dv_surplus=TEXT))
 
 
-def placing_columns(flow: Flow) -> set[Column]:
+def placing_columns(model: SourceModel) -> set[Column]:
     """Those by which a trapped row still says which key it is about, and when."""
-    return {*flow.key_columns, *filter(None, [flow.source.applied_column])}
+    return {*model.key_columns, *filter(None, [model.source.applied_column])}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Intake:
+class PendingRows:
     """Rows waiting in the session's raw table, which has the columns that `RawRows` describes.
 
     The other fields are SQL. `fixed_applied` is an applied timestamp that does not come from the source's own column,
@@ -62,7 +62,7 @@ class Intake:
     """
 
     dialect: Dialect
-    flow: Flow
+    model: SourceModel
     typed: frozenset[str] = frozenset()
     condition: str = "TRUE"
     fixed_applied: str | None = None
@@ -74,8 +74,13 @@ class Intake:
     movable: frozenset[str] = frozenset()
 
     @property
+    def flow(self) -> SourceModel:
+        """`model`, under the name that the SQL templates use."""
+        return self.model
+
+    @property
     def source(self) -> Source:
-        return self.flow.source
+        return self.model.source
 
     @property
     def raw(self) -> str:
@@ -108,11 +113,11 @@ class Intake:
         known = self.fixed_applied or "NULL"
         return f"CASE WHEN {verdict} IS NOT NULL AND ({doubts}) THEN {known} ELSE typed.dv_applied_timestamp END"
 
-    def amending(self, origin_id: int) -> Intake:
+    def amending(self, origin_id: int) -> PendingRows:
         return replace(self, amends=origin_id, is_reviewed=True)
 
     def lost_keys(self, delivery_id: int) -> str:
-        return render("landing/lost_keys", self.dialect, self.flow.settings, flow=self.flow, delivery_id=delivery_id)
+        return render("landing/lost_keys", self.dialect, self.model.settings, flow=self.model, delivery_id=delivery_id)
 
     def is_parsed(self, column: Column) -> bool:
         return column.type != TEXT and (column.name not in self.typed or bool(column.path))
@@ -141,7 +146,7 @@ class Intake:
         if self.is_parsed(column):
             return parsed(self.dialect, raw, column.type, self.source.timezone)
         # These recipes hash a table's blank value apart from a NULL one.
-        keeps_blanks = self.flow.settings.hash.recipe in ("dvos", "datavault4dbt") and self.source.table
+        keeps_blanks = self.model.settings.hash.recipe in ("dvos", "datavault4dbt") and self.source.table
         if column.type == TEXT and not keeps_blanks:
             return f"CASE WHEN {self.dialect.trim_column(raw)} <> '' THEN {raw} END"
         return raw
@@ -155,25 +160,25 @@ class Intake:
 
     @cached_property
     def row_rules(self) -> tuple[RowRule, ...]:
-        recipe = recipe_for(self.dialect, self.flow.settings.hash)
+        recipe = recipe_for(self.dialect, self.model.settings.hash)
         return (
             RowRule("E_EXTRA_VALUES", "The row has more values than the header has names", "dv_surplus IS NOT NULL"),
             *self._type_rules(),
             RowRule("E_NO_TIMESTAMP", "The row has no applied timestamp", "dv_applied_timestamp IS NULL"),
             *self._gap_rules(),
             *self.further_rules,
-            *rules.null_key_rules(recipe, self.flow.satellites),
-            *rules.unhashable_key_rules(recipe, self.flow),
-            *rules.family_key_rules(self.dialect, self.flow),
-            *rules.array_rules(self.dialect, self.flow),
-            *rules.check_rules(self.dialect, self.flow),
-            *(() if self.is_reviewed else rules.unknown_key_rules(recipe, self.flow)),
+            *rules.null_key_rules(recipe, self.model.satellites),
+            *rules.unhashable_key_rules(recipe, self.model),
+            *rules.family_key_rules(self.dialect, self.model),
+            *rules.array_rules(self.dialect, self.model),
+            *rules.check_rules(self.dialect, self.model),
+            *(() if self.is_reviewed else rules.unknown_key_rules(recipe, self.model)),
         )
 
     @cached_property
     def conflicts(self) -> tuple[Conflict, ...]:
-        recipe = recipe_for(self.dialect, self.flow.settings.hash)
-        return (*rules.conflicts(recipe, self.flow.satellites), *rules.family_conflicts(recipe, self.flow))
+        recipe = recipe_for(self.dialect, self.model.settings.hash)
+        return (*rules.conflicts(recipe, self.model.satellites), *rules.family_conflicts(recipe, self.model))
 
     @property
     def rules(self) -> tuple[RowRule | Conflict, ...]:
@@ -181,7 +186,7 @@ class Intake:
         return (*self.row_rules, *self.conflicts)
 
     def repeats(self, conflict: Conflict) -> str:
-        return render("landing/repeats", self.dialect, self.flow.settings, intake=self, conflict=conflict)
+        return render("landing/repeats", self.dialect, self.model.settings, intake=self, conflict=conflict)
 
     def judging(self, delivery_id: str, label: Label, distinct_keys: Sequence[str] = ()) -> Iterator[str]:
         """The statements that note verdicts."""
@@ -213,7 +218,7 @@ class Intake:
 
     def _step(self, name: str, delivery_id: str, label: Label, **context: Any) -> str:
         shared = {"intake": self, "delivery_id": delivery_id, "origin_id": self.amends or delivery_id, "label": label}
-        return render(f"landing/{name}", self.dialect, self.flow.settings, **shared, **context)
+        return render(f"landing/{name}", self.dialect, self.model.settings, **shared, **context)
 
     def _type_rules(self) -> Iterator[RowRule]:
         for position, column in enumerate(self.source.columns):

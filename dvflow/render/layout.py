@@ -10,7 +10,7 @@ from dvflow.dialects import Dialect
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.entities import Hub, Link, Satellite
 from dvflow.model.storage import NamedTable
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render.recipe import Recipe
 from dvflow.render.stored import StoredColumn
 from dvflow.render.tables import Table, vault_table
@@ -31,29 +31,29 @@ class Layout:
     """`found` are the stored table's columns. Expressions call that table `t`."""
 
     dialect: Dialect
-    flow: Flow
+    model: SourceModel
     entity: Hub | Link | Satellite
     named: NamedTable
     found: Sequence[StoredColumn] = ()
 
     @classmethod
     def of(
-        cls, dialect: Dialect, flow: Flow, entity: Hub | Link | Satellite, found: Sequence[StoredColumn] = ()
+        cls, dialect: Dialect, model: SourceModel, entity: Hub | Link | Satellite, found: Sequence[StoredColumn] = ()
     ) -> Layout | None:
         """With the columns `found`, and the others as dvflow adds them. None if it has dvflow's own names."""
-        if not (named := flow.settings.named(entity.table)):
+        if not (named := model.settings.named(entity.table)):
             return None
-        there = cls(dialect, flow, entity, named, found)
+        there = cls(dialect, model, entity, named, found)
         rest = (column for column in there.table.columns if not there.column(column.name))
         return replace(there, found=(*found, *(StoredColumn(dialect.fold(c.name), dialect.type(c.type)) for c in rest)))
 
     @cached_property
     def own(self) -> Table:
-        return vault_table(self.flow, self.entity)
+        return vault_table(self.model, self.entity)
 
     @cached_property
     def table(self) -> Table:
-        is_hex = self.flow.settings.hash.recipe == "datavault4dbt"
+        is_hex = self.model.settings.hash.recipe == "datavault4dbt"
         columns = (
             replace(one, name=self.named.stored_name(one.name), type=TEXT if is_hex and _is_hash(one) else one.type)
             for one in self.own.columns
@@ -77,8 +77,8 @@ class Layout:
         values = [self._converted(place, column) for place in places]
         values += [_BEFORE_ADOPTION[name]] if name in _BEFORE_ADOPTION else []
         value = f"COALESCE({', '.join(values)})" if len(values) > 1 else (*values, dialect.cast("NULL", column.type))[0]
-        if name == "dv_hashdiff" and self.flow.settings.hash.recipe == "datavault4dbt":
-            recipe = Recipe(dialect, self.flow.settings.hash)
+        if name == "dv_hashdiff" and self.model.settings.hash.recipe == "datavault4dbt":
+            recipe = Recipe(dialect, self.model.settings.hash)
             all_null = f"{value} = {recipe.zero} AND NOT {self.read('dv_is_void')}"
             return f"CASE WHEN {all_null} THEN {recipe.digest(dialect.string(''))} ELSE {value} END"
         return value

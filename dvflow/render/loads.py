@@ -12,7 +12,7 @@ from dvflow.model import names
 from dvflow.model.entities import HubFeed, LinkFeed
 from dvflow.model.relation import Relation
 from dvflow.plan.derive import loader_id
-from dvflow.plan.units import FlowUnit, HubUnit, LinkUnit, LoaderUnit, SatelliteUnit
+from dvflow.plan.units import HubUnit, LinkUnit, LoaderUnit, SatelliteUnit, SourceUnit
 from dvflow.plan.window import Window
 from dvflow.render import rules, staging
 from dvflow.render.layout import Layout
@@ -58,23 +58,23 @@ class InOrder:
     previous: Previous | None = None
 
 
-def follows(unit: FlowUnit) -> str | None:
+def follows(unit: SourceUnit) -> str | None:
     """The unit that must consume a delivery first. Effectivity finds a stored relationship's driver in the link."""
     if isinstance(unit, SatelliteUnit) and unit.satellite.drivers:
-        return loader_id(unit.flow, unit.satellite.feed.parent)
+        return loader_id(unit.model, unit.satellite.feed.parent)
     return None
 
 
-def claim(dialect: Dialect, unit: FlowUnit, load_number: str, window: Window | None = None) -> str:
+def claim(dialect: Dialect, unit: SourceUnit, load_number: str, window: Window | None = None) -> str:
     context = {"unit": unit, "load_number": load_number, "window": window, "follows": follows(unit)}
-    return render("load/claim", dialect, unit.flow.settings, **context)
+    return render("load/claim", dialect, unit.model.settings, **context)
 
 
 def new_rows(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, *, is_audit: bool = False) -> str:
     """What the unit's next load inserts. In an audit: what its past loads should have inserted, and is not there."""
-    settings = unit.flow.settings
+    settings = unit.model.settings
     if isinstance(unit, SatelliteUnit):
-        timeline = Timeline(dialect, unit.flow, unit.satellite, mapped, is_audit)
+        timeline = Timeline(dialect, unit.model, unit.satellite, mapped, is_audit)
         observations = staging.secondary_staging(timeline) if is_audit and timeline.secondary else None
         return render("load/satellite", dialect, settings, t=timeline, observations=observations)
     return render("load/keys", dialect, settings, unit=unit, feeds=_feeds(dialect, unit), is_audit=is_audit)
@@ -82,25 +82,25 @@ def new_rows(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, *, is_audit: bo
 
 def new_rows_in_order(dialect: Dialect, unit: LoaderUnit, mapped: Mapped, batch: InOrder) -> str | None:
     """The same rows as `new_rows`, for less. None if the unit has no cheaper way to them."""
-    query = partial(render, dialect=dialect, settings=unit.flow.settings, batch=batch)
+    query = partial(render, dialect=dialect, settings=unit.model.settings, batch=batch)
     if isinstance(unit, SatelliteUnit):
-        timeline = Timeline(dialect, unit.flow, unit.satellite, mapped)
+        timeline = Timeline(dialect, unit.model, unit.satellite, mapped)
         if timeline.secondary:
             return None
         is_distinct = rules.key_name(unit.satellite.feed, unit.satellite.child_key) in batch.distinct_keys
         previous = _comparable(timeline, batch) if is_distinct else None
         return query("load/satellite_in_order", t=timeline, is_distinct=is_distinct, previous=previous)
-    if batch.applied is None or unit.flow.source.record_source_column:
+    if batch.applied is None or unit.model.source.record_source_column:
         return None
     deciding: tuple[HubFeed | LinkFeed, ...] = (
         unit.feeds if isinstance(unit, HubUnit) else (unit.feed, *unit.feed.participants)
     )
     is_single = len(deciding) == 1 if isinstance(unit, HubUnit) else not unit.feed.unravelled
     is_distinct = is_single and any(rules.key_name(feed) in batch.distinct_keys for feed in deciding)
-    if not is_distinct and unit.flow.settings.hash.recipe != "dvflow":
+    if not is_distinct and unit.model.settings.hash.recipe != "dvflow":
         return None  # different keys may hash alike, and DISTINCT would keep both
     own = unit.feeds if isinstance(unit, HubUnit) else (unit.feed,)
-    is_plain = not (unit.flow.settings.templates or any(feed.unravelled for feed in own))
+    is_plain = not (unit.model.settings.templates or any(feed.unravelled for feed in own))
     return query(
         "load/keys_in_order",
         unit=unit,
@@ -116,7 +116,7 @@ def _comparable(timeline: Timeline, batch: InOrder) -> Previous | None:
     """The previous delivery, if equal values in it mean an equal state of this satellite."""
     satellite, previous = timeline.satellite, batch.previous
     # An overridden template may hash other columns than those that would be compared.
-    if previous is None or satellite.feed.unravelled or timeline.flow.settings.templates:
+    if previous is None or satellite.feed.unravelled or timeline.model.settings.templates:
         return None
     mapped_from = max(timeline.mapped.attributes.get(satellite.table, {}).values(), default=0)
     is_distinct = rules.key_name(satellite.feed, satellite.child_key) in previous.distinct_keys
@@ -125,9 +125,9 @@ def _comparable(timeline: Timeline, batch: InOrder) -> Previous | None:
 
 def _feeds(dialect: Dialect, unit: HubUnit | LinkUnit) -> list[tuple[Relation, dict[str, str]]]:
     if isinstance(unit, LinkUnit):
-        return [(names.staged(unit.flow, unit.feed), _link_values(dialect, unit.feed))]
-    recipe = recipe_for(dialect, unit.flow.settings.hash)
-    return [(names.staged(unit.flow, feed), _hub_values(recipe, feed)) for feed in unit.feeds]
+        return [(names.staged(unit.model, unit.feed), _link_values(dialect, unit.feed))]
+    recipe = recipe_for(dialect, unit.model.settings.hash)
+    return [(names.staged(unit.model, feed), _hub_values(recipe, feed)) for feed in unit.feeds]
 
 
 def insert(
@@ -145,7 +145,7 @@ def insert(
 
     `found` are the columns of a table with other names.
     """
-    table = names.stored_table(unit.flow, unit.entity)
+    table = names.stored_table(unit.model, unit.entity)
     ordinal = _position(dialect, unit, numbered) if numbered else dialect.row_counter
     supplied = {
         "dv_load_timestamp": stamp.load_timestamp,
@@ -156,24 +156,26 @@ def insert(
     }
     if isinstance(unit, SatelliteUnit):
         supplied["dv_tenant_id"] = dialect.literal(unit.satellite.feed.tenant)
-    own = {name: supplied.get(name) or dialect.quote(name) for name in vault_table(unit.flow, unit.entity).column_names}
-    if layout := Layout.of(dialect, unit.flow, unit.entity, found):
+    own = {
+        name: supplied.get(name) or dialect.quote(name) for name in vault_table(unit.model, unit.entity).column_names
+    }
+    if layout := Layout.of(dialect, unit.model, unit.entity, found):
         values = dict(pair for name, value in own.items() for pair in layout.written(name, value))
     else:
         values = {dialect.quote(name): value for name, value in own.items()}
-    return render("load/insert", dialect, unit.flow.settings, table=table, values=values, new_rows=rows)
+    return render("load/insert", dialect, unit.model.settings, table=table, values=values, new_rows=rows)
 
 
 def _position(dialect: Dialect, unit: LoaderUnit, ids: Sequence[int]) -> str:
     if len(ids) == 1:
         return "dv_row_number"
-    rows = f"{dialect.relation(names.landing(unit.flow))} WHERE dv_delivery_id IN ({', '.join(map(str, ids))})"
+    rows = f"{dialect.relation(names.landing(unit.model))} WHERE dv_delivery_id IN ({', '.join(map(str, ids))})"
     return f"dv_row_number + (dv_delivery_id - {min(ids)}) * (SELECT MAX(dv_row_number) FROM {rows})"
 
 
 def record(
     dialect: Dialect,
-    unit: FlowUnit,
+    unit: SourceUnit,
     load_number: str,
     stamp: Stamp,
     inserted: str,
@@ -181,13 +183,13 @@ def record(
     now: str = "",
 ) -> str:
     context = {"unit": unit, "load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id}
-    return render("load/record", dialect, unit.flow.settings, now=now, **context)
+    return render("load/record", dialect, unit.model.settings, now=now, **context)
 
 
 def unscreened(dialect: Dialect, unit: SatelliteUnit, first_screened: int) -> Iterator[tuple[str, str]]:
     """Each reason for which the satellite traps a row, with a query for such a row in older deliveries."""
-    recipe = recipe_for(dialect, unit.flow.settings.hash)
-    query = partial(render, "load/unscreened", dialect, unit.flow.settings, unit=unit, first_screened=first_screened)
+    recipe = recipe_for(dialect, unit.model.settings.hash)
+    query = partial(render, "load/unscreened", dialect, unit.model.settings, unit=unit, first_screened=first_screened)
     for rule in rules.null_key_rules(recipe, [unit.satellite]):
         yield rule.reason, query(rule=rule, conflict=None)
     for conflict in rules.conflicts(recipe, [unit.satellite]):

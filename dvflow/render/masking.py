@@ -9,7 +9,7 @@ from dvflow.errors import UsageError
 from dvflow.model import names
 from dvflow.model.columns import TEXT, ColumnType
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, Settings, Vault
+from dvflow.model.vault import Settings, SourceModel, Vault
 from dvflow.render.tables import landed_type
 from dvflow.render.templates import render
 
@@ -31,7 +31,9 @@ def count_unmasked(dialect: Dialect, settings: Settings) -> str:
 def masking_statements(vault: Vault, dialect: Dialect, loader: str | None, pii_reader: str | None) -> Iterator[str]:
     if not loader:
         raise UsageError("Masking needs the loader's role, which must see the values to hash them", "Add --loader.")
-    masked = [column for flow in vault.flows.values() if flow.source.has_pii for column in _personal_columns(flow)]
+    masked = [
+        column for model in vault.source_models.values() if model.source.has_pii for column in _personal_columns(model)
+    ]
     masked.append((probe := probe_table(vault.settings), "probe", TEXT))
     yield create_probe(dialect, vault.settings)
     yield dialect.grant("SELECT", "TABLE", probe, "PUBLIC")
@@ -45,16 +47,16 @@ def masking_statements(vault: Vault, dialect: Dialect, loader: str | None, pii_r
         yield f"ALTER TABLE {dialect.relation(table)} MODIFY COLUMN {dialect.quote(column)} SET MASKING POLICY {policy_name} FORCE"
 
 
-def _personal_columns(flow: Flow) -> Iterator[tuple[Relation, str, ColumnType]]:
-    yield names.landing(flow), "dv_unmapped", TEXT
-    yield names.rejected_rows(flow), "dv_surplus", TEXT
-    for column in (column for column in flow.source.columns if column.pii):
-        yield names.landing(flow), column.name, landed_type(column)
-        yield names.rejected_rows(flow), column.name, TEXT
-        for satellite in (satellite for satellite in flow.satellites if column in satellite.payload):
-            named = flow.settings.named(satellite.table)
+def _personal_columns(model: SourceModel) -> Iterator[tuple[Relation, str, ColumnType]]:
+    yield names.landing(model), "dv_unmapped", TEXT
+    yield names.rejected_rows(model), "dv_surplus", TEXT
+    for column in (column for column in model.source.columns if column.pii):
+        yield names.landing(model), column.name, landed_type(column)
+        yield names.rejected_rows(model), column.name, TEXT
+        for satellite in (satellite for satellite in model.satellites if column in satellite.payload):
+            named = model.settings.named(satellite.table)
             yield (
-                names.stored_table(flow, satellite),
+                names.stored_table(model, satellite),
                 named.stored_name(column.name) if named else column.name,
                 column.type,
             )

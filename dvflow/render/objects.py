@@ -12,7 +12,7 @@ from dvflow.model import names, unicode14
 from dvflow.model.columns import Column
 from dvflow.model.entities import Satellite
 from dvflow.model.relation import Relation, Schema
-from dvflow.model.vault import Flow, Settings
+from dvflow.model.vault import Settings, SourceModel
 from dvflow.plan.derive import consumers, loaders
 from dvflow.render import business, loads, staging, tables
 from dvflow.render.family import family_tables
@@ -75,9 +75,9 @@ def create_lock_tables(dialect: Dialect, settings: Settings, targets: Iterable[R
         yield render("deploy/lock_table", dialect, settings, target=target, lock=names.lock_table(settings, target))
 
 
-def flow_targets(flow: Flow) -> list[Relation]:
+def flow_targets(model: SourceModel) -> list[Relation]:
     """The tables that have a writer lock. That of landing also covers the source's rejects and ledger entries."""
-    return [names.landing(flow)] * (not flow.source.rule) + [unit.relation for unit in consumers(flow)]
+    return [names.landing(model)] * (not model.source.rule) + [unit.relation for unit in consumers(model)]
 
 
 def ledger_statements(
@@ -100,17 +100,17 @@ def add_column(dialect: Dialect, table: Table, column: Column) -> str:
     return f"ALTER TABLE {dialect.relation(table.relation)} {dialect.adding_column} {definition}"
 
 
-def insert_ghosts(dialect: Dialect, flow: Flow) -> Iterator[str]:
+def insert_ghosts(dialect: Dialect, model: SourceModel) -> Iterator[str]:
     """A table with other names has its ghost in its view."""
-    for satellite in (one for one in flow.satellites if not flow.settings.named(one.table)):
-        context = {"table": tables.vault_table(flow, satellite), "values": _ghost(dialect, flow, satellite)}
-        yield render("deploy/ghost", dialect, flow.settings, **context)
+    for satellite in (one for one in model.satellites if not model.settings.named(one.table)):
+        context = {"table": tables.vault_table(model, satellite), "values": _ghost(dialect, model, satellite)}
+        yield render("deploy/ghost", dialect, model.settings, **context)
 
 
-def _ghost(dialect: Dialect, flow: Flow, satellite: Satellite) -> dict[str, str]:
-    table = tables.vault_table(flow, satellite)
+def _ghost(dialect: Dialect, model: SourceModel, satellite: Satellite) -> dict[str, str]:
+    table = tables.vault_table(model, satellite)
     by_type = {
-        "hash": dialect.binary("00" * flow.settings.hash.type.precision),
+        "hash": dialect.binary("00" * model.settings.hash.type.precision),
         "timestamp": dialect.literal(GHOST_TIME),
         "text": "'GHOST'",
         "integer": "0",
@@ -131,59 +131,65 @@ def load_process_view(dialect: Dialect, settings: Settings) -> View:
     return View(settings.schemas.staging.relation("load_process"), render("deploy/load_process", dialect, settings))
 
 
-def layouts(dialect: Dialect, flow: Flow, columns_of: ColumnsOf | None = None) -> dict[str, Layout]:
+def layouts(dialect: Dialect, model: SourceModel, columns_of: ColumnsOf | None = None) -> dict[str, Layout]:
     """Of the flow's tables that have other names. `columns_of` tells what the warehouse has of them."""
     by_table = {}
-    for entity in (unit.entity for unit in loaders(flow) if flow.settings.named(unit.entity.table)):
-        found = columns_of(names.stored_table(flow, entity)) if columns_of else []
-        if layout := Layout.of(dialect, flow, entity, found):
+    for entity in (unit.entity for unit in loaders(model) if model.settings.named(unit.entity.table)):
+        found = columns_of(names.stored_table(model, entity)) if columns_of else []
+        if layout := Layout.of(dialect, model, entity, found):
             by_table[entity.table] = layout
     return by_table
 
 
-def flow_tables(dialect: Dialect, flow: Flow, columns_of: ColumnsOf | None = None) -> list[Table]:
-    own = [] if flow.source.rule else [tables.landing_table(flow), tables.rejects_table(flow)]
-    if flow.source.table:
-        own.append(tables.seen_table(flow))
-    own += family_tables(flow) if flow.source.family else []
-    named, entities = layouts(dialect, flow, columns_of), (unit.entity for unit in loaders(flow))
-    return own + [named[one.table].indexed if one.table in named else tables.vault_table(flow, one) for one in entities]
+def flow_tables(dialect: Dialect, model: SourceModel, columns_of: ColumnsOf | None = None) -> list[Table]:
+    own = [] if model.source.rule else [tables.landing_table(model), tables.rejects_table(model)]
+    if model.source.table:
+        own.append(tables.seen_table(model))
+    own += family_tables(model) if model.source.family else []
+    named, entities = layouts(dialect, model, columns_of), (unit.entity for unit in loaders(model))
+    return own + [
+        named[one.table].indexed if one.table in named else tables.vault_table(model, one) for one in entities
+    ]
 
 
-def flow_views(dialect: Dialect, flow: Flow, mapped: Mapped, columns_of: ColumnsOf | None = None) -> Iterator[View]:
+def flow_views(
+    dialect: Dialect, model: SourceModel, mapped: Mapped, columns_of: ColumnsOf | None = None
+) -> Iterator[View]:
     """Each comes after the views that it reads."""
-    settings = flow.settings
-    if flow.source.rule:
-        yield View(names.rule_view(flow), business.rule_query(dialect, flow))
-        yield View(names.staging(flow), business.rule_staging(dialect, flow, mapped))
-        yield from (view for satellite in flow.satellites for view in _satellite_views(dialect, flow, satellite))
+    settings = model.settings
+    if model.source.rule:
+        yield View(names.rule_view(model), business.rule_query(dialect, model))
+        yield View(names.staging(model), business.rule_staging(dialect, model, mapped))
+        yield from (view for satellite in model.satellites for view in _satellite_views(dialect, model, satellite))
         return
-    for layout in layouts(dialect, flow, columns_of).values():
-        ghost = _ghost(dialect, flow, layout.entity) if isinstance(layout.entity, Satellite) else None
+    for layout in layouts(dialect, model, columns_of).values():
+        ghost = _ghost(dialect, model, layout.entity) if isinstance(layout.entity, Satellite) else None
         yield View(layout.own.relation, render("deploy/named_table", dialect, settings, layout=layout, ghost=ghost))
-    yield View(names.reject_history(flow), render("deploy/reject_history", dialect, settings, flow=flow))
-    yield View(names.open_rejects(flow), render("deploy/open_rejects", dialect, settings, flow=flow))
-    yield View(names.staging(flow), staging.base_staging(dialect, flow, mapped))
-    if flow.source.review:
-        yield View(names.exceptions(flow), render("deploy/exceptions", dialect, settings, flow=flow, code=UNKNOWN_KEY))
-    for feed in (feed for feed in flow.hub_feeds if feed.array):
-        yield View(names.staged(flow, feed), staging.unravelled(dialect, flow, feed))
-    yield View(names.trapped_keys(flow), staging.trapped_keys(dialect, flow))
-    for satellite in flow.satellites:
-        if secondary := names.secondary_staging(flow, satellite):
-            yield View(secondary, staging.secondary_staging(Timeline(dialect, flow, satellite, mapped)))
-        yield from _satellite_views(dialect, flow, satellite)
-    for unit in loaders(flow) if settings.delta_views else ():
-        yield View(names.delta_view(flow, unit.entity), loads.new_rows(dialect, unit, mapped))
+    yield View(names.reject_history(model), render("deploy/reject_history", dialect, settings, flow=model))
+    yield View(names.open_rejects(model), render("deploy/open_rejects", dialect, settings, flow=model))
+    yield View(names.staging(model), staging.base_staging(dialect, model, mapped))
+    if model.source.review:
+        yield View(
+            names.exceptions(model), render("deploy/exceptions", dialect, settings, flow=model, code=UNKNOWN_KEY)
+        )
+    for feed in (feed for feed in model.hub_feeds if feed.array):
+        yield View(names.staged(model, feed), staging.unravelled(dialect, model, feed))
+    yield View(names.trapped_keys(model), staging.trapped_keys(dialect, model))
+    for satellite in model.satellites:
+        if secondary := names.secondary_staging(model, satellite):
+            yield View(secondary, staging.secondary_staging(Timeline(dialect, model, satellite, mapped)))
+        yield from _satellite_views(dialect, model, satellite)
+    for unit in loaders(model) if settings.delta_views else ():
+        yield View(names.delta_view(model, unit.entity), loads.new_rows(dialect, unit, mapped))
 
 
-def _satellite_views(dialect: Dialect, flow: Flow, satellite: Satellite) -> Iterator[View]:
-    table = tables.vault_table(flow, satellite)
+def _satellite_views(dialect: Dialect, model: SourceModel, satellite: Satellite) -> Iterator[View]:
+    table = tables.vault_table(model, satellite)
     state = tables.state_columns(satellite)
     history = render(
         "deploy/history_view",
         dialect,
-        flow.settings,
+        model.settings,
         satellite=satellite,
         table=table,
         leading_columns=[column for column in table.columns if column not in state],
@@ -191,4 +197,4 @@ def _satellite_views(dialect: Dialect, flow: Flow, satellite: Satellite) -> Iter
         end_of_time=END_OF_TIME,
     )
     yield View(names.history_view(table.relation), history)
-    yield View(names.current_view(table.relation), render("deploy/current_view", dialect, flow.settings, table=table))
+    yield View(names.current_view(table.relation), render("deploy/current_view", dialect, model.settings, table=table))

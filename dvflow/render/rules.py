@@ -12,7 +12,7 @@ from dvflow.model.business import REVENUE
 from dvflow.model.columns import Column
 from dvflow.model.entities import HubFeed, LinkFeed, Satellite
 from dvflow.model.source import Check
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render.family import key_text
 from dvflow.render.parsing import json_skeleton, parsed
 from dvflow.render.recipe import Recipe, folds_case
@@ -51,9 +51,9 @@ def null_key_rules(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[
         yield RowRule("E_NULL_KEY", f"The key of {feed.parent.table} ({_listed(columns)}) is empty", all_null)
 
 
-def unhashable_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
-    keys = [(column, "standard") for feed in flow.link_feeds for column in feed.identity]
-    keys += [(column, feed.treatment) for feed in flow.hub_feeds for column in (feed.array or feed).columns]
+def unhashable_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
+    keys = [(column, "standard") for feed in model.link_feeds for column in feed.identity]
+    keys += [(column, feed.treatment) for feed in model.hub_feeds for column in (feed.array or feed).columns]
     for column, treatment in () if recipe.settings.is_peer else dict.fromkeys(keys):
         is_folded = column.type.name in ("text", "json") and folds_case(treatment)
         condition = recipe.dialect.unhashable_key(recipe.dialect.quote(column.name), is_composed=treatment == "nfc")
@@ -62,9 +62,9 @@ def unhashable_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
             yield RowRule("E_UNHASHABLE_KEY", reason, condition)
 
 
-def array_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
+def array_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
     """Engines spell a nested value or a fraction in different ways, so neither can be a key."""
-    for array in dict.fromkeys(feed.array for feed in flow.hub_feeds if feed.array and feed.array.kind == "json"):
+    for array in dict.fromkeys(feed.array for feed in model.hub_feeds if feed.array and feed.array.kind == "json"):
         element = "(-?[0-9]{1,18}|null)"
         is_flat = dialect.matches(
             json_skeleton(dialect, dialect.quote(array.columns[0].name)), f"\\[({element}(,{element})*)?\\]"
@@ -72,24 +72,24 @@ def array_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
         yield RowRule("E_TYPE", f"{array.columns[0].name} is not an array of texts and whole numbers", f"NOT {is_flat}")
 
 
-def check_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
-    for check in flow.source.checks:
-        tests_time = check.kind != "unique" and check.columns == (flow.source.applied_column,)
+def check_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    for check in model.source.checks:
+        tests_time = check.kind != "unique" and check.columns == (model.source.applied_column,)
         yield RowRule(check.code, check.reason, _broken_when(dialect, check), tests_time)
 
 
-def repeat_rules(dialect: Dialect, flow: Flow, accepted: str) -> Iterator[RowRule]:
+def repeat_rules(dialect: Dialect, model: SourceModel, accepted: str) -> Iterator[RowRule]:
     """For resubmitted rows, which must also be unique among the `accepted` rows of their delivery."""
-    for check in (check for check in flow.source.checks if check.kind == "unique"):
+    for check in (check for check in model.source.checks if check.kind == "unique"):
         listed = ", ".join(dialect.quote(column.name) for column in check.columns)
         has_values = " AND ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in check.columns)
         yield RowRule(check.code, check.reason, f"({listed}) IN (SELECT {listed} FROM {accepted} AND {has_values})")
 
 
-def unknown_key_rules(recipe: Recipe, flow: Flow) -> Iterator[RowRule]:
-    review, dialect = flow.source.review, recipe.dialect
-    for feed in (feed for feed in flow.hub_feeds if review and feed.hub.name in review.hubs):
-        known = f"SELECT {dialect.quote(feed.hub.hashkey)} FROM {dialect.relation(names.vault_table(flow, feed.hub))}"
+def unknown_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
+    review, dialect = model.source.review, recipe.dialect
+    for feed in (feed for feed in model.hub_feeds if review and feed.hub.name in review.hubs):
+        known = f"SELECT {dialect.quote(feed.hub.hashkey)} FROM {dialect.relation(names.vault_table(model, feed.hub))}"
         has_key = " OR ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in feed.columns)
         condition = f"({has_key}) AND {recipe.hashkey(feed)} NOT IN ({known})"
         yield RowRule(UNKNOWN_KEY, f"{feed.hub.table} does not know the key ({_listed(feed.columns)})", condition)
@@ -116,17 +116,17 @@ def _broken_when(dialect: Dialect, check: Check) -> str:
     return f"{column} {'<' if check.kind == 'min' else '>'} {values}"
 
 
-def family_key_rules(dialect: Dialect, flow: Flow) -> Iterator[RowRule]:
-    if family := flow.source.family:
+def family_key_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    if family := model.source.family:
         all_null = " AND ".join(f"{dialect.quote(column.name)} IS NULL" for column in family.key)
         yield RowRule("E_NULL_KEY", f"The key of persistent staging ({_listed(family.key)}) is empty", all_null)
 
 
-def family_conflicts(recipe: Recipe, flow: Flow) -> Iterator[Conflict]:
-    if family := flow.source.family:
+def family_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
+    if family := model.source.family:
         key, others = (
             key_text(recipe, family, [family.key]),
-            [one for one in flow.source.columns if one not in family.key],
+            [one for one in model.source.columns if one not in family.key],
         )
         state = recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(others))})")
         reason = (

@@ -5,19 +5,19 @@ from __future__ import annotations
 from dvflow.dialects import Dialect
 from dvflow.model import names
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, Settings
+from dvflow.model.vault import Settings, SourceModel
 from dvflow.plan.units import LoaderUnit
 from dvflow.render.templates import render
 
 
-def create_capture_stream(dialect: Dialect, flow: Flow, *, replace: bool) -> str:
-    context = {"stream": names.capture_stream(flow), "on": flow.source.table, "kind": "TABLE", "replace": replace}
-    return render("deploy/stream", dialect, flow.settings, with_initial_rows=True, **context)
+def create_capture_stream(dialect: Dialect, model: SourceModel, *, replace: bool) -> str:
+    context = {"stream": names.capture_stream(model), "on": model.source.table, "kind": "TABLE", "replace": replace}
+    return render("deploy/stream", dialect, model.settings, with_initial_rows=True, **context)
 
 
 def create_loader_stream(dialect: Dialect, unit: LoaderUnit) -> str:
-    context = {"stream": names.stream(unit.flow, unit.entity), "on": names.staging(unit.flow), "kind": "VIEW"}
-    return render("deploy/stream", dialect, unit.flow.settings, with_initial_rows=False, replace=True, **context)
+    context = {"stream": names.stream(unit.model, unit.entity), "on": names.staging(unit.model), "kind": "VIEW"}
+    return render("deploy/stream", dialect, unit.model.settings, with_initial_rows=False, replace=True, **context)
 
 
 def reset(dialect: Dialect, settings: Settings, stream: Relation, table: Relation) -> str:
@@ -34,4 +34,4 @@ def has_data(dialect: Dialect, stream: Relation) -> str:
 
 
 def consume(dialect: Dialect, unit: LoaderUnit) -> str:
-    return render("load/consume", dialect, unit.flow.settings, unit=unit)
+    return render("load/consume", dialect, unit.model.settings, unit=unit)

@@ -10,7 +10,7 @@ from dvflow.model import names
 from dvflow.model.columns import BOOLEAN, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.entities import Hub, Link, Satellite
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 
 FINGERPRINT = ColumnType("hash", 16)
 
@@ -54,50 +54,50 @@ def landed_type(column: Column) -> ColumnType:
     return TEXT if column.type.name == "json" else column.type
 
 
-def landing_table(flow: Flow) -> Table:
+def landing_table(model: SourceModel) -> Table:
     columns = (
         *required(dv_delivery_id=INTEGER, dv_origin_id=INTEGER, dv_row_number=INTEGER),
         *nullable(dv_applied_timestamp=TIMESTAMP),
         *required(dv_load_timestamp=TIMESTAMP, dv_is_trapped=BOOLEAN),
         *required(dv_recordsource=TEXT, dv_task_id=TEXT, dv_user_id=TEXT),
         *nullable(dv_unmapped=TEXT),
-        *(Column(column.name, landed_type(column), optional=True) for column in flow.source.columns),
+        *(Column(column.name, landed_type(column), optional=True) for column in model.source.columns),
     )
-    return Table(names.landing(flow), columns, (("dv_delivery_id", "dv_is_trapped"),))
+    return Table(names.landing(model), columns, (("dv_delivery_id", "dv_is_trapped"),))
 
 
-def rejects_table(flow: Flow) -> Table:
+def rejects_table(model: SourceModel) -> Table:
     columns = (
         *required(dv_reject_id=TEXT, error_code=TEXT, error_reason=TEXT),
         *nullable(dv_applied_timestamp=TIMESTAMP),
         *required(dv_delivery_id=INTEGER, dv_origin_id=INTEGER, dv_row_number=INTEGER),
         *nullable(dv_surplus=TEXT),
-        *(Column(column.name, TEXT, optional=True) for column in flow.source.columns),
+        *(Column(column.name, TEXT, optional=True) for column in model.source.columns),
     )
-    return Table(names.rejected_rows(flow), columns, (("dv_delivery_id",),))
+    return Table(names.rejected_rows(model), columns, (("dv_delivery_id",),))
 
 
-def seen_table(flow: Flow) -> Table:
-    return Table(names.seen_rows(flow), required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER, dv_arrival_id=INTEGER))
+def seen_table(model: SourceModel) -> Table:
+    return Table(names.seen_rows(model), required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER, dv_arrival_id=INTEGER))
 
 
-def vault_table(flow: Flow, entity: Hub | Link | Satellite) -> Table:
-    digest = flow.settings.hash.type
+def vault_table(model: SourceModel, entity: Hub | Link | Satellite) -> Table:
+    digest = model.settings.hash.type
     hashkey = Column(entity.hashkey, digest)
     indexes: tuple[tuple[str, ...], ...] = ((entity.hashkey,),)
     if isinstance(entity, Hub):
-        columns = (hashkey, *_key_parts(flow, entity.business_key), Column("dv_collisioncode", TEXT), *METADATA)
+        columns = (hashkey, *_key_parts(model, entity.business_key), Column("dv_collisioncode", TEXT), *METADATA)
     elif isinstance(entity, Link):
         participants = (Column(name, digest) for name in entity.participant_columns)
-        columns = (hashkey, *participants, *_key_parts(flow, entity.identity), *METADATA)
-        driven = (s for s in flow.satellites if s.drivers and s.feed.parent == entity)
+        columns = (hashkey, *participants, *_key_parts(model, entity.identity), *METADATA)
+        driven = (s for s in model.satellites if s.drivers and s.feed.parent == entity)
         indexes += tuple(dict.fromkeys(tuple(feed.link_column for feed in s.drivers) for s in driven))
     else:
         key = (Column(name, TEXT if name == "dv_record_target" else digest) for name in entity.key)
         state = required(dv_hashdiff=digest, dv_sid=INTEGER, dv_is_void=BOOLEAN)
         columns = (*key, *state, *METADATA, *state_columns(entity))
         indexes += (("dv_sid",),)
-    return Table(names.vault_table(flow, entity), columns, indexes)
+    return Table(names.vault_table(model, entity), columns, indexes)
 
 
 def state_columns(satellite: Satellite) -> tuple[Column, ...]:
@@ -113,5 +113,5 @@ def state_columns(satellite: Satellite) -> tuple[Column, ...]:
     )
 
 
-def _key_parts(flow: Flow, column_names: Iterable[str]) -> tuple[Column, ...]:
-    return tuple(Column(name, TEXT, optional=flow.settings.hash.is_peer) for name in column_names)
+def _key_parts(model: SourceModel, column_names: Iterable[str]) -> tuple[Column, ...]:
+    return tuple(Column(name, TEXT, optional=model.settings.hash.is_peer) for name in column_names)

@@ -12,7 +12,7 @@ from dvflow.model.columns import Column
 from dvflow.model.entities import LinkFeed, Satellite
 from dvflow.model.relation import Relation
 from dvflow.model.source import Source
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import loader_id
 from dvflow.render.recipe import Operand
 from dvflow.render.tables import state_columns
@@ -47,7 +47,7 @@ def staged_name(what: str, satellite: Satellite) -> str:
 @dataclass(frozen=True)
 class Timeline:
     dialect: Dialect
-    flow: Flow
+    model: SourceModel
     satellite: Satellite
     mapped: Mapped
     is_audit: bool = False
@@ -55,28 +55,33 @@ class Timeline:
     staged_name = staticmethod(staged_name)
 
     @property
+    def flow(self) -> SourceModel:
+        """`model`, under the name that the SQL templates use."""
+        return self.model
+
+    @property
     def source(self) -> Source:
-        return self.flow.source
+        return self.model.source
 
     @property
     def unit_id(self) -> str:
-        return loader_id(self.flow, self.satellite)
+        return loader_id(self.model, self.satellite)
 
     @property
     def target(self) -> Relation:
-        return names.vault_table(self.flow, self.satellite)
+        return names.vault_table(self.model, self.satellite)
 
     @property
     def parent(self) -> Relation:
-        return names.vault_table(self.flow, self.satellite.feed.parent)
+        return names.vault_table(self.model, self.satellite.feed.parent)
 
     @property
     def secondary(self) -> Relation | None:
-        return names.secondary_staging(self.flow, self.satellite)
+        return names.secondary_staging(self.model, self.satellite)
 
     @property
     def recalled_from(self) -> Satellite | None:
-        return self.flow.recalled_from(self.satellite)
+        return self.model.recalled_from(self.satellite)
 
     @property
     def group(self) -> tuple[str, ...]:
@@ -99,11 +104,11 @@ class Timeline:
         needed = [satellite.feed.staged_hashkey, *self.group, *(column.name for column in self.source.order_by)]
         if satellite.drivers and isinstance(satellite.feed, LinkFeed):
             needed += [participant.staged_hashkey for participant in satellite.feed.participants]
-        for observed in self.flow.tracked_by(satellite) if satellite.type == "extended_tracking" else (satellite,):
+        for observed in self.model.tracked_by(satellite) if satellite.type == "extended_tracking" else (satellite,):
             needed += [column.name for column in (*observed.carried, *observed.payload)]
             if observed.type == "multi_active":
                 needed.append(staged_name("member", observed))
-            elif names.secondary_staging(self.flow, observed) is None:
+            elif names.secondary_staging(self.model, observed) is None:
                 needed.append(staged_name("hashdiff", observed))
                 needed += [staged_name("childkey", observed)] if observed.has_child_key else []
         return list(dict.fromkeys(needed))

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from dvflow.engines.base import Row
 from dvflow.model import names
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 from dvflow.runtime import deploy, probes
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.drift import source_drift
@@ -58,15 +58,15 @@ class Facts:
 
 
 def gather(session: Session, vault: Vault) -> Facts:
-    sources = [_source(session, flow) for flow in vault.flows.values()]
+    sources = [_source(session, model) for model in vault.source_models.values()]
     coverage = [str(probes.coverage(session, entry, count=True)) for entry in vault.dedups]
     loads = _last_loads(session) if any(one.status.deliveries for one in sources) else []
     return Facts(datetime.now(UTC).replace(tzinfo=None), sources, loads, coverage)
 
 
-def _source(session: Session, flow: Flow) -> SourceFacts:
-    facts = SourceFacts(source_status(session, flow))
-    if not (session.address.exists and deploy.latest(session, flow)):
+def _source(session: Session, model: SourceModel) -> SourceFacts:
+    facts = SourceFacts(source_status(session, model))
+    if not (session.address.exists and deploy.latest(session, model)):
         return facts
     newest = datetime.min
     for one in facts.status.deliveries:
@@ -75,13 +75,13 @@ def _source(session: Session, flow: Flow) -> SourceFacts:
             facts.marks.append(Mark(one.path or "", one.applied_from, one.rows_read, "late" if is_late else "landed"))
             newest = max(newest, one.applied_to or newest)
     facts.marks += [
-        Mark(one.path, one.applied_timestamp, 0, "held") for one in Arrivals(session, flow.source.name).held
+        Mark(one.path, one.applied_timestamp, 0, "held") for one in Arrivals(session, model.source.name).held
     ]
     facts.rejects = session.engine.rows(
-        f"SELECT dv_path, error_code, COUNT(*) FROM {session.dialect.relation(names.open_rejects(flow))}"
+        f"SELECT dv_path, error_code, COUNT(*) FROM {session.dialect.relation(names.open_rejects(model))}"
         " GROUP BY dv_path, error_code ORDER BY 1, 2"
     )
-    facts.drift = [str(change) for change in source_drift(session, flow).changes]
+    facts.drift = [str(change) for change in source_drift(session, model).changes]
     return facts
 
 

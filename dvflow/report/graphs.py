@@ -32,9 +32,9 @@ class Graph:
 
 def model_graph(vault: Vault) -> Graph:
     nodes = {hub.table: Node(hub.table, "hub") for hub in vault.hubs}
-    for feed in (feed for flow in vault.all_flows for feed in flow.link_feeds):
+    for feed in (feed for model in vault.all_models for feed in model.link_feeds):
         nodes[feed.link.table] = Node(feed.link.table, "link", sorted({one.hub.table for one in feed.participants}))
-    for satellite in (one for flow in vault.all_flows for one in flow.satellites):
+    for satellite in (one for model in vault.all_models for one in model.satellites):
         nodes[satellite.table] = Node(satellite.table, "satellite", [satellite.feed.parent.table])
     return _laid_out(nodes)
 

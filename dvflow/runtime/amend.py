@@ -5,32 +5,32 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dvflow.errors import DvflowError, UsageError, did_you_mean
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.runtime import evidence
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.completions import settle_completions
 from dvflow.runtime.deploy import ensure_deployed
 from dvflow.runtime.land_tables import skip_table_rows
-from dvflow.runtime.ledger import Delivery, standing
+from dvflow.runtime.ledger import Delivery, not_retracted
 from dvflow.runtime.repair import landing_transaction
 from dvflow.runtime.session import Session, new_load_id
 
 
-def retract(session: Session, flow: Flow, delivery: int | str, reason: str) -> Delivery:
+def retract(session: Session, model: SourceModel, delivery: int | str, reason: str) -> Delivery:
     """`delivery` is an id or a path. The loaders then supersede whatever rested on it."""
-    ensure_deployed(session, flow)
-    if flow.source.family:
+    ensure_deployed(session, model)
+    if model.source.family:
         raise UsageError(
-            f"Source '{flow.source.name}' has persistent staging, which keeps all that was delivered",
+            f"Source '{model.source.name}' has persistent staging, which keeps all that was delivered",
             "Deliver a correction for the same applied timestamp instead.",
         )
-    load_id, source = new_load_id(), flow.source.name
+    load_id, source = new_load_id(), model.source.name
 
     def commit() -> Delivery:
-        with landing_transaction(session, flow):
+        with landing_transaction(session, model):
             deliveries = session.ledger.deliveries(source)
             wrong = _named(source, deliveries, str(delivery))
-            if wrong not in standing(deliveries):
+            if wrong not in not_retracted(deliveries):
                 return wrong
             family = [one for one in deliveries if one.origin_id == wrong.delivery_id]
             start = min((one.applied_from for one in family if one.applied_from), default=None)
@@ -38,10 +38,10 @@ def retract(session: Session, flow: Flow, delivery: int | str, reason: str) -> D
             gap = session.ledger.gap(source)
             others = [one for one in deliveries if one not in family]
             missing = evidence.missing_from_landing(
-                session, flow, evidence.needed_from(others, start, gap) if start else []
+                session, model, evidence.needed_from(others, start, gap) if start else []
             )
             is_behind_gap = start and gap and start <= gap.applied_to
-            if flow.satellites and (is_behind_gap or evidence.have_loaded(session, flow, missing)):
+            if model.satellites and (is_behind_gap or evidence.have_loaded(session, model, missing)):
                 raise DvflowError(
                     f"Delivery {wrong.delivery_id} cannot be retracted: landing rows from {start} on are gone,"
                     " so what was true without it is no longer known",
@@ -50,28 +50,28 @@ def retract(session: Session, flow: Flow, delivery: int | str, reason: str) -> D
             session.ledger.add_event(
                 source, "retraction", load_id, origin_id=wrong.delivery_id, span=(start, end), reason=reason
             )
-            settle_completions(session, flow, load_id)
+            settle_completions(session, model, load_id)
             return wrong
 
     return session.retrying(commit)
 
 
-def dismiss_held(session: Session, flow: Flow, path: str, reason: str) -> str:
+def dismiss_held(session: Session, model: SourceModel, path: str, reason: str) -> str:
     """Returns the delivery's whole path. It is looked at again only if its bytes change."""
-    ensure_deployed(session, flow)
-    held = {arrival.path: arrival for arrival in Arrivals(session, flow.source.name).held}
+    ensure_deployed(session, model)
+    held = {arrival.path: arrival for arrival in Arrivals(session, model.source.name).held}
     found = [name for name in held if _ends_with(name, path)]
     if len(found) != 1:
         problem = "fits several held deliveries" if found else "is not a held delivery"
         remedy = did_you_mean(path, found or held) if held else "`dvflow status` lists those that are."
-        raise UsageError(f"'{path}' {problem} of source '{flow.source.name}'", remedy)
-    if flow.source.table:
-        skip_table_rows(session, flow, reason)
+        raise UsageError(f"'{path}' {problem} of source '{model.source.name}'", remedy)
+    if model.source.table:
+        skip_table_rows(session, model, reason)
         return found[0]
 
     def commit() -> None:
-        with landing_transaction(session, flow):
-            arrivals = Arrivals(session, flow.source.name)
+        with landing_transaction(session, model):
+            arrivals = Arrivals(session, model.source.name)
             if (last := arrivals.latest[found[0]]).status == "held":
                 arrivals.record(replace(last, status="dismissed", reason=reason, arrival_id=0))
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.runtime import deploy, marts
 from dvflow.runtime.dedup import refresh
 from dvflow.runtime.session import Session
 
 
-def deploy_what_rule_reads(session: Session, flow: Flow) -> None:
-    rule = flow.source.rule
+def deploy_what_rule_reads(session: Session, model: SourceModel) -> None:
+    rule = model.source.rule
     assert rule is not None
     marts.deploy_inputs(session, rule.inputs)
     for other in (other for other in session.vault.rules if other.source.name in rule.rules):

@@ -9,7 +9,7 @@ from dvflow.engines.base import Catalog
 from dvflow.errors import DvflowError
 from dvflow.model import names
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import loaders
 from dvflow.plan.units import LoaderUnit
 from dvflow.render import ingest, objects
@@ -48,41 +48,41 @@ class Change:
         return [*self.tables, *(statement for _, statement in self.views), *self.streams, *self.ghosts]
 
 
-def ensure_deployed(session: Session, flow: Flow) -> Deployment:
+def ensure_deployed(session: Session, model: SourceModel) -> Deployment:
     """Two small queries for the first source of a session, and none for the others, unless something changed."""
-    name = flow.source.name
+    name = model.source.name
     if name not in session.verified:
-        session.verified[name] = session.retrying(lambda: current(session, flow) or _deploy(session, flow))
+        session.verified[name] = session.retrying(lambda: current(session, model) or _deploy(session, model))
     deployment: Deployment = session.verified[name]
     return deployment
 
 
-def current(session: Session, flow: Flow) -> Deployment | None:
+def current(session: Session, model: SourceModel) -> Deployment | None:
     """The source's deployment, if it matches the manifest and all its objects are there."""
     if "survey" not in session.facts:
         session.facts["survey"] = _survey(session)
     found, deployments = session.facts["survey"]
-    return _matching(session, flow, found, deployments)
+    return _matching(session, model, found, deployments)
 
 
-def latest(session: Session, flow: Flow) -> Deployment | None:
+def latest(session: Session, model: SourceModel) -> Deployment | None:
     """The source's deployment, whichever manifest it was of."""
-    current(session, flow)
-    deployment: Deployment | None = session.facts["survey"][1].get(flow.source.name)
+    current(session, model)
+    deployment: Deployment | None = session.facts["survey"][1].get(model.source.name)
     return deployment
 
 
-def planned_statements(session: Session, flows: list[Flow]) -> list[str]:
+def planned_statements(session: Session, models: list[SourceModel]) -> list[str]:
     """What a deploy would run now."""
     found, deployments = _survey(session)
-    stale = [flow for flow in flows if not _matching(session, flow, found, deployments)]
-    changes = [_plan(session, flow, found, deployments) for flow in stale]
+    stale = [model for model in models if not _matching(session, model, found, deployments)]
+    changes = [_plan(session, model, found, deployments) for model in stale]
     return list(dict.fromkeys(statement for change in changes for statement in change.statements))
 
 
 def stored_columns(session: Session, unit: LoaderUnit) -> list[StoredColumn]:
     """Of a table with other names, whose types may be its own too."""
-    named = unit.flow.settings.named(unit.entity.table)
+    named = unit.model.settings.named(unit.entity.table)
     return session.engine.columns(named.relation) if named else []
 
 
@@ -91,9 +91,9 @@ def is_empty(session: Session, table: Relation, *, has_ghost: bool) -> bool:
     return not session.engine.rows(f"SELECT 1 FROM {session.dialect.relation(table)}{without_ghost} LIMIT 1")
 
 
-def changed_under_us(flow: Flow) -> DvflowError:
+def changed_under_us(model: SourceModel) -> DvflowError:
     return DvflowError(
-        f"Another run deployed a different manifest for source '{flow.source.name}' during this one",
+        f"Another run deployed a different manifest for source '{model.source.name}' during this one",
         "Run again, with the same manifest everywhere.",
     )
 
@@ -110,43 +110,45 @@ def _survey(session: Session) -> tuple[Catalog, dict[str, Deployment]]:
     return found, {source: Deployment(rev, mark, Definition.parse(text)) for source, rev, mark, text in rows}
 
 
-def _matching(session: Session, flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Deployment | None:
-    deployed = deployments.get(flow.source.name)
-    if deployed is None or deployed.fingerprint != fingerprint(flow):
+def _matching(
+    session: Session, model: SourceModel, found: Catalog, deployments: dict[str, Deployment]
+) -> Deployment | None:
+    deployed = deployments.get(model.source.name)
+    if deployed is None or deployed.fingerprint != fingerprint(model):
         return None
     expected = [
-        *(table.relation for table in objects.flow_tables(session.dialect, flow)),
+        *(table.relation for table in objects.flow_tables(session.dialect, model)),
         *deployed.definition.view_relations,
     ]
     return deployed if all(relation in found for relation in expected) else None
 
 
-def _deploy(session: Session, flow: Flow) -> Deployment:
-    foundation.require_ddl(session, f"Source '{flow.source.name}'")
-    if flow.source.rule:
+def _deploy(session: Session, model: SourceModel) -> Deployment:
+    foundation.require_ddl(session, f"Source '{model.source.name}'")
+    if model.source.rule:
         from dvflow.runtime.dependencies import deploy_what_rule_reads
 
-        deploy_what_rule_reads(session, flow)
+        deploy_what_rule_reads(session, model)
     engine = session.engine
     session.facts.pop("survey", None)
-    targets = objects.flow_targets(flow)
+    targets = objects.flow_targets(model)
     with engine.changing_objects(*targets):
         found, deployments = _survey(session)
-        if deployed := _matching(session, flow, found, deployments):
+        if deployed := _matching(session, model, found, deployments):
             return deployed
-        change = _plan(session, flow, found, deployments)
+        change = _plan(session, model, found, deployments)
         for statement in change.tables:
             engine.execute(statement)
         engine.replace_views(change.views)
         for statement in change.streams:
             engine.execute(statement)
         with engine.recording_objects(*targets):
-            return _record(session, flow, change)
+            return _record(session, model, change)
 
 
-def _record(session: Session, flow: Flow, change: Change) -> Deployment:
-    ledger, name = session.ledger, flow.source.name
-    deployment = Deployment(change.revision, fingerprint(flow), change.definition)
+def _record(session: Session, model: SourceModel, change: Change) -> Deployment:
+    ledger, name = session.ledger, model.source.name
+    deployment = Deployment(change.revision, fingerprint(model), change.definition)
     # Where DDL cannot be done under a lock, another deploy may have come first.
     newer = ledger.rows(
         "SELECT fingerprint FROM {deployments} WHERE source = {source} AND revision >= {revision}",
@@ -154,16 +156,16 @@ def _record(session: Session, flow: Flow, change: Change) -> Deployment:
         revision=change.revision,
     )
     if newer and newer != [(deployment.fingerprint,)]:
-        raise changed_under_us(flow)
+        raise changed_under_us(model)
     if not newer:
         for statement in change.ghosts:
             session.engine.execute(statement)
         if change.restarted:
             ledger.execute("DELETE FROM {consumed} WHERE unit_id IN ({units})", units=change.restarted)
         foundation.record_format(session)
-        if change.revision > 1 and flow.source.table:
-            repair(session, flow)
-            settle_completions(session, flow, new_load_id())
+        if change.revision > 1 and model.source.table:
+            repair(session, model)
+            settle_completions(session, model, new_load_id())
         facts = {"source": name, "revision": change.revision, "fingerprint": deployment.fingerprint}
         ledger.insert(
             "deployments", facts | {"definition": change.definition.dump(), "deployed_at": ledger.engine.now()}
@@ -171,48 +173,55 @@ def _record(session: Session, flow: Flow, change: Change) -> Deployment:
     return deployment
 
 
-def _plan(session: Session, flow: Flow, found: Catalog, deployments: dict[str, Deployment]) -> Change:
-    dialect, name = session.dialect, flow.source.name
+def _plan(session: Session, model: SourceModel, found: Catalog, deployments: dict[str, Deployment]) -> Change:
+    dialect, name = session.dialect, model.source.name
     refuse_unsupported(dialect, session.vault)
     previous = deployments.get(name)
-    deployed, wanted = previous.definition if previous else Definition(), Definition.of(flow)
+    deployed, wanted = previous.definition if previous else Definition(), Definition.of(model)
     last_delivery = session.ledger.last_delivery_id(name) if previous else 0
     if deployments:
         foundation.refuse_other_hashing(session)
-    _refuse_foreign_satellites(session, flow, deployments)
-    objections = list(deployed.objections(wanted))
-    if objections and last_delivery:
+    _refuse_foreign_satellites(session, model, deployments)
+    unsafe_edits = list(deployed.unsafe_edits(wanted))
+    if unsafe_edits and last_delivery:
         raise DvflowError(
-            f"The manifest no longer fits what source '{name}' has loaded: {'; '.join(objections)}",
+            f"The manifest no longer fits what source '{name}' has loaded: {'; '.join(unsafe_edits)}",
             "Undo the edit, since stored hashes and rows depend on it. For a new shape, use a new name.",
         )
-    definition = (Definition() if objections else deployed).followed_by(wanted, last_delivery + 1)
+    definition = (Definition() if unsafe_edits else deployed).followed_by(wanted, last_delivery + 1)
     change = Change(
         definition,
         previous.revision + 1 if previous else 1,
-        list(objects.ledger_statements(dialect, flow.settings, found.__contains__)),
+        list(objects.ledger_statements(dialect, model.settings, found.__contains__)),
     )
     change.restarted = deployed.restarted_by(wanted)
     columns_of = cache(session.engine.columns)
-    _refuse_unadopted(session, flow, found, columns_of)
-    views = list(objects.flow_views(dialect, flow, definition.mapped, columns_of))
+    _refuse_unadopted(session, model, found, columns_of)
+    views = list(objects.flow_views(dialect, model, definition.mapped, columns_of))
     # The view of a hub with other names may serve other sources too.
-    shared = [flow.settings.schemas.vault.relation(named.table) for named in flow.settings.named_tables]
-    kept = [] if objections else [*(view.relation for view in views), *shared]
+    shared = [model.settings.schemas.vault.relation(named.table) for named in model.settings.named_tables]
+    kept = [] if unsafe_edits else [*(view.relation for view in views), *shared]
     retired = [view for view in reversed(deployed.view_relations) if view not in kept and view in found]
     change.tables += [f"DROP VIEW IF EXISTS {dialect.relation(view)}" for view in retired]
-    for table in objects.flow_tables(dialect, flow, columns_of):
-        _plan_table(session, flow, table, change, found, may_rebuild=bool(objections), is_ours=previous is not None)
+    for table in objects.flow_tables(dialect, model, columns_of):
+        _plan_table(session, model, table, change, found, may_rebuild=bool(unsafe_edits), is_ours=previous is not None)
     definition.note_views(view.relation for view in views)
     change.views = [(view.relation, view.create(dialect)) for view in views]
-    change.tables += objects.create_lock_tables(dialect, flow.settings, objects.flow_targets(flow))
-    change.streams = list(ingest.creations(dialect, flow)) + streams.creations(session, flow)
-    change.ghosts = list(objects.insert_ghosts(dialect, flow))
+    change.tables += objects.create_lock_tables(dialect, model.settings, objects.flow_targets(model))
+    change.streams = list(ingest.creations(dialect, model)) + streams.creations(session, model)
+    change.ghosts = list(objects.insert_ghosts(dialect, model))
     return change
 
 
 def _plan_table(
-    session: Session, flow: Flow, table: Table, change: Change, found: Catalog, *, may_rebuild: bool, is_ours: bool
+    session: Session,
+    model: SourceModel,
+    table: Table,
+    change: Change,
+    found: Catalog,
+    *,
+    may_rebuild: bool,
+    is_ours: bool,
 ) -> None:
     dialect, relation = session.dialect, table.relation
     exists = relation in found
@@ -221,10 +230,10 @@ def _plan_table(
         change.tables.append(f"DROP TABLE {dialect.relation(relation)}")
         exists = False
     if not exists:
-        if relation == names.seen_rows(flow) and is_ours:
-            _refuse_lost_fingerprints(session, flow)
-        change.tables.append(objects.create_table(dialect, flow.settings, table))
-        change.restarted += _loaders_into(session, flow, relation) if is_ours else []
+        if relation == names.seen_rows(model) and is_ours:
+            _refuse_lost_fingerprints(session, model)
+        change.tables.append(objects.create_table(dialect, model.settings, table))
+        change.restarted += _loaders_into(session, model, relation) if is_ours else []
     for column in table.columns if exists else ():
         if dialect.fold(column.name).casefold() in stored:
             continue
@@ -237,32 +246,32 @@ def _plan_table(
     change.tables += objects.create_indexes(dialect, table)
 
 
-def _loaders_into(session: Session, flow: Flow, relation: Relation) -> list[str]:
+def _loaders_into(session: Session, model: SourceModel, relation: Relation) -> list[str]:
     """A table that someone dropped is filled again, from every source."""
-    units = (unit for other in session.vault.all_flows for unit in loaders(other))
-    return [unit.id for unit in units if names.stored_table(flow, unit.entity) == relation]
+    units = (unit for other in session.vault.all_models for unit in loaders(other))
+    return [unit.id for unit in units if names.stored_table(model, unit.entity) == relation]
 
 
-def _refuse_unadopted(session: Session, flow: Flow, found: Catalog, columns_of: objects.ColumnsOf) -> None:
-    for layout in objects.layouts(session.dialect, flow).values():
+def _refuse_unadopted(session: Session, model: SourceModel, found: Catalog, columns_of: objects.ColumnsOf) -> None:
+    for layout in objects.layouts(session.dialect, model).values():
         table = layout.named.relation
         if table in found and not replace(layout, found=columns_of(table)).column(MARKER):
             raise DvflowError(f"{table} exists, and dvflow did not make it", "Run `dvflow adopt` first.")
 
 
-def _refuse_lost_fingerprints(session: Session, flow: Flow) -> None:
-    if any(delivery.kind == "table" for delivery in session.ledger.deliveries(flow.source.name)):
+def _refuse_lost_fingerprints(session: Session, model: SourceModel) -> None:
+    if any(delivery.kind == "table" for delivery in session.ledger.deliveries(model.source.name)):
         raise DvflowError(
-            f"The ledger has lost {names.seen_rows(flow)}, so new rows cannot be told from old ones",
+            f"The ledger has lost {names.seen_rows(model)}, so new rows cannot be told from old ones",
             "Restore it from a backup.",
         )
 
 
-def _refuse_foreign_satellites(session: Session, flow: Flow, deployments: dict[str, Deployment]) -> None:
+def _refuse_foreign_satellites(session: Session, model: SourceModel, deployments: dict[str, Deployment]) -> None:
     for source, other in deployments.items():
-        taken = [satellite.table for satellite in flow.satellites if satellite.table in other.definition.payloads]
-        if taken and source != flow.source.name and session.ledger.last_delivery_id(source):
+        taken = [satellite.table for satellite in model.satellites if satellite.table in other.definition.payloads]
+        if taken and source != model.source.name and session.ledger.last_delivery_id(source):
             raise DvflowError(
-                f"{taken[0]} was loaded from source '{source}', and the manifest now gives it to '{flow.source.name}'",
+                f"{taken[0]} was loaded from source '{source}', and the manifest now gives it to '{model.source.name}'",
                 "A satellite keeps its source. Restore the source's name, or give the satellite a new one.",
             )

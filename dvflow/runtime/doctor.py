@@ -118,17 +118,17 @@ def _check_hashes(session: Session) -> None:
 
 
 def _check_streams(session: Session) -> None:
-    engine, flow = session.engine, session.vault.flows["probe_stream"]
-    assert flow.source.table is not None
-    table = session.dialect.relation(flow.source.table)
+    engine, model = session.engine, session.vault.source_models["probe_stream"]
+    assert model.source.table is not None
+    table = session.dialect.relation(model.source.table)
     engine.execute(f"CREATE TABLE {table} (id VARCHAR, moment TIMESTAMP)")
     for key in ("there before the stream", "added later"):
         with engine.transaction():
             engine.execute(f"INSERT INTO {table} VALUES ('{key}', '2024-03-01')")
         if (counts := _load(session, "probe_stream")) != [1, 0, 1]:
             raise DvflowError(f"A row {key} was landed {counts[0]} times, and loaded {counts[2]}", "Report this.")
-    if streams.is_streamed(session, flow):
-        stream = session.dialect.relation(names.stream(flow, loaders(flow)[0].entity))
+    if streams.is_streamed(session, model):
+        stream = session.dialect.relation(names.stream(model, loaders(model)[0].entity))
         if engine.value(f"SELECT COUNT(*) FROM {stream}"):
             raise DvflowError("A loader's stream did not move with its commit", "Report this.")
     if any(_load(session, "probe_stream")):

@@ -10,7 +10,7 @@ from typing import Literal
 from dvflow.intake.header import columns_by_key
 from dvflow.model import names
 from dvflow.model.columns import header_key
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render.definition import Definition
 from dvflow.runtime.land_tables import technical_columns
 from dvflow.runtime.session import Session
@@ -38,12 +38,12 @@ class Drift:
     column_counts: dict[str, list[tuple[datetime, int]]] = field(default_factory=dict)
 
 
-def source_drift(session: Session, flow: Flow) -> Drift:
-    source, ledger = flow.source, session.ledger
+def source_drift(session: Session, model: SourceModel) -> Drift:
+    source, ledger = model.source, session.ledger
     drift, declared = Drift(source.name), columns_by_key(source)
-    own = {header_key(name) for name in technical_columns(flow)}
+    own = {header_key(name) for name in technical_columns(model)}
     before: dict[str, tuple[str, str]] | None = None
-    misfits, were_misfits = _retyped_text(session, flow), set[str]()
+    misfits, were_misfits = _retyped_text(session, model), set[str]()
     for delivery_id, path, landed_at, stored in ledger.rows(
         "SELECT delivery_id, path, landed_at, header FROM {deliveries}"
         " WHERE source = {source} AND kind IN ('file', 'table') ORDER BY delivery_id",
@@ -51,7 +51,7 @@ def source_drift(session: Session, flow: Flow) -> Drift:
     ):
         header = {name: type for name, type in json.loads(stored).items() if header_key(name) not in own}
         # A declared column is the same one under any of its aliases.
-        now = {_identity(flow, name): (name, type) for name, type in header.items()}
+        now = {_identity(model, name): (name, type) for name, type in header.items()}
         for name in (name for name in header if header_key(name) not in declared):
             drift.unmapped.setdefault(name.strip(), []).append(delivery_id)
         if before is None:
@@ -75,19 +75,19 @@ def source_drift(session: Session, flow: Flow) -> Drift:
     return drift
 
 
-def _identity(flow: Flow, header: str) -> str:
-    column = columns_by_key(flow.source).get(header_key(header))
+def _identity(model: SourceModel, header: str) -> str:
+    column = columns_by_key(model.source).get(header_key(header))
     return header_key(column.name if column else header)
 
 
-def _retyped_text(session: Session, flow: Flow) -> dict[int, list[ColumnChange]]:
+def _retyped_text(session: Session, model: SourceModel) -> dict[int, list[ColumnChange]]:
     """Text has no types, so a column counts as retyped when most of a delivery fails its declared one."""
     found = session.ledger.rows(
         "SELECT d.delivery_id, d.path, r.error_reason FROM {deliveries} d"
-        f" JOIN {_braced(session.dialect.relation(names.rejected_rows(flow)))} r ON r.dv_delivery_id = d.delivery_id"
+        f" JOIN {_braced(session.dialect.relation(names.rejected_rows(model)))} r ON r.dv_delivery_id = d.delivery_id"
         " WHERE d.source = {source} AND d.kind IN ('file', 'table') AND r.error_code = 'E_TYPE'"
         " GROUP BY d.delivery_id, d.path, r.error_reason, d.rows_read HAVING COUNT(*) > 1 AND COUNT(*) * 2 > d.rows_read",
-        source=flow.source.name,
+        source=model.source.name,
     )
     changes: dict[int, list[ColumnChange]] = {}
     for id, path, reason in sorted(found):

@@ -5,22 +5,22 @@ from __future__ import annotations
 import re
 
 from dvflow.errors import UsageError
-from dvflow.plan.units import FamilyUnit
+from dvflow.plan.units import PersistentStagingUnit
 from dvflow.render.family import WORK_TABLES, Projection, work_columns
 from dvflow.render.loads import Stamp
 from dvflow.runtime.session import Session
 
 
-def prepare(session: Session, unit: FamilyUnit) -> None:
+def prepare(session: Session, unit: PersistentStagingUnit) -> None:
     """Before the transaction, since it is DDL."""
     for name in WORK_TABLES:
-        session.engine.create_temporary(name, work_columns(unit.flow))
+        session.engine.create_temporary(name, work_columns(unit.model))
 
 
-def statements(session: Session, unit: FamilyUnit, stamp: Stamp, *, is_late: bool) -> list[str]:
+def statements(session: Session, unit: PersistentStagingUnit, stamp: Stamp, *, is_late: bool) -> list[str]:
     """The last one writes to persistent staging."""
     projection = Projection(
-        session.dialect, unit.flow, session.vault.name, stamp.load_timestamp, stamp.run_id, unit.id, is_late
+        session.dialect, unit.model, session.vault.name, stamp.load_timestamp, stamp.run_id, unit.id, is_late
     )
     parts = [part.strip() for part in re.split(r"(?m)^;$", projection.render("family/load.sql")) if part.strip()]
     if not parts:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from dvflow.model import names
 from dvflow.model.alerting import AlertKind
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.runtime import review
 from dvflow.runtime.arrivals import Arrivals
 from dvflow.runtime.drift import source_drift
@@ -28,16 +28,16 @@ class Notice:
     record_ids: tuple[str, ...] = ()
 
 
-def notices(session: Session, flow: Flow, kind: AlertKind) -> list[Notice]:
-    return list(_FINDERS[kind](session, flow))
+def notices(session: Session, model: SourceModel, kind: AlertKind) -> list[Notice]:
+    return list(_FINDERS[kind](session, model))
 
 
-def _rejects(session: Session, flow: Flow) -> Iterator[Notice]:
+def _rejects(session: Session, model: SourceModel) -> Iterator[Notice]:
     found = session.engine.rows(
         "SELECT * FROM (SELECT dv_delivery_id, dv_path, dv_reject_id, dv_row_number, error_code,"
         " COUNT(*) OVER (PARTITION BY dv_delivery_id) AS dv_count,"
         " ROW_NUMBER() OVER (PARTITION BY dv_delivery_id ORDER BY dv_row_number) AS dv_rank"
-        f" FROM {session.dialect.relation(names.open_rejects(flow))}) ranked"
+        f" FROM {session.dialect.relation(names.open_rejects(model))}) ranked"
         f" WHERE dv_rank <= {IDS_SHOWN} ORDER BY dv_delivery_id, dv_rank"
     )
     for delivery_id in dict.fromkeys(row[0] for row in found):
@@ -47,8 +47,8 @@ def _rejects(session: Session, flow: Flow) -> Iterator[Notice]:
         yield Notice(str(delivery_id), text, record_ids=tuple(row[2] for row in rows))
 
 
-def _held(session: Session, flow: Flow) -> Iterator[Notice]:
-    arrivals = Arrivals(session, flow.source.name)
+def _held(session: Session, model: SourceModel) -> Iterator[Notice]:
+    arrivals = Arrivals(session, model.source.name)
     for held in arrivals.held:
         # A path that has loaded since it was last held is held anew.
         since = settled.arrival_id if (settled := arrivals.settled.get(held.path)) else 0
@@ -57,19 +57,19 @@ def _held(session: Session, flow: Flow) -> Iterator[Notice]:
         yield Notice(key, f"{held.path} is held. `dvflow status` gives the cause and the remedy.")
 
 
-def _drift(session: Session, flow: Flow) -> Iterator[Notice]:
-    for change in source_drift(session, flow).changes:
+def _drift(session: Session, model: SourceModel) -> Iterator[Notice]:
+    for change in source_drift(session, model).changes:
         key = f"{change.delivery_id} {change.change} {change.column} {change.detail}"
         yield Notice(key, f"The column {change}", stays=False)
 
 
-def _overdue(session: Session, flow: Flow) -> Iterator[Notice]:
-    if (patience := flow.source.expect_every) is None:
+def _overdue(session: Session, model: SourceModel) -> Iterator[Notice]:
+    if (patience := model.source.expect_every) is None:
         return
     last = session.ledger.value(
         "SELECT COALESCE(MAX(landed_at), (SELECT MIN(deployed_at) FROM {deployments} WHERE source = {source}))"
         " FROM {deliveries} WHERE source = {source} AND kind IN ('file', 'table')",
-        source=flow.source.name,
+        source=model.source.name,
     )
     if last and session.engine.now() - last > patience:
         yield Notice(
@@ -77,20 +77,20 @@ def _overdue(session: Session, flow: Flow) -> Iterator[Notice]:
         )
 
 
-def _stale(session: Session, flow: Flow) -> Iterator[Notice]:
-    return (Notice(text, text) for text in stale_streams(session, flow).values())
+def _stale(session: Session, model: SourceModel) -> Iterator[Notice]:
+    return (Notice(text, text) for text in stale_streams(session, model).values())
 
 
-def _false_positives(session: Session, flow: Flow) -> Iterator[Notice]:
-    limit = flow.source.review.alert_above if flow.source.review else None
-    counts = review.verdict_counts(session, flow) if limit is not None else {}
+def _false_positives(session: Session, model: SourceModel) -> Iterator[Notice]:
+    limit = model.source.review.alert_above if model.source.review else None
+    counts = review.verdict_counts(session, model) if limit is not None else {}
     rate = review.false_positive_rate(counts)
     if limit is not None and rate is not None and rate > limit:
         text = f"{rate:.0%} of the reviewed keys were wrong, above the limit of {limit:.0%}. Consider retraining."
         yield Notice(f"above {limit}", text)
 
 
-_FINDERS: dict[AlertKind, Callable[[Session, Flow], Iterator[Notice]]] = {
+_FINDERS: dict[AlertKind, Callable[[Session, SourceModel], Iterator[Notice]]] = {
     "rejects": _rejects,
     "held": _held,
     "drift": _drift,

@@ -12,7 +12,7 @@ from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.model import names, unicode14
 from dvflow.model.entities import Hub, HubFeed, Satellite
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 from dvflow.render.grants import personal_tables
 from dvflow.runtime import deploy
 from dvflow.runtime.session import Session
@@ -48,17 +48,17 @@ def history(session: Session, vault: Vault, hub_name: str, key: Sequence[str], *
     hub = hubs[hub_name]
     if len(key) != len(hub.business_key):
         raise UsageError(f"The key of {hub.table} is ({', '.join(hub.business_key)})", "Give one value for each part.")
-    flows = [flow for flow in vault.all_flows if session.address.exists and deploy.current(session, flow)]
-    if not any(feed.hub == hub for flow in flows for feed in flow.hub_feeds):
+    models = [model for model in vault.all_models if session.address.exists and deploy.current(session, model)]
+    if not any(feed.hub == hub for model in models for feed in model.hub_feeds):
         raise DvflowError(f"{hub.table} is not deployed as the manifest describes it", "Run `dvflow run` first.")
     if not session.engine.value(f"SELECT COUNT(*) FROM {_table(session, hub.table)} h WHERE {_is(session, hub, key)}"):
         raise DvflowError(f"{hub.table} has no key {', '.join(key)}", "Check its spelling, and that it has loaded.")
     personal = set() if with_pii else personal_tables(vault)
     versions = [
         version
-        for flow in flows
-        for satellite in flow.satellites
-        for version in _versions(session, flow, satellite, hub, key, personal)
+        for model in models
+        for satellite in model.satellites
+        for version in _versions(session, model, satellite, hub, key, personal)
     ]
     return sorted(versions, key=lambda one: (one.applied, one.satellite, one.of))
 
@@ -77,7 +77,7 @@ def _is(session: Session, hub: Hub, key: Sequence[str], alias: str = "h") -> str
 
 
 def _versions(
-    session: Session, flow: Flow, satellite: Satellite, hub: Hub, key: Sequence[str], personal: set[Relation]
+    session: Session, model: SourceModel, satellite: Satellite, hub: Hub, key: Sequence[str], personal: set[Relation]
 ) -> Iterator[Version]:
     feed, quote = satellite.feed, session.dialect.quote
     participants = (feed,) if isinstance(feed, HubFeed) else feed.participants
@@ -97,13 +97,13 @@ def _versions(
     listed = ["s.dv_applied_timestamp", "s.dv_applied_timestamp_end", "s.dv_currentflag", "s.dv_delivery_id"]
     listed += [*keys, *codes, *(f"s.{quote(column)}" for column in columns), *timeline]
     order = [*timeline, listed[0], *(f"s.{quote(column.name)}" for column in satellite.sequence)]
-    view = session.dialect.relation(names.history_view(names.vault_table(flow, satellite)))
+    view = session.dialect.relation(names.history_view(names.vault_table(model, satellite)))
     rows = session.engine.rows(
         f"SELECT {', '.join(listed)} FROM {view} s {' '.join(joins)} WHERE {' OR '.join(wanted)} ORDER BY {', '.join(order)}"
     )
-    paths = {one.delivery_id: one.path or one.kind for one in session.ledger.deliveries(flow.source.name)}
-    is_personal = names.vault_table(flow, satellite) in personal
-    hidden = {column.name for column in satellite.payload if is_personal and (column.pii or flow.source.rule)}
+    paths = {one.delivery_id: one.path or one.kind for one in session.ledger.deliveries(model.source.name)}
+    is_personal = names.vault_table(model, satellite) in personal
+    hidden = {column.name for column in satellite.payload if is_personal and (column.pii or model.source.rule)}
     for _, own in groupby(rows, lambda row: row[-len(timeline) :]):
         before: dict[str, Any] = {}
         for applied, until, is_current, delivery_id, *rest in own:

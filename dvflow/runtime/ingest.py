@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render import ingest
 from dvflow.runtime.results import Held, UnitResult
 from dvflow.runtime.session import Session
@@ -14,17 +14,17 @@ _PIPE_PATIENCE = timedelta(minutes=30)
 _CLOCK_SLACK = timedelta(seconds=1)  # LIST gives whole seconds
 
 
-def fetch_files(session: Session, flow: Flow, result: UnitResult) -> None:
-    source, dialect, engine = flow.source, session.dialect, session.engine
+def fetch_files(session: Session, model: SourceModel, result: UnitResult) -> None:
+    source, dialect, engine = model.source, session.dialect, session.engine
     assert source.ingest is not None
     assert source.table is not None
     if source.ingest.method == "external_table":
-        engine.run(ingest.fetch(dialect, flow) or "")
+        engine.run(ingest.fetch(dialect, model) or "")
         return
     # Listed first, so that a file which arrives meanwhile is not taken for a skipped one.
-    listed = engine.rows(ingest.listing(dialect, flow))
+    listed = engine.rows(ingest.listing(dialect, model))
     due = engine.now()
-    if statement := ingest.fetch(dialect, flow):
+    if statement := ingest.fetch(dialect, model):
         with engine.transaction():
             engine.run(statement)
     else:

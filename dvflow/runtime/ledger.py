@@ -179,7 +179,7 @@ class Ledger:
         return pending
 
 
-def standing(deliveries: list[Delivery]) -> list[Delivery]:
+def not_retracted(deliveries: list[Delivery]) -> list[Delivery]:
     """Without the retracted ones and their amendments."""
     retracted = {delivery.origin_id for delivery in deliveries if delivery.kind == "retraction"}
     return [delivery for delivery in deliveries if delivery.origin_id not in retracted]

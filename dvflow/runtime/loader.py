@@ -9,13 +9,13 @@ from datetime import datetime, timedelta
 from dvflow.errors import BadValueError, DvflowError, TransientError
 from dvflow.model import names
 from dvflow.model.relation import Relation
-from dvflow.plan.units import FamilyUnit, LoaderUnit, SatelliteUnit
+from dvflow.plan.units import LoaderUnit, PersistentStagingUnit, SatelliteUnit
 from dvflow.render import loads
 from dvflow.render.loads import InOrder, Stamp
 from dvflow.runtime import evidence, family, streams
 from dvflow.runtime.deploy import Deployment, changed_under_us, ensure_deployed, is_empty, stored_columns
 from dvflow.runtime.in_order import in_order
-from dvflow.runtime.ledger import Delivery, Gap, standing
+from dvflow.runtime.ledger import Delivery, Gap, not_retracted
 from dvflow.runtime.repair import repair
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session, new_load_id
@@ -23,12 +23,14 @@ from dvflow.runtime.session import Session, new_load_id
 _LONGEST_CLOCK_WAIT = timedelta(seconds=30)
 
 
-def load(session: Session, unit: LoaderUnit | FamilyUnit, result: UnitResult) -> None:
-    deployment = ensure_deployed(session, unit.flow)
+def load(session: Session, unit: LoaderUnit | PersistentStagingUnit, result: UnitResult) -> None:
+    deployment = ensure_deployed(session, unit.model)
     try:
         session.retrying(_Load(session, unit, deployment, result, new_load_id()).run)
     except BadValueError:
-        if not (isinstance(unit, FamilyUnit) and unit.flow.source.family and unit.flow.source.family.filter):
+        if not (
+            isinstance(unit, PersistentStagingUnit) and unit.model.source.family and unit.model.source.family.filter
+        ):
             raise
         # The engine's own message quotes the value, which may be personal.
         raise DvflowError(
@@ -52,7 +54,7 @@ def later_than(session: Session, target: Relation, previous: datetime | None, mo
 @dataclass
 class _Load:
     session: Session
-    unit: LoaderUnit | FamilyUnit
+    unit: LoaderUnit | PersistentStagingUnit
     deployment: Deployment
     result: UnitResult
     load_id: str
@@ -63,21 +65,21 @@ class _Load:
         pending = session.ledger.unconsumed(unit.source, [unit.id]).get(unit.id, set())
         counts = None
         if pending or self._stream_has_data() or self._rule_is_outdated():
-            consume = None if isinstance(unit, FamilyUnit) else streams.consumption(session, unit)
-            if isinstance(unit, FamilyUnit):
+            consume = None if isinstance(unit, PersistentStagingUnit) else streams.consumption(session, unit)
+            if isinstance(unit, PersistentStagingUnit):
                 family.prepare(session, unit)
             earlier, self.was_tried = self.was_tried, True
             with session.engine.transaction(unit.relation):
-                repair(session, unit.flow)
+                repair(session, unit.model)
                 # Under the lock, an earlier try has either committed or is gone for good.
                 counts = self._committed() if earlier else None
                 if counts is None:
                     if consume:
                         session.engine.execute(consume)
-                    if unit.flow.source.rule:
+                    if unit.model.source.rule:
                         from dvflow.runtime import rules
 
-                        rules.evaluate(session, unit.flow, self.load_id)
+                        rules.evaluate(session, unit.model, self.load_id)
                     counts = self._write()
         elif self.was_tried:
             counts = self._committed()
@@ -87,19 +89,23 @@ class _Load:
             self._warn_if_waiting(first)
 
     def _rule_is_outdated(self) -> bool:
-        session, flow = self.session, self.unit.flow
-        if not flow.source.rule:
+        session, model = self.session, self.unit.model
+        if not model.source.rule:
             return False
         from dvflow.runtime import rules
 
-        return rules.is_outdated(session, flow, rules.input_signature(session, flow))
+        return rules.is_outdated(session, model, rules.input_signature(session, model))
 
     def _stream_has_data(self) -> bool:
         """Asking also keeps an empty stream from going stale."""
         session, unit = self.session, self.unit
-        if isinstance(unit, FamilyUnit) or not streams.is_streamed(session, unit.flow) or session.options.window:
+        if (
+            isinstance(unit, PersistentStagingUnit)
+            or not streams.is_streamed(session, unit.model)
+            or session.options.window
+        ):
             return False
-        stream = names.stream(unit.flow, unit.entity)
+        stream = names.stream(unit.model, unit.entity)
         found = streams.state(session, stream)
         return found is None or found.is_stale or streams.has_data(session, stream)
 
@@ -125,8 +131,8 @@ class _Load:
             source=unit.source,
         )
         if revision != self.deployment.revision:
-            raise changed_under_us(unit.flow)
-        window = None if unit.flow.source.rule else session.options.window
+            raise changed_under_us(unit.model)
+        window = None if unit.model.source.rule else session.options.window
         taken = engine.execute(loads.claim(dialect, unit, str(number), window))
         if not taken and dialect.capabilities.transactions:
             return None
@@ -138,9 +144,9 @@ class _Load:
         stamp = session.stamp(self.load_id, later_than(session, unit.relation, previous, moment))
         gap, deliveries = ledger.gap(unit.source) if gaps else None, [delivery for delivery, _ in known]
         self._refuse_missing_rows(deliveries, claimed, gap)
-        looks_back = dialect.capabilities.late_projection and unit.flow.source.is_full
+        looks_back = dialect.capabilities.late_projection and unit.model.source.is_full
         batch = in_order(deliveries, claimed, gap, looks_back=looks_back) if taken == len(claimed) else None
-        if isinstance(unit, FamilyUnit) and previous and len(claimed) == len(deliveries):
+        if isinstance(unit, PersistentStagingUnit) and previous and len(claimed) == len(deliveries):
             batch = None  # it starts again after an edit, over what it has stored
         if batch and batch.applied and (previous is None or batch.previous) and self._is_empty():
             batch = replace(batch, is_first=True, previous=None)
@@ -155,18 +161,20 @@ class _Load:
         """If so, the load leaves out its comparison, for which an engine would compute each hash a second time."""
         unit = self.unit
         has_ghost = isinstance(unit, SatelliteUnit)
-        return not isinstance(unit, FamilyUnit) and is_empty(self.session, unit.relation, has_ghost=has_ghost)
+        return not isinstance(unit, PersistentStagingUnit) and is_empty(
+            self.session, unit.relation, has_ghost=has_ghost
+        )
 
     def _statements(self, stamp: Stamp, claimed: list[Delivery], batch: InOrder | None) -> list[str]:
         session, unit, mapped = self.session, self.unit, self.deployment.definition.mapped
         rows = (
             None
-            if isinstance(unit, FamilyUnit)
+            if isinstance(unit, PersistentStagingUnit)
             else batch and loads.new_rows_in_order(session.dialect, unit, mapped, batch)
         )
         if not (rows and batch and batch.is_small):
             session.engine.expect_bulk()
-        if isinstance(unit, FamilyUnit):
+        if isinstance(unit, PersistentStagingUnit):
             return family.statements(session, unit, stamp, is_late=batch is None)
         self._refuse_unscreened(claimed)
         numbered = batch.ids if rows and batch else ()
@@ -175,23 +183,23 @@ class _Load:
         return [loads.insert(session.dialect, unit, rows, stamp, numbered=numbered, found=found)]
 
     def _refuse_missing_rows(self, known: list[Delivery], claimed: list[Delivery], gap: Gap | None) -> None:
-        flow = self.unit.flow
+        model = self.unit.model
         times = [delivery.applied_from for delivery in claimed if delivery.applied_from]
         if not times:
             return
         needed = evidence.needed_from(known, min(times), gap)
         if gap and any(gap.covers(delivery) for delivery in claimed):
             self.result.warnings.append(f"Landing rows up to {gap.applied_to} are gone, so its history starts after")
-        if not isinstance(self.unit, SatelliteUnit | FamilyUnit):
+        if not isinstance(self.unit, SatelliteUnit | PersistentStagingUnit):
             needed = [delivery for delivery in needed if delivery in claimed]
         # A retraction that is landed, but not yet claimed, is how a user lets go of a delivery.
-        if missing := evidence.missing_from_landing(self.session, flow, needed):
-            still = standing(self.session.ledger.deliveries(flow.source.name))
+        if missing := evidence.missing_from_landing(self.session, model, needed):
+            still = not_retracted(self.session.ledger.deliveries(model.source.name))
             if lost := [delivery for delivery in missing if delivery in still]:
                 raise DvflowError(
-                    f"{names.landing(flow)} no longer has the {lost[0].rows_read} rows of delivery"
+                    f"{names.landing(model)} no longer has the {lost[0].rows_read} rows of delivery"
                     f" {lost[0].delivery_id} ({lost[0].path}), which this load needs",
-                    f"Restore them, or run `dvflow retract --source {flow.source.name} --delivery"
+                    f"Restore them, or run `dvflow retract --source {model.source.name} --delivery"
                     f" {lost[0].delivery_id}` and have them delivered again.",
                 )
 
@@ -199,7 +207,7 @@ class _Load:
         """A satellite that was added later meets deliveries that were never checked on its behalf."""
         unit = self.unit
         first = self.deployment.definition.satellites_from.get(unit.relation.name, 0)
-        if not isinstance(unit, SatelliteUnit) or claimed[0].delivery_id >= first or unit.flow.source.rule:
+        if not isinstance(unit, SatelliteUnit) or claimed[0].delivery_id >= first or unit.model.source.rule:
             return
         for reason, query in loads.unscreened(self.session.dialect, unit, first):
             for delivery_id, row_number in self.session.engine.rows(query):

@@ -16,7 +16,7 @@ from dvflow.plan.derive import loaders
 from dvflow.render import objects
 from dvflow.render.marts import SNAPSHOT, SNAPSHOTS, TOUCHED, MartSql
 from dvflow.runtime import deploy, dynamic_tables, foundation
-from dvflow.runtime.ledger import Delivery, standing
+from dvflow.runtime.ledger import Delivery, not_retracted
 from dvflow.runtime.loader import later_than
 from dvflow.runtime.results import UnitResult
 from dvflow.runtime.rules import last_changes
@@ -84,9 +84,9 @@ def deployed(session: Session, mart: Mart) -> MartSql:
 def deploy_inputs(session: Session, tables: tuple[Relation, ...]) -> None:
     for mart in (mart for mart in session.vault.marts if mart.relation in tables):
         deployed(session, mart)
-    for flow in session.vault.all_flows:
-        if any(target in tables for target in objects.flow_targets(flow)):
-            deploy.ensure_deployed(session, flow)
+    for model in session.vault.all_models:
+        if any(target in tables for target in objects.flow_targets(model)):
+            deploy.ensure_deployed(session, model)
 
 
 def _refresh(session: Session, sql: MartSql, result: UnitResult) -> None:
@@ -126,12 +126,12 @@ def _marks(session: Session, mart: Mart) -> dict[str, datetime]:
 
 def _newest_delivery(session: Session, mart: Mart) -> datetime | None:
     """Of those that its links and satellites have loaded, changed or not. A trapped row's time counts for nothing."""
-    units = (unit for flow in session.vault.flows.values() for unit in loaders(flow))
+    units = (unit for model in session.vault.source_models.values() for unit in loaders(model))
     loaded = {
         (delivery.applied_to, unit.source, delivery.delivery_id): delivery
         for unit in units
         if unit.kind != "hub" and unit.relation in mart.inputs
-        for delivery in standing([one for one, _ in session.ledger.consumed(unit.source, unit.id)])
+        for delivery in not_retracted([one for one, _ in session.ledger.consumed(unit.source, unit.id)])
         if delivery.rows_accepted and delivery.applied_to
     }
     newest = None
@@ -146,7 +146,7 @@ def _newest_accepted(session: Session, source: str, delivery: Delivery) -> datet
     is_whole = delivery.origin_id == delivery.delivery_id and not delivery.rows_trapped
     if is_whole or delivery.applied_from == delivery.applied_to:
         return delivery.applied_to
-    landing = session.dialect.relation(names.landing(session.vault.flows[source]))
+    landing = session.dialect.relation(names.landing(session.vault.source_models[source]))
     newest: datetime | None = session.engine.value(
         f"SELECT MAX(dv_applied_timestamp) FROM {landing} WHERE dv_delivery_id = {delivery.delivery_id} AND NOT dv_is_trapped"
     )

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from dvflow.errors import HeldError
 from dvflow.intake.header import match_header
 from dvflow.model.dedup import INGESTED_AT, Dedup
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import consumers
 from dvflow.runtime import deploy
 from dvflow.runtime.alerts import send_alerts_if_deployed
@@ -53,49 +53,49 @@ class ErrorMart:
     record_ids: tuple[str, ...] = ()
 
 
-def is_deployed(session: Session, flow: Flow) -> bool:
-    return session.address.exists and deploy.latest(session, flow) is not None
+def is_deployed(session: Session, model: SourceModel) -> bool:
+    return session.address.exists and deploy.latest(session, model) is not None
 
 
-def schema_drift(session: Session, flow: Flow) -> SchemaDrift:
+def schema_drift(session: Session, model: SourceModel) -> SchemaDrift:
     """Of a table as it is now, or of the files that have yet to land and the latest that has."""
-    if flow.source.table:
+    if model.source.table:
         try:
-            header = [column.name for column in source_columns(session, flow)]
-            return SchemaDrift(tuple(new_columns(flow, match_header(header, flow.source))))
+            header = [column.name for column in source_columns(session, model)]
+            return SchemaDrift(tuple(new_columns(model, match_header(header, model.source))))
         except HeldError as error:
             return SchemaDrift(breaking=str(error))
     from dvflow.intake.reading import read_file
 
-    latest = Arrivals(session, flow.source.name).latest if is_deployed(session, flow) else {}
-    found, held = list(_landed_new_columns(session, flow)), []
-    for file in unsettled(source_files(session, flow), latest):
+    latest = Arrivals(session, model.source.name).latest if is_deployed(session, model) else {}
+    found, held = list(_landed_new_columns(session, model)), []
+    for file in unsettled(source_files(session, model), latest):
         try:
-            with read_file(file, flow.source) as contents:
+            with read_file(file, model.source) as contents:
                 found += contents.new_columns
         except HeldError:
             held.append(file.name)
     return SchemaDrift(tuple(dict.fromkeys(found)), held=tuple(held))
 
 
-def has_other_work(session: Session, flow: Flow) -> bool:
+def has_other_work(session: Session, model: SourceModel) -> bool:
     """Whether a source whose table cannot be read still has something to deploy, or landed deliveries to load."""
-    units = [unit.id for unit in consumers(flow)]
-    return not is_deployed(session, flow) or bool(session.ledger.unconsumed(flow.source.name, units))
+    units = [unit.id for unit in consumers(model)]
+    return not is_deployed(session, model) or bool(session.ledger.unconsumed(model.source.name, units))
 
 
-def note_breaking_change(session: Session, flow: Flow, reason: str) -> None:
+def note_breaking_change(session: Session, model: SourceModel, reason: str) -> None:
     """A sensor that stops a source keeps its landing unit from recording the hold, and from alerting on it."""
-    if is_deployed(session, flow):
-        hold_table(session, flow, reason)
-        send_alerts_if_deployed(session, flow)
+    if is_deployed(session, model):
+        hold_table(session, model, reason)
+        send_alerts_if_deployed(session, model)
 
 
-def landed_drift(session: Session, flow: Flow) -> SchemaDrift:
+def landed_drift(session: Session, model: SourceModel) -> SchemaDrift:
     """As the ledger has it, without opening a file."""
-    held = Arrivals(session, flow.source.name).held
-    breaking = held[0].reason if held and flow.source.table else None
-    return SchemaDrift(_landed_new_columns(session, flow), breaking, tuple(arrival.path for arrival in held))
+    held = Arrivals(session, model.source.name).held
+    breaking = held[0].reason if held and model.source.table else None
+    return SchemaDrift(_landed_new_columns(session, model), breaking, tuple(arrival.path for arrival in held))
 
 
 def coverage(session: Session, entry: Dedup, up_to: datetime | None = None, *, count: bool = False) -> Coverage:
@@ -112,16 +112,16 @@ def coverage(session: Session, entry: Dedup, up_to: datetime | None = None, *, c
     return Coverage(entry.name, up_to is None or not behind, found.as_of, behind, rows)
 
 
-def error_mart(session: Session, flow: Flow) -> ErrorMart:
-    if not is_deployed(session, flow) or not (count := count_open(session, flow)):
+def error_mart(session: Session, model: SourceModel) -> ErrorMart:
+    if not is_deployed(session, model) or not (count := count_open(session, model)):
         return ErrorMart(0)
-    return ErrorMart(count, tuple(id for notice in notices(session, flow, "rejects") for id in notice.record_ids)[:50])
+    return ErrorMart(count, tuple(id for notice in notices(session, model, "rejects") for id in notice.record_ids)[:50])
 
 
-def _landed_new_columns(session: Session, flow: Flow) -> tuple[str, ...]:
+def _landed_new_columns(session: Session, model: SourceModel) -> tuple[str, ...]:
     from dvflow.runtime.drift import source_drift
 
-    if not is_deployed(session, flow):
+    if not is_deployed(session, model):
         return ()
-    own = [one.delivery_id for one in session.ledger.deliveries(flow.source.name) if one.kind in ("file", "table")]
-    return tuple(name for name, ids in source_drift(session, flow).unmapped.items() if own[-1] in ids)
+    own = [one.delivery_id for one in session.ledger.deliveries(model.source.name) if one.kind in ("file", "table")]
+    return tuple(name for name, ids in source_drift(session, model).unmapped.items() if own[-1] in ids)

@@ -10,11 +10,11 @@ from itertools import combinations
 
 from dvflow.model import names
 from dvflow.model.columns import header_key
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render.profile import ColumnProfile, profile_query, read_profile
 from dvflow.render.tables import landed_type
 from dvflow.runtime.drift import Drift, source_drift
-from dvflow.runtime.ledger import standing
+from dvflow.runtime.ledger import not_retracted
 from dvflow.runtime.session import Session
 
 _PAIRED_COLUMNS = 6
@@ -38,12 +38,12 @@ class NewColumn:
     mapping: str
 
 
-def profile_source(session: Session, flow: Flow) -> SourceProfile:
-    dialect, source = session.dialect, flow.source
-    own = [one for one in standing(session.ledger.deliveries(source.name)) if one.kind in ("file", "table")]
+def profile_source(session: Session, model: SourceModel) -> SourceProfile:
+    dialect, source = session.dialect, model.source
+    own = [one for one in not_retracted(session.ledger.deliveries(source.name)) if one.kind in ("file", "table")]
     if not own:
         return SourceProfile(source.name, None, [], [], [])
-    rows = delivery_rows(session, flow, own[-1].delivery_id)
+    rows = delivery_rows(session, model, own[-1].delivery_id)
     columns = []
     for column in source.columns:
         text = dialect.readable_text(dialect.quote(column.name), landed_type(column))
@@ -55,16 +55,16 @@ def profile_source(session: Session, flow: Flow) -> SourceProfile:
     return SourceProfile(source.name, own[-1].path, columns, keys or unique_pairs(session, columns, rows), unmarked)
 
 
-def new_columns(session: Session, flow: Flow, drift: Drift | None = None) -> list[NewColumn]:
+def new_columns(session: Session, model: SourceModel, drift: Drift | None = None) -> list[NewColumn]:
     """Each is profiled in the latest delivery that has it."""
-    drift, dialect, found = drift or source_drift(session, flow), session.dialect, []
+    drift, dialect, found = drift or source_drift(session, model), session.dialect, []
     for header, deliveries in drift.unmapped.items():
         query = profile_query(
-            dialect, dialect.json_field("dv_unmapped", header), delivery_rows(session, flow, deliveries[-1])
+            dialect, dialect.json_field("dv_unmapped", header), delivery_rows(session, model, deliveries[-1])
         )
         profile = read_profile(header, session.engine.rows(query)[0])
-        renames = _likely_rename(flow, drift, profile, deliveries[0])
-        found.append(NewColumn(profile, renames, _mapping(flow, profile, renames)))
+        renames = _likely_rename(model, drift, profile, deliveries[0])
+        found.append(NewColumn(profile, renames, _mapping(model, profile, renames)))
     return found
 
 
@@ -87,8 +87,10 @@ def column_line(profile: ColumnProfile, *details: str) -> str:
     )
 
 
-def delivery_rows(session: Session, flow: Flow, delivery_id: int) -> str:
-    return f"{session.dialect.relation(names.landing(flow))} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
+def delivery_rows(session: Session, model: SourceModel, delivery_id: int) -> str:
+    return (
+        f"{session.dialect.relation(names.landing(model))} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
+    )
 
 
 def unique_pairs(session: Session, columns: list[ColumnProfile], rows: str) -> list[tuple[str, ...]]:
@@ -103,25 +105,25 @@ def unique_pairs(session: Session, columns: list[ColumnProfile], rows: str) -> l
     ]
 
 
-def _likely_rename(flow: Flow, drift: Drift, profile: ColumnProfile, first_delivery: int) -> str | None:
+def _likely_rename(model: SourceModel, drift: Drift, profile: ColumnProfile, first_delivery: int) -> str | None:
     """A declared column that left when this one came, and is like it in name or is the only one of its type."""
     gone = {
         header_key(one.column) for one in drift.changes if (one.change, one.delivery_id) == ("removed", first_delivery)
     }
-    left = [one for one in flow.source.columns if gone & {header_key(name) for name in (one.name, *one.aliases)}]
+    left = [one for one in model.source.columns if gone & {header_key(name) for name in (one.name, *one.aliases)}]
     alike = [one for one in left if SequenceMatcher(None, header_key(one.name), header_key(profile.name)).ratio() > 0.5]
     typed = [one for one in left if profile.type.startswith(one.type.name)]
     return alike[0].name if alike else typed[0].name if len(typed) == 1 else None
 
 
-def _mapping(flow: Flow, profile: ColumnProfile, renames: str | None) -> str:
+def _mapping(model: SourceModel, profile: ColumnProfile, renames: str | None) -> str:
     if renames:
-        return f"# In the column {renames} of source {flow.source.name}:\naliases: [{json.dumps(profile.name)}]"
+        return f"# In the column {renames} of source {model.source.name}:\naliases: [{json.dumps(profile.name)}]"
     lines = [
-        f"# Under the columns of source {flow.source.name}:",
+        f"# Under the columns of source {model.source.name}:",
         column_line(profile, "optional: true", *["pii: true"] * bool(profile.pii)),
     ]
-    if satellite := next((one for one in flow.satellites if one.type == "standard" and not one.has_pii), None):
+    if satellite := next((one for one in model.satellites if one.type == "standard" and not one.has_pii), None):
         attributes = ", ".join([*(column.name for column in satellite.attributes), column_name(profile.name)])
         lines += [f"# In satellite {satellite.name}, with the new one last:", f"attributes: [{attributes}]"]
     return "\n".join(lines)

@@ -26,9 +26,9 @@ def require_tokens(session: Session, capture: Capture) -> None:
     intake = capture.intake(None)
     if lacking and session.engine.value(f"SELECT COUNT(*) FROM {intake.raw} WHERE {intake.condition} AND ({lacking})"):
         raise TransientError(
-            f"{capture.flow.source.table} gained new values while they were being tokenised", "Run again."
+            f"{capture.model.source.table} gained new values while they were being tokenised", "Run again."
         )
 
 
 def _tokenised(capture: Capture) -> list[Column]:
-    return [column for column in capture.flow.source.columns if column.protection == "token"]
+    return [column for column in capture.model.source.columns if column.protection == "token"]

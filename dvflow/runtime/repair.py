@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dvflow.model import names
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.runtime.session import Session
 
 
-def repair(session: Session, flow: Flow) -> None:
+def repair(session: Session, model: SourceModel) -> None:
     """Under the writer's lease. A delivery counts once its arrival, or its settlements, are recorded."""
     if session.dialect.capabilities.transactions:
         return
-    ledger, source, relation = session.ledger, flow.source.name, session.dialect.relation
+    ledger, source, relation = session.ledger, model.source.name, session.dialect.relation
     deliveries = ledger.deliveries(source)
     arrivals = ledger.arrivals(source)
     settled = {
@@ -31,13 +31,13 @@ def repair(session: Session, flow: Flow) -> None:
     )
     leftovers = [
         (relation(table), f"dv_delivery_id >= {first_unfinished}")
-        for table in (names.landing(flow), names.rejected_rows(flow))
+        for table in (names.landing(model), names.rejected_rows(model))
     ]
     own = ledger.sql("source = {source} AND delivery_id >= {id}", source=source, id=first_unfinished)
     leftovers += [(ledger.sql("{snapshots}"), own), (ledger.sql("{deliveries}"), own)]
-    if flow.source.table:
+    if model.source.table:
         leftovers.append(
-            (relation(names.seen_rows(flow)), f"dv_arrival_id > {arrivals[-1].arrival_id if arrivals else 0}")
+            (relation(names.seen_rows(model)), f"dv_arrival_id > {arrivals[-1].arrival_id if arrivals else 0}")
         )
     for table, condition in leftovers:
         if session.engine.value(f"SELECT COUNT(*) FROM {table} WHERE {condition}"):
@@ -45,8 +45,8 @@ def repair(session: Session, flow: Flow) -> None:
 
 
 @contextmanager
-def landing_transaction(session: Session, flow: Flow) -> Iterator[None]:
+def landing_transaction(session: Session, model: SourceModel) -> Iterator[None]:
     """Around any change to a source's deliveries."""
-    with session.engine.transaction(names.landing(flow)):
-        repair(session, flow)
+    with session.engine.transaction(names.landing(model)):
+        repair(session, model)
         yield

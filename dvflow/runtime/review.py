@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dvflow.errors import HeldError, UsageError
 from dvflow.model import names
 from dvflow.model.columns import INTEGER, TEXT, Column
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.render.landing import Label
 from dvflow.runtime.deploy import ensure_deployed
 from dvflow.runtime.landing import count_landed
@@ -16,8 +16,8 @@ from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session, new_load_id
 
 
-def verdict_counts(session: Session, flow: Flow) -> dict[str, int]:
-    view = session.dialect.relation(names.exceptions(flow))
+def verdict_counts(session: Session, model: SourceModel) -> dict[str, int]:
+    view = session.dialect.relation(names.exceptions(model))
     return dict(session.engine.rows(f"SELECT dv_verdict, COUNT(*) FROM {view} GROUP BY dv_verdict"))
 
 
@@ -27,18 +27,18 @@ def false_positive_rate(counts: dict[str, int]) -> float | None:
     return wrong / judged if (judged := wrong + counts.get("confirmed", 0)) else None
 
 
-def require_open(session: Session, flow: Flow, ids: Sequence[str]) -> None:
-    view = session.dialect.relation(names.exceptions(flow))
+def require_open(session: Session, model: SourceModel, ids: Sequence[str]) -> None:
+    view = session.dialect.relation(names.exceptions(model))
     waiting = session.engine.rows(f"SELECT dv_reject_id FROM {view} WHERE dv_verdict = 'open'")
-    refuse_unknown(flow.source.name, set(ids) - {id for (id,) in waiting})
+    refuse_unknown(model.source.name, set(ids) - {id for (id,) in waiting})
 
 
-def confirm(session: Session, flow: Flow, ids: Sequence[str]) -> UnitResult:
+def confirm(session: Session, model: SourceModel, ids: Sequence[str]) -> UnitResult:
     """The rows land as they were delivered, at their own time."""
-    ensure_deployed(session, flow)
-    require_open(session, flow, ids)
+    ensure_deployed(session, model)
+    require_open(session, model, ids)
     result, load_id = UnitResult("", "", ""), new_load_id()
-    texts = ["dv_reject_id", "dv_surplus", *(column.name for column in flow.source.columns)]
+    texts = ["dv_reject_id", "dv_surplus", *(column.name for column in model.source.columns)]
 
     def attempt() -> None:
         engine, dialect = session.engine, session.dialect
@@ -46,14 +46,14 @@ def confirm(session: Session, flow: Flow, ids: Sequence[str]) -> UnitResult:
         with engine.transaction():
             engine.execute(
                 f"INSERT INTO {dialect.temporary(CORRECTED)} SELECT {', '.join(map(dialect.quote, texts))},"
-                f" {dialect.row_counter} FROM {dialect.relation(names.open_rejects(flow))}"
+                f" {dialect.row_counter} FROM {dialect.relation(names.open_rejects(model))}"
                 f" WHERE dv_reject_id IN ({', '.join(map(dialect.literal, ids))})"
             )
-        resubmit_uploaded(session, flow, Label("confirmation", "review"), load_id, result)
+        resubmit_uploaded(session, model, Label("confirmation", "review"), load_id, result)
 
     try:
         session.retrying(attempt)
     except HeldError as error:
         raise UsageError(f"These rows cannot be confirmed. {error.cause}", "Discard them.") from None
-    count_landed(session, flow, load_id, result)
+    count_landed(session, model, load_id, result)
     return result

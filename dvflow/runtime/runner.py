@@ -16,7 +16,7 @@ from queue import SimpleQueue
 
 from dvflow.dialects import DIALECTS
 from dvflow.errors import DvflowError, TransientError
-from dvflow.plan.units import DedupUnit, FamilyUnit, FlowUnit, LandingUnit, LoaderUnit, MartUnit, Unit
+from dvflow.plan.units import DedupUnit, LandingUnit, LoaderUnit, MartUnit, PersistentStagingUnit, SourceUnit, Unit
 from dvflow.render.support import refuse_unsupported
 from dvflow.runtime import deploy
 from dvflow.runtime.loader import load
@@ -80,8 +80,8 @@ def deploy_all(session: Session, units: Sequence[Unit]) -> None:
     from dvflow.runtime.dedup import refresh as dedup
 
     for unit in units:
-        if isinstance(unit, FlowUnit):
-            deploy.ensure_deployed(session, unit.flow)
+        if isinstance(unit, SourceUnit):
+            deploy.ensure_deployed(session, unit.model)
         elif isinstance(unit, MartUnit):
             session.retrying(partial(marts.deployed, session, unit.mart))
         elif isinstance(unit, DedupUnit):
@@ -95,7 +95,7 @@ def planned_statements(session: Session) -> list[str]:
     if not session.address.exists:
         dialect = DIALECTS[session.address.engine](vault.settings.schemas.ledger)
         return [sql for path, statements in scripts(vault, dialect) if path.startswith("deploy/") for sql in statements]
-    return deploy.planned_statements(session, vault.all_flows)
+    return deploy.planned_statements(session, vault.all_models)
 
 
 def _run(session: Session, unit: Unit, result: UnitResult) -> None:
@@ -107,14 +107,14 @@ def _run(session: Session, unit: Unit, result: UnitResult) -> None:
         from dvflow.runtime import marts
 
         marts.refresh(session, unit.mart, result)
-    elif isinstance(unit, FlowUnit):
+    elif isinstance(unit, SourceUnit):
         _run_in_flow(session, unit, result)
 
 
-def _run_in_flow(session: Session, unit: FlowUnit, result: UnitResult) -> None:
-    flow = unit.flow
-    deploy.ensure_deployed(session, flow)
-    if isinstance(unit, LoaderUnit | FamilyUnit):
+def _run_in_flow(session: Session, unit: SourceUnit, result: UnitResult) -> None:
+    model = unit.model
+    deploy.ensure_deployed(session, model)
+    if isinstance(unit, LoaderUnit | PersistentStagingUnit):
         load(session, unit, result)
     elif isinstance(unit, LandingUnit):
         _land(session, unit, result)
@@ -126,12 +126,12 @@ def _land(session: Session, unit: LandingUnit, result: UnitResult) -> None:
     from dvflow.runtime.prune import prune
     from dvflow.runtime.replay import replay
 
-    flow = unit.flow
+    model = unit.model
     try:
-        (land_table if flow.source.table else land_files)(session, flow, result)
+        (land_table if model.source.table else land_files)(session, model, result)
         if session.options.replay:
-            replay(session, flow, result)
-        prune(session, flow, result)
+            replay(session, model, result)
+        prune(session, model, result)
     except TransientError:
         raise
     except DvflowError:
@@ -144,7 +144,7 @@ def _alert(session: Session, unit: LandingUnit, result: UnitResult) -> None:
     if session.vault.channels or session.options.channels:
         from dvflow.runtime.alerts import send_alerts
 
-        result.warnings += send_alerts(session, unit.flow)
+        result.warnings += send_alerts(session, unit.model)
 
 
 def _in_parallel(session: Session, units: Sequence[Unit], jobs: int, attempt: Callable[[Session, Unit], None]) -> None:

@@ -81,15 +81,15 @@ def _profile(
     if faults := [*(unit.error for unit in result.failed), *map(str, result.held)]:
         raise UsageError(f"A sample cannot be read. {str(faults[0]).replace(f'project/data/{folder.name}/', '')}", "")
     with project._session(db) as session:
-        (flow,) = project._flows()
-        rows = f"{session.dialect.relation(names.landing(flow))} WHERE NOT dv_is_trapped"
+        (model,) = project._flows()
+        rows = f"{session.dialect.relation(names.landing(model))} WHERE NOT dv_is_trapped"
         queries = {
             header: profile_query(session.dialect, session.dialect.quote(column_name(header)), rows) for header in known
         }
         profiles = [read_profile(header, session.engine.rows(query)[0]) for header, query in queries.items()]
         types = {column_name(one.name): one.type for one in profiles}
-        latest = [replace(one, type=types[one.name]) for one in profile_source(session, flow).columns]
-        newest = delivery_rows(session, flow, session.ledger.last_delivery_id(flow.source.name))
+        latest = [replace(one, type=types[one.name]) for one in profile_source(session, model).columns]
+        newest = delivery_rows(session, model, session.ledger.last_delivery_id(model.source.name))
         named = [one for one in latest if KEY_NAME.search(one.name)]
         singles: list[tuple[str, ...]] = [(one.name,) for one in latest if one.is_likely_key]
         # Columns that are called keys come first, alone or in pairs.

@@ -181,7 +181,7 @@ def test_an_idle_poll_only_repeats_what_the_result_cache_can_answer(kappa, accou
     for _ in range(2):
         account.log.clear()
         with project._session(kappa.db) as session:
-            assert not source_waiting(session, project._vault.flows["orders"], project.units).has_work
+            assert not source_waiting(session, project._vault.source_models["orders"], project.units).has_work
         polls.append(list(account.log))
     assert polls[0] == polls[1]
     assert any("SYSTEM$STREAM_HAS_DATA" in sql for sql in polls[0])

@@ -46,5 +46,5 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
     if report.is_empty:
         vault = with_derived(manifest, with_named_tables(manifest, vault, report), report)
         check_whole(vault, sources, report)
-    rules = repr([flow.source.rule for flow in vault.rules]).encode()
+    rules = "".join(model.source.rule.fingerprint for model in vault.rules if model.source.rule).encode()
     return replace(vault, digest=hashlib.sha256(b"\0".join([*manifest.contents, rules])).hexdigest())

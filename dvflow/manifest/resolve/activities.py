@@ -15,7 +15,7 @@ from dvflow.model.business import ACTIVITY_ATTRIBUTES, ACTIVITY_KEY, Activity, E
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.entities import Hub, HubFeed, Satellite
 from dvflow.model.marts import ActivityTable
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 
 
 def with_activity_streams(manifest: Manifest, vault: Vault, report: Report) -> Vault:
@@ -38,7 +38,7 @@ def with_activity_streams(manifest: Manifest, vault: Vault, report: Report) -> V
         )
         by_hub.setdefault(feed.hub, []).append(events)
     streams = tuple(_stream(vault, hub, events) for hub, events in by_hub.items())
-    return replace(vault, rules=streams, marts=tuple(table for flow in streams for table in _tables(flow)))
+    return replace(vault, rules=streams, marts=tuple(table for model in streams for table in _tables(model)))
 
 
 def path_of(text: str | None) -> tuple[str, ...] | None:
@@ -88,7 +88,7 @@ def _same_as(spec: ActivityStreamSpec, vault: Vault, hub: Hub, report: Report) -
     return None
 
 
-def _stream(vault: Vault, hub: Hub, events: list[EventFeed]) -> Flow:
+def _stream(vault: Vault, hub: Hub, events: list[EventFeed]) -> SourceModel:
     inputs = [vault.settings.schemas.vault.relation(hub.table)]
     for one in events:
         inputs.append(one.satellite)
@@ -104,13 +104,13 @@ def _stream(vault: Vault, hub: Hub, events: list[EventFeed]) -> Flow:
     stream = Satellite(
         f"bv_nh_{hub.name}_stream", "non_historised", feed, ACTIVITY_ATTRIBUTES, child_key=ACTIVITY_KEY, carried=carried
     )
-    return Flow(vault.settings, source, (feed,), (), (stream,))
+    return SourceModel(vault.settings, source, (feed,), (), (stream,))
 
 
-def _tables(flow: Flow) -> Iterator[ActivityTable]:
-    (stream,), rule = flow.satellites, flow.source.rule
+def _tables(model: SourceModel) -> Iterator[ActivityTable]:
+    (stream,), rule = model.satellites, model.source.rule
     assert rule is not None
     for activity in dict.fromkeys(one.name for feed in rule.events for one in feed.activities):
         name = f"dt_{stream.feed.parent.name}_stream_{activity}"
-        relation, inputs = flow.settings.schemas.marts.relation(name), (names.vault_table(flow, stream),)
+        relation, inputs = model.settings.schemas.marts.relation(name), (names.vault_table(model, stream),)
         yield ActivityTable(name=name, relation=relation, inputs=inputs, stream=stream, activity=activity)

@@ -28,7 +28,7 @@ def with_derived(manifest: Manifest, vault: Vault, report: Report) -> Vault:
         return vault
     vault = with_activity_streams(manifest, vault, report)
     rules = Rules(manifest, vault, report)
-    vault = replace(vault, rules=(*vault.rules, *rules.flows()))
+    vault = replace(vault, rules=(*vault.rules, *rules.source_models()))
     vault = replace(vault, marts=(*vault.marts, *Marts(vault, report).resolve(manifest)))
     _refuse_cycles(vault, rules.places, manifest.root, report)
     return vault
@@ -36,12 +36,12 @@ def with_derived(manifest: Manifest, vault: Vault, report: Report) -> Vault:
 
 def _refuse_cycles(vault: Vault, places: dict[str, Place], otherwise: Place, report: Report) -> None:
     reads = {mart.relation.name: [table.name for table in mart.inputs] for mart in vault.marts}
-    for flow in vault.rules:
-        rule, target = flow.source.rule, flow.rule_target
+    for model in vault.rules:
+        rule, target = model.source.rule, model.rule_target
         assert rule is not None
-        parents = [parent.table for parent in flow.rule_parents]
-        reads[flow.source.name] = [*(table.name for table in rule.inputs), *rule.rules, *parents]
-        reads[target.table] = [flow.source.name]
+        parents = [parent.table for parent in model.rule_parents]
+        reads[model.source.name] = [*(table.name for table in rule.inputs), *rule.rules, *parents]
+        reads[target.table] = [model.source.name]
     try:
         TopologicalSorter(reads).prepare()
     except CycleError as error:

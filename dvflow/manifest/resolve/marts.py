@@ -43,10 +43,10 @@ def mart_name(spec: PitSpec | BridgeSpec | ActivityMartSpec) -> str:
 class Marts:
     def __init__(self, vault: Vault, report: Report) -> None:
         self._vault, self._report = vault, report
-        flows = vault.all_flows
-        self._hubs = {feed.hub.name: feed.hub for flow in flows for feed in flow.hub_feeds}
-        self._links = {feed.link.name: feed for flow in flows for feed in flow.link_feeds}
-        self._satellites = {satellite.name: satellite for flow in flows for satellite in flow.satellites}
+        models = vault.all_models
+        self._hubs = {feed.hub.name: feed.hub for model in models for feed in model.hub_feeds}
+        self._links = {feed.link.name: feed for model in models for feed in model.link_feeds}
+        self._satellites = {satellite.name: satellite for model in models for satellite in model.satellites}
         self._satellites |= {
             name[3:]: one
             for name, one in self._satellites.items()

@@ -20,7 +20,7 @@ from dvflow.model.columns import TEXT, Column
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.relation import Relation
 from dvflow.model.source import Badge, Source
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 
 if TYPE_CHECKING:
     from dvflow.manifest.rule_sql import RuleSql, TableName
@@ -69,17 +69,17 @@ class Rules:
         self._seats = {feed.link.name: (feed.link, _seats_of(feed)) for feed in vault.link_feeds}
         self._readable = _readable(vault, self._specs, [mart_name(spec) for spec in mart_specs(manifest)])
 
-    def flows(self) -> Iterator[Flow]:
-        taken = {flow.source.name for flow in self._vault.all_flows}
+    def source_models(self) -> Iterator[SourceModel]:
+        taken = {model.source.name for model in self._vault.all_models}
         for spec in self._specs:
             if f"bv_{spec.name}" in taken:
                 self._report.add(spec.at("name"), f"The name {quote(spec.name)} is taken", "Rename one of them.")
-            elif flow := self._flow(spec):
-                self.places[flow.source.name] = spec.at("name")
-                yield flow
+            elif model := self._flow(spec):
+                self.places[model.source.name] = spec.at("name")
+                yield model
             taken.add(f"bv_{spec.name}")
 
-    def _flow(self, spec: RuleSpec) -> Flow | None:
+    def _flow(self, spec: RuleSpec) -> SourceModel | None:
         parent, seats = self._target(spec)
         if parent is None:
             return None
@@ -103,7 +103,9 @@ class Rules:
         satellite = Satellite(
             f"bv_{spec.name}", "standard", (links or feeds)[0], attributes, description=spec.description
         )
-        return Flow(self._vault.settings, source, feeds, links, (satellite,) * isinstance(spec, BusinessSatelliteSpec))
+        return SourceModel(
+            self._vault.settings, source, feeds, links, (satellite,) * isinstance(spec, BusinessSatelliteSpec)
+        )
 
     def _target(self, spec: RuleSpec) -> tuple[Hub | Link | None, list[Seat]]:
         if isinstance(spec, BusinessSatelliteSpec):
@@ -219,7 +221,7 @@ def _readable(
         for s in specs
         if not isinstance(s, BusinessSatelliteSpec)
     ]
-    satellites = [satellite.table for flow in vault.all_flows for satellite in flow.satellites]
+    satellites = [satellite.table for model in vault.all_models for satellite in model.satellites]
     satellites += [f"sat_bv_{spec.name}" for spec in specs if isinstance(spec, BusinessSatelliteSpec)]
     found: list[tuple[Relation, Relation | str | None]] = [
         (table, table) for table in map(schemas.vault.relation, tables)

@@ -14,22 +14,12 @@ from dvflow.manifest.resolve.sources import DeclaredSource, Sources
 from dvflow.manifest.sections.raw_vault import SatelliteSpec
 from dvflow.manifest.spec import Spec
 from dvflow.model.columns import Column
-from dvflow.model.entities import Hub, HubFeed, LinkFeed, Satellite, SatelliteType
+from dvflow.model.entities import Hub, HubFeed, LinkFeed, Satellite
 from dvflow.model.names import default_satellite_name
+from dvflow.model.satellite_kinds import SATELLITE_KINDS
 from dvflow.model.vault import Vault
 
-# The keys that each type takes; it cannot do without the first.
-_TYPE_KEYS: dict[SatelliteType, tuple[str, ...]] = {
-    "standard": ("attributes",),
-    "multi_active": ("sequence", "attributes", "variant"),
-    "dependent_child": ("dependent_key", "attributes"),
-    "non_historised": ("attributes", "identity"),
-    "effectivity": ("driver_keys",),
-    "status_tracking": (),
-    "record_tracking": (),
-    "extended_tracking": (),
-}
-_TYPED_KEYS = tuple(dict.fromkeys(key for keys in _TYPE_KEYS.values() for key in keys))
+_TYPED_KEYS = tuple(dict.fromkeys(key for kind in SATELLITE_KINDS.values() for key in kind.manifest_keys))
 
 
 class Satellites:
@@ -53,7 +43,11 @@ class Satellites:
         for tracker in vault.satellites:
             source = tracker.source.name
             is_doubted = self._is_partial or not self._unresolved_sources.isdisjoint((source, None))
-            if tracker.type == "extended_tracking" and not is_doubted and not vault.flows[source].tracked_by(tracker):
+            if (
+                tracker.kind.tracks_satellites
+                and not is_doubted
+                and not vault.source_models[source].tracked_by(tracker)
+            ):
                 self._report.add(
                     self.registry.place(tracker.name),
                     f"The extended_tracking satellite {quote(tracker.name)} has nothing to track",
@@ -103,7 +97,7 @@ class Satellites:
             line=spec.at().line,
         )
         remedy = "Rename one of them." if spec.name else "That is its default name: give it a 'name'."
-        if feed.unravelled and spec.type not in ("effectivity", "status_tracking", "record_tracking"):
+        if feed.unravelled and not satellite.kind.allows_key_arrays:
             message = f"A satellite of type {spec.type} cannot describe keys that are unravelled from an array"
             self._report.add(spec.at("parent"), message, "Give the attributes to the hub that owns the array.")
         are_new = [self.registry.declare(part.name, part, spec.at("name"), remedy) for part in _split_pii(satellite)]
@@ -134,20 +128,19 @@ class Satellites:
     def _fits_type(self, spec: SatelliteSpec, parent: Hub | DeclaredLink | None, source: DeclaredSource | None) -> bool:
         if spec.doubts("type"):
             return False
-        keys, this = _TYPE_KEYS[spec.type], f"A satellite of type {spec.type}"
+        kind = SATELLITE_KINDS[spec.type]
+        keys, this = kind.manifest_keys, f"A satellite of type {spec.type}"
         misfits = [key for key in _TYPED_KEYS if key not in keys and spec.gives(key) and getattr(spec, key)]
         for key in (key for key in misfits if not spec.doubts(key)):
-            types = " or ".join(type for type, taken in _TYPE_KEYS.items() if key in taken)
+            types = " or ".join(other.name for other in SATELLITE_KINDS.values() if key in other.manifest_keys)
             self._report.add(spec.at(key), f"{this} has no '{key}'", f"Remove it, or use the type {types}.")
         if keys and spec.lacks(keys[0]) and not misfits:
-            remedy = (
-                "Name the hubs or roles that drive the link." if spec.type == "effectivity" else "List its columns."
-            )
+            remedy = "Name the hubs or roles that drive the link." if keys[0] == "driver_keys" else "List its columns."
             self._report.add(spec.at(keys[0]), f"{this} needs '{keys[0]}'", remedy)
-        if spec.type == "effectivity" and isinstance(parent, Hub):
+        if kind.needs_link_parent and isinstance(parent, Hub):
             remedy = "Choose a link, or use status_tracking to follow a hub's keys."
             self._report.add(spec.at("parent"), f"{this} needs a link as its parent, not a hub", remedy)
-        if spec.type == "status_tracking" and source and not (source.source.is_full or source.spec.doubts("delivery")):
+        if kind.needs_full_deliveries and source and not (source.source.is_full or source.spec.doubts("delivery")):
             message = f"{this} needs full deliveries, and source {quote(spec.source)} has delta"
             remedy = "Set delivery: full if every delivery holds all keys, or use record_tracking."
             self._report.add(spec.at("type"), message, remedy)
@@ -193,7 +186,7 @@ def _split_pii(satellite: Satellite) -> list[Satellite]:
         return [satellite]
     personal = replace(satellite, name=f"{satellite.name}_pii")
     rest = tuple(column for column in satellite.attributes if not column.pii)
-    is_known_by_content = satellite.type == "non_historised" and not satellite.child_key
+    is_known_by_content = satellite.kind.holds_events and not satellite.child_key
     if not rest or is_known_by_content or any(column.pii for column in satellite.sequence):
         return [personal]
     secret = tuple(column for column in satellite.attributes if column.pii)

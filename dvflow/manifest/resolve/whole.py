@@ -10,7 +10,7 @@ from dvflow.manifest.resolve.sources import DeclaredSource, Sources
 from dvflow.model import names
 from dvflow.model.entities import Hub, Link
 from dvflow.model.relation import Relation
-from dvflow.model.vault import Flow, Vault
+from dvflow.model.vault import SourceModel, Vault
 
 
 def check_whole(vault: Vault, sources: Sources, report: Report) -> None:
@@ -21,11 +21,11 @@ def check_whole(vault: Vault, sources: Sources, report: Report) -> None:
         if table := declared.source.table:
             owners[_key(table)] = f"the table that source {quote(declared.source.name)} reads"
     for declared in sources.values():
-        flow = vault.flows[declared.source.name]
-        _check_arrays(flow, declared, report)
-        _check_review(vault, flow, declared, report)
-        _check_recipe(flow, declared, report)
-        for relation, owner in _relations(flow):
+        model = vault.source_models[declared.source.name]
+        _check_arrays(model, declared, report)
+        _check_review(vault, model, declared, report)
+        _check_recipe(model, declared, report)
+        for relation, owner in _relations(model):
             if (first := owners.setdefault(_key(relation), owner)) != owner:
                 message = f"{relation} would be the name of both {first} and {owner}"
                 report.add(declared.spec.at("name"), message, "Rename one, or move a layer under 'schemas'.")
@@ -35,61 +35,61 @@ def _key(relation: Relation) -> tuple[str, str]:
     return relation.schema.name.casefold(), relation.name.casefold()
 
 
-def _relations(flow: Flow) -> Iterator[tuple[Relation, str]]:
-    source = f"source {quote(flow.source.name)}"
-    yield names.landing(flow), f"the landing table of {source}"
-    yield names.staging(flow), f"the staging view of {source}"
-    yield names.open_rejects(flow), f"the open rejects of {source}"
-    yield names.reject_history(flow), f"the reject history of {source}"
-    parents: list[Hub | Link] = [*(feed.hub for feed in flow.hub_feeds), *(feed.link for feed in flow.link_feeds)]
-    for entity in (*parents, *flow.satellites):
-        yield names.vault_table(flow, entity), entity.table
-        yield names.stored_table(flow, entity), entity.table
+def _relations(model: SourceModel) -> Iterator[tuple[Relation, str]]:
+    source = f"source {quote(model.source.name)}"
+    yield names.landing(model), f"the landing table of {source}"
+    yield names.staging(model), f"the staging view of {source}"
+    yield names.open_rejects(model), f"the open rejects of {source}"
+    yield names.reject_history(model), f"the reject history of {source}"
+    parents: list[Hub | Link] = [*(feed.hub for feed in model.hub_feeds), *(feed.link for feed in model.link_feeds)]
+    for entity in (*parents, *model.satellites):
+        yield names.vault_table(model, entity), entity.table
+        yield names.stored_table(model, entity), entity.table
     for parent in parents:
         yield (
-            flow.settings.schemas.ledger.relation(f"{parent.table}__{flow.source.name}"),
+            model.settings.schemas.ledger.relation(f"{parent.table}__{model.source.name}"),
             f"the unit that loads {parent.table} from {source}",
         )
-    for satellite in flow.satellites:
-        if view := names.secondary_staging(flow, satellite):
+    for satellite in model.satellites:
+        if view := names.secondary_staging(model, satellite):
             yield view, f"the staging view of {satellite.table}"
 
 
-def _check_arrays(flow: Flow, declared: DeclaredSource, report: Report) -> None:
-    stored = {column for satellite in flow.satellites for column in satellite.payload}
-    for column in (column for feed in flow.hub_feeds if feed.array for column in feed.array.columns):
+def _check_arrays(model: SourceModel, declared: DeclaredSource, report: Report) -> None:
+    stored = {column for satellite in model.satellites for column in satellite.payload}
+    for column in (column for feed in model.hub_feeds if feed.array for column in feed.array.columns):
         if column not in stored:
             message = f"The array {quote(column.name)} is unravelled, and no satellite keeps it as it was delivered"
             report.add(
                 declared.columns.place(column.name), message, "Add it to the attributes of its owner's satellite."
             )
-    for feed in flow.link_feeds:
+    for feed in model.link_feeds:
         if sum(bool(participant.array) for participant in feed.participants) > 1:
             message = f"Link {quote(feed.link.name)} unravels two arrays"
             report.add(declared.spec.at("name"), message, "Make a link for each.")
-    for satellite in flow.satellites:
+    for satellite in model.satellites:
         if any(driver.array for driver in satellite.drivers):
             message = f"The driver of {quote(satellite.name)} is an array"
             report.add(declared.spec.at("name"), message, "Let the array's owner drive the link.")
 
 
-def _check_review(vault: Vault, flow: Flow, declared: DeclaredSource, report: Report) -> None:
-    fed = [feed.hub.name for feed in flow.hub_feeds if not feed.array]
-    for hub in flow.source.review.hubs if flow.source.review else ():
+def _check_review(vault: Vault, model: SourceModel, declared: DeclaredSource, report: Report) -> None:
+    fed = [feed.hub.name for feed in model.hub_feeds if not feed.array]
+    for hub in model.source.review.hubs if model.source.review else ():
         if hub not in fed:
-            message = f"Source {quote(flow.source.name)} has no single key of hub {quote(hub)} to review"
+            message = f"Source {quote(model.source.name)} has no single key of hub {quote(hub)} to review"
             report.add(declared.spec.at("review"), message, did_you_mean(hub, fed))
 
 
-def _check_recipe(flow: Flow, declared: DeclaredSource, report: Report) -> None:
-    hashing = flow.settings.hash
+def _check_recipe(model: SourceModel, declared: DeclaredSource, report: Report) -> None:
+    hashing = model.settings.hash
     if not hashing.is_peer:
         return
     uses = {
-        "a collision code": any(feed.collision_code.casefold() != "default" for feed in flow.hub_feeds),
+        "a collision code": any(feed.collision_code.casefold() != "default" for feed in model.hub_feeds),
         "tenants": hashing.with_tenant,
-        "'allow_null_key'": any(satellite.allow_null_key for satellite in flow.satellites),
+        "'allow_null_key'": any(satellite.allow_null_key for satellite in model.satellites),
     }
     for what in (what for what, is_used in uses.items() if is_used):
-        message = f"Source {quote(flow.source.name)} uses {what}, which the recipe {hashing.recipe} does not have"
+        message = f"Source {quote(model.source.name)} uses {what}, which the recipe {hashing.recipe} does not have"
         report.add(declared.spec.at("name"), message, "Remove that, or use the recipe dvflow.")

@@ -9,7 +9,8 @@ from pydantic import Field
 from dvflow.manifest import values
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import KeyCode, KeyColumns, Line, Lines, Name, Text
-from dvflow.model.entities import KeyTreatment, SatelliteType
+from dvflow.model.entities import KeyTreatment
+from dvflow.model.satellite_kinds import SatelliteType
 
 
 class HubSpec(Spec):

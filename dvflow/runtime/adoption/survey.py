@@ -45,11 +45,15 @@ def survey(session: Session, sample: int | None) -> list[tuple[Existing, Surveye
         raise UsageError(f"There is no database {session.address}", "Check --db.")
     refuse_unsupported(session.dialect, session.vault)
     _create_functions(session)
-    tables = {unit.entity.table: (flow, unit.entity) for flow in session.vault.flows.values() for unit in loaders(flow)}
+    tables = {
+        unit.entity.table: (model, unit.entity)
+        for model in session.vault.source_models.values()
+        for unit in loaders(model)
+    }
     sound: dict[str, Existing] = {}
     surveyed = []
-    for flow, entity in sorted(tables.values(), key=lambda pair: (Hub, Link, Satellite).index(type(pair[1]))):
-        if layout := Layout.of(session.dialect, flow, entity):
+    for model, entity in sorted(tables.values(), key=lambda pair: (Hub, Link, Satellite).index(type(pair[1]))):
+        if layout := Layout.of(session.dialect, model, entity):
             existing = Existing(replace(layout, found=session.engine.columns(layout.named.relation)))
             surveyed.append((existing, _survey_table(session, existing, sound, sample)))
     return surveyed
@@ -93,7 +97,7 @@ def _survey_table(session: Session, existing: Existing, sound: dict[str, Existin
 def _model_problems(session: Session, layout: Layout, sound: Mapping[str, Existing]) -> Iterator[str]:
     entity = layout.entity
     parents = [entity.feed.parent.table] if isinstance(entity, Satellite) else []
-    feeds = (feed for feed in layout.flow.link_feeds if feed.link == entity)
+    feeds = (feed for feed in layout.model.link_feeds if feed.link == entity)
     for parent in dict.fromkeys(parents + [one.hub.table for feed in feeds for one in feed.participants]):
         if parent not in sound:
             yield f"Its keys are those of {parent}. List that under 'tables' too, and mend it first."
@@ -102,7 +106,7 @@ def _model_problems(session: Session, layout: Layout, sound: Mapping[str, Existi
     if entity.type not in _ADOPTABLE or any(column.type.name == "json" for column in entity.payload):
         what = "a json attribute" if entity.type in _ADOPTABLE else f"the type {entity.type}"
         yield f"A satellite with {what} cannot be adopted. Take it out of 'tables', and it starts afresh."
-    if deploy.latest(session, layout.flow) and session.ledger.last_delivery_id(entity.source.name):
+    if deploy.latest(session, layout.model) and session.ledger.last_delivery_id(entity.source.name):
         yield f"Source '{entity.source.name}' has begun to load. Give this satellite a source with a new name."
 
 
@@ -136,12 +140,12 @@ def _holds(stored: StoredColumn, column: Column, is_satellite: bool) -> bool:
 
 
 def _recomputing(session: Session, existing: Existing, sound: Mapping[str, Existing], sample: int | None) -> str:
-    entity, flow = existing.layout.entity, existing.layout.flow
+    entity, model = existing.layout.entity, existing.layout.model
     if isinstance(entity, Hub):
         feeds: list[HubFeed] = [feed for feed in session.vault.hub_feeds if feed.hub == entity]
         return existing.hub_keys(feeds, sample)
     if isinstance(entity, Link):
-        return existing.link_keys(next(feed for feed in flow.link_feeds if feed.link == entity), sound, sample)
+        return existing.link_keys(next(feed for feed in model.link_feeds if feed.link == entity), sound, sample)
     return existing.hashdiffs(sample)
 
 

@@ -10,7 +10,7 @@ from datetime import datetime
 from dvflow.errors import HeldError
 from dvflow.intake.timestamps import applied_timestamp
 from dvflow.model.entities import Satellite
-from dvflow.model.vault import Flow
+from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import loaders
 from dvflow.render import objects
 from dvflow.render.adoption import Existing
@@ -35,8 +35,12 @@ def take_over(session: Session, surveyed: Sequence[tuple[Existing, Surveyed]]) -
         if found.status == "foreign":
             _take_table(session, existing, found.newest)
     adopted = {found.table for _, found in surveyed if found.status != "new"}
-    flows = [flow for flow in session.vault.flows.values() if adopted & {unit.entity.table for unit in loaders(flow)}]
-    return [note for flow in flows if (note := _take_source(session, flow))]
+    models = [
+        model
+        for model in session.vault.source_models.values()
+        if adopted & {unit.entity.table for unit in loaders(model)}
+    ]
+    return [note for model in models if (note := _take_source(session, model))]
 
 
 def _take_table(session: Session, existing: Existing, newest: datetime | None) -> None:
@@ -53,35 +57,35 @@ def _take_table(session: Session, existing: Existing, newest: datetime | None) -
         with engine.transaction():
             engine.execute(widened.number(int(engine.value(f"SELECT MAX(dv_sid) FROM {existing.table}") or 0)))
             if newest:
-                evidence.record_gap(session, layout.flow, newest, _REASON, can_recall=False)
+                evidence.record_gap(session, layout.model, newest, _REASON, can_recall=False)
     with engine.changing_objects():
         engine.execute(marking)
 
 
-def _take_source(session: Session, flow: Flow) -> str | None:
-    ensure_deployed(session, flow)
-    ledger, name = session.ledger, flow.source.name
+def _take_source(session: Session, model: SourceModel) -> str | None:
+    ensure_deployed(session, model)
+    ledger, name = session.ledger, model.source.name
     if ledger.last_delivery_id(name):
         return None
     note = None
     if gap := ledger.gap(name):
-        skip = skip_rows_until if flow.source.table else _skip_files_until
-        count, what = skip(session, flow, gap.applied_to, _REASON), "rows" if flow.source.table else "files"
+        skip = skip_rows_until if model.source.table else _skip_files_until
+        count, what = skip(session, model, gap.applied_to, _REASON), "rows" if model.source.table else "files"
         note = f"Source {name} goes on after {gap.applied_to}. {count:,} {what} from before count as loaded."
-        if flow.source.timezone != "UTC":
-            note += f" Its stored times are taken as UTC, and new ones are converted from {flow.source.timezone}."
+        if model.source.timezone != "UTC":
+            note += f" Its stored times are taken as UTC, and new ones are converted from {model.source.timezone}."
     # With an entry in the ledger, edits that would change hashes are refused.
-    with landing_transaction(session, flow):
+    with landing_transaction(session, model):
         ledger.add_event(name, "adoption", new_load_id(), reason=_REASON)
     return note
 
 
-def _skip_files_until(session: Session, flow: Flow, until: datetime, reason: str) -> int:
+def _skip_files_until(session: Session, model: SourceModel, until: datetime, reason: str) -> int:
     old = []
-    for file in source_files(session, flow):
+    for file in source_files(session, model):
         with suppress(HeldError):  # the first run reports it
-            if (applied := applied_timestamp(file, flow.source)) and applied <= until:
+            if (applied := applied_timestamp(file, model.source)) and applied <= until:
                 old.append(Arrival(file.name, "dismissed", file.signature, file.digest(), applied, reason=reason))
-    with landing_transaction(session, flow):
-        Arrivals(session, flow.source.name).record(*old)
+    with landing_transaction(session, model):
+        Arrivals(session, model.source.name).record(*old)
     return len(old)

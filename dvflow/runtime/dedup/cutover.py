@@ -8,7 +8,7 @@ from dvflow.errors import DvflowError, UsageError
 from dvflow.model.dedup import FINISHED_AT, ID, Dedup
 from dvflow.model.relation import Relation
 from dvflow.render import objects
-from dvflow.render.dedup import Shape
+from dvflow.render.dedup import DedupSql
 from dvflow.runtime import foundation
 from dvflow.runtime.dedup import dynamic, refresh, state, tables
 from dvflow.runtime.dedup.state import State
@@ -72,7 +72,7 @@ def undo(session: Session, entry: Dedup) -> None:
             engine.execute(f"DROP DYNAMIC TABLE IF EXISTS {session.dialect.relation(table)}")  # V1 would make it churn
 
 
-def _build_beside(session: Session, x: Shape) -> Shape:
+def _build_beside(session: Session, x: DedupSql) -> DedupSql:
     with session.engine.changing_objects(state.lock(session, x.entry)):
         if session.dialect.capabilities.dynamic_tables:
             dynamic.create(session, replace(x, entry=replace(x.entry, initialize="on_create")))
@@ -83,7 +83,7 @@ def _build_beside(session: Session, x: Shape) -> Shape:
     return x
 
 
-def _fill(session: Session, x: Shape) -> None:
+def _fill(session: Session, x: DedupSql) -> None:
     before = state.read(session, x.entry)
     assert before is not None
     if session.dialect.capabilities.dynamic_tables:
@@ -95,7 +95,7 @@ def _fill(session: Session, x: Shape) -> None:
         state.write(session, after)
 
 
-def _refuse_difference(session: Session, old: Shape, new: Shape) -> None:
+def _refuse_difference(session: Session, old: DedupSql, new: DedupSql) -> None:
     ids = [f"SELECT {old.ref(ID)} FROM ({query}) r" for query in (old.sql("flagged"), new.sql("survivors"))]
     unfinished = (
         f"SELECT COUNT(*) FROM {session.dialect.relation(old.entry.table)} WHERE {old.ref(FINISHED_AT)} IS NULL"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dvflow.errors import DvflowError
 from dvflow.model.relation import Relation
-from dvflow.render.dedup import Shape
+from dvflow.render.dedup import DedupSql
 from dvflow.render.objects import View
 from dvflow.runtime import dynamic_tables
 from dvflow.runtime.dedup.state import State
@@ -14,7 +14,7 @@ from dvflow.runtime.results import UnitResult
 from dvflow.runtime.session import Session
 
 
-def create(session: Session, x: Shape) -> int:
+def create(session: Session, x: DedupSql) -> int:
     """Returns the number of rows before the seam."""
     frozen = freeze(session, x) if x.seam else 0
     _create_live(session, x, x.entry.initialize)
@@ -24,7 +24,7 @@ def create(session: Session, x: Shape) -> int:
     return frozen
 
 
-def freeze(session: Session, x: Shape) -> int:
+def freeze(session: Session, x: DedupSql) -> int:
     """Counted first, so that a row which commits meanwhile is found missing next time."""
     count = _rows_before_seam(session, x)
     table = session.dialect.relation(_table(x, 0))
@@ -32,7 +32,7 @@ def freeze(session: Session, x: Shape) -> int:
     return count
 
 
-def move_seam(session: Session, x: Shape, before: State) -> int:
+def move_seam(session: Session, x: DedupSql, before: State) -> int:
     """The side that grows is rebuilt first, so that no row is on neither."""
     assert x.seam is not None
     if before.seam and x.seam < before.seam:
@@ -43,7 +43,7 @@ def move_seam(session: Session, x: Shape, before: State) -> int:
     return frozen
 
 
-def refresh(session: Session, x: Shape, before: State, result: UnitResult) -> State:
+def refresh(session: Session, x: DedupSql, before: State, result: UnitResult) -> State:
     live = _table(x, -1)
     frozen = before.rows_seen
     if x.seam and _rows_before_seam(session, x) != frozen:
@@ -69,18 +69,18 @@ def refresh(session: Session, x: Shape, before: State, result: UnitResult) -> St
     return replace(seen, rows_seen=frozen, refreshes=before.refreshes + 1, refresh_mode=found.mode, state=found.state)
 
 
-def _table(x: Shape, position: int) -> Relation:
+def _table(x: DedupSql, position: int) -> Relation:
     return x.entry.part("dedup" if x.entry.version == "v2" else "seen", x.entry.sides[position])
 
 
-def _create_live(session: Session, x: Shape, initialize: str) -> None:
+def _create_live(session: Session, x: DedupSql, initialize: str) -> None:
     query = x.sql("side", position=1)
     dynamic_tables.create(
         session, _table(x, -1), query, "dedup_refresh", lag=x.entry.lag, mode="INCREMENTAL", initialize=initialize
     )
 
 
-def _rows_before_seam(session: Session, x: Shape) -> int:
+def _rows_before_seam(session: Session, x: DedupSql) -> int:
     return int(
         session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(x.entry.table)} WHERE {x.on_side(0, '')}")
     )

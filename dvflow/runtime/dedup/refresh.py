@@ -9,7 +9,7 @@ from dvflow.errors import DvflowError, UsageError
 from dvflow.model.dedup import FINISHED_AT, Dedup
 from dvflow.render import objects
 from dvflow.render import streams as stream_sql
-from dvflow.render.dedup import Shape, contest, health_view, internal_relations
+from dvflow.render.dedup import DedupSql, health_view, internal_relations, key_and_ranking
 from dvflow.runtime import foundation, streams
 from dvflow.runtime.dedup import dynamic, state, tables
 from dvflow.runtime.dedup.state import State
@@ -27,7 +27,7 @@ def move_seam(session: Session, entry: Dedup, seam: datetime) -> None:
     session.retrying(lambda: _move(session, replace(deployed(session, entry), seam=seam)))
 
 
-def deployed(session: Session, entry: Dedup) -> Shape:
+def deployed(session: Session, entry: Dedup) -> DedupSql:
     foundation.ensure_ledger(session)
     before = state.read(session, entry)
     if before and (before.version == "v1") != (entry.version == "v1"):
@@ -37,7 +37,7 @@ def deployed(session: Session, entry: Dedup) -> Shape:
             f"Run `dvflow cutover --name {entry.name}{undo}`, or restore the manifest.",
         )
     flagged_by = before.fingerprint.partition(" ")[2] if before and entry.version == "v1" else ""
-    if flagged_by not in ("", contest(entry)) and _has_flags(session, entry):
+    if flagged_by not in ("", key_and_ranking(entry)) and _has_flags(session, entry):
         raise DvflowError(
             f"The rows of {entry.table} were flagged by the {flagged_by}, and the manifest now says otherwise",
             f"Restore the manifest, or set {FINISHED_AT} to NULL in every row, and all will be flagged again.",
@@ -57,7 +57,7 @@ def deployed(session: Session, entry: Dedup) -> Shape:
     return x
 
 
-def build(session: Session, x: Shape, before: State | None) -> None:
+def build(session: Session, x: DedupSql, before: State | None) -> None:
     """Inside `changing_objects`: all but the consumer view. What it leaves has no coverage, and so shows no row."""
     engine, entry, lock = session.engine, x.entry, state.lock(session, x.entry)
     for statement in objects.create_lock_tables(session.dialect, x.settings, [lock]):
@@ -75,7 +75,7 @@ def build(session: Session, x: Shape, before: State | None) -> None:
         state.write(session, fresh)
 
 
-def publish(session: Session, x: Shape) -> None:
+def publish(session: Session, x: DedupSql) -> None:
     """Inside `changing_objects`: the consumer view, which keeps its grants."""
     if x.entry.has_view:
         view = x.consumer_view()
@@ -86,7 +86,7 @@ def publish(session: Session, x: Shape) -> None:
         )
 
 
-def bring_up_to_date(session: Session, x: Shape, result: UnitResult) -> None:
+def bring_up_to_date(session: Session, x: DedupSql, result: UnitResult) -> None:
     lock = state.lock(session, x.entry)
     if x.entry.version == "v1":
         flag_all(session, x, result)
@@ -107,7 +107,7 @@ def bring_up_to_date(session: Session, x: Shape, result: UnitResult) -> None:
             result.count(0, added := max(after.rows_seen - before.rows_seen, 0), added)
 
 
-def flag_all(session: Session, x: Shape, result: UnitResult, *, is_recorded: bool = True) -> None:
+def flag_all(session: Session, x: DedupSql, result: UnitResult, *, is_recorded: bool = True) -> None:
     """V1: batch after batch, each in its own transaction, until no row is unfinished."""
     consume = _legacy_stream(session, x.entry) if is_recorded else None
     added, rows = x.entry.batch_rows, _raw_rows(session, x)
@@ -145,18 +145,18 @@ def _has_flags(session: Session, entry: Dedup) -> bool:
     return bool(session.engine.value(f"SELECT COUNT({finished}) FROM {session.dialect.relation(entry.table)}"))
 
 
-def _raw_rows(session: Session, x: Shape) -> int:
+def _raw_rows(session: Session, x: DedupSql) -> int:
     return int(session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(x.entry.table)}"))
 
 
-def _current(session: Session, x: Shape) -> State:
+def _current(session: Session, x: DedupSql) -> State:
     found = state.read(session, x.entry)
     if found is None or found.fingerprint not in (x.fingerprint, ""):
         raise DvflowError(f"Another run changed dedup '{x.entry.name}' during this one", "Run again.")
     return found
 
 
-def _move(session: Session, x: Shape) -> None:
+def _move(session: Session, x: DedupSql) -> None:
     is_dynamic = session.dialect.capabilities.dynamic_tables
     frozen = dynamic.move_seam(session, x, _current(session, x)) if is_dynamic else 0
     with session.engine.transaction(state.lock(session, x.entry)):

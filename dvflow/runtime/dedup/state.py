@@ -8,7 +8,7 @@ from datetime import datetime
 from dvflow.errors import DvflowError
 from dvflow.model.dedup import Dedup
 from dvflow.model.relation import Relation
-from dvflow.render.dedup import Shape
+from dvflow.render.dedup import DedupSql
 from dvflow.runtime import foundation
 from dvflow.runtime.session import Session
 
@@ -57,11 +57,11 @@ def lock(session: Session, entry: Dedup) -> Relation:
     return session.vault.settings.schemas.ledger.relation(f"dedup_{entry.name}")
 
 
-def shape(session: Session, entry: Dedup, seam: datetime | None) -> Shape:
+def shape(session: Session, entry: Dedup, seam: datetime | None) -> DedupSql:
     columns = session.engine.columns(entry.table)
     if not columns:
         raise DvflowError(
             f"Dedup '{entry.name}' reads {entry.table}, which does not exist or may not be read",
             f"Create it, or correct 'table'. If {entry.view} is still a V1 table, run `dvflow cutover`.",
         )
-    return Shape(session.dialect, session.vault.settings, entry, tuple(columns), seam)
+    return DedupSql(session.dialect, session.vault.settings, entry, tuple(columns), seam)

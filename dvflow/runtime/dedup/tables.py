@@ -8,19 +8,19 @@ from datetime import datetime, timedelta
 from dvflow.errors import DvflowError
 from dvflow.model.dedup import FINISHED_AT, ID, INGESTED_AT
 from dvflow.model.relation import Relation
-from dvflow.render.dedup import NEW, RANKED, Shape
+from dvflow.render.dedup import NEW, RANKED, DedupSql
 from dvflow.render.stored import StoredColumn
 from dvflow.runtime.dedup.state import State
 from dvflow.runtime.session import Session
 
 
-def create(session: Session, x: Shape) -> None:
+def create(session: Session, x: DedupSql) -> None:
     """Leaves them empty."""
     for table, columns in ((x.entry.part("seen"), [x.column(ID)]), *((part, x.kept) for part in x.parts)):
         _ensure_table(session, x, table, columns)
 
 
-def prepare(session: Session, x: Shape) -> None:
+def prepare(session: Session, x: DedupSql) -> None:
     """The work tables, before the transaction."""
     dialect = session.dialect
     empty = f"FROM {dialect.relation(x.entry.table)} WHERE FALSE"
@@ -30,7 +30,7 @@ def prepare(session: Session, x: Shape) -> None:
     )
 
 
-def refresh(session: Session, x: Shape, before: State) -> State:
+def refresh(session: Session, x: DedupSql, before: State) -> State:
     """Inside the entry's transaction."""
     engine, dialect = session.engine, session.dialect
     started = engine.now()
@@ -69,7 +69,7 @@ def refresh(session: Session, x: Shape, before: State) -> State:
     return replace(done, rows_seen=before.rows_seen + added, refreshes=before.refreshes + 1)
 
 
-def move_seam(session: Session, x: Shape) -> None:
+def move_seam(session: Session, x: DedupSql) -> None:
     """Inside the entry's transaction, so that no reader sees it half done."""
     tables, listed = [session.dialect.relation(part) for part in x.parts], x.listed(x.kept)
     for position, table in enumerate(tables):
@@ -78,7 +78,7 @@ def move_seam(session: Session, x: Shape) -> None:
         session.engine.execute(f"DELETE {strays}")
 
 
-def flag_batch(session: Session, x: Shape, moment: datetime) -> int:
+def flag_batch(session: Session, x: DedupSql, moment: datetime) -> int:
     """V1, inside the entry's transaction: flags the oldest unfinished rows, and those that they beat."""
     engine, new = session.engine, session.dialect.temporary(NEW)
     added = engine.execute(
@@ -95,7 +95,7 @@ def flag_batch(session: Session, x: Shape, moment: datetime) -> int:
     return added
 
 
-def _note_new_rows(session: Session, x: Shape, before: State) -> tuple[State, int]:
+def _note_new_rows(session: Session, x: DedupSql, before: State) -> tuple[State, int]:
     """Looks past the frontier first. Only if the ids then do not add up is every row compared with those seen."""
     engine, dialect = session.engine, session.dialect
     raw, new, seen, id = (
@@ -125,7 +125,7 @@ def _note_new_rows(session: Session, x: Shape, before: State) -> tuple[State, in
     return replace(before, rows_seen=0, frontier=None), engine.execute(note)
 
 
-def _ids_add_up(session: Session, x: Shape, whole: str, *parts: str) -> bool:
+def _ids_add_up(session: Session, x: DedupSql, whole: str, *parts: str) -> bool:
     """A count alone would miss a purged row beside a late one."""
     id, type = x.ref(ID), x.column(ID).type
 
@@ -139,17 +139,17 @@ def _ids_add_up(session: Session, x: Shape, whole: str, *parts: str) -> bool:
     return totals(whole) == list(map(sum, zip(*map(totals, parts), strict=True)))
 
 
-def _null_keys(x: Shape) -> str:
+def _null_keys(x: DedupSql) -> str:
     return f"COUNT(CASE WHEN {' OR '.join(f'{x.ref(column.name)} IS NULL' for column in x.key)} THEN 1 END)"
 
 
-def _not_unique(x: Shape) -> DvflowError:
+def _not_unique(x: DedupSql) -> DvflowError:
     return DvflowError(
         f"{ID} in {x.entry.table} is NULL or repeated, so rows cannot be told apart", "Give each row its own."
     )
 
 
-def _ensure_table(session: Session, x: Shape, table: Relation, columns: list[StoredColumn]) -> None:
+def _ensure_table(session: Session, x: DedupSql, table: Relation, columns: list[StoredColumn]) -> None:
     """Altered where it can be, since the consumer view and its readers' views stand on it."""
     engine, dialect, name = session.engine, session.dialect, session.dialect.relation(table)
     found = {column.name: column.native for column in engine.columns(table)}
