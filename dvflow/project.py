@@ -5,56 +5,64 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dvflow.errors import UsageError, did_you_mean
-from dvflow.manifest import load_vault
-from dvflow.model.dedup import Dedup
-from dvflow.model.relation import Relation
-from dvflow.model.vault import SourceModel, Vault
-from dvflow.plan.derive import derive_units, tables_read
-from dvflow.plan.selection import Selectors, select_units
+from dvflow.operations.workspace import Database, Workspace
+from dvflow.plan.selection import Selectors
 from dvflow.plan.units import Unit
 from dvflow.plan.window import Moment, Window
 
-# The runtime is imported where it is used: building a DAG needs none of it.
+# Parsing a DAG runs no unit, so the runner is imported inside the methods.
 if TYPE_CHECKING:
-    from dvflow.engines import Address
-    from dvflow.runtime.check import Finding
-    from dvflow.runtime.results import RunResult, UnitResult
-    from dvflow.runtime.session import RunOptions, Session
+    from dvflow.operations.check import Finding
+    from dvflow.session import RunOptions, RunResult, UnitResult
 
-Database = str | os.PathLike[str] | None
+__all__ = ["Database", "Project", "workspace_of"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Project:
-    """Make one with `Project.load`. `db` is a DuckDB file's path, `postgresql://…` or `snowflake://NAME`.
+    """A valid manifest. Make one with `Project.load`.
 
-    It defaults to `$DVFLOW_DB`, then to `<name>.duckdb` beside the manifest.
+    Attributes:
+        path: The absolute path of the manifest.
     """
 
     path: Path
-    _vault: Vault
+    _workspace: Workspace
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Project:
-        """Opens no connection. Raises `ManifestError` with every mistake in the manifest."""
-        return cls(Path(path).absolute(), load_vault(path))
+        """Read a manifest. This opens no connection, and imports no driver.
+
+        Raises:
+            ManifestError: With every mistake in the manifest.
+            DvflowError: If the file cannot be opened.
+        """
+        return cls(Path(path).absolute(), Workspace.load(path))
 
     @property
     def name(self) -> str:
-        return self._vault.name
+        """The manifest's `name`."""
+        return self._workspace.vault.name
 
-    @cached_property
+    @property
     def units(self) -> tuple[Unit, ...]:
-        """Each comes after those that it depends on."""
-        return derive_units(self._vault)
+        """Every load unit, each after those that it depends on."""
+        return self._workspace.units
 
     def plan(self, select: Selectors = None, exclude: Selectors = None) -> tuple[Unit, ...]:
-        return select_units(self.units, select, exclude)
+        """Return the units that a run with this selection would run, in order.
+
+        Args:
+            select: One selector or several: `name`, `+name`, `name+`, `kind:hub` or `source:orders`. Default: all.
+            exclude: Selectors for the units to leave out.
+
+        Raises:
+            DvflowError: If a selector matches no unit.
+        """
+        return self._workspace.plan(select, exclude)
 
     def run(
         self,
@@ -68,8 +76,26 @@ class Project:
         ddl: bool = True,
         on_result: Callable[[UnitResult], None] | None = None,
     ) -> RunResult:
-        """Deploys what is missing, lands, and loads all that is pending. A failed unit is reported, not raised."""
-        from dvflow.runtime.session import RunOptions, new_run_id
+        """Deploy what is missing, land what is new, and load all that is pending.
+
+        Args:
+            db: A DuckDB file's path, `postgresql://…` or `snowflake://NAME`. It defaults to `$DVFLOW_DB`, and then to
+                `<name>.duckdb` beside the manifest.
+            select: The units to run, as for `plan`.
+            exclude: The units to leave out.
+            jobs: How many units may run at once. DuckDB and Databricks run one at a time.
+            run_id: The `dv_task_id` of the loaded rows. By default, a new one is made.
+            jira_id: Their `dv_jira_id`, in place of the manifest's.
+            ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+            on_result: Called with each unit's result as soon as that unit ends.
+
+        Returns:
+            A `RunResult`, which lists failed units and held deliveries instead of raising their errors.
+
+        Raises:
+            DvflowError: If the run cannot start: a selector or the address is wrong, or the database is unreachable.
+        """
+        from dvflow.session.options import RunOptions, new_run_id
 
         options = RunOptions(run_id or new_run_id(), jira_id, ddl=ddl)
         return self._run(db, self.plan(select, exclude), options, jobs, on_result)
@@ -89,18 +115,36 @@ class Project:
         ddl: bool = True,
         on_result: Callable[[UnitResult], None] | None = None,
     ) -> RunResult:
-        """As `run`, for deliveries with a row applied in [start, end). `replay` gives them newly mapped columns."""
-        from dvflow.runtime.session import RunOptions, new_run_id
+        """Load the deliveries that have a row applied at or after `start` and before `end`.
 
-        options = RunOptions(run_id or new_run_id(), jira_id, Window.between(start, end), ddl, replay)
+        The other arguments, the result and the errors are those of `run`.
+
+        Args:
+            start: A date, a datetime, or either as ISO text. Without a time zone it is taken as UTC.
+            end: The end of the window, which is not included.
+            replay: Land the window's earlier deliveries again, so that they get the columns that were mapped since.
+        """
+        from dvflow.session.options import RunOptions, new_run_id
+
+        options = RunOptions(run_id or new_run_id(), jira_id, Window.between(start, end), ddl=ddl, replay=replay)
         return self._run(db, self.plan(select, exclude), options, jobs, on_result)
 
     def check(self, db: Database = None) -> list[Finding]:
-        """Reconciles the vault with what was delivered. Empty if all is well."""
-        from dvflow.runtime.check import check
+        """Reconcile the vault with what was delivered. This changes nothing.
 
-        with self._session(db) as session:
-            return check(session, self._vault.all_models)
+        Args:
+            db: The database, as for `run`.
+
+        Returns:
+            A `Finding` for each check that fails. The list is empty if all is well.
+
+        Raises:
+            DvflowError: If the database does not have the manifest deployed.
+        """
+        from dvflow.operations.check import check
+
+        with self._workspace.session(db) as session:
+            return check(session, self._workspace.vault.all_models)
 
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"
@@ -113,36 +157,12 @@ class Project:
         jobs: int,
         on_result: Callable[[UnitResult], None] | None,
     ) -> RunResult:
-        from dvflow.runtime.runner import run_units
+        from dvflow.runner.run import run_units
 
-        with self._session(db, options) as session:
+        with self._workspace.session(db, options) as session:
             return run_units(session, units, jobs, on_result)
 
-    def _address(self, db: Database | Address) -> Address:
-        from dvflow.engines import Address
 
-        if isinstance(db, Address):
-            return db
-        return Address.parse(db or os.environ.get("DVFLOW_DB") or self._vault.directory / f"{self.name}.duckdb")
-
-    def _session(self, db: Database | Address, options: RunOptions | None = None) -> Session:
-        from dvflow.runtime.session import Session
-
-        return Session(self._vault, self._address(db), options)
-
-    @cached_property
-    def _reads(self) -> dict[str, list[Relation]]:
-        return tables_read(self.units)
-
-    def _dedup(self, name: str) -> Dedup:
-        entries = {entry.name: entry for entry in self._vault.dedups}
-        if name not in entries:
-            raise UsageError(f"Unknown dedup entry '{name}'", did_you_mean(name, entries))
-        return entries[name]
-
-    def _flows(self, source: str | None = None) -> list[SourceModel]:
-        """All of them, or the one named."""
-        models = self._vault.source_models
-        if source is not None and source not in models:
-            raise UsageError(f"Unknown source '{source}'", did_you_mean(source, models))
-        return list(models.values()) if source is None else [models[source]]
+def workspace_of(project: Project) -> Workspace:
+    """For dvflow's own packages. It is not part of the public API."""
+    return project._workspace

@@ -16,12 +16,13 @@ from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.model import names
 from dvflow.model.source import FileOrigin, Ingest
 from dvflow.model.vault import SourceModel
+from dvflow.operations import Workspace
 from dvflow.plan.derive import landing_unit
 from dvflow.plan.selection import Selectors
 from dvflow.plan.window import Moment, utc
-from dvflow.project import Project
-from dvflow.runtime.results import RunResult
-from dvflow.runtime.runner import run_unit
+from dvflow.project import Project, workspace_of
+from dvflow.runner.run import run_unit
+from dvflow.session import RunResult
 
 __all__ = ["TrialVault"]
 
@@ -37,20 +38,20 @@ class TrialVault:
         self._directory.mkdir(parents=True, exist_ok=True)
         real = Project.load(manifest)
         own = {"directory": self._directory, "channels": (), "token_store": self._directory / "tokens.sqlite"}
-        vault = replace(_without_ingest(real._vault, {}), **own)
-        self._project = replace(real, _vault=vault)
+        vault = replace(_without_ingest(workspace_of(real).vault, {}), **own)
+        self._project = Project(real.path, Workspace(vault))
 
     def deliver(self, source: str, rows: Rows | str | os.PathLike[str], applied: Moment | None = None) -> None:
         """Lands one delivery: rows, or a sample file. Raises `DvflowError` if it is held.
 
         `applied` is for a source that takes its applied timestamp from a file's name or age.
         """
-        (model,) = self._project._flows(source)
+        model = workspace_of(self._project).source_model(source)
         if model.source.table:
             self._fill(model, rows)
         else:
             model = replace(model, source=replace(model.source, origin=self._file(model, rows, applied)))
-        with self._project._session(self._db) as session:
+        with workspace_of(self._project).session(self._db) as session:
             for held in run_unit(session, landing_unit(model)).held:
                 # An earlier delivery may still be held.
                 if not isinstance(origin := model.source.origin, FileOrigin) or held.path.startswith(
@@ -60,7 +61,9 @@ class TrialVault:
 
     def run(self, select: Selectors = None) -> RunResult:
         """Loads what was delivered, then reconciles. Raises `AssertionError` if a unit fails or anything is amiss."""
-        landed = [landing_unit(model).id for model in self._project._flows() if not model.source.dedup]
+        landed = [
+            landing_unit(model).id for model in workspace_of(self._project).source_models() if not model.source.dedup
+        ]
         result = self._project.run(self._db, select=select, exclude=landed)
         faults = [*(f"{unit.id}: {unit.error}" for unit in result.failed), *map(str, result.held)]
         if faults := faults or ([] if select else list(map(str, self._project.check(self._db)))):
@@ -69,13 +72,13 @@ class TrialVault:
 
     def sql(self, statement: str) -> list[tuple[Any, ...]]:
         """Runs any statement, and returns its rows."""
-        with self._project._session(self._db) as session:
+        with workspace_of(self._project).session(self._db) as session:
             return session.engine.rows(statement)
 
     def rejects(self, source: str) -> list[dict[str, Any]]:
         """The source's open rejects, each with its columns, `error_code` and `error_reason`."""
-        (model,) = self._project._flows(source)
-        with self._project._session(self._db) as session:
+        model = workspace_of(self._project).source_model(source)
+        with workspace_of(self._project).session(self._db) as session:
             view = session.dialect.relation(names.open_rejects(model))
             return session.engine.run(f"SELECT * FROM {view} ORDER BY dv_delivery_id, dv_row_number").records
 
@@ -105,7 +108,7 @@ class TrialVault:
             remedy = "Fill the raw table with sql()." if model.source.dedup else "Give a list of rows."
             raise UsageError(f"Source '{model.source.name}' reads {table}", remedy)
         header, texts = _as_text(model, rows)
-        with self._project._session(self._db) as session:
+        with workspace_of(self._project).session(self._db) as session:
             dialect, execute = session.dialect, session.engine.execute
             relation, columns = dialect.relation(table), list(map(dialect.quote, header))
             execute(dialect.create_schema(table.schema))

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import BaseHook
 
 from dvflow.errors import UsageError
-from dvflow.project import Database, Project
+from dvflow.project import Database, Project, workspace_of
 
 if TYPE_CHECKING:
     from dvflow.engines import Address
-    from dvflow.runtime.session import RunOptions, Session
+    from dvflow.session import RunOptions, Session
 
 _POSTGRES_EXTRAS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "options", "connect_timeout", "target_session_attrs")
 _SNOWFLAKE_EXTRAS = (
@@ -33,20 +33,20 @@ class Warehouse:
             raise UsageError("Both db= and conn_id= are given", "Keep one.")
 
     def session(self, project: Project, options: RunOptions | None = None) -> Session:
-        return project._session(_address_of(self.conn_id) if self.conn_id else self.db, options)
+        return workspace_of(project).session(_address_of(self.conn_id) if self.conn_id else self.db, options)
 
     def for_trigger(self) -> dict[str, Any] | None:
         """None if the address holds a secret, which would be stored with the trigger."""
-        from dvflow.engines import Address
+        from dvflow.engines import parse_address
 
         db = os.fspath(self.db) if self.db else None
-        if db and Address.parse(db).has_secret:
+        if db and parse_address(db).has_secret:
             return None
         return {"db": db, "conn_id": self.conn_id}
 
 
 def _address_of(conn_id: str) -> Address:
-    from dvflow.engines import Address
+    from dvflow.engines import Address, parse_address
 
     connection = BaseHook.get_connection(conn_id)
     extras = {
@@ -66,7 +66,7 @@ def _address_of(conn_id: str) -> Address:
         )
         return Address("snowflake", f"snowflake://{extras.get('account', conn_id)}", "", options)
     if connection.conn_type == "duckdb" and connection.host:
-        return Address.parse(connection.host)
+        return parse_address(connection.host)
     raise UsageError(
         f"The connection '{conn_id}' is of type {connection.conn_type}",
         "Use postgres, snowflake, or duckdb with the file's path as its host.",

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import PurePath
@@ -15,10 +15,11 @@ from airflow.sdk.exceptions import AirflowFailException
 
 from dvflow.errors import DvflowError, TransientError, UsageError
 from dvflow.model.alerting import Alert, Channel
+from dvflow.model.fingerprints import fingerprint
 from dvflow.plan.window import Window
 
 if TYPE_CHECKING:
-    from dvflow.runtime.session import RunOptions
+    from dvflow.session import RunOptions
 
 PARAMS = {
     "applied_from": "With applied_to: load only deliveries with a row applied from this time on.",
@@ -28,11 +29,14 @@ PARAMS = {
 
 
 def run_options(context: Context, notifiers: Sequence[BaseNotifier], *, ddl: bool) -> RunOptions:
-    from dvflow.runtime.session import RunOptions
+    from dvflow.session import RunOptions
 
     given = {**context.get("params", {}), **(context["dag_run"].conf or {})}
     channels = tuple(
-        _channel(name, one, context) for name, one in zip(channel_names(notifiers), notifiers, strict=True)
+        Channel(name, callback=_callback(notifier, context), former_name=former_name)
+        for notifier, name, former_name in zip(
+            notifiers, channel_names(notifiers), former_channel_names(notifiers), strict=True
+        )
     )
     return RunOptions(context["run_id"], given.get("jira_id") or None, _window(context, given), ddl, channels=channels)
 
@@ -83,13 +87,31 @@ def _next_tick(timetable: Any, moment: datetime) -> datetime:
 
 
 def channel_names(notifiers: Sequence[BaseNotifier]) -> list[str]:
-    """The same in every DAG, and another for another receiver, since the ledger notes by them who has been told."""
-    found = []
+    """The names by which the ledger notes who has been told.
+
+    A notifier's name is the same in every DAG, and differs from that of a notifier with other settings.
+    """
+    return _names(notifiers, fingerprint)
+
+
+def former_channel_names(notifiers: Sequence[BaseNotifier]) -> list[str]:
+    """The names that format 1 of the ledger had for the same notifiers."""
+    if not notifiers:
+        return []
+    from dvflow.ledger.migrations import format_1  # most DAGs are parsed without it
+
+    return _names(notifiers, format_1.notifier_digest)
+
+
+def _names(notifiers: Sequence[BaseNotifier], digest: Callable[[list[tuple[str, str]]], str]) -> list[str]:
+    names, copies = [], Counter[str]()
     for notifier in notifiers:
         settings = vars(notifier) | {name: getattr(notifier, name, None) for name in notifier.template_fields}
-        plain = sorted((name, text) for name, value in settings.items() if (text := _plain(value)))
-        found.append(f"airflow {type(notifier).__name__} {hashlib.sha256(repr(plain).encode()).hexdigest()[:8]}")
-    return [f"{name} {found[:position].count(name)}" for position, name in enumerate(found)]
+        plain_settings = sorted((name, text) for name, value in settings.items() if (text := _plain(value)))
+        name = f"airflow {type(notifier).__name__} {digest(plain_settings)[:8]}"
+        names.append(f"{name} {copies[name]}")
+        copies[name] += 1
+    return names
 
 
 def _plain(value: object) -> str:
@@ -99,11 +121,11 @@ def _plain(value: object) -> str:
     return str(value) if isinstance(value, str | int | float | PurePath) else ""
 
 
-def _channel(name: str, notifier: BaseNotifier, context: Context) -> Channel:
+def _callback(notifier: BaseNotifier, context: Context) -> Callable[[Alert], None]:
     def notify(alert: Alert) -> None:
         # A notifier renders its templates in place, and its own __call__ would swallow a failure.
         own, seen = copy.copy(notifier), {**context, "alert": alert}
         own.render_template_fields(seen)  # type: ignore[arg-type]
         own.notify(seen)  # type: ignore[arg-type]
 
-    return Channel(name, callback=notify)
+    return notify

@@ -15,7 +15,7 @@ from airflow.sdk import DAG, BaseNotifier, BaseOperator, Param, TaskGroup
 
 from dvflow.airflow.assets import arrival_asset, asset_of
 from dvflow.airflow.connections import Warehouse
-from dvflow.airflow.context import PARAMS, channel_names
+from dvflow.airflow.context import PARAMS, channel_names, former_channel_names
 from dvflow.airflow.operators import OPERATORS, HeldDeliveriesOperator, VaultOperator
 from dvflow.airflow.sensors import (
     DedupCoverageSensor,
@@ -27,11 +27,10 @@ from dvflow.airflow.sensors import (
 from dvflow.errors import UsageError, did_you_mean
 from dvflow.plan.grouping import Group, grouped
 from dvflow.plan.selection import Selectors
-from dvflow.plan.units import LandingUnit
+from dvflow.plan.units import LandingUnit, unit_kinds
 from dvflow.project import Database, Project
 
 Granularity = Literal["unit", "source", "vault"]
-_FOLLOWING_ONE_SOURCE = ("staging", "secondary_staging", "persistent_staging", "hub", "link", "satellite")
 
 
 @dataclass(kw_only=True)
@@ -51,10 +50,10 @@ class _Builder:
     ddl: bool = True
 
     def __post_init__(self) -> None:
-        known = [*OPERATORS, "sensor", "all"]
+        known = [*unit_kinds(), "sensor", "all"]
         for kind in set(self.operator_args) - set(known):
             raise UsageError(f"operator_args has the unknown kind '{kind}'", did_you_mean(kind, known))
-        if self.granularity != "unit" and (kinds := sorted(set(self.operator_args) & set(OPERATORS))):
+        if self.granularity != "unit" and (kinds := sorted(set(self.operator_args) & set(unit_kinds()))):
             raise UsageError(
                 f"operator_args has '{kinds[0]}', but at granularity '{self.granularity}' a task runs units of many kinds",
                 "Give the arguments under 'all', or use granularity='unit'.",
@@ -94,9 +93,9 @@ class _Builder:
         landing = first if isinstance(first, LandingUnit) and self.sensors and self.granularity != "vault" else None
         chain = self._gates(landing, prefix, is_root=not group.depends_on) if landing else []
         # A source that was skipped has no news, and what reads it may have other work.
-        follows_others = not is_single or first.kind not in _FOLLOWING_ONE_SOURCE
+        follows_others = not is_single or not first.follows_one_source
         arguments = {"trigger_rule": "none_failed"} if follows_others and group.depends_on and not chain else {}
-        task = (OPERATORS[first.kind] if is_single else VaultOperator)(
+        task = (OPERATORS.get(first.kind, VaultOperator) if is_single else VaultOperator)(
             task_id=prefix + group.id,
             project=self.project,
             units=group.units,
@@ -178,6 +177,7 @@ class VaultDag(DAG):
                 "select": builder.select,
                 "exclude": builder.exclude,
                 "channels": channel_names(builder.notifiers),
+                "former_channels": former_channel_names(builder.notifiers),
             }
             assets = (arrival_asset(project, name, builder.warehouse, **watching) for name in sources)
             kwargs["schedule"] = reduce(or_, assets)

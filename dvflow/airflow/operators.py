@@ -11,12 +11,11 @@ from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.context import run_options, without_vain_retries
 from dvflow.errors import DvflowError, TransientError
 from dvflow.plan.units import Unit
-from dvflow.project import Project
+from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
     from dvflow.engines import Address
-    from dvflow.runtime.results import RunResult
-    from dvflow.runtime.session import Session
+    from dvflow.session import RunResult, Session
 
 
 class VaultOperator(BaseOperator):
@@ -45,11 +44,11 @@ class VaultOperator(BaseOperator):
         self._address: Address | None = None
 
     def execute(self, context: Context) -> dict[str, Any]:
-        from dvflow.runtime.runner import run_units
+        from dvflow.runner.run import run_units
 
         with without_vain_retries():
             self._refuse_other_manifest(context)
-            context["ti"].xcom_push("manifest", self.project._vault.digest)
+            context["ti"].xcom_push("manifest", workspace_of(self.project).vault.digest)
             with self.warehouse.session(self.project, run_options(context, self.notifiers, ddl=self.ddl)) as session:
                 self._session, self._address = session, session.address
                 result = run_units(session, self.units)
@@ -74,7 +73,7 @@ class VaultOperator(BaseOperator):
         if self._address is None:
             return OperatorLineage()
         written = dict.fromkeys(unit.relation for unit in self.units)
-        reads = self.project._reads
+        reads = workspace_of(self.project).tables_read
         read = dict.fromkeys(table for unit in self.units for table in reads[unit.id] if table not in written)
         namespace, database = self._address.lineage_names
         inputs, outputs = (
@@ -88,7 +87,10 @@ class VaultOperator(BaseOperator):
 
     def _refuse_other_manifest(self, context: Context) -> None:
         for task_id in sorted(self._nearest_upstream(self)):
-            if context["ti"].xcom_pull(task_ids=task_id, key="manifest") not in (None, self.project._vault.digest):
+            if context["ti"].xcom_pull(task_ids=task_id, key="manifest") not in (
+                None,
+                workspace_of(self.project).vault.digest,
+            ):
                 raise DvflowError(
                     f"The manifest has changed since {task_id} ran, so this task loaded nothing",
                     "Clear the whole run, or let the next one load with the new manifest.",

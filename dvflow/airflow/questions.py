@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 from dvflow.errors import DvflowError
 from dvflow.plan.window import utc
-from dvflow.project import Project
+from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
-    from dvflow.runtime.session import Session
+    from dvflow.session import Session
 
 
 def ask(session: Session, project: Project, question: dict[str, Any]) -> dict[str, Any] | None:
     """None while the sensor must go on waiting. Otherwise its XCom value."""
-    from dvflow.runtime import probes
-    from dvflow.runtime.waiting import source_waiting
+    from dvflow.operations import probes
+    from dvflow.operations.waiting import source_waiting
 
     if question["probe"] == "coverage":
         up_to = utc(question["up_to"]) if question["up_to"] else None
-        found = probes.coverage(session, project._dedup(question["name"]), up_to)
+        found = probes.coverage(session, workspace_of(project).dedup(question["name"]), up_to)
         return {"as_of": str(found.as_of)} if found.is_covered else None
-    (model,) = project._flows(question["source"])
+    model = workspace_of(project).source_model(question["source"])
     if question["probe"] == "stream":
         own = [unit for unit in project.units if unit.source in (model.source.name, f"dedup_{model.source.dedup}")]
         units = [unit for unit in own if question["unit"] in (None, unit.id)]

@@ -14,10 +14,10 @@ from dvflow.airflow.context import run_options, without_vain_retries
 from dvflow.airflow.questions import ask
 from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.plan.derive import consumers
-from dvflow.project import Database, Project
+from dvflow.project import Database, Project, workspace_of
 
 if TYPE_CHECKING:
-    from dvflow.runtime.session import Session
+    from dvflow.session import Session
 
 
 class VaultSensor(BaseSensorOperator):
@@ -80,10 +80,10 @@ class VaultSensor(BaseSensorOperator):
         return event["answer"]
 
     def _alert(self, session: Session) -> None:
-        from dvflow.runtime.alerts import send_alerts_if_deployed
+        from dvflow.landing.alerts import send_alerts_if_deployed
 
         if source := self.question().get("source"):
-            for warning in send_alerts_if_deployed(session, *self.project._flows(source)):
+            for warning in send_alerts_if_deployed(session, workspace_of(self.project).source_model(source)):
                 self.log.warning("%s", warning)
 
 
@@ -92,7 +92,7 @@ class SchemaDriftSensor(VaultSensor):
 
     def __init__(self, *, source: str, on_breaking: Literal["fail", "wait"] = "fail", **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.project._flows(source)
+        workspace_of(self.project).source_model(source)
         self.source, self.on_breaking = source, on_breaking
 
     def question(self) -> dict[str, Any]:
@@ -104,7 +104,7 @@ class StreamHasDataSensor(VaultSensor):
 
     def __init__(self, *, source: str, unit: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        known = [one.id for one in consumers(*self.project._flows(source))]
+        known = [one.id for one in consumers(workspace_of(self.project).source_model(source))]
         if unit and unit not in known:
             raise UsageError(f"Source '{source}' has no loader '{unit}'", did_you_mean(unit, known))
         self.source, self.unit = source, unit
@@ -120,7 +120,7 @@ class DedupCoverageSensor(VaultSensor):
 
     def __init__(self, *, name: str, up_to: str | datetime | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.project._dedup(name)
+        workspace_of(self.project).dedup(name)
         self.name = name
         self.up_to = up_to
 
@@ -133,7 +133,7 @@ class ErrorMartSensor(VaultSensor):
 
     def __init__(self, *, source: str, until: Literal["rejects", "empty"] = "rejects", **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.project._flows(source)
+        workspace_of(self.project).source_model(source)
         self.source, self.until = source, until
 
     def question(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, zip_longest
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow.triggers.base import BaseEventTrigger, BaseTrigger, TriggerEvent
@@ -19,10 +19,10 @@ from dvflow.model.alerting import Channel
 from dvflow.plan.derive import landing_unit
 from dvflow.plan.selection import Selectors, units_after
 from dvflow.plan.units import DedupUnit
-from dvflow.project import Project
+from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
-    from dvflow.runtime.session import Session
+    from dvflow.session import Session
 
 T = TypeVar("T")
 _POLLS_BEFORE_REPEATING = 10
@@ -30,10 +30,11 @@ _POLLS_BEFORE_REPEATING = 10
 
 async def _poll(arguments: dict[str, Any], probe: Callable[[Session, Project], T]) -> T:
     def blocking() -> T:
-        from dvflow.runtime.session import RunOptions
+        from dvflow.session import RunOptions
 
         project = Project.load(arguments["manifest"])
-        options = RunOptions(channels=tuple(map(Channel, arguments.get("channels", ()))))
+        names = zip_longest(arguments.get("channels", ()), arguments.get("former_channels", ()))
+        options = RunOptions(channels=tuple(Channel(name, former_name=former_name) for name, former_name in names))
         with Warehouse(arguments["db"], arguments["conn_id"]).session(project, options) as session:
             return probe(session, project)
 
@@ -93,6 +94,7 @@ class ArrivalTrigger(BaseEventTrigger):
         select: Selectors = None,
         exclude: Selectors = None,
         channels: Sequence[str] = (),
+        former_channels: Sequence[str] = (),
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._arguments: dict[str, Any] = {
@@ -104,13 +106,14 @@ class ArrivalTrigger(BaseEventTrigger):
             "select": select,
             "exclude": exclude,
             "channels": list(channels),
+            "former_channels": list(former_channels),
         }
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         return f"{__name__}.ArrivalTrigger", self._arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        from dvflow.runtime.waiting import pause_after
+        from dvflow.operations.waiting import pause_after
 
         pause = self._arguments["poll_seconds"]
         announced, announced_at, tries = None, 0.0, 0
@@ -132,10 +135,10 @@ class ArrivalTrigger(BaseEventTrigger):
 
     def _reason(self, session: Session, project: Project, *, looks_for_alerts: bool) -> str | None:
         """A token of what a run would have to do."""
-        from dvflow.runtime.alerts import has_due_alerts
-        from dvflow.runtime.waiting import source_waiting
+        from dvflow.landing.alerts import has_due_alerts
+        from dvflow.operations.waiting import source_waiting
 
-        (model,) = project._flows(self._arguments["source"])
+        model = workspace_of(project).source_model(self._arguments["source"])
         chosen = project.plan(self._arguments["select"], self._arguments["exclude"])
         following = units_after(chosen, landing_unit(model).id)
         units = [unit for unit in chosen if unit.id in following or isinstance(unit, DedupUnit)]

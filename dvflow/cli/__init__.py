@@ -69,3 +69,6 @@ def _log_to_stderr(level: int) -> None:
     log = logging.getLogger("dvflow")
     log.handlers = [_Stderr()]
     log.setLevel(level)
+    # A command prints its own summary, so each deployment, claim and commit is shown only with --debug.
+    if level > logging.DEBUG:
+        log.handlers[0].addFilter(lambda record: record.name != "dvflow.ledger")

@@ -6,11 +6,11 @@ from argparse import Namespace
 from itertools import islice
 from pathlib import Path
 
-from dvflow.cli.command import Commands, filled, one_flow, positive
+from dvflow.cli.command import Commands, filled, one_source, positive
 from dvflow.cli.loading import report
 from dvflow.cli.output import print_json, print_table, say
 from dvflow.errors import UsageError
-from dvflow.project import Project
+from dvflow.operations import Workspace
 
 _SHARED = ("manifest", "db", "source")
 
@@ -36,13 +36,15 @@ def register(commands: Commands) -> None:
 def rejects(arguments: Namespace) -> None:
     """List or export the trapped rows that are still open."""
     from dvflow.intake.exports import export_header, exported_values, write_csv
-    from dvflow.runtime.check import require_deployed
-    from dvflow.runtime.rejects import count_open, open_rejects
+    from dvflow.landing.rejects import count_open, open_rejects
+    from dvflow.operations.check import require_deployed
 
-    project = Project.load(arguments.manifest)
-    models = [one_flow(project, arguments.source)] if arguments.export else project._flows(arguments.source)
+    workspace = Workspace.load(arguments.manifest)
+    models = (
+        [one_source(workspace, arguments.source)] if arguments.export else workspace.source_models(arguments.source)
+    )
     listed = {}
-    with project._session(arguments.db) as session:
+    with workspace.session(arguments.db) as session:
         for model in models:
             require_deployed(session, model)
             found = open_rejects(session, model, with_pii=arguments.show_pii)
@@ -76,11 +78,12 @@ def rejects(arguments: Namespace) -> None:
 
 def resubmit(arguments: Namespace) -> None:
     """Land a corrected export of rejects. The next run loads it."""
-    from dvflow.runtime import rejects
+    from dvflow.landing import resubmission
 
-    project = Project.load(arguments.manifest)
-    with project._session(arguments.db) as session:
-        result = rejects.resubmit(session, one_flow(project, arguments.source), arguments.file)
+    workspace = Workspace.load(arguments.manifest)
+    model = one_source(workspace, arguments.source)
+    with workspace.amending(arguments.db, model) as session:
+        result = resubmission.resubmit(session, model, arguments.file)
     for warning in result.warnings:
         say(warning, "yellow")
     again = f", and {result.rows_trapped:,} trapped again under new ids" if result.rows_trapped else ""
@@ -89,12 +92,12 @@ def resubmit(arguments: Namespace) -> None:
 
 def dismiss(arguments: Namespace) -> None:
     """Give up on rejects, or on a held delivery."""
-    from dvflow.runtime.amend import dismiss_held
-    from dvflow.runtime.rejects import dismiss_rejects
+    from dvflow.landing.rejects import dismiss_rejects
+    from dvflow.landing.retraction import dismiss_held
 
-    project = Project.load(arguments.manifest)
-    model = one_flow(project, arguments.source)
-    with project._session(arguments.db) as session:
+    workspace = Workspace.load(arguments.manifest)
+    model = one_source(workspace, arguments.source)
+    with workspace.amending(arguments.db, model) as session:
         if arguments.delivery:
             say(f"Dismissed {dismiss_held(session, model, arguments.delivery, arguments.reason)}")
         else:
@@ -104,31 +107,28 @@ def dismiss(arguments: Namespace) -> None:
 
 def retract(arguments: Namespace) -> int:
     """Make the vault answer as if a delivery had never come. No row is deleted."""
-    from dvflow.runtime import amend
-    from dvflow.runtime.runner import run_units
+    from dvflow.landing import retraction
+    from dvflow.runner.run import run_units
 
-    project = Project.load(arguments.manifest)
-    model = one_flow(project, arguments.source)
-    with project._session(arguments.db) as session:
-        wrong = amend.retract(session, model, arguments.delivery, arguments.reason)
+    workspace = Workspace.load(arguments.manifest)
+    model = one_source(workspace, arguments.source)
+    with workspace.amending(arguments.db, model) as session:
+        wrong = retraction.retract(session, model, arguments.delivery, arguments.reason)
         say(f"Retracted delivery {wrong.delivery_id} ({wrong.path})")
-        return report(run_units(session, project.plan(f"source:{model.source.name}+", "kind:landing")))
+        return report(run_units(session, workspace.plan(f"source:{model.source.name}+", "kind:landing")))
 
 
 def recover(arguments: Namespace) -> int:
     """Go on after a Kappa source's table was truncated or replaced, or its stream went stale."""
+    from dvflow.landing.readers.tables import TableReader
     from dvflow.plan.derive import landing_unit
-    from dvflow.runtime.deploy import ensure_deployed
-    from dvflow.runtime.land_tables import land_table
-    from dvflow.runtime.results import RunResult, UnitResult
+    from dvflow.session import RunResult, UnitResult
 
-    project = Project.load(arguments.manifest)
-    model = one_flow(project, arguments.source)
+    workspace = Workspace.load(arguments.manifest)
+    model = one_source(workspace, arguments.source)
     if not model.source.is_kappa:
         raise UsageError(f"Source '{model.source.name}' has no stream", "Only a source with 'mode: kappa' needs this.")
-    unit = landing_unit(model)
-    result = UnitResult(unit.id, unit.kind, unit.target)
-    with project._session(arguments.db) as session:
-        ensure_deployed(session, model)
-        land_table(session, model, result, "recover")
+    result = UnitResult.of(landing_unit(model))
+    with workspace.amending(arguments.db, model) as session:
+        TableReader(session, model).land(result, "recover")
         return report(RunResult(session.options.run_id, (result,)))

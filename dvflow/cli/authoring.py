@@ -7,12 +7,12 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
-from dvflow.cli.command import Commands, one_flow
+from dvflow.cli.command import Commands, one_source
 from dvflow.cli.offline import dialect_of, write_files
 from dvflow.cli.output import print_json, say
-from dvflow.dialects import DIALECTS
+from dvflow.engines import DIALECTS
 from dvflow.errors import UsageError, did_you_mean
-from dvflow.project import Project
+from dvflow.operations import Workspace
 
 
 def register(commands: Commands) -> None:
@@ -31,8 +31,8 @@ def lint(arguments: Namespace) -> int:
     """Check the staging doctrine. Exit 1 on any error."""
     from dvflow import lint as doctrine
 
-    project = Project.load(arguments.manifest)
-    found = doctrine.lint(project._vault, dialect_of(project, arguments.dialect), arguments.files)
+    workspace = Workspace.load(arguments.manifest)
+    found = doctrine.lint(workspace.vault, dialect_of(workspace, arguments.dialect), arguments.files)
     if arguments.json:
         print_json({"violations": found})
     else:
@@ -42,22 +42,22 @@ def lint(arguments: Namespace) -> int:
 
 def templates(arguments: Namespace) -> None:
     """List the templates, show one's context, or copy one out to override it."""
-    from dvflow.render import templates as found
-    from dvflow.render.family_scripts import projection
+    from dvflow.persistent_staging.scripts import projection
+    from dvflow.sqlgen import templates as found
 
-    project = Project.load(arguments.manifest)
-    settings = project._vault.settings
+    workspace = Workspace.load(arguments.manifest)
+    settings = workspace.vault.settings
     known, name = found.template_names(settings), arguments.context or arguments.copy
     if name and name not in known:
         raise UsageError(f"There is no template {name}", did_you_mean(name, known))
     if arguments.context:
         if not name.startswith("family/") or name == "family/extraction.sql":
             raise UsageError(f"{name} has no documented context", "Read it with --copy, or name a family's template.")
-        model = one_flow(project, arguments.source)
+        model = one_source(workspace, arguments.source)
         if not model.source.family:
             raise UsageError(f"Source '{model.source.name}' has no staging family", "Give it 'persistent_staging'.")
-        dialect = dialect_of(project, name.split("/")[1] if name.split("/")[1] in DIALECTS else arguments.dialect)
-        print_json(_plain(projection(project._vault, model, dialect, name).context(name)))
+        dialect = dialect_of(workspace, name.split("/")[1] if name.split("/")[1] in DIALECTS else arguments.dialect)
+        print_json(_plain(projection(workspace.vault, model, dialect, name).context(name)))
     elif arguments.copy:
         if not settings.templates or Path(settings.templates, name).exists():
             raise UsageError(

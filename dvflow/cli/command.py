@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel
-from dvflow.project import Project
+from dvflow.operations import Workspace
 
 Handler = Callable[[argparse.Namespace], int | None]
 
@@ -42,9 +42,9 @@ class Commands:
         return command
 
 
-def one_flow(project: Project, source: str | None) -> SourceModel:
+def one_source(workspace: Workspace, source: str | None) -> SourceModel:
     """`--source` may be left out when there is only one."""
-    models = project._flows(source)
+    models = workspace.source_models(source)
     if len(models) != 1:
         raise UsageError("Which source?", f"Add --source, with one of: {', '.join(f.source.name for f in models)}.")
     return models[0]

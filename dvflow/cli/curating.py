@@ -8,15 +8,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dvflow.cli.command import Commands, filled, one_flow
+from dvflow.cli.command import Commands, filled, one_source
 from dvflow.cli.output import print_json, print_table, say
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel
-from dvflow.project import Project
+from dvflow.operations import Workspace
 
 if TYPE_CHECKING:
-    from dvflow.render.profile import ColumnProfile
-    from dvflow.runtime.session import Session
+    from dvflow.operations.column_profile import ColumnProfile
+    from dvflow.session import Session
 
 _SHARED = ("manifest", "db", "source", "json")
 _PROFILE = ("column", "type", "rows", "nulls", "distinct", "likely key", "likely PII")
@@ -36,13 +36,13 @@ def register(commands: Commands) -> None:
 
 def drift(arguments: Namespace) -> None:
     """Show how the columns have changed, profile the new ones, and print the lines that would map them."""
-    from dvflow.runtime.check import require_deployed
-    from dvflow.runtime.drift import source_drift
-    from dvflow.runtime.profiling import new_columns
+    from dvflow.landing.drift import source_drift
+    from dvflow.operations.check import require_deployed
+    from dvflow.operations.profiling import new_columns
 
-    project, found = Project.load(arguments.manifest), []
-    with project._session(arguments.db) as session:
-        for model in project._flows(arguments.source):
+    workspace, found = Workspace.load(arguments.manifest), []
+    with workspace.session(arguments.db) as session:
+        for model in workspace.source_models(arguments.source):
             require_deployed(session, model, exactly=False)
             found.append((history := source_drift(session, model), new_columns(session, model, history)))
     if arguments.json:
@@ -68,12 +68,12 @@ def drift(arguments: Namespace) -> None:
 
 def profile(arguments: Namespace) -> int:
     """Find candidate keys and personal data in each source's latest delivery."""
-    from dvflow.runtime.check import require_deployed
-    from dvflow.runtime.profiling import profile_source
+    from dvflow.operations.check import require_deployed
+    from dvflow.operations.profiling import profile_source
 
-    project, found = Project.load(arguments.manifest), []
-    with project._session(arguments.db) as session:
-        for model in project._flows(arguments.source):
+    workspace, found = Workspace.load(arguments.manifest), []
+    with workspace.session(arguments.db) as session:
+        for model in workspace.source_models(arguments.source):
             require_deployed(session, model)
             found.append(profile_source(session, model))
     if arguments.json:
@@ -88,19 +88,23 @@ def profile(arguments: Namespace) -> int:
 
 def review(arguments: Namespace) -> None:
     """List, confirm or discard extracted keys that no hub knew."""
-    from dvflow.runtime import review as verdicts
-    from dvflow.runtime.check import require_deployed
-    from dvflow.runtime.rejects import dismiss_rejects
+    from dvflow.landing import review as verdicts
+    from dvflow.landing.rejects import dismiss_rejects
+    from dvflow.landing.resubmission import confirm
+    from dvflow.operations.check import require_deployed
+    from dvflow.runner.deployment import deploy_source
 
-    project = Project.load(arguments.manifest)
-    model = one_flow(project, arguments.source)
+    workspace = Workspace.load(arguments.manifest)
+    model = one_source(workspace, arguments.source)
     if not model.source.review:
         raise UsageError(f"Source '{model.source.name}' has nothing to review", "Give it 'review: {hubs: [...]}'.")
-    with project._session(arguments.db) as session:
+    with workspace.session(arguments.db) as session:
         require_deployed(session, model)
         verdicts.require_open(session, model, [*(arguments.confirm or ()), *(arguments.discard or ())])
+        if arguments.confirm or arguments.discard:
+            deploy_source(session, model)
         if arguments.confirm:
-            verdicts.confirm(session, model, arguments.confirm)
+            confirm(session, model, arguments.confirm)
         if arguments.discard:
             dismiss_rejects(session, model, arguments.discard, arguments.reason)
         _show_review(session, model, arguments)
@@ -110,7 +114,7 @@ def erase(arguments: Namespace) -> int:
     """Forget tokenised values. Give each value or token on a line of the standard input, to keep it out of logs."""
     from dvflow.intake.tokens import open_store
 
-    store = open_store(Project.load(arguments.manifest)._vault.token_store)
+    store = open_store(Workspace.load(arguments.manifest).vault.token_store)
     were_known = [store.erase(value) for line in sys.stdin if (value := line.rstrip("\r\n"))]
     say(f"Erased {sum(were_known)} of {len(were_known)}")
     return 0 if all(were_known) else 1
@@ -118,9 +122,9 @@ def erase(arguments: Namespace) -> int:
 
 def _show_review(session: Session, model: SourceModel, arguments: Namespace) -> None:
     from dvflow.intake.exports import write_csv
+    from dvflow.landing import review as verdicts
     from dvflow.model import names
     from dvflow.model.columns import TEXT, Column
-    from dvflow.runtime import review as verdicts
 
     shown = [column for column in model.source.columns if not column.pii]
     header = [*(Column(name, TEXT) for name in ("dv_reject_id", "dv_verdict", "dv_verdict_reason")), *shown]

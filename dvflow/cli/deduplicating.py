@@ -8,8 +8,8 @@ from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, say
 from dvflow.errors import UsageError
 from dvflow.model.dedup import Dedup
+from dvflow.operations import Workspace
 from dvflow.plan.window import utc
-from dvflow.project import Project
 
 
 def register(commands: Commands) -> None:
@@ -27,11 +27,11 @@ def register(commands: Commands) -> None:
 
 def coverage(arguments: Namespace) -> int:
     """Tell whether dedup views are covered up to a time, and how far behind they are. Exit 1 if one is not."""
-    from dvflow.runtime import probes
+    from dvflow.operations import probes
 
-    project, up_to = Project.load(arguments.manifest), arguments.up_to and utc(arguments.up_to)
-    with project._session(arguments.db) as session:
-        found = [probes.coverage(session, entry, up_to, count=True) for entry in _entries(project, arguments.name)]
+    workspace, up_to = Workspace.load(arguments.manifest), arguments.up_to and utc(arguments.up_to)
+    with workspace.session(arguments.db) as session:
+        found = [probes.coverage(session, entry, up_to, count=True) for entry in _entries(workspace, arguments.name)]
     if arguments.json:
         print_json({"dedup": found})
     else:
@@ -41,43 +41,43 @@ def coverage(arguments: Namespace) -> int:
 
 def move_seam(arguments: Namespace) -> None:
     """Move the seam between a dedup entry's HIST and LIVE. Readers see no difference."""
-    from dvflow.runtime.dedup import refresh
+    from dvflow.dedup import deployment
 
-    project = Project.load(arguments.manifest)
-    with project._session(arguments.db) as session:
-        refresh.move_seam(session, entry := _one(project, arguments.name), utc(arguments.to))
+    workspace = Workspace.load(arguments.manifest)
+    with workspace.session(arguments.db) as session:
+        deployment.move_seam(session, entry := _one(workspace, arguments.name), utc(arguments.to))
     say(f"The seam of {entry.name} is now {utc(arguments.to)}")
 
 
 def cutover(arguments: Namespace) -> None:
     """Switch a dedup entry from V1 to the manifest's version, if both give the same rows."""
-    from dvflow.runtime.dedup.cutover import cut_over, undo
+    from dvflow.dedup.cutover import cut_over, undo
 
-    project = Project.load(arguments.manifest)
-    with project._session(arguments.db) as session:
-        (undo if arguments.undo else cut_over)(session, entry := _one(project, arguments.name))
+    workspace = Workspace.load(arguments.manifest)
+    with workspace.session(arguments.db) as session:
+        (undo if arguments.undo else cut_over)(session, entry := _one(workspace, arguments.name))
     say(f"{entry.view} now runs as {entry.version}, over {entry.table}")
 
 
 def probe_access(arguments: Namespace) -> int:
     """Show that a reader sees the dedup views, and neither raw rows nor duplicate sets. Exit 1 otherwise."""
-    from dvflow.runtime.dedup.access import access_faults
+    from dvflow.dedup.access import access_faults
 
-    project = Project.load(arguments.manifest)
-    with project._session(arguments.db) as session:
-        faults = list(access_faults(session, _entries(project, arguments.name), arguments.reader))
+    workspace = Workspace.load(arguments.manifest)
+    with workspace.session(arguments.db) as session:
+        faults = list(access_faults(session, _entries(workspace, arguments.name), arguments.reader))
     say("\n".join(faults) or f"{arguments.reader} reads the views, and nothing behind them")
     return 1 if faults else 0
 
 
-def _entries(project: Project, name: str | None) -> list[Dedup]:
-    if not project._vault.dedups:
+def _entries(workspace: Workspace, name: str | None) -> list[Dedup]:
+    if not workspace.vault.dedups:
         raise UsageError("The manifest has no dedup entry", "Add one under 'dedup'.")
-    return [project._dedup(name)] if name else list(project._vault.dedups)
+    return [workspace.dedup(name)] if name else list(workspace.vault.dedups)
 
 
-def _one(project: Project, name: str | None) -> Dedup:
-    entries = _entries(project, name)
+def _one(workspace: Workspace, name: str | None) -> Dedup:
+    entries = _entries(workspace, name)
     if len(entries) > 1:
         raise UsageError("Which dedup entry?", f"Add --name, with one of: {', '.join(one.name for one in entries)}.")
     return entries[0]

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, print_table, say
 from dvflow.errors import UsageError
+from dvflow.operations import Workspace
 from dvflow.project import Project
 
 _PATHS_SHOWN = 10
@@ -24,16 +25,16 @@ def register(commands: Commands) -> None:
 
 def status(arguments: Namespace) -> None:
     """Show what is loaded, pending and held."""
-    from dvflow.runtime import probes
-    from dvflow.runtime.status import source_status
+    from dvflow.operations import probes
+    from dvflow.operations.status import source_status
 
-    project = Project.load(arguments.manifest)
-    with project._session(arguments.db) as session:
+    workspace = Workspace.load(arguments.manifest)
+    with workspace.session(arguments.db) as session:
         sources = session.retrying(
-            lambda: [source_status(session, model) for model in project._flows(arguments.source)]
+            lambda: [source_status(session, model) for model in workspace.source_models(arguments.source)]
         )
         covered = [
-            probes.coverage(session, entry, count=True) for entry in project._vault.dedups if not arguments.source
+            probes.coverage(session, entry, count=True) for entry in workspace.vault.dedups if not arguments.source
         ]
     if arguments.json:
         left_out = () if arguments.deliveries else ("deliveries",)
@@ -92,15 +93,15 @@ def check(arguments: Namespace) -> int:
 
 def doctor(arguments: Namespace) -> int:
     """Try a connection, its privileges, hashes and streams, in a scratch schema."""
-    from dvflow.engines import Address
+    from dvflow.engines import parse_address
     from dvflow.model.vault import Settings
-    from dvflow.runtime.doctor import diagnose
+    from dvflow.operations.doctor import diagnose
 
     if arguments.manifest:
-        project = Project.load(arguments.manifest)
-        found = diagnose(project._address(arguments.db), project._vault.settings)
+        workspace = Workspace.load(arguments.manifest)
+        found = diagnose(workspace.address(arguments.db), workspace.vault.settings)
     elif db := arguments.db or os.environ.get("DVFLOW_DB"):
-        found = diagnose(Address.parse(db), Settings())
+        found = diagnose(parse_address(db), Settings())
     else:
         raise UsageError("There is no database to try", "Give --db, or a manifest.")
     problems = 0

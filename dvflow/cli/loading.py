@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from dvflow.cli.command import Commands, positive
 from dvflow.cli.output import print_json, print_table, printable, say
+from dvflow.operations import Workspace
 from dvflow.plan.window import Window
-from dvflow.project import Project
+from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
-    from dvflow.runtime.results import RunResult, UnitResult
+    from dvflow.session import RunResult, UnitResult
 
 
 def register(commands: Commands) -> None:
@@ -36,7 +37,7 @@ def register(commands: Commands) -> None:
 def run(arguments: Namespace) -> int:
     """Deploy what is missing, land, and load all that is pending."""
     project = Project.load(arguments.manifest)
-    with _progress(project, arguments) as on_result:
+    with _progress(workspace_of(project), arguments) as on_result:
         result = project.run(arguments.db, on_result=on_result, **_options(arguments))
     return report(result, arguments.json)
 
@@ -45,26 +46,28 @@ def backfill(arguments: Namespace) -> int:
     """Run, for the deliveries with a row applied in [T1, T2)."""
     project = Project.load(arguments.manifest)
     if arguments.dry_run:
-        return _preview(project, arguments)
+        return _preview(workspace_of(project), arguments)
     span = {"start": arguments.start, "end": arguments.end, "replay": arguments.replay}
-    with _progress(project, arguments) as on_result:
+    with _progress(workspace_of(project), arguments) as on_result:
         result = project.backfill(arguments.db, on_result=on_result, **span, **_options(arguments))
     return report(result, arguments.json)
 
 
 def deploy(arguments: Namespace) -> None:
     """Create or alter the tables and views, and load nothing."""
-    from dvflow.render.scripts import file_text
-    from dvflow.runtime import runner
+    from dvflow.operations.preview import preview_deploy
+    from dvflow.operations.scripts import file_text
+    from dvflow.runner.deployment import deploy_unit
 
-    project = Project.load(arguments.manifest)
-    with project._session(arguments.db) as session:
+    workspace = Workspace.load(arguments.manifest)
+    with workspace.session(arguments.db) as session:
         if arguments.dry_run:
-            statements = runner.planned_statements(session)
+            statements = preview_deploy(session)
             print(file_text(statements) if statements else "-- Nothing to change\n", end="")
         else:
-            runner.deploy_all(session, project.units)
-            say(f"{project.name} is deployed in {session.address}")
+            for unit in workspace.units:
+                deploy_unit(session, unit)
+            say(f"{workspace.vault.name} is deployed in {session.address}")
 
 
 def report(result: RunResult, as_json: bool = False) -> int:
@@ -94,13 +97,12 @@ def _options(arguments: Namespace) -> dict[str, Any]:
     return given | {"ddl": not arguments.no_ddl}
 
 
-def _preview(project: Project, arguments: Namespace) -> int:
-    from dvflow.runtime.preview import preview
-    from dvflow.runtime.session import RunOptions
+def _preview(workspace: Workspace, arguments: Namespace) -> int:
+    from dvflow.operations.preview import preview_backfill
 
-    options = RunOptions(window=Window.between(arguments.start, arguments.end))
-    with project._session(arguments.db, options) as session:
-        work = preview(session, project.plan(arguments.select, arguments.exclude))
+    window = Window.between(arguments.start, arguments.end)
+    with workspace.session(arguments.db) as session:
+        work = preview_backfill(session, workspace.plan(arguments.select, arguments.exclude), window)
     if arguments.json:
         print_json({"units": [{"id": id, "deliveries": paths} for id, paths in work.items()]})
     elif any(work.values()):
@@ -111,9 +113,9 @@ def _preview(project: Project, arguments: Namespace) -> int:
 
 
 @contextmanager
-def _progress(project: Project, arguments: Namespace) -> Iterator[Callable[[UnitResult], None]]:
+def _progress(workspace: Workspace, arguments: Namespace) -> Iterator[Callable[[UnitResult], None]]:
     """On the standard error: a bar on a terminal, and otherwise a line for each unit that did something."""
-    total, done = len(project.plan(arguments.select, arguments.exclude)), []
+    total, done = len(workspace.plan(arguments.select, arguments.exclude)), []
 
     def line(result: UnitResult) -> None:
         done.append(result.id)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import console, print_json, say
-from dvflow.dialects import DIALECTS, Dialect
+from dvflow.deploy.support import refuse_unsupported
+from dvflow.engines import DIALECTS, dialect_named
 from dvflow.errors import UsageError
 from dvflow.manifest import json_schema
+from dvflow.operations import Workspace
 from dvflow.plan.units import Unit
-from dvflow.project import Project
-from dvflow.render.support import refuse_unsupported
+from dvflow.sqlgen.dialect import Dialect
 
 
 def register(commands: Commands) -> None:
@@ -39,17 +40,17 @@ def register(commands: Commands) -> None:
 
 def validate(arguments: Namespace) -> None:
     """Report every mistake in a manifest."""
-    project = Project.load(arguments.manifest)
+    workspace = Workspace.load(arguments.manifest)
     if arguments.dialect:
-        refuse_unsupported(dialect_of(project, arguments.dialect), project._vault)
-    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(unit.kind for unit in project.units).items())
-    say(f"{project.name} is valid: {len(project.units)} units{f' ({kinds})' if kinds else ''}")
+        refuse_unsupported(dialect_of(workspace, arguments.dialect), workspace.vault)
+    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(unit.kind for unit in workspace.units).items())
+    say(f"{workspace.vault.name} is valid: {len(workspace.units)} units{f' ({kinds})' if kinds else ''}")
 
 
 def plan(arguments: Namespace) -> None:
     """Show the units and what each depends on."""
-    project = Project.load(arguments.manifest)
-    units = project.plan(arguments.select, arguments.exclude)
+    workspace = Workspace.load(arguments.manifest)
+    units = workspace.plan(arguments.select, arguments.exclude)
     if arguments.json:
         print_json(
             {"units": [{"id": u.id, "kind": u.kind, "target": u.target, "depends_on": u.depends_on} for u in units]}
@@ -57,21 +58,21 @@ def plan(arguments: Namespace) -> None:
     elif arguments.mermaid:
         print("\n".join(_mermaid(units)))
     else:
-        _print_tree(project.name, units)
+        _print_tree(workspace.vault.name, units)
 
 
 def sql(arguments: Namespace) -> None:
     """Write every statement as .sql files."""
-    from dvflow.render.family import undeclared_roots
-    from dvflow.render.family_scripts import family_files
-    from dvflow.render.scripts import file_text, scripts
-    from dvflow.render.templates import template_names
+    from dvflow.operations.scripts import file_text, scripts
+    from dvflow.persistent_staging.projection import undeclared_roots
+    from dvflow.persistent_staging.scripts import family_files
+    from dvflow.sqlgen.templates import template_names
 
-    project = Project.load(arguments.manifest)
-    found = scripts(project._vault, dialect_of(project, arguments.dialect), arguments.tasks)
+    workspace = Workspace.load(arguments.manifest)
+    found = scripts(workspace.vault, dialect_of(workspace, arguments.dialect), arguments.tasks)
     files = {path: file_text(statements) for path, statements in found if statements}
-    files |= dict(family_files(project._vault, dialect_of(project, arguments.dialect)))
-    for model in [model for model in project._flows() if model.source.family][:1]:
+    files |= dict(family_files(workspace.vault, dialect_of(workspace, arguments.dialect)))
+    for model in [model for model in workspace.source_models() if model.source.family][:1]:
         for name in template_names(model.settings):
             for root in undeclared_roots(name, model) if name.startswith(f"family/{arguments.dialect}/") else ():
                 say(f"Warning: {name} reads '{root}', which is not one of its roots", "yellow")
@@ -81,16 +82,16 @@ def sql(arguments: Namespace) -> None:
 
 def grants(arguments: Namespace) -> None:
     """Print the least privileges that each role needs, and Snowflake's masking policies."""
-    from dvflow.render.grants import Roles, grant_statements
+    from dvflow.operations.grants import Roles, grant_statements
 
-    roles, project = (
+    roles, workspace = (
         Roles(arguments.loader, arguments.reader, arguments.pii_reader, arguments.admin),
-        Project.load(arguments.manifest),
+        Workspace.load(arguments.manifest),
     )
     if roles == Roles():
         raise UsageError("No role is named", "Add --loader, --reader or --pii-reader.")
     print(
-        *(f"{sql};" for sql in grant_statements(project._vault, dialect_of(project, arguments.dialect), roles)),
+        *(f"{sql};" for sql in grant_statements(workspace.vault, dialect_of(workspace, arguments.dialect), roles)),
         sep="\n",
     )
 
@@ -109,8 +110,8 @@ def write_files(directory: Path, files: dict[str, str]) -> None:
         raise UsageError(f"{error.filename} cannot be written: {error.strerror}", "Choose another place.") from None
 
 
-def dialect_of(project: Project, name: str) -> Dialect:
-    return DIALECTS[name](project._vault.settings.schemas.ledger)
+def dialect_of(workspace: Workspace, name: str) -> Dialect:
+    return dialect_named(name, workspace.vault.settings)
 
 
 def _print_tree(name: str, units: Sequence[Unit]) -> None:

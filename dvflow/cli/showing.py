@@ -8,8 +8,8 @@ from pathlib import Path
 from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, print_table, say, shown
 from dvflow.errors import UsageError
+from dvflow.operations import Workspace
 from dvflow.plan.window import utc
-from dvflow.project import Project
 
 
 def register(commands: Commands) -> None:
@@ -24,11 +24,11 @@ def register(commands: Commands) -> None:
 
 def history(arguments: Namespace) -> None:
     """Show one business key's timeline across its satellites, and the delivery behind each change."""
-    from dvflow.runtime.history import history as versions_of
+    from dvflow.operations.history import history as versions_of
 
-    project, moment = Project.load(arguments.manifest), utc(arguments.as_of) if arguments.as_of else None
-    with project._session(arguments.db) as session:
-        versions = versions_of(session, project._vault, arguments.hub, arguments.key, with_pii=arguments.show_pii)
+    workspace, moment = Workspace.load(arguments.manifest), utc(arguments.as_of) if arguments.as_of else None
+    with workspace.session(arguments.db) as session:
+        versions = versions_of(session, workspace.vault, arguments.hub, arguments.key, with_pii=arguments.show_pii)
     versions = [one for one in versions if moment is None or one.holds_at(moment)]
     if arguments.json:
         print_json({"versions": versions})
@@ -57,7 +57,7 @@ def report(arguments: Namespace) -> None:
     out = Path(arguments.out)
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{out} is not the name of a web page", "End it in .html.")
-    text = page(Project.load(arguments.manifest), arguments.db)
+    text = page(Workspace.load(arguments.manifest), arguments.db)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dvflow.cli.command import Commands, positive
 from dvflow.cli.output import print_json, print_table, say
-from dvflow.project import Project
+from dvflow.operations import Workspace
 
 
 def register(commands: Commands) -> None:
@@ -47,10 +47,10 @@ def init(arguments: Namespace) -> None:
 
 def adopt(arguments: Namespace) -> int:
     """Check the existing tables that the manifest names, and carry on from their history."""
-    from dvflow.runtime.adoption.survey import survey
-    from dvflow.runtime.adoption.takeover import take_over
+    from dvflow.operations.adoption.survey import survey
+    from dvflow.operations.adoption.takeover import take_over
 
-    with Project.load(arguments.manifest)._session(arguments.db) as session:
+    with Workspace.load(arguments.manifest).session(arguments.db) as session:
         surveyed = session.retrying(lambda: survey(session, arguments.sample))
         tables = [found for _, found in surveyed]
         is_sound = not any(table.problems for table in tables)

@@ -10,8 +10,6 @@ from dvflow.plan.selection import Selectors
 from dvflow.project import Project
 
 BLOCKING = ("coverage",)
-# A run with this tag loads all that is pending. Its partition only says where Dagster records it.
-ALL_PENDING = "dvflow/all_pending"
 
 
 def vault_assets(

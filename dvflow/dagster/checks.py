@@ -8,11 +8,11 @@ from typing import Any
 import dagster as dg
 
 from dvflow.dagster.specs import Table
+from dvflow.landing.notices import notices
+from dvflow.operations import probes
+from dvflow.operations.check import check
 from dvflow.plan.units import DedupUnit, SourceUnit
-from dvflow.runtime import probes
-from dvflow.runtime.check import check
-from dvflow.runtime.findings import notices
-from dvflow.runtime.session import Session
+from dvflow.session import Session
 
 
 def evaluate(session: Session, table: Table, spec: dg.AssetCheckSpec, began: datetime | None) -> dg.AssetCheckResult:

@@ -4,7 +4,8 @@ from typing import Any
 
 import dagster as dg
 
-from dvflow.dagster.assets import ALL_PENDING, BLOCKING, assets_of, python_name
+from dvflow.dagster.tags import ALL_PENDING
+from dvflow.dagster.assets import BLOCKING, assets_of, python_name
 from dvflow.dagster.resource import VaultResource
 from dvflow.dagster.sensors import Sensors
 from dvflow.dagster.specs import Translator, vault_tables
@@ -73,9 +74,9 @@ class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
 def _setting(db: Database) -> str | None:
     if db is None or isinstance(db, dg.EnvVar):
         return db
-    from dvflow.engines import Address
+    from dvflow.engines import parse_address
 
-    if Address.parse(db).has_secret:
+    if parse_address(db).has_secret:
         raise UsageError("Dagster would show this address, and it holds a password", "Pass db=dg.EnvVar('NAME').")
     return os.fspath(db)
 

@@ -10,20 +10,19 @@ from typing import Any
 import dagster as dg
 
 from dvflow.dagster import checks
-from dvflow.dagster.assets import ALL_PENDING
+from dvflow.dagster.tags import ALL_PENDING, JIRA_ID
 from dvflow.dagster.resource import VaultResource
 from dvflow.dagster.specs import Table
 from dvflow.errors import DvflowError, TransientError
+from dvflow.operations.probes import is_deployed
 from dvflow.plan.derive import in_dependency_order
 from dvflow.plan.selection import only_units
-from dvflow.plan.units import LandingUnit, LoaderUnit, MartUnit, SourceUnit, Unit
+from dvflow.plan.units import LandingUnit, Unit
 from dvflow.plan.window import Window
 from dvflow.project import Project
-from dvflow.runtime.probes import is_deployed
-from dvflow.runtime.results import UnitResult
-from dvflow.runtime.rules import last_changes
-from dvflow.runtime.runner import attempt_unit
-from dvflow.runtime.session import RunOptions, Session
+from dvflow.runner.handlers import handler_for
+from dvflow.runner.run import attempt_unit
+from dvflow.session import RunOptions, Session, UnitResult
 
 Event = dg.MaterializeResult[Any] | dg.AssetCheckResult
 
@@ -38,7 +37,7 @@ def execute(
 ) -> Iterator[Event]:
     is_windowed = (context.has_partition_key or context.has_partition_key_range) and ALL_PENDING not in context.run.tags
     window = Window.between(*context.partition_time_window) if is_windowed else None
-    options = RunOptions(context.run.run_id, context.run.tags.get("dvflow/jira_id"), window, vault.ddl)
+    options = RunOptions(context.run.run_id, context.run.tags.get(JIRA_ID), window, vault.ddl)
     try:
         with vault._session(project, options) as session:
             yield from _Step(context, session, project, tables).events(fail_on_held=fail_on_held)
@@ -154,14 +153,7 @@ class _Step:
             metadata["dagster/row_count"] = int(
                 session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(unit.relation)}")
             )
-        if isinstance(unit, LoaderUnit | MartUnit):
-            version = str(last_changes(session, [unit.relation]).get(unit.target, "empty"))
-        elif isinstance(unit, SourceUnit):
-            version = f"delivery {session.ledger.last_delivery_id(unit.source)}"
-        else:
-            version = str(
-                session.ledger.value("SELECT finished_at FROM {dedups} WHERE name = {name}", name=unit.relation.name)
-            )
+        version = handler_for(unit).data_version(session)
         return dg.MaterializeResult(asset_key=table.spec.key, metadata=metadata, data_version=dg.DataVersion(version))
 
     def _done_before(self, tables: dict[dg.AssetKey, Table]) -> set[dg.AssetKey]:

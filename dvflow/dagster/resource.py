@@ -3,10 +3,10 @@ from typing import TYPE_CHECKING
 import dagster as dg
 from pydantic import Field
 
-from dvflow.project import Project
+from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
-    from dvflow.runtime.session import RunOptions, Session
+    from dvflow.session import RunOptions, Session
 
 
 class VaultResource(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -16,4 +16,4 @@ class VaultResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     ddl: bool = Field(True, description="False runs on what a deploy has left, and creates nothing.")
 
     def _session(self, project: Project, options: "RunOptions | None" = None) -> "Session":
-        return project._session(self.db, options)
+        return workspace_of(project).session(self.db, options)

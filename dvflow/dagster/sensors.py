@@ -1,5 +1,4 @@
 # No `from __future__ import annotations`: Dagster reads the context's annotation, and refuses a string.
-import hashlib
 import math
 import time
 from collections.abc import Iterator, Sequence
@@ -9,22 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from dvflow.dagster.assets import ALL_PENDING, python_name
+from dvflow.dagster.tags import ALL_PENDING, TOKEN, WATCHED
+from dvflow.dagster.assets import python_name
 from dvflow.dagster.specs import Table
+from dvflow.model.fingerprints import fingerprint
 from dvflow.plan.selection import only_units, units_after
-from dvflow.plan.units import DedupUnit, LandingUnit, MartUnit, Unit
-from dvflow.project import Project
+from dvflow.plan.units import DedupUnit, LandingUnit, Unit
+from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
-    from dvflow.runtime.session import Session
+    from dvflow.session import Session
 
-_WATCHED, _TOKEN = "dvflow/watched", "dvflow/token"
 _TICKS_BEFORE_REPEATING = 2
 _TRIES_COUNTED = 12
 
 
-def _is_derived(unit: Unit) -> bool:
-    return isinstance(unit, MartUnit) or unit.kind == "business_vault"
+def _finding_token(spec: dg.AssetCheckSpec, result: dg.AssetCheckResult) -> str:
+    """Stands in a sensor's cursor for what a check has found, so that the same finding is reported once."""
+    metadata = {name: value.value for name, value in result.metadata.items()}
+    return fingerprint(spec.asset_key.path, spec.name, metadata)[:12]
 
 
 @dataclass(frozen=True)
@@ -73,14 +75,14 @@ class Sensors:
             units = [table.units[0] for table in tables if not self._is_running(context, table.units[0])]
             chosen = only_units(self.project.units, {unit.id for table in self.tables for unit in table.units})
             # What several sources lead to is asked for once, and not while a run may be on its way there.
-            taken = {one.id for one in chosen if len(units) < len(tables) and _is_derived(one)}
+            taken = {one.id for one in chosen if len(units) < len(tables) and one.is_derived}
             requests: list[dg.RunRequest] = []
             with self._session(context) as session:
                 for unit in units:
                     following = units_after(chosen, unit.id)
                     watched = [one for one in chosen if one.id in following and one.id not in taken]
                     requests += self._requests(context, session, unit, watched, following)
-                    taken |= {one.id for one in watched if _is_derived(one)}
+                    taken |= {one.id for one in watched if one.is_derived}
             return dg.SensorResult(requests) if requests else dg.SensorResult(skip_reason="Nothing to ask for now")
 
         sensor: dg.SensorDefinition = self._sensor(name, description, job=self.job)(request)
@@ -95,7 +97,7 @@ class Sensors:
         following: set[str],
     ) -> Iterator[dg.RunRequest]:
         """They carry no run key, which a failed run would use up. The runs for the same work decide instead."""
-        from dvflow.runtime import waiting
+        from dvflow.operations import waiting
 
         if isinstance(unit, DedupUnit):
             found = waiting.dedup_waiting(session, unit.entry, watched)
@@ -104,7 +106,7 @@ class Sensors:
             found = waiting.source_waiting(session, unit.model, watched)
         if not found.has_work:
             return
-        tags = {_WATCHED: f"{self.project.name}.{unit.id}", _TOKEN: found.token}
+        tags = {WATCHED: f"{self.project.name}.{unit.id}", TOKEN: found.token}
         partitions = self._partitions(session, unit, watched)
         if not partitions:
             context.log.warning("%s has work, but no partition has begun and ended yet", unit.id)
@@ -120,7 +122,7 @@ class Sensors:
 
     def _partitions(self, session: "Session", unit: Unit, watched: Sequence[Unit]) -> list[str | None]:
         """A delivery asks for its own. Work that has none, or whose time is not known yet, asks for the latest."""
-        from dvflow.runtime.waiting import waiting_times
+        from dvflow.operations.waiting import waiting_times
 
         if (partitions := self.partitions_def) is None:
             return [None]
@@ -136,7 +138,7 @@ class Sensors:
         statuses = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
         return bool(
             context.instance.get_runs(
-                dg.RunsFilter(tags={_WATCHED: f"{self.project.name}.{unit.id}"}, statuses=statuses), limit=1
+                dg.RunsFilter(tags={WATCHED: f"{self.project.name}.{unit.id}"}, statuses=statuses), limit=1
             )
         )
 
@@ -145,20 +147,20 @@ class Sensors:
     ) -> dg.SensorDefinition:
         def report(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             from dvflow.dagster.checks import evaluate
-            from dvflow.runtime import probes
-            from dvflow.runtime.alerts import send_alerts_if_deployed
+            from dvflow.landing.alerts import send_alerts_if_deployed
+            from dvflow.operations import probes
 
             before, now, events = set((context.cursor or "").split()), [], []
             with self._session(context) as session:
                 for table in tables:
-                    (model,) = self.project._flows(table.units[0].source)
+                    model = workspace_of(self.project).source_model(table.units[0].source)
                     for warning in send_alerts_if_deployed(session, model):
                         context.log.warning("%s", warning)
                     for spec in (
                         one for one in table.checks if one.name in checks and probes.is_deployed(session, model)
                     ):
                         result = evaluate(session, table, spec, None)
-                        now.append(hashlib.sha256(repr((spec.key, result.metadata)).encode()).hexdigest()[:12])
+                        now.append(_finding_token(spec, result))
                         if now[-1] not in before:
                             events.append(
                                 dg.AssetCheckEvaluation(

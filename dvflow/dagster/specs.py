@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import dagster as dg
 
+from dvflow.engines import dialect_named
 from dvflow.errors import UsageError, did_you_mean
+from dvflow.handler import SqlContext
 from dvflow.model import names
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
-from dvflow.plan.units import DedupUnit, HubUnit, LandingUnit, LinkUnit, LoaderUnit, MartUnit, SatelliteUnit, Unit
-from dvflow.project import Project
-from dvflow.render import tables
+from dvflow.plan.units import DedupUnit, HubUnit, LandingUnit, LinkUnit, LoaderUnit, SatelliteUnit, Unit
+from dvflow.project import Project, workspace_of
+from dvflow.runner.handlers import handler_for
 
 Translator = Callable[[dg.AssetSpec, Sequence[Unit]], dg.AssetSpec]
 CHECKS = {
@@ -54,7 +56,9 @@ def vault_tables(
 
     found = []
     for relation, own in chosen.items():
-        reads = dict.fromkeys(table for unit in own for table in project._reads[unit.id] if table != relation)
+        reads = dict.fromkeys(
+            table for unit in own for table in workspace_of(project).tables_read[unit.id] if table != relation
+        )
         lineage = _lineage(own, key_of)
         spec = specs[relation].merge_attributes(deps=[key_of(table) for table in reads], metadata=lineage)
         checks = (
@@ -72,47 +76,19 @@ def _key(relation: Relation) -> dg.AssetKey:
 def _spec(project: Project, units: Sequence[Unit]) -> dg.AssetSpec:
     unit = units[0]
     metadata: dict[str, object] = {"dagster/table_name": unit.target, "units": ", ".join(one.id for one in units)}
-    if columns := _columns(project, unit):
+    settings = workspace_of(project).vault.settings
+    # A table has the same columns on every engine.
+    if columns := handler_for(unit).columns(SqlContext(dialect_named("duckdb", settings), settings)):
         listed = [dg.TableColumn(one.name, "binary" if one.type.name == "hash" else str(one.type)) for one in columns]
         metadata["dagster/column_schema"] = dg.TableSchema(listed)
-    group = {"secondary_staging": "staging", "persistent_staging": "staging", "dedup_refresh": "dedup"}.get(
-        unit.kind, unit.kind
-    )
-    group = "raw_vault" if group in ("hub", "link", "satellite") else "marts" if isinstance(unit, MartUnit) else group
     return dg.AssetSpec(
         _key(unit.relation),
-        description=_description(units),
-        group_name=group,
+        description=unit.describe(", ".join(other.source for other in units)),
+        group_name=unit.layer,
         kinds={"sql", unit.kind},
         metadata=metadata,
         skippable=True,
     )
-
-
-def _description(units: Sequence[Unit]) -> str:
-    unit, sources = units[0], ", ".join(one.source for one in units)
-    if isinstance(unit, LoaderUnit):
-        what = f"{unit.satellite.type.replace('_', ' ')} satellite" if isinstance(unit, SatelliteUnit) else unit.kind
-        return unit.entity.description or f"{what.replace('_', ' ').capitalize()}, from {sources}."
-    if isinstance(unit, LandingUnit):
-        return unit.model.source.description or f"Every delivery of {sources}."
-    if isinstance(unit, DedupUnit):
-        return f"{unit.entry.table}, with one row for each {', '.join(unit.entry.key)}."
-    if isinstance(unit, MartUnit):
-        return f"Derived from {', '.join(table.name for table in unit.mart.inputs)}."
-    return f"The rows of {sources}, hashed and ready to load."
-
-
-def _columns(project: Project, unit: Unit) -> Sequence[Column]:
-    if isinstance(unit, MartUnit):
-        from dvflow.dialects.duckdb import DuckDBDialect
-        from dvflow.render.marts import MartSql
-
-        settings = project._vault.settings
-        return MartSql(DuckDBDialect(settings.schemas.ledger), settings, unit.mart).table.columns
-    if isinstance(unit, LandingUnit):
-        return tables.landing_table(unit.model).columns
-    return tables.vault_table(unit.model, unit.entity).columns if isinstance(unit, LoaderUnit) else ()
 
 
 def _lineage(units: Sequence[Unit], key_of: Callable[[Relation], dg.AssetKey]) -> Mapping[str, object]:
@@ -140,7 +116,7 @@ def _origins(unit: LoaderUnit) -> Iterator[tuple[str, Sequence[Column]]]:
             yield from ((name, own if feed.array else own[n : n + 1]) for n, name in enumerate(feed.hub.business_key))
     elif isinstance(unit, LinkUnit):
         yield from ((feed.link_column, (feed.array or feed).columns) for feed in unit.feed.participants)
-    else:
+    elif isinstance(unit, SatelliteUnit):
         yield from ((column.name, (column,)) for column in unit.satellite.payload)
 
 

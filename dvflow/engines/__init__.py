@@ -1,27 +1,47 @@
-"""Connections. A driver is imported only when its engine is opened."""
+"""The engines that dvflow knows. Each has a package with its dialect, its driver and any objects of its own."""
 
 from __future__ import annotations
 
-from importlib import import_module
+import os
+import pkgutil
 
-from dvflow.engines.address import Address
+from dvflow.engines import databricks, duckdb, fabric, postgres, snowflake
+from dvflow.engines.address import URL_PATTERN, Address
 from dvflow.engines.base import Engine
+from dvflow.errors import UsageError, did_you_mean
 from dvflow.model.vault import Settings
+from dvflow.sqlgen.dialect import Dialect
 
-_CLASSES = {
-    "duckdb": "DuckDBEngine",
-    "postgres": "PostgresEngine",
-    "snowflake": "SnowflakeEngine",
-    "databricks": "DatabricksEngine",
+__all__ = ["DIALECTS", "Address", "Engine", "dialect_named", "open_engine", "parse_address"]
+
+_BACKENDS = {
+    backend.dialect.name: backend
+    for backend in (duckdb.BACKEND, postgres.BACKEND, snowflake.BACKEND, databricks.BACKEND, fabric.BACKEND)
 }
+DIALECTS = {name: backend.dialect for name, backend in _BACKENDS.items()}
 
-__all__ = ["Address", "Engine", "engine_type", "open_engine"]
+
+def dialect_named(name: str, settings: Settings) -> Dialect:
+    """An engine's dialect, for writing SQL without a connection."""
+    return DIALECTS[name](settings.schemas.ledger)
 
 
-def engine_type(address: Address) -> type[Engine]:
-    found: type[Engine] = getattr(import_module(f"dvflow.engines.{address.engine}"), _CLASSES[address.engine])
-    return found
+def parse_address(db: str | os.PathLike[str]) -> Address:
+    """Reads what a user gave as the database: a URL, or else the path of a DuckDB file."""
+    text = os.fspath(db)
+    url = URL_PATTERN.fullmatch(text)
+    if url is None:
+        return duckdb.file_address(text)
+    readers = {scheme: reader for backend in _BACKENDS.values() for scheme, reader in backend.address_readers.items()}
+    scheme = url["scheme"].lower().partition("+")[0]
+    if scheme not in readers:
+        raise UsageError(f"'{url['scheme']}://' names no engine", did_you_mean(url["scheme"], readers))
+    return readers[scheme](url["rest"])
 
 
 def open_engine(address: Address, settings: Settings) -> Engine:
-    return engine_type(address)(address, settings)
+    """Connects. This is the first moment at which the engine's driver is imported."""
+    driver = _BACKENDS[address.engine].driver
+    assert driver is not None, "An engine without a driver has no address"
+    engine_type: type[Engine] = pkgutil.resolve_name(driver)
+    return engine_type(address, settings)

@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar
 
-from dvflow.dialects import Dialect
 from dvflow.engines.address import Address
 from dvflow.errors import DvflowError, TransientError
+from dvflow.model import names
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
-from dvflow.render.stored import StoredColumn
-from dvflow.render.tables import temporary_table
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.stored import StoredColumn
+from dvflow.sqlgen.tables import temporary_table
 
 Row = tuple[Any, ...]
 _log = logging.getLogger("dvflow.sql")
@@ -101,7 +102,7 @@ class Engine(ABC):
     @contextmanager
     def changing_objects(self, *targets: Relation) -> Iterator[None]:
         """Around DDL, which only some engines can roll back. Its statements must be safe to repeat."""
-        with self.transaction(self.settings.schemas.ledger.relation("deployments"), *targets):
+        with self.transaction(names.deployment_lock(self.settings), *targets):
             yield
 
     @contextmanager
@@ -113,9 +114,23 @@ class Engine(ABC):
         found = []
         schemas = list(schemas)
         for database in dict.fromkeys(schema.database for schema in schemas):
-            names = (self.dialect.fold(schema.name).lower() for schema in schemas if schema.database == database)
-            found += self.rows(self._catalog_query(database, ", ".join(map(self.dialect.literal, names))))
+            wanted = (self.dialect.fold(schema.name).lower() for schema in schemas if schema.database == database)
+            found += self.rows(self._catalog_query(database, ", ".join(map(self.dialect.literal, wanted))))
         return Catalog(self.dialect, found)
+
+    def table_signature(self, table: Relation, columns: Sequence[StoredColumn]) -> str:
+        """A short text that changes when the table's rows or columns do. It costs a scan of the table."""
+        quoted = [self.dialect.quote_exactly(column.name) for column in columns]
+        (totals,) = self.rows(self.dialect.table_signature(self.dialect.relation(table), quoted))
+        return ":".join(map(str, (*totals, len(columns))))
+
+    def count_rows(self, table: Relation, condition: str = "") -> int:
+        where = f" WHERE {condition}" if condition else ""
+        return int(self.value(f"SELECT COUNT(*) FROM {self.dialect.relation(table)}{where}"))
+
+    def is_empty(self, table: Relation, *, has_ghost: bool) -> bool:
+        without_ghost = " WHERE dv_sid <> 0" if has_ghost else ""
+        return not self.rows(f"SELECT 1 FROM {self.dialect.relation(table)}{without_ghost} LIMIT 1")
 
     def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
         """An empty table that only this connection sees. Never inside a transaction."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dvflow.engines.raw import RawRows
 from dvflow.model.source import Source
-from dvflow.render.stored import StoredColumn
+from dvflow.sqlgen.stored import StoredColumn
 
 NULL_TEXT = "CAST(NULL AS VARCHAR)"
 # A reader writes it for the point of a number that its format stores as one, so that no spelling applies. It is a

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dvflow.dialects.duckdb import DuckDBDialect
+from dvflow.engines.duckdb.dialect import DuckDBDialect
 from dvflow.engines.local import local_duckdb
 from dvflow.engines.raw import RawRows
 from dvflow.errors import DvflowError
@@ -18,7 +18,7 @@ from dvflow.intake.contents import identifier, path_literal, replacing
 from dvflow.intake.tokens import TokenStore, open_store
 from dvflow.model.relation import Schema
 from dvflow.model.source import Source
-from dvflow.render.protection import WITHHELD, protected
+from dvflow.sqlgen.protection import WITHHELD, protected
 
 _BATCH = 10_000
 

@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dvflow.dialects import Dialect
+from dvflow.deploy.change import views_in_order
 from dvflow.errors import UsageError
+from dvflow.handler import SqlContext
 from dvflow.lint import base_staging, secondary
+from dvflow.lint.overrides import idle_overrides
 from dvflow.lint.statement import Violation, statements_of
 from dvflow.model.vault import Vault
+from dvflow.persistent_staging.projection import undeclared_roots
 from dvflow.plan.derive import loaders
-from dvflow.render import loads, objects, templates
-from dvflow.render.family import undeclared_roots
-from dvflow.render.loads import Stamp
-from dvflow.render.timeline import Mapped
+from dvflow.raw_vault.handler import loader_sql
+from dvflow.runner.handlers import source_handlers
+from dvflow.sqlgen import templates
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.stamp import Stamp
 
 __all__ = ["Violation", "lint"]
 
@@ -31,7 +35,7 @@ def _manifest(vault: Vault) -> Iterator[Violation]:
     for satellite in vault.satellites:
         if (
             (applied := satellite.source.applied_column) in satellite.attributes
-            and satellite.type == "standard"
+            and satellite.kind.has_one_row_per_key
             and applied
         ):
             message = (
@@ -40,7 +44,7 @@ def _manifest(vault: Vault) -> Iterator[Violation]:
             yield Violation(
                 "DV-STG-HASHDIFF", "warning", "the manifest", satellite.line, message, "Take it out of 'attributes'."
             )
-    for name, problem in templates.idle_overrides(vault.settings):
+    for name, problem in idle_overrides(vault.settings):
         yield Violation("DV-TPL-UNUSED", "warning", name, 1, "This override has no effect", problem)
     for model in (model for model in vault.source_models.values() if model.source.family):
         for name in (
@@ -62,12 +66,14 @@ def _manifest(vault: Vault) -> Iterator[Violation]:
 
 def _rendered(vault: Vault, dialect: Dialect) -> Iterator[tuple[str, str]]:
     stamp = Stamp("''", "NULL", "''", "''", "''")
+    context = SqlContext(dialect, vault.settings)
     for model in vault.all_models:
-        for view in objects.flow_views(dialect, model, Mapped()):
+        for view in views_in_order(source_handlers(model), context):
             if view.relation.name.startswith(("stg_", "bv_")) and not view.relation.name.startswith("stg_ar_"):
                 yield f"rendered {view.relation}", f"CREATE VIEW {dialect.relation(view.relation)} AS {view.query}"
         for unit in (unit for unit in loaders(model) if unit.kind == "satellite"):
-            yield f"rendered {unit.id}", loads.insert(dialect, unit, loads.new_rows(dialect, unit, Mapped()), stamp)
+            sql = loader_sql(context, unit)
+            yield f"rendered {unit.id}", sql.insert(sql.new_rows(), stamp)
 
 
 def _read(path: Path) -> tuple[str, str]:

@@ -94,7 +94,7 @@ def _hash_columns(model: SourceModel) -> dict[str, str]:
     for link in (link for link in model.link_feeds if not link.unravelled):
         hashkeys = [link.staged_hashkey, *(feed.staged_hashkey for feed in link.participants)]
         wanted |= {hashkey: "DV-STG-004" for hashkey in hashkeys if hashkey not in wanted}
-    direct = (one for one in model.satellites if one.type in ("standard", "dependent_child", "non_historised"))
+    direct = (one for one in model.satellites if one.kind.staging_view is None)
     return wanted | {f"dv_hashdiff_{satellite.table}": "DV-STG-005" for satellite in direct}
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dvflow.project import Database, Project
+from dvflow.operations.workspace import Database, Workspace
 from dvflow.report.facts import gather
 from dvflow.report.graphs import model_graph, unit_graph
 
 
-def page(project: Project, db: Database) -> str:
-    with project._session(db) as session:
-        facts = session.retrying(lambda: gather(session, project._vault))
+def page(workspace: Workspace, db: Database) -> str:
+    with workspace.session(db) as session:
+        facts = session.retrying(lambda: gather(session, workspace.vault))
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -24,5 +24,5 @@ def page(project: Project, db: Database) -> str:
     environment.filters.update(
         number="{:,}".format, moment=lambda at: str(at.replace(microsecond=0)).removesuffix(" 00:00:00") if at else ""
     )
-    graphs = {"Model": model_graph(project._vault), "Units": unit_graph(project.units)}
-    return environment.get_template("page.html").render(name=project.name, facts=facts, graphs=graphs)
+    graphs = {"Model": model_graph(workspace.vault), "Units": unit_graph(workspace.units)}
+    return environment.get_template("page.html").render(name=workspace.vault.name, facts=facts, graphs=graphs)

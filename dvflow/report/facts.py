@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from dvflow.engines.base import Row
+from dvflow.landing.drift import source_drift
+from dvflow.ledger.loads import Load
 from dvflow.model import names
 from dvflow.model.vault import SourceModel, Vault
-from dvflow.runtime import deploy, probes
-from dvflow.runtime.arrivals import Arrivals
-from dvflow.runtime.drift import source_drift
-from dvflow.runtime.session import Session
-from dvflow.runtime.status import SourceStatus, source_status
+from dvflow.operations import probes
+from dvflow.operations.status import SourceStatus, source_status
+from dvflow.session import Session
 
 _DELIVERIES_SHOWN = 400
 
@@ -41,15 +41,6 @@ class SourceFacts:
 
 
 @dataclass(frozen=True)
-class Load:
-    unit_id: str
-    finished_at: datetime
-    seconds: float
-    rows_read: int
-    rows_inserted: int
-
-
-@dataclass(frozen=True)
 class Facts:
     at: datetime
     sources: list[SourceFacts]
@@ -60,22 +51,23 @@ class Facts:
 def gather(session: Session, vault: Vault) -> Facts:
     sources = [_source(session, model) for model in vault.source_models.values()]
     coverage = [str(probes.coverage(session, entry, count=True)) for entry in vault.dedups]
-    loads = _last_loads(session) if any(one.status.deliveries for one in sources) else []
+    loads = session.ledger.loads.latest_of_each_unit() if any(one.status.deliveries for one in sources) else []
+    loads.sort(key=lambda load: -load.seconds)
     return Facts(datetime.now(UTC).replace(tzinfo=None), sources, loads, coverage)
 
 
 def _source(session: Session, model: SourceModel) -> SourceFacts:
     facts = SourceFacts(source_status(session, model))
-    if not (session.address.exists and deploy.latest(session, model)):
+    if not probes.is_deployed(session, model):
         return facts
     newest = datetime.min
     for one in facts.status.deliveries:
-        if one.kind in ("file", "table"):
+        if one.is_original:
             is_late = one.applied_from is not None and one.applied_from < newest
             facts.marks.append(Mark(one.path or "", one.applied_from, one.rows_read, "late" if is_late else "landed"))
             newest = max(newest, one.applied_to or newest)
     facts.marks += [
-        Mark(one.path, one.applied_timestamp, 0, "held") for one in Arrivals(session, model.source.name).held
+        Mark(one.path, one.applied_timestamp, 0, "held") for one in session.ledger.arrivals(model.source.name).held
     ]
     facts.rejects = session.engine.rows(
         f"SELECT dv_path, error_code, COUNT(*) FROM {session.dialect.relation(names.open_rejects(model))}"
@@ -83,12 +75,3 @@ def _source(session: Session, model: SourceModel) -> SourceFacts:
     )
     facts.drift = [str(change) for change in source_drift(session, model).changes]
     return facts
-
-
-def _last_loads(session: Session) -> list[Load]:
-    rows = session.ledger.rows(
-        "SELECT unit_id, load_timestamp, finished_at, rows_read, rows_inserted FROM (SELECT l.*,"
-        " ROW_NUMBER() OVER (PARTITION BY unit_id ORDER BY load_number DESC) AS dv_rank FROM {loads} l) r WHERE dv_rank = 1"
-    )
-    loads = [Load(unit, end, max((end - start).total_seconds(), 0), read, new) for unit, start, end, read, new in rows]
-    return sorted(loads, key=lambda load: -load.seconds)

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dvflow.engines import Address, open_engine
+from dvflow.engines import Address, open_engine, parse_address
 from dvflow.errors import UsageError
 from dvflow.manifest import json_schema
 from dvflow.model.vault import Settings
@@ -41,7 +41,7 @@ def scaffold(directory: Path, samples: Sequence[Path], db: str | None = None) ->
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         draft = Path(scratch, "project")
         proposals = [propose_files(source, own, draft) for source, own in grouped(files).items()]
-        proposals += _of_tables(Address.parse(db), tables) if db and tables else []
+        proposals += _of_tables(parse_address(db), tables) if db and tables else []
         if len({one.name for one in proposals}) < len(proposals):
             raise UsageError("Two samples would give sources of one name", "Start from one, and add the other by hand.")
         used = {table.split(".")[-2].lower() for table in tables}

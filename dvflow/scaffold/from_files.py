@@ -14,9 +14,9 @@ from dvflow.intake.discovery import headers
 from dvflow.intake.timestamps import timestamp_in_name
 from dvflow.model import names
 from dvflow.model.columns import header_key
-from dvflow.project import Project
-from dvflow.render.profile import ColumnProfile, profile_query, read_profile
-from dvflow.runtime.profiling import column_name, delivery_rows, profile_source, unique_pairs
+from dvflow.operations.column_profile import ColumnProfile, profile_query, read_profile
+from dvflow.operations.profiling import column_name, delivery_rows, profile_source, unique_pairs
+from dvflow.project import Project, workspace_of
 from dvflow.scaffold.proposal import KEY_NAME, Proposal, identifier, proposal
 
 
@@ -80,8 +80,8 @@ def _profile(
     result = project.run(db)
     if faults := [*(unit.error for unit in result.failed), *map(str, result.held)]:
         raise UsageError(f"A sample cannot be read. {str(faults[0]).replace(f'project/data/{folder.name}/', '')}", "")
-    with project._session(db) as session:
-        (model,) = project._flows()
+    with workspace_of(project).session(db) as session:
+        (model,) = workspace_of(project).source_models()
         rows = f"{session.dialect.relation(names.landing(model))} WHERE NOT dv_is_trapped"
         queries = {
             header: profile_query(session.dialect, session.dialect.quote(column_name(header)), rows) for header in known
@@ -89,7 +89,7 @@ def _profile(
         profiles = [read_profile(header, session.engine.rows(query)[0]) for header, query in queries.items()]
         types = {column_name(one.name): one.type for one in profiles}
         latest = [replace(one, type=types[one.name]) for one in profile_source(session, model).columns]
-        newest = delivery_rows(session, model, session.ledger.last_delivery_id(model.source.name))
+        newest = delivery_rows(session, model, session.ledger.deliveries.last_id(model.source.name))
         named = [one for one in latest if KEY_NAME.search(one.name)]
         singles: list[tuple[str, ...]] = [(one.name,) for one in latest if one.is_likely_key]
         # Columns that are called keys come first, alone or in pairs.

@@ -9,10 +9,10 @@ from dvflow.engines import Engine
 from dvflow.errors import UsageError
 from dvflow.manifest.resolve.settings import parse_relation
 from dvflow.model.columns import DATE, TEXT, TIMESTAMP
-from dvflow.render.profile import ColumnProfile, profile_query, read_profile
-from dvflow.render.stored import StoredColumn
-from dvflow.runtime.profiling import column_name
+from dvflow.operations.column_profile import ColumnProfile, profile_query, read_profile
+from dvflow.operations.profiling import column_name
 from dvflow.scaffold.proposal import KEY_NAME, Proposal, identifier, proposal
+from dvflow.sqlgen.stored import StoredColumn
 
 _TIME_NAMES = ("applied|updat|modif|chang|snapshot|as_of", "effective|valid|load|ingest|extract", "creat|insert")
 _NOT_WHEN_TRUE = re.compile("(^|_)(until|to|end|expir[a-z]*|due|birth[a-z]*|born|dob)(_|$)")

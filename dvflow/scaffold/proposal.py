@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from dvflow.render.profile import ColumnProfile
-from dvflow.runtime.profiling import column_line, column_name
+from dvflow.operations.column_profile import ColumnProfile
+from dvflow.operations.profiling import column_line, column_name
 
 KEY_NAME = re.compile(r"(^|_)(id|key|no|number|code|ref|symbol|sku)$")
 _NAME_LENGTH = 20  # it is part of longer names, which engines limit

@@ -99,7 +99,7 @@ def test_a_dry_run_recomputes_a_sample(duck):
 def test_an_interrupted_adoption_is_finished_by_the_next(lab, monkeypatch):
     legacy.shop(lab, "automate_dv")
     with monkeypatch.context() as patch:
-        patch.setattr("dvflow.runtime.evidence.record_gap", None)
+        patch.setattr("dvflow.loading.landing_history.record_gap", None)
         lab.cli("adopt", expect=1)
     lab.run(expect=1)
     lab.cli("adopt")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from dvflow.dialects import DIALECTS
-from dvflow.render.scripts import scripts
+from dvflow.engines import DIALECTS
+from dvflow.operations.scripts import scripts
 from tests.support import orders
 from tests.support.lab import CUSTOMERS, cli
 

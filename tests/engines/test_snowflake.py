@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from snowflake.connector.errors import ProgrammingError
 
-from dvflow.dialects import DIALECTS
+from dvflow.engines import DIALECTS
 from dvflow.plan.derive import loaders
 from dvflow.render import tasks
-from dvflow.runtime.waiting import source_waiting
+from dvflow.operations.waiting import source_waiting
 from tests.support import orders, snowflake, snowflake_shim
 from tests.support.lab import CUSTOMERS, cli
 

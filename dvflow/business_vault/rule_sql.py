@@ -1,0 +1,95 @@
+"""A rule's view, and the staging view over it."""
+
+from __future__ import annotations
+
+import json
+
+from dvflow.handler import SqlContext
+from dvflow.model import names
+from dvflow.model.business import REVENUE, Activity, JsonPath, Rule
+from dvflow.model.columns import TEXT
+from dvflow.model.vault import SourceModel
+from dvflow.raw_vault.staging import staged_hashes
+from dvflow.raw_vault.timeline import staged_name
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.parsing import parsed
+from dvflow.sqlgen.tables import END_OF_TIME, landed_type
+from dvflow.sqlgen.templates import render
+
+FAULTS = ("rows without dv_applied_timestamp", "rows without a business key", "different rows for one key and time")
+
+
+def rule_query(dialect: Dialect, model: SourceModel) -> str:
+    """The rule itself: the SQL of the user's, an activity stream, or a table that is read as it is."""
+    rule = model.source.rule
+    assert rule is not None
+    if rule.events:
+        return _activities(dialect, model, rule)
+    if not rule.parts:
+        listed = ", ".join(dialect.quote(column.name) for column in model.source.columns)
+        return f"SELECT {listed}, dv_applied_timestamp FROM {dialect.relation(rule.outside[0])}"
+    return "".join(part if isinstance(part, str) else dialect.relation(part) for part in rule.parts).strip()
+
+
+def rule_staging(context: SqlContext, model: SourceModel) -> str:
+    """The query that gives the rule's output its declared types and its hashes."""
+    dialect, values = context.dialect, {}
+    for column in model.source.columns:
+        value = dialect.cast(dialect.quote(column.name), landed_type(column))
+        values[column.name] = (
+            f"CASE WHEN {dialect.trim(value)} <> '' THEN {value} END" if column.type == TEXT else value
+        )
+    hashes = staged_hashes(context, model)
+    return render("business/rule_staging", dialect, model.settings, flow=model, values=values, hashes=hashes)
+
+
+def faults_query(dialect: Dialect, model: SourceModel) -> str:
+    """One row with a count for each of `FAULTS`."""
+    feed = (model.link_feeds or model.hub_feeds)[0]
+    identity, hashdiff = [feed.staged_hashkey], None
+    for satellite in model.satellites:
+        if satellite.has_child_key:
+            identity.append(staged_name("childkey", satellite))
+        hashdiff = staged_name("hashdiff", satellite)
+    return render(
+        "business/faults",
+        dialect,
+        model.settings,
+        flow=model,
+        key=feed.key_columns,
+        identity=identity,
+        hashdiff=hashdiff,
+    )
+
+
+def _activities(dialect: Dialect, model: SourceModel, rule: Rule) -> str:
+    def text_at(path: JsonPath | None) -> str:
+        return dialect.json_text("e.dv_object", path) if path else dialect.cast("NULL", TEXT)
+
+    def features_of(activity: Activity) -> str:
+        """Written out, so that a feature without a value keeps its key."""
+        members = []
+        for name, path in activity.features:
+            key = dialect.literal(json.dumps(name, ensure_ascii=False) + ":")
+            members.append(f"{key} || COALESCE({dialect.json_member('e.dv_object', path)}, 'null')")
+        return " || ".join(filter(None, ("'{'", " || ',' || ".join(members), "'}'")))
+
+    def revenue_of(activity: Activity) -> str:
+        if activity.revenue is None:
+            return dialect.cast("NULL", REVENUE)
+        return parsed(dialect, text_at(activity.revenue), REVENUE)
+
+    hub = model.hub_feeds[0].hub
+    return render(
+        "business/activities",
+        dialect,
+        model.settings,
+        events=rule.events,
+        hub=hub,
+        hub_table=names.vault_table(model, hub),
+        end_of_time=END_OF_TIME,
+        text_at=text_at,
+        features_of=features_of,
+        name_of=lambda activity: dialect.literal(activity.name),
+        revenue_of=revenue_of,
+    )

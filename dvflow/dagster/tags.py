@@ -1,0 +1,9 @@
+"""The tags that dvflow puts on Dagster runs, or reads from them."""
+
+# A run with this tag loads all that is pending. Its partition only says where Dagster records it.
+ALL_PENDING = "dvflow/all_pending"
+# The dv_jira_id of the rows that the run loads.
+JIRA_ID = "dvflow/jira_id"
+# On a run that a sensor asked for: the unit that it watched, and the state of that unit's work.
+WATCHED = "dvflow/watched"
+TOKEN = "dvflow/token"

@@ -1,0 +1,88 @@
+"""What every unit relies on: the schemas, the ledger in its current format, and dvflow's SQL functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from dvflow.errors import DvflowError
+from dvflow.ledger.deployments import Deployment
+from dvflow.ledger.migrations import latest_version
+from dvflow.ledger.tables import create_ledger
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Settings, SourceModel
+from dvflow.session import Session, Survey
+from dvflow.sqlgen import ddl
+from dvflow.sqlgen.dialect import Dialect
+
+
+def survey(session: Session, *, afresh: bool = False) -> Survey:
+    """What the warehouse holds. A session looks once, and again after it has deployed something."""
+    if session.survey is None or afresh:
+        catalog = session.engine.catalog(_schemas(session.vault.settings))
+        version = session.ledger.format.version(catalog)
+        session.survey = Survey(catalog, version, session.ledger.deployments.latest() if version else {})
+    return session.survey
+
+
+def has_ledger(session: Session) -> bool:
+    """Does not create a DuckDB file to find out."""
+    return session.address.exists and survey(session).format_version is not None
+
+
+def latest_deployment(session: Session, model: SourceModel) -> Deployment | None:
+    """The source's last deployment, whichever manifest it was of."""
+    return survey(session).deployments.get(model.source.name) if session.address.exists else None
+
+
+def needs_migration(session: Session) -> bool:
+    version = survey(session).format_version
+    return version is not None and version < latest_version()
+
+
+def migrate(session: Session) -> None:
+    """Brings a ledger of an earlier format up to date. Whatever writes to the ledger calls this first."""
+    version = survey(session).format_version
+    if version is None or version == latest_version():
+        return
+    if not session.options.ddl:
+        raise DvflowError(
+            f"{session.address} has format version {version}, which must be migrated to {latest_version()}, and this"
+            " run may not use DDL",
+            "Run `dvflow deploy` as the owner of the schemas first.",
+        )
+    session.survey = None
+    session.ledger.format.migrate(version)
+
+
+def ensure_ledger(session: Session) -> None:
+    """Creates or migrates the ledger. A source's deploy creates it too, so only other work needs this."""
+    migrate(session)
+    if survey(session).format_version is not None:
+        return
+    session.require_ddl("The ledger")
+    session.survey = None
+    engine, settings = session.engine, session.vault.settings
+    with engine.changing_objects():
+        catalog = engine.catalog(_schemas(settings))
+        for statement in foundation_statements(session.dialect, settings, catalog.__contains__):
+            engine.execute(statement)
+        with engine.recording_objects():
+            session.ledger.format.record()
+
+
+def foundation_statements(
+    dialect: Dialect, settings: Settings, exists: Callable[[Relation | Schema], bool]
+) -> Iterator[str]:
+    """Creates what is missing. The functions are always replaced, since an upgrade may have changed them."""
+    for schema in _schemas(settings):
+        if not exists(schema):
+            yield dialect.create_schema(schema)
+    yield from create_ledger(dialect, settings, exists)
+    yield from ddl.create_functions(dialect, settings)
+
+
+def _schemas(settings: Settings) -> list[Schema]:
+    layers = settings.schemas
+    schemas = [layers.ledger, layers.landing, layers.staging, layers.extended_staging, layers.vault, layers.errors]
+    schemas += [table.relation.schema for table in settings.named_tables]
+    return list(dict.fromkeys(schema for schema in schemas if schema))

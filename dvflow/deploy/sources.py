@@ -1,0 +1,92 @@
+"""Deploys all the units of one source together, as one revision. It is safe to repeat."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+
+from dvflow.deploy.change import Change, Handlers, locked_tables, plan_change
+from dvflow.deploy.definition import definition_of, merged, source_fingerprint
+from dvflow.deploy.foundation import survey
+from dvflow.handler import SqlContext
+from dvflow.ledger.deployments import Deployment, redeployed_meanwhile
+from dvflow.model.vault import SourceModel
+from dvflow.session import Session
+from dvflow.version import __version__
+
+_log = logging.getLogger("dvflow.ledger")
+
+
+@dataclass(frozen=True)
+class SourceDeployer:
+    """`handlers` are those of all the source's units, in the order of the plan."""
+
+    session: Session
+    model: SourceModel
+    handlers: Handlers
+
+    def current(self) -> Deployment | None:
+        """The source's deployment, if there is nothing to deploy."""
+        deployment = self._intact()
+        return deployment if deployment and deployment.fingerprint == source_fingerprint(self.model) else None
+
+    def readable(self) -> Deployment | None:
+        """As `current`, but the same manifest as another release of dvflow deployed it will do too."""
+        deployment = self._intact()
+        if deployment is None or deployment.definition.dvflow_version == __version__:
+            return self.current()
+        is_same_manifest = merged(deployment.definition, definition_of(self.model), 0) == deployment.definition
+        return deployment if is_same_manifest else None
+
+    def plan(self) -> Change:
+        return plan_change(self.session, self.model, self.handlers, survey(self.session))
+
+    def deploy(self) -> Deployment:
+        engine, targets = self.session.engine, locked_tables(self.handlers)
+        try:
+            with engine.changing_objects(*targets):
+                # Another run may have deployed while this one waited for the lock.
+                survey(self.session, afresh=True)
+                if deployment := self.current():
+                    return deployment
+                change = self.plan()
+                for statement in change.tables:
+                    engine.execute(statement)
+                engine.replace_views(change.views)
+                for statement in change.native_objects:
+                    engine.execute(statement)
+                with engine.recording_objects(*targets):
+                    self._record(change)
+        finally:
+            self.session.survey = None
+        _log.info("Deployed revision %d of source %s", change.deployment.revision, self.model.source.name)
+        return change.deployment
+
+    def _intact(self) -> Deployment | None:
+        """The source's last deployment, if none of its tables and views is missing."""
+        found = survey(self.session)
+        deployment = found.deployments.get(self.model.source.name)
+        if deployment is None:
+            return None
+        context = SqlContext(self.session.dialect, self.model.settings)
+        tables = [table.relation for handler in self.handlers for table in handler.tables(context)]
+        is_intact = all(relation in found.catalog for relation in (*tables, *deployment.definition.views))
+        return deployment if is_intact else None
+
+    def _record(self, change: Change) -> None:
+        ledger, name, deployment = self.session.ledger, self.model.source.name, change.deployment
+        # Where DDL cannot be done under a lock, another deploy may have come first.
+        newer = ledger.deployments.fingerprints_from(name, deployment.revision)
+        if newer == [deployment.fingerprint]:
+            return
+        if newer:
+            raise redeployed_meanwhile(name)
+        for statement in change.first_rows:
+            self.session.engine.execute(statement)
+        if change.restarted_loaders:
+            ledger.loads.restart(change.restarted_loaders)
+        ledger.format.record()
+        if deployment.revision > 1:
+            for handler in self.handlers:
+                handler.after_redeploy(self.session)
+        ledger.deployments.add(name, deployment)

@@ -1,0 +1,198 @@
+"""Databricks and other Spark engines, through Spark Connect.
+
+There are no transactions and no locks. One session at a time writes, under a lease in a Delta table: of two updates
+that race for it, Delta lets only one commit.
+"""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import re
+import sys
+import threading
+import time
+import uuid
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from dvflow.engines.address import Address
+from dvflow.engines.base import Catalog, Engine, Reply
+from dvflow.engines.databricks.dialect import DatabricksDialect
+from dvflow.engines.databricks.local_spark import for_local_engine
+from dvflow.errors import BadValueError, DvflowError, TransientError, needs_extra
+from dvflow.model.columns import Column
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Settings
+from dvflow.sqlgen.stored import StoredColumn
+
+
+@contextmanager
+def _main_with_a_file() -> Iterator[None]:
+    """pyspark takes a __main__ without one, as under `python -c` or in a worker, for its own doctests, and exits."""
+    main = vars(sys.modules["__main__"])
+    is_lacking = "__file__" not in main
+    main.setdefault("__file__", "")
+    try:
+        yield
+    finally:
+        if is_lacking:
+            del main["__file__"]
+
+
+with needs_extra("databricks", "pyspark"), warnings.catch_warnings(action="ignore"), _main_with_a_file():
+    from pyspark.errors import PySparkException
+    from pyspark.sql.connect.session import SparkSession
+
+LEASE = timedelta(minutes=5)
+_WRITES = re.compile(r"(INSERT|UPDATE|DELETE)\b")
+_TRANSIENT = re.compile(r"Concurrent\w*Exception|DELTA_CONCURRENT|conflict|UNAVAILABLE|RETRIES_EXCEEDED", re.IGNORECASE)
+_ROWS_PER_UPLOAD = 200_000
+
+
+class DatabricksEngine(Engine):
+    dialect_type = DatabricksDialect
+
+    def __init__(self, address: Address, settings: Settings) -> None:
+        super().__init__(address, settings)
+        self._location = address.options.get("location")
+        self._holder = self.dialect.literal(uuid.uuid4().hex)
+        self._lease_table = self.dialect.relation(settings.schemas.ledger.relation("lease"))
+        self._renewed_at: float | None = None
+        self._closing = threading.Event()
+        self._scratch: set[str] = set()
+        with self.classified(), warnings.catch_warnings(action="ignore"):
+            self._spark = SparkSession(address.target)
+            # At exit the client would otherwise retry for ten minutes against a server that is gone.
+            atexit.unregister(getattr(self._spark.client, "_on_exit", self.close))
+            self._spark.conf.set("spark.sql.session.timeZone", "UTC")
+
+    @contextmanager
+    def transaction(self, *targets: Relation) -> Iterator[None]:
+        """Only the lease. What a failure leaves behind, the next writer repairs or repeats."""
+        self._lock(targets)
+        yield
+
+    def catalog(self, schemas: Iterable[Schema]) -> Catalog:
+        found = []
+        for schema in schemas:
+            with suppress(_AbsentError):
+                found += [(schema.name, row[1]) for row in self.rows(f"SHOW TABLES IN {self.dialect.schema(schema)}")]
+        return Catalog(self.dialect, found)
+
+    def columns(self, relation: Relation) -> list[StoredColumn]:
+        try:
+            fields = self._fields(relation)
+        except _AbsentError:
+            return []
+        return [StoredColumn(name, "TIMESTAMP_LTZ" if type == "timestamp" else type) for name, type in fields]
+
+    def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
+        """An ordinary table, which the lease keeps to this session."""
+        self._lock(())
+        table = self.dialect.temporary(name)
+        listed = ", ".join(f"{self.dialect.quote(column.name)} {self.dialect.type(column.type)}" for column in columns)
+        self.execute(f"DROP TABLE IF EXISTS {table}")
+        self.execute(f"CREATE TABLE {table} ({listed}) USING DELTA")
+        self.execute(f"DELETE FROM {table}")
+        self._scratch.add(table)
+
+    def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
+        from pyarrow import Table, parquet
+
+        from dvflow.engines.local import exported
+
+        self.create_temporary(name, columns)
+        listed = ", ".join(self.dialect.cast(self.dialect.quote(column.name), column.type) for column in columns)
+        with exported(columns, query, "rows.parquet", "FORMAT parquet") as (path, _), parquet.ParquetFile(path) as file:
+            for batch in file.iter_batches(_ROWS_PER_UPLOAD):
+                with self.classified():
+                    self._spark.createDataFrame(Table.from_batches([batch])).createOrReplaceTempView("dv_upload")
+                self.execute(f"INSERT INTO {self.dialect.temporary(name)} SELECT {listed} FROM dv_upload")
+
+    def cancel(self) -> None:
+        with suppress(PySparkException):
+            self._spark.interruptAll()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._renewed_at is not None:
+            with suppress(DvflowError), self.classified():
+                for table in self._scratch:
+                    self._send(f"DELETE FROM {table}")
+                self._send(f"UPDATE {self._lease_table} SET holder = NULL WHERE holder = {self._holder}")
+
+    def _fields(self, relation: Relation) -> list[tuple[str, str]]:
+        with self.classified():
+            return self._spark.sql(f"SELECT * FROM {self.dialect.relation(relation)}").dtypes
+
+    def _send(self, sql: str) -> Reply:
+        is_write = bool(_WRITES.match(sql))
+        if is_write and self._renewed_at and time.monotonic() - self._renewed_at > LEASE.total_seconds() / 2:
+            raise TransientError("The lease ran out while this worker stood still", "Run again.")
+        if self._location and sql.startswith("CREATE TABLE") and sql.endswith("USING DELTA"):
+            name = re.findall(r"`([^`]+)`", sql.partition(" (")[0])
+            shape = f"_{hashlib.sha256(sql.encode()).hexdigest()[:8]}" * name[-1].startswith("scratch_")
+            sql += f" LOCATION {self.dialect.literal('/'.join([self._location, *name]) + shape)}"
+        frame = self._spark.sql(for_local_engine(sql, self._types) if self._location else sql)
+        rows = [tuple(row) for row in frame.collect()]
+        return Reply(
+            rows, rows[0][0] if is_write and rows else 0, tuple(frame.columns) if rows and not is_write else ()
+        )
+
+    def _types(self, table: str) -> list[tuple[str, str]]:
+        return self._spark.sql(f"SELECT * FROM {table}").dtypes
+
+    def _lock(self, targets: Sequence[Relation]) -> None:
+        if self._renewed_at is not None:
+            return
+        ledger = self.settings.schemas.ledger
+        if not self.columns(ledger.relation("lease")):
+            self.execute(f"CREATE SCHEMA IF NOT EXISTS {self.dialect.schema(ledger)}")
+            self.execute(
+                f"CREATE TABLE IF NOT EXISTS {self._lease_table} (holder STRING, expires TIMESTAMP_NTZ) USING DELTA"
+            )
+        if not self.value(f"SELECT COUNT(*) FROM {self._lease_table}"):
+            self.execute(f"INSERT INTO {self._lease_table} SELECT CAST(NULL AS STRING), {self.dialect.clock}")
+        deadline = time.monotonic() + self.settings.timeouts.lock.total_seconds()
+        while not self._take_lease(f"holder IS NULL OR expires < {self.dialect.clock}"):
+            if time.monotonic() > deadline:
+                raise self.lock_timed_out()
+            time.sleep(1)
+        threading.Thread(target=self._keep_lease, daemon=True).start()
+
+    def _take_lease(self, condition: str) -> bool:
+        asked_at = time.monotonic()
+        until = self.dialect.add_microseconds(self.dialect.clock, str(LEASE // timedelta(microseconds=1)))
+        with suppress(TransientError), self.classified():
+            self._spark.sql(
+                f"UPDATE {self._lease_table} SET holder = {self._holder}, expires = {until} WHERE {condition}"
+            ).collect()
+            holders = self._spark.sql(f"SELECT DISTINCT holder = {self._holder} FROM {self._lease_table}").collect()
+            if [tuple(row) for row in holders] == [(True,)]:
+                self._renewed_at = asked_at
+        return self._renewed_at == asked_at
+
+    def _keep_lease(self) -> None:
+        while not self._closing.wait(LEASE.total_seconds() / 10):
+            with suppress(DvflowError):
+                self._take_lease(f"holder = {self._holder}")
+
+    def _classify(self, error: Exception) -> DvflowError | None:
+        if not isinstance(error, PySparkException):
+            return None
+        message = str(error).strip().partition("\n")[0][:1000]
+        if re.search(r"(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND|(?i:(table|database|view) not found)", message):
+            return _AbsentError(f"Spark reports: {message}", "Check the name.")
+        usual = BadValueError if (error.getSqlState() or "").startswith("22") else DvflowError
+        kind = TransientError if _TRANSIENT.search(message) else usual
+        return kind(f"Spark reports: {message}", "Run with --debug to see the statement.")
+
+    def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
+        raise NotImplementedError("SHOW TABLES serves instead")
+
+
+class _AbsentError(DvflowError):
+    """There is no such table or schema."""

@@ -1,0 +1,189 @@
+"""DuckDB. One process has the file at a time, so the writer lock is a lock on the whole file."""
+
+from __future__ import annotations
+
+import logging
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import astuple
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from dvflow.engines.address import Address
+from dvflow.engines.base import Engine, Reply
+from dvflow.engines.duckdb.dialect import DuckDBDialect
+from dvflow.engines.local import configure, out_of_memory
+from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError
+from dvflow.model.columns import Column
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Settings
+from dvflow.sqlgen.stored import StoredColumn
+
+_log = logging.getLogger("dvflow")
+_POLL_SECONDS = 0.1
+_WRITES = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b")
+
+
+class DuckDBEngine(Engine):
+    dialect_type = DuckDBDialect
+
+    def __init__(self, address: Address, settings: Settings) -> None:
+        super().__init__(address, settings)
+        self._temporary_kinds: dict[str, str] = {}
+        self._has_budget = False
+        path = Path(address.target)
+        if path.is_dir() or not path.parent.is_dir():
+            problem = "is a directory" if path.is_dir() else "is in a directory that does not exist"
+            raise UsageError(f"The database {path} {problem}", "Name a file in an existing directory.")
+        self._file_lock = FileLock(f"{path}.lock", thread_local=False)
+        deadline = time.monotonic() + settings.timeouts.lock.total_seconds()
+        self._take_file(deadline)
+        try:
+            with self.classified():
+                self._connection = self._connect(path, deadline)
+                configure(self._connection)
+                # At the default of 16 MB, a backlog of small files rewrites the same row group again and again.
+                self._connection.execute("SET checkpoint_threshold = '256MB'")
+        except BaseException:
+            self._file_lock.release()
+            raise
+
+    def now(self) -> datetime:
+        # The engine's clock is this process's, and its SQL clock stands still inside a transaction.
+        return datetime.now(UTC).replace(tzinfo=None)
+
+    def columns(self, relation: Relation) -> list[StoredColumn]:
+        schema, name = (self.dialect.literal(part.lower()) for part in (relation.schema.name, relation.name))
+        found = self.rows(
+            "SELECT column_name, data_type FROM duckdb_columns() WHERE database_name = current_database()"
+            f" AND LOWER(schema_name) = {schema} AND LOWER(table_name) = {name} ORDER BY column_index"
+        )
+        return [StoredColumn(*row) for row in found]
+
+    def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
+        self._will_create(name, "TABLE")
+        super().create_temporary(name, columns)
+
+    def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
+        kind = "VIEW" if is_columnar else "TABLE"
+        self._will_create(name, kind)
+        self.execute(f"CREATE OR REPLACE TEMPORARY {kind} {name} AS {query}")
+
+    @contextmanager
+    def within_memory(self, budget: str) -> Iterator[None]:
+        self.execute(f"SET memory_limit = {self.dialect.literal(budget)}")
+        self._has_budget = True
+        try:
+            yield
+        finally:
+            with suppress(DvflowError):
+                self._lift_budget()
+
+    def cancel(self) -> None:
+        self._connection.interrupt()
+
+    def close(self) -> None:
+        try:
+            with self.classified():
+                self._connection.close()
+        finally:
+            self._file_lock.release()
+
+    def _commit(self, targets: Sequence[Relation]) -> None:
+        self._lift_budget()  # to run out of memory in a checkpoint is fatal to the connection
+        super()._commit(targets)
+
+    def _lift_budget(self) -> None:
+        if self._has_budget:
+            self.execute("RESET memory_limit")
+            self._has_budget = False
+
+    def _will_create(self, name: str, kind: str) -> None:
+        if (existing := self._temporary_kinds.get(name, kind)) != kind:
+            self.execute(f"DROP {existing} IF EXISTS temp.{name}")
+        self._temporary_kinds[name] = kind
+
+    def _take_file(self, deadline: float) -> None:
+        try:
+            try:
+                self._file_lock.acquire(timeout=1, poll_interval=_POLL_SECONDS / 10)
+            except Timeout:
+                _log.info("Waiting for another dvflow process to finish with %s", self.address)
+                self._file_lock.acquire(timeout=max(deadline - time.monotonic(), 0), poll_interval=_POLL_SECONDS)
+        except Timeout:
+            raise self.lock_timed_out() from None
+        except OSError as error:
+            cause = f"The lock file beside {self.address} cannot be made: {error.strerror}"
+            raise UsageError(cause, "Use a directory that you may write to.") from None
+
+    def _connect(self, path: Path, deadline: float) -> duckdb.DuckDBPyConnection:
+        """Waits for other programs too, such as a shell that has the file open."""
+        is_announced = False
+        while True:
+            try:
+                return self._open(path)
+            except duckdb.IOException as error:
+                if not re.search("set lock|used by another process|already open", str(error)):
+                    raise UsageError(f"{path} cannot be opened: {error}", "Name a DuckDB file, or a new one.") from None
+                if time.monotonic() > deadline:
+                    raise self.lock_timed_out() from None
+                if not is_announced:
+                    _log.info("Waiting for another program to close %s", path)
+                    is_announced = True
+                time.sleep(_POLL_SECONDS)
+
+    def _open(self, path: Path) -> duckdb.DuckDBPyConnection:
+        if path.is_file() and path.stat().st_size and not _is_database(path):
+            # DuckDB would open a CSV or Parquet file as an in-memory database, and lose all that is loaded.
+            raise UsageError(f"{path} is not a DuckDB database", "Name a DuckDB file, or a new one.")
+        schemas = {schema[0].casefold() for schema in astuple(self.settings.schemas) if schema}
+        is_plain = path.suffix in (".duckdb", ".db", ".ddb")
+        if is_plain and path.name.split(".")[0].casefold() not in schemas and not self._has_namesake(path):
+            return duckdb.connect(path)
+        # A database is named after its file, and a schema of that name would be ambiguous.
+        connection = duckdb.connect()
+        connection.execute(f"SET temp_directory = {self.dialect.literal(f'{path}.tmp')}")
+        connection.execute(f"ATTACH {self.dialect.literal(str(path))} AS dvflow_file (TYPE duckdb); USE dvflow_file")
+        return connection
+
+    def _has_namesake(self, path: Path) -> bool:
+        return path.name.split(".")[0].casefold() in {name.casefold() for name in self.settings.outside_schemas}
+
+    def _send(self, sql: str) -> Reply:
+        cursor = self._connection.execute(sql)
+        rows = cursor.fetchall()
+        names = tuple(column[0] for column in cursor.description or ())
+        return Reply(rows, rows[0][0] if rows and _WRITES.match(sql) else 0, names)
+
+    def _lock(self, targets: Sequence[Relation]) -> None:
+        """The file lock covers every table."""
+
+    def _classify(self, error: Exception) -> DvflowError | None:
+        if not isinstance(error, duckdb.Error):
+            return None
+        cause = f"DuckDB reports: {str(error).strip().splitlines()[0]}"
+        if isinstance(error, duckdb.TransactionException) and "onflict" in cause:
+            return TransientError(cause, "Run again.")
+        if isinstance(error, duckdb.InterruptException):
+            return DvflowError("The statement was cancelled", "Run again: it left nothing behind.")
+        if isinstance(error, duckdb.OutOfMemoryException):
+            return out_of_memory(error)
+        kind = BadValueError if isinstance(error, duckdb.DataError | duckdb.InvalidInputException) else DvflowError
+        return kind(cause, "Run with --debug to see the statement.")
+
+    def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
+        where = f"WHERE database_name = current_database() AND LOWER(schema_name) IN ({lower_case_schemas})"
+        return (
+            f"SELECT schema_name, table_name FROM duckdb_tables() {where}"
+            f" UNION ALL SELECT schema_name, view_name FROM duckdb_views() {where}"
+        )
+
+
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"

@@ -1,0 +1,116 @@
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from dvflow.model.columns import ColumnType
+from dvflow.model.relation import Schema
+from dvflow.sqlgen.dialect import Capabilities, Dialect
+
+NAME_BYTES = 63
+
+
+class PostgresDialect(Dialect):
+    name = "postgres"
+    capabilities = Capabilities(indexes=True, late_projection=True)
+    clock = "(CLOCK_TIMESTAMP() AT TIME ZONE 'UTC')"
+    own_functions = ("upper_letters", "upper_key", "try_float", "is_json", "sha1")
+    type_names: ClassVar[Mapping[str, str]] = {
+        "text": "TEXT",
+        "integer": "BIGINT",
+        "decimal": "NUMERIC({precision},{scale})",
+        "float": "DOUBLE PRECISION",
+        "boolean": "BOOLEAN",
+        "date": "DATE",
+        "timestamp": "TIMESTAMP",
+        "json": "JSONB",
+        "hash": "BYTEA",
+    }
+
+    def fold(self, name: str) -> str:
+        folded = name.encode().lower()
+        if len(folded) <= NAME_BYTES:
+            return folded.decode()
+        # The server would cut the name, and two long names could become one.
+        return f"{folded[: NAME_BYTES - 9].decode(errors='ignore')}_{hashlib.sha256(folded).hexdigest()[:8]}"
+
+    def schema(self, schema: Schema) -> str:
+        # A connection reaches one database, whatever the manifest calls it on other engines.
+        return self.quote(schema.name)
+
+    def temporary(self, name: str) -> str:
+        return f"pg_temp.{name}"
+
+    def create_temporary(self, name: str) -> str:
+        return f"DROP TABLE IF EXISTS pg_temp.{name}; CREATE TEMPORARY TABLE {name}"
+
+    def string(self, text: str) -> str:
+        # An escape string reads the same whatever standard_conforming_strings says.
+        return "E" + super().string(text.replace("\\", "\\\\")) if "\\" in text else super().string(text)
+
+    def try_cast(self, text: str, type: ColumnType) -> str:
+        if type.name == "integer":
+            number = f"CAST({text} AS NUMERIC)"
+            return f"CASE WHEN {number} BETWEEN {-(2**63)} AND {2**63 - 1} THEN CAST({number} AS BIGINT) END"
+        if type.name == "float":
+            return f"{self.function('try_float')}({text})"
+        return self.cast(text, type)
+
+    def trim(self, text: str) -> str:
+        return f"BTRIM({text}, ' ')"
+
+    def bytewise(self, text: str) -> str:
+        return f'{text} COLLATE "C"'
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"({text} ~ {self.string(f'^({pattern})$')})"
+
+    def other_text(self, value: str, native_type: str) -> str:
+        return super().other_text(f"TO_JSON({value})" if native_type.endswith("]") else value, native_type)
+
+    def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
+        array = {
+            "json": f"ARRAY(SELECT JSONB_ARRAY_ELEMENTS_TEXT(CAST({texts[0]} AS JSONB)))",
+            "delimited": f"STRING_TO_ARRAY({texts[0]}, {self.string(separator)})",
+        }.get(kind, f"ARRAY[{', '.join(texts)}]")
+        return f"UNNEST(ARRAY_APPEND({array}, NULL)) AS e (element)", "e.element"
+
+    def table_signature(self, table: str, columns: Sequence[str]) -> str:
+        return f"SELECT COUNT(*), SUM(HASHTEXTEXTENDED(CAST(dv_row AS TEXT), 0)) FROM {table} dv_row"
+
+    def json_text(self, value: str, path: Sequence[str]) -> str:
+        return f"JSONB_EXTRACT_PATH_TEXT({value}, {', '.join(map(self.literal, path))})"
+
+    def json_member(self, value: str, path: Sequence[str]) -> str:
+        return f"CAST(JSONB_EXTRACT_PATH({value}, {', '.join(map(self.literal, path))}) AS TEXT)"
+
+    def is_json(self, text: str) -> str:
+        return f"{self.function('is_json')}({text})"
+
+    def json_object(self, texts: Mapping[str, str]) -> str:
+        keys = ", ".join(map(self.literal, texts))
+        return f"CAST(JSONB_OBJECT(ARRAY[{keys}], ARRAY[{', '.join(texts.values())}]) AS TEXT)"
+
+    def date_text(self, value: str) -> str:
+        return self._formatted(f"CAST({value} AS TIMESTAMP)", "YYYY-MM-DD")
+
+    def timestamp_text(self, value: str) -> str:
+        return self._formatted(value, "YYYY-MM-DD HH24:MI:SS.US")
+
+    def _formatted(self, timestamp: str, format: str) -> str:
+        # TO_CHAR makes NULL of infinity.
+        return f"COALESCE(TO_CHAR({timestamp}, '{format}'), CAST({timestamp} AS TEXT))"
+
+    def digest(self, text: str, algorithm: str) -> str:
+        if algorithm == "md5":
+            return f"DECODE(MD5({text}), 'hex')"
+        if algorithm == "sha256":
+            return f"SHA256(CONVERT_TO({text}, 'UTF8'))"
+        return f"{self.function('sha1')}({text})"
+
+    def to_hex(self, binary: str) -> str:
+        return f"ENCODE({binary}, 'hex')"
+
+    def from_hex(self, text: str) -> str:
+        return f"DECODE({text}, 'hex')"

@@ -1,0 +1,211 @@
+"""PostgreSQL. The writer lock is an advisory lock, which ends with its transaction however that ends."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from dvflow.engines.address import Address
+from dvflow.engines.base import Engine, Reply
+from dvflow.engines.postgres.dialect import PostgresDialect
+from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
+from dvflow.model.columns import Column
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Settings
+from dvflow.sqlgen.stored import StoredColumn
+
+with needs_extra("postgres", "psycopg"):
+    import psycopg
+
+# Connection faults, rollbacks, too many connections, a terminated or starting server, and an idle transaction's end.
+_TRANSIENT_STATES = ("08", "40001", "40P01", "53300", "57P01", "57P02", "57P03", "57P05", "25P03")
+_REFUSED_LOGIN = ("authentication failed", "does not exist", "no password supplied", "pg_hba.conf", "not permitted")
+_COPY_CHUNK_BYTES = 1 << 20
+
+
+class PostgresEngine(Engine):
+    dialect_type = PostgresDialect
+    # Each statement must see what the lock's previous holder committed.
+    begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+
+    def __init__(self, address: Address, settings: Settings) -> None:
+        super().__init__(address, settings)
+        with self.classified():
+            given = psycopg.conninfo.conninfo_to_dict(address.target, **address.options)
+            defaults = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 30), "application_name": "dvflow"}
+            target = psycopg.conninfo.make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})
+            self._connection = psycopg.connect(target, autocommit=True, prepare_threshold=None)
+            self._connection.execute(self._session_settings())
+        if (encoding := self._connection.info.parameter_status("server_encoding")) != "UTF8":
+            self.close()
+            raise UsageError(f"{address} is encoded in {encoding}", "Use a database created with ENCODING 'UTF8'.")
+
+    def columns(self, relation: Relation) -> list[StoredColumn]:
+        found = self.rows(
+            "SELECT attname, FORMAT_TYPE(atttypid, atttypmod) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped"
+            f" AND attrelid = TO_REGCLASS({self.dialect.literal(self.dialect.relation(relation))}) ORDER BY attnum"
+        )
+        return [StoredColumn(*row) for row in found]
+
+    def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
+        from dvflow.engines.local import exported
+
+        self.create_temporary(name, columns)
+        if digests := [
+            f"'\\x' || hex({column.name}) AS {column.name}" for column in columns if column.type.name == "hash"
+        ]:
+            query = f"SELECT * REPLACE ({', '.join(digests)}) FROM ({query})"
+        with exported(columns, query, "rows.csv", "FORMAT csv, HEADER false, FORCE_QUOTE *") as (path, _):
+            statement = f"COPY pg_temp.{name} FROM STDIN (FORMAT csv)".encode()
+            with self.classified(), self._connection.cursor().copy(statement) as copy, path.open("rb") as file:
+                while chunk := file.read(_COPY_CHUNK_BYTES):
+                    copy.write(chunk)
+        self.analyze(f"pg_temp.{name}")
+
+    def replace_views(self, views: Sequence[tuple[Relation, str]]) -> None:
+        """A view can only gain columns at its end. For any other change, they are made anew with their grants."""
+        self.execute("SAVEPOINT dv_views")
+        try:
+            super().replace_views(views)
+        except _ShapeChangedError:
+            self.execute("ROLLBACK TO SAVEPOINT dv_views")
+            names = [self.dialect.relation(relation) for relation, _ in views]
+            grants = self.rows(_GRANTS.format(", ".join(f"TO_REGCLASS({self.dialect.literal(n)})" for n in names)))
+            self._drop_changed(views)
+            for (grant,) in grants:
+                self.execute(grant)
+
+    def analyze(self, *tables: str) -> None:
+        self.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+    def expect_bulk(self) -> None:
+        # The planner takes a chain of CTEs for a single row, and would compare every row with every other.
+        self.execute("SET LOCAL enable_nestloop = off")
+
+    def readers(self, relation: Relation) -> list[str]:
+        found = self.rows(
+            "SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE PG_GET_USERBYID(a.grantee) END FROM pg_class c, ACLEXPLODE(c.relacl) a"
+            f" WHERE c.oid = TO_REGCLASS({self.dialect.literal(self.dialect.relation(relation))})"
+            " AND a.privilege_type = 'SELECT' AND a.grantee <> c.relowner"
+        )
+        return [role for (role,) in found]
+
+    def has_future_table_grants(self, schema: Schema, role: str) -> bool:
+        name, member = (self.dialect.literal(text) for text in (self.dialect.schema(schema), self.dialect.fold(role)))
+        found = self.rows(
+            "SELECT 1 FROM pg_default_acl, ACLEXPLODE(defaclacl) a WHERE defaclobjtype = 'r' AND a.privilege_type = 'SELECT'"
+            f" AND defaclnamespace IN (0, CAST(TO_REGNAMESPACE({name}) AS OID))"
+            f" AND CASE WHEN a.grantee = 0 THEN TRUE ELSE PG_HAS_ROLE({member}, a.grantee, 'USAGE') END"
+        )
+        return bool(found)
+
+    def label(self, unit_id: str, kind: str, run_id: str) -> None:
+        self.execute(f"SET application_name = {self.dialect.literal(f'dvflow {unit_id}'[:63])}")
+
+    def cancel(self) -> None:
+        with suppress(psycopg.Error):
+            self._connection.cancel_safe(timeout=10)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _drop_changed(self, views: Sequence[tuple[Relation, str]]) -> None:
+        """Only a view that changes shape is dropped, with ours that read it, so users' views on the rest stand."""
+        for position, (relation, statement) in enumerate(views):
+            self.execute("SAVEPOINT dv_view")
+            try:
+                self.execute(statement)
+            except _ShapeChangedError:
+                self.execute("ROLLBACK TO SAVEPOINT dv_view")
+                name = self.dialect.relation(relation)
+                later = (self.dialect.literal(self.dialect.relation(other)) for other, _ in views[position:])
+                readers = self.rows(
+                    _READERS.format(self.dialect.literal(name), ", ".join(f"TO_REGCLASS({n})" for n in later))
+                )
+                self.execute(f"DROP VIEW {', '.join(reader for (reader,) in readers)}")
+                self.execute(statement)
+
+    def _session_settings(self) -> str:
+        timeouts = self.settings.timeouts
+        lock, statement = (min(int(t.total_seconds() * 1000), 2**31 - 1) for t in (timeouts.lock, timeouts.statement))
+        return (
+            "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET extra_float_digits = 1; SET jit = off;"
+            " SET standard_conforming_strings = on; SET client_min_messages = error; SET default_statistics_target = 10;"
+            f" SET lock_timeout = {lock}; SET statement_timeout = {statement};"
+            # A paused worker loses its lock, and with it the connection through which it could write.
+            f" SET idle_in_transaction_session_timeout = {max(lock // 2, 1000)};"
+            " SELECT SET_CONFIG(name, '64MB', FALSE) FROM pg_settings"
+            " WHERE name IN ('work_mem', 'temp_buffers') AND source = 'default';"
+            " SELECT SET_CONFIG(name, '2s', FALSE) FROM pg_settings"
+            " WHERE name = 'client_connection_check_interval' AND VERSION() ILIKE '%linux%'"
+        )
+
+    def _send(self, sql: str) -> Reply:
+        cursor = self._connection.execute(sql.encode())
+        if cursor.description is None:
+            return Reply([], max(cursor.rowcount, 0))
+        return Reply(cursor.fetchall(), 0, tuple(column.name for column in cursor.description))
+
+    def _lock(self, targets: Sequence[Relation]) -> None:
+        digests = (hashlib.sha256(f"dvflow {target}".casefold().encode()).digest() for target in targets)
+        keys = [int.from_bytes(digest[:8]) >> 1 for digest in digests]
+        if keys:
+            self.run("; ".join(f"SELECT pg_advisory_xact_lock({key})" for key in keys))
+
+    def _classify(self, error: Exception) -> DvflowError | None:
+        if not isinstance(error, psycopg.Error):
+            return None
+        state = error.sqlstate or ""
+        message = error.diag.message_primary or " ".join(str(error).split())
+        cause = f"PostgreSQL reports: {message}"
+        if state == "55P03":
+            return self.lock_timed_out()
+        if "pgcrypto" in message:
+            return DvflowError(
+                f"SHA-1 needs the pgcrypto extension. {cause}",
+                "Have an administrator run CREATE EXTENSION pgcrypto, or set 'hash: {algorithm: sha256}'.",
+            )
+        if not state and isinstance(error, psycopg.ProgrammingError):
+            return UsageError("The PostgreSQL address cannot be read", "Write postgresql://USER@HOST:PORT/DATABASE.")
+        if not state and any(words in message for words in _REFUSED_LOGIN):
+            return DvflowError(cause, f"Check the user, password and database of {self.address}.")
+        if state.startswith(_TRANSIENT_STATES) or (not state and isinstance(error, psycopg.OperationalError)):
+            return TransientError(cause, f"Check that the server at {self.address} is running.")
+        if state == "42P16":
+            return _ShapeChangedError(cause)
+        remedies = {
+            "42501": "Grant what `dvflow grants` prints, or deploy as the owner and run with --no-ddl.",
+            "57014": "If it ran out of time, raise 'timeouts: {statement: …}' in the manifest.",
+            "2BP01": "Drop your own views that read it, deploy, and create them again.",
+        }
+        kind = BadValueError if state.startswith("22") else DvflowError
+        return kind(cause, remedies.get(state, "Run with --debug to see the statement."))
+
+    def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
+        return (
+            "SELECT nspname, COALESCE(relname, '') FROM pg_namespace n"
+            " LEFT JOIN pg_class ON relnamespace = n.oid AND relkind IN ('r', 'v', 'p', 'm', 'f')"
+            f" WHERE LOWER(nspname) IN ({lower_case_schemas})"
+        )
+
+
+class _ShapeChangedError(DvflowError):
+    """A view's columns cannot be replaced in place."""
+
+
+_GRANTS = """
+SELECT FORMAT('GRANT %s ON %s TO %s%s', a.privilege_type, CAST(c.oid AS REGCLASS),
+    CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE CAST(CAST(a.grantee AS REGROLE) AS TEXT) END,
+    CASE WHEN a.is_grantable THEN ' WITH GRANT OPTION' ELSE '' END)
+FROM pg_class c, ACLEXPLODE(c.relacl) a
+WHERE c.oid IN ({}) AND a.grantee <> c.relowner"""
+
+_READERS = """
+WITH RECURSIVE readers AS (
+    SELECT CAST(TO_REGCLASS({}) AS OID) AS view_id
+    UNION
+    SELECT w.ev_class FROM readers r JOIN pg_depend d ON d.refobjid = r.view_id JOIN pg_rewrite w ON w.oid = d.objid
+)
+SELECT CAST(CAST(view_id AS REGCLASS) AS TEXT) FROM readers WHERE view_id IN ({})"""

@@ -1,0 +1,220 @@
+"""Snowflake. DDL commits there, so none is sent inside a transaction."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from dvflow.engines.address import Address
+from dvflow.engines.base import Engine, Reply
+from dvflow.engines.snowflake.dialect import SnowflakeDialect
+from dvflow.engines.snowflake.locks import TableLock
+from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
+from dvflow.model.columns import TEXT, Column
+from dvflow.model.names import RESERVED_PREFIX, deployment_lock
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Settings
+from dvflow.sqlgen.stored import StoredColumn
+
+with needs_extra("snowflake", "snowflake"):
+    from snowflake import connector
+    from snowflake.connector import errors
+
+_LOCK_TIMEOUT, _NO_SUCH_OBJECT = 625, 2003
+_TRANSIENT = {
+    603: "an internal error",
+    608: "a transaction that was aborted",
+    609: "a transaction that was aborted",
+    628: "a deadlock",
+    250002: "a closed connection",
+    250003: "a failed request",
+    250005: "a failed request",
+    251011: "a connection timeout",
+    251012: "a retryable response",
+    252007: "a session that could not be renewed",
+    252010: "a result that could not be downloaded",
+    253003: "a failed upload",
+    390111: "a session that is gone",
+    390112: "an expired session",
+    390114: "an expired token",
+}
+_TRANSIENT_HTTP = (
+    *(errors.InternalServerError, errors.ServiceUnavailableError, errors.GatewayTimeoutError, errors.BadGatewayError),
+    *(errors.RequestTimeoutError, errors.TooManyRequests, errors.OtherHTTPRetryableError),
+)
+_REMEDIES = {
+    604: "It was cancelled. Run again: it left nothing behind.",
+    606: "Name a warehouse in the connection, or under 'warehouses' in the manifest.",
+    630: "Raise 'timeouts: {statement: …}' in the manifest, or use a larger warehouse.",
+    _NO_SUCH_OBJECT: "Check the name, and that the role has what `dvflow grants` prints.",
+    3001: "Grant what `dvflow grants` prints, or deploy as the owner and run with --no-ddl.",
+    90105: "Name a database in the connection, or as 'database' in the manifest.",
+    250001: "Check the connection's account, user and key, token or password.",
+}
+
+
+class SnowflakeEngine(Engine):
+    dialect_type = SnowflakeDialect
+
+    def __init__(self, address: Address, settings: Settings) -> None:
+        super().__init__(address, settings)
+        self._holder = ""
+        self._tag: str | None = None
+        self._wanted_warehouse: str | None = None
+        with self.classified():
+            self._connection = connector.connect(**self._arguments())
+        self._own_warehouse = self._warehouse = self._connection.warehouse
+
+    @contextmanager
+    def changing_objects(self, *targets: Relation) -> Iterator[None]:
+        yield
+
+    @contextmanager
+    def recording_objects(self, *targets: Relation) -> Iterator[None]:
+        with self.transaction(deployment_lock(self.settings), *targets):
+            yield
+
+    def columns(self, relation: Relation) -> list[StoredColumn]:
+        try:
+            found = self.rows(f"DESCRIBE TABLE {self.dialect.relation(relation)}")
+        except _NoSuchObjectError:
+            return []
+        return [StoredColumn(name, re.sub("^FLOAT$", "DOUBLE", type.split(" COLLATE")[0])) for name, type, *_ in found]
+
+    def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
+        from dvflow.engines.local import exported
+
+        self.create_temporary(name, columns)
+        table = self.dialect.temporary(name)
+        stage = f"@{self.dialect.schema(self.dialect.functions)}.%{self.dialect.fold(name)}"
+        # COPY refuses empty text from Parquet, and a delivered one is NULL anyway.
+        texts = (one.name for one in columns if one.type == TEXT)
+        delivered = (name.replace('"', '""') for name in texts if not name.startswith(RESERVED_PREFIX))
+        if emptied := ", ".join(f"""NULLIF(CAST("{name}" AS VARCHAR), '') AS "{name}\"""" for name in delivered):
+            query = f"SELECT * REPLACE ({emptied}) FROM ({query})"
+        with exported(columns, query, f"{uuid.uuid4().hex}.parquet", "FORMAT parquet") as (path, count):
+            self.run(f"PUT {self.dialect.string(f'file://{path.as_posix()}')} {stage} AUTO_COMPRESS = FALSE")
+        with self.transaction():
+            self.run(
+                f"COPY INTO {table} FROM {stage}"
+                " FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE BINARY_AS_TEXT = FALSE NULL_IF = ())"
+                " MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT PURGE = TRUE"
+            )
+        if (copied := self.value(f"SELECT COUNT(*) FROM {table}")) != count:
+            raise DvflowError(f"COPY INTO loaded {copied} of {count} rows", "Nothing was landed. Run `dvflow doctor`.")
+
+    def readers(self, relation: Relation) -> list[str]:
+        grants = self.run(f"SHOW GRANTS ON TABLE {self.dialect.relation(relation)}").records
+        return [one["grantee_name"] for one in grants if (one["privilege"], one["granted_to"]) == ("SELECT", "ROLE")]
+
+    def has_future_table_grants(self, schema: Schema, role: str) -> bool:
+        grants = self.run(f"SHOW FUTURE GRANTS TO ROLE {self.dialect.quote(role)}").records
+        # A name is DATABASE.<TABLE> or DATABASE.SCHEMA.<TABLE>.
+        places = (one["name"].replace('"', "").split(".")[1:-1] for one in grants if "TABLE" in one["grant_on"])
+        return any(place in ([], [self.dialect.fold(schema.name)]) for place in places)
+
+    def label(self, unit_id: str, kind: str, run_id: str) -> None:
+        # Sent with each statement, which costs no round trip.
+        self._tag = json.dumps({"application": "dvflow", "unit": unit_id, "run": run_id})[:2000]
+        named = self.settings.warehouse(kind)
+        self._wanted_warehouse = self.dialect.fold(named) if named else self._own_warehouse
+
+    def cancel(self) -> None:
+        with suppress(errors.Error):
+            self._connection.cursor().execute(f"SELECT SYSTEM$CANCEL_ALL_QUERIES({self._connection.session_id})")
+
+    def close(self) -> None:
+        with self.classified():
+            # With autocommit off, closing abandons whatever is open.
+            self._connection.close(retry=False)
+
+    def _arguments(self) -> dict[str, Any]:
+        timeouts, given = self.settings.timeouts, dict(self.address.options)
+        lock, statement = (math.ceil(timeout.total_seconds()) for timeout in (timeouts.lock, timeouts.statement))
+        named = _named_connection(self.address.target) if self.address.target else {}
+        parameters = {
+            "TIMEZONE": "UTC",
+            "DATE_INPUT_FORMAT": "AUTO",
+            "TIMESTAMP_INPUT_FORMAT": "AUTO",
+            "LOCK_TIMEOUT": lock,
+            "STATEMENT_TIMEOUT_IN_SECONDS": min(statement, 604_800),
+            "ABORT_DETACHED_QUERY": True,
+            "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
+        }
+        own = {**named.get("session_parameters", {}), **given.pop("session_parameters", {}), **parameters}
+        # Without autocommit, a statement that follows a rollback by the server cannot commit on its own.
+        fixed = {"session_parameters": own, "autocommit": False, "timezone": "UTC"}
+        default = {"application": "dvflow", "network_timeout": statement + 60}
+        name = {"connection_name": self.address.target} if self.address.target else {}
+        warehouse = {"warehouse": default_one} if (default_one := self.settings.warehouse("default")) else {}
+        return {key: value for key, value in default.items() if key not in named} | name | warehouse | given | fixed
+
+    def _send(self, sql: str) -> Reply:
+        if self._wanted_warehouse and self._wanted_warehouse != self._warehouse:
+            self._connection.cursor().execute(f"USE WAREHOUSE {self.dialect.quote(self._wanted_warehouse)}")
+            self._warehouse = self._wanted_warehouse
+        with self._connection.cursor() as cursor:
+            cursor.execute(sql, _statement_params={"QUERY_TAG": self._tag} if self._tag else None)
+            self.query_id = cursor.sfqid
+            rows = [tuple(row) for row in cursor.fetchall()]
+            return Reply(rows, cursor.rowcount or 0, tuple(column.name for column in cursor.description or ()))
+
+    def _locks(self, targets: Sequence[Relation]) -> list[TableLock]:
+        return [TableLock(self.dialect, self.settings, target, self._holder) for target in targets]
+
+    def _lock(self, targets: Sequence[Relation]) -> None:
+        self._holder = self.dialect.literal(uuid.uuid4().hex)
+        for lock in self._locks(targets):
+            self.execute(lock.take())
+        for lock in self._locks(targets):
+            if self.execute(lock.take_turn()) != 1:
+                raise TransientError(
+                    f"This session does not yet see the last load of {lock.target}",
+                    "Run again. The account parameter READ_CONSISTENCY_MODE = 'GLOBAL' avoids this.",
+                )
+
+    def _commit(self, targets: Sequence[Relation]) -> None:
+        for lock in self._locks(targets)[:1]:
+            if not self.rows(lock.is_held()):
+                raise TransientError(f"The lock on {lock.target} was lost while this worker stood still", "Run again.")
+        super()._commit(targets)
+
+    def _classify(self, error: Exception) -> DvflowError | None:
+        if not isinstance(error, errors.Error):
+            return None
+        number = error.errno or 0
+        cause = f"Snowflake reports {number:06d}: {' '.join((error.raw_msg or error.msg or '').split())}"
+        if number == _LOCK_TIMEOUT:
+            return self.lock_timed_out()
+        is_unreachable = number == 250001 and type(error) is errors.OperationalError
+        if number in _TRANSIENT or is_unreachable or isinstance(error, _TRANSIENT_HTTP):
+            return TransientError(cause, "Run again.")
+        usual = BadValueError if (error.sqlstate or "").startswith("22") else DvflowError
+        kind = _NoSuchObjectError if number == _NO_SUCH_OBJECT else usual
+        return kind(cause, _REMEDIES.get(number, "Run with --debug to see the statement."))
+
+    def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
+        catalog = f"{self.dialect.quote(database)}." if database else ""
+        return (
+            f"SELECT table_schema, table_name FROM {catalog}information_schema.tables"
+            f" WHERE LOWER(table_schema) IN ({lower_case_schemas})"
+        )
+
+
+class _NoSuchObjectError(DvflowError):
+    """It does not exist, or the role may not see it."""
+
+
+def _named_connection(name: str) -> dict[str, Any]:
+    from snowflake.connector.config_manager import CONFIG_MANAGER
+
+    connections: Any = CONFIG_MANAGER["connections"]
+    if name not in connections:
+        known = ", ".join(connections) or "none"
+        raise UsageError(f"connections.toml has no connection '{name}'", f"Add it, or use one that it has: {known}.")
+    return dict(connections[name].unwrap() if hasattr(connections[name], "unwrap") else connections[name])

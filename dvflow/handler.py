@@ -1,0 +1,149 @@
+"""What a kind of unit must provide. Each feature package subclasses `Handler`, and `runner.handlers` lists them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from dvflow.model import names
+from dvflow.model.columns import Column
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Settings
+from dvflow.plan.units import Unit
+from dvflow.session import Session, UnitResult
+from dvflow.sqlgen.ddl import View
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.mapped import Mapped
+from dvflow.sqlgen.stored import StoredColumn
+from dvflow.sqlgen.tables import Table
+
+UnitType = TypeVar("UnitType", bound=Unit)
+
+
+@dataclass(frozen=True)
+class SqlContext:
+    """What a handler needs to write SQL. Without a connection, the defaults describe a new vault.
+
+    Attributes:
+        mapped: The attributes that joined the source's satellites after its first deploy.
+        columns_of: Gives the columns that a table has in the warehouse.
+    """
+
+    dialect: Dialect
+    settings: Settings
+    mapped: Mapped = field(default_factory=Mapped)
+    columns_of: Callable[[Relation], Sequence[StoredColumn]] = lambda table: ()
+
+
+class Grant(NamedTuple):
+    privileges: str
+    object_type: str
+    relation: Relation
+
+
+@dataclass(frozen=True)
+class CheckQuery:
+    """A query of `dvflow check`, which counts what should not be there. `meaning` says what it counts."""
+
+    check: str
+    table: Relation
+    meaning: str
+    query: str
+
+
+class Handler(Generic[UnitType]):
+    """The work of one unit. Every method has a default that does nothing, so a subclass has only those that it needs.
+
+    The units of a source are deployed together, from what their handlers describe. Any other unit deploys itself.
+    """
+
+    def __init__(self, unit: UnitType) -> None:
+        self.unit = unit
+
+    def run(self, session: Session, result: UnitResult) -> None:
+        """Does the unit's work, once it is deployed, and adds what it commits to `result`."""
+
+    # Its objects. These need no connection.
+
+    def tables(self, context: SqlContext) -> Iterable[Table]:
+        return ()
+
+    def views(self, context: SqlContext) -> Iterable[View]:
+        """Each comes after the views that it reads."""
+        return ()
+
+    def native_objects(self, context: SqlContext) -> Iterable[str]:
+        """The statements for streams, stages and the like, which run after the views are made."""
+        return ()
+
+    def first_rows(self, context: SqlContext) -> Iterable[str]:
+        """The statements that insert what its tables must always hold. They are safe to repeat."""
+        return ()
+
+    def locks(self) -> Iterable[Relation]:
+        """The targets that it locks while it writes."""
+        return ()
+
+    # Deploying a unit of a source.
+
+    def before_creating_again(self, session: Session, table: Table) -> None:
+        """Called for a table that is missing from a source which has been deployed before. It may refuse."""
+
+    def after_redeploy(self, session: Session) -> None:
+        """Called in the transaction that records any revision of the source but its first."""
+
+    # Deploying any other unit.
+
+    def is_deployed(self, session: Session) -> bool:
+        """True spares a run the call of `deploy`, and the deploy of the units that this one reads."""
+        return False
+
+    def deploy(self, session: Session) -> None:
+        """Creates or alters its objects. It is safe to repeat."""
+
+    # What the sensors, the orchestrators and the commands ask.
+
+    def unseen_inputs(self, session: Session) -> str | None:
+        """For a derived unit: a fingerprint of its inputs if they have changed since it ran, and otherwise None."""
+        return None
+
+    def data_version(self, session: Session) -> str:
+        """A text that changes when the rows of its target do. By default, they change with the source's deliveries."""
+        return f"delivery {session.ledger.deliveries.last_id(self.unit.source)}"
+
+    def columns(self, context: SqlContext) -> Sequence[Column]:
+        """The columns that a catalogue shows for its target."""
+        return ()
+
+    def checks(self, context: SqlContext) -> Iterable[CheckQuery]:
+        return ()
+
+    def checks_now(self, session: Session, context: SqlContext) -> Iterable[CheckQuery]:
+        """The checks that apply at this moment. Work that is only pending must not look like a loss."""
+        return self.checks(context)
+
+    def script(self, context: SqlContext) -> list[str]:
+        """The statements of its load, with variables for what a run supplies, as `dvflow sql` writes them."""
+        return []
+
+    def loader_grants(self, context: SqlContext) -> Iterator[Grant]:
+        """What a role needs to run the unit without DDL."""
+        for table in self.tables(context):
+            yield Grant("SELECT, INSERT", "TABLE", table.relation)
+        for view in self.views(context):
+            yield Grant("SELECT", "VIEW", view.relation)
+        yield from self.lock_grants(context)
+
+    def lock_grants(self, context: SqlContext) -> Iterator[Grant]:
+        if context.dialect.capabilities.lock_tables:
+            for target in self.locks():
+                yield Grant("SELECT, UPDATE", "TABLE", names.lock_table(context.settings, target))
+
+    def owned_by_loader(self, context: SqlContext) -> Iterable[tuple[str, Relation]]:
+        """The type and the name of each object that the loading role must own."""
+        return ()
+
+    def reader_grants(self, context: SqlContext, *, with_pii: bool) -> Iterable[Grant]:
+        """What people may read of it."""
+        return ()

@@ -1,0 +1,128 @@
+"""The handler of a source's landing unit, which also owns its error mart and sends its alerts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from dvflow.engines.snowflake import stages, streams
+from dvflow.errors import DvflowError, TransientError
+from dvflow.handler import CheckQuery, Grant, Handler, SqlContext
+from dvflow.landing.completions import record_completions
+from dvflow.landing.readers import reader_for
+from dvflow.landing.retention import apply_retention
+from dvflow.loading.repair import repair
+from dvflow.model import names
+from dvflow.model.columns import Column
+from dvflow.model.relation import Relation
+from dvflow.plan.units import LandingUnit
+from dvflow.session import Session, UnitResult, new_load_id
+from dvflow.sqlgen.ddl import View
+from dvflow.sqlgen.row_rules import UNKNOWN_KEY
+from dvflow.sqlgen.stamp import Stamp
+from dvflow.sqlgen.tables import Table, landing_table, rejects_table, seen_table
+from dvflow.sqlgen.templates import render
+
+# Every task of a source asks this handler for its tables. What only some runs need is imported inside the methods.
+
+
+class LandingHandler(Handler[LandingUnit]):
+    def run(self, session: Session, result: UnitResult) -> None:
+        model = self.unit.model
+        try:
+            reader_for(session, model).land(result)
+            if session.options.replay:
+                from dvflow.landing.replay import replay
+
+                replay(session, model, result)
+            apply_retention(session, model, result)
+        except TransientError:
+            raise
+        except DvflowError:
+            self._send_alerts(session, result)  # a source that has stopped may be overdue, or its stream stale
+            raise
+        self._send_alerts(session, result)
+
+    def tables(self, context: SqlContext) -> Iterator[Table]:
+        model = self.unit.model
+        yield landing_table(model)
+        yield rejects_table(model)
+        if model.source.table:
+            yield seen_table(model)
+
+    def views(self, context: SqlContext) -> Iterator[View]:
+        model = self.unit.model
+        yield View(names.reject_history(model), self._render(context, "deploy/reject_history"))
+        yield View(names.open_rejects(model), self._render(context, "deploy/open_rejects"))
+        if model.source.review:
+            yield View(names.exceptions(model), self._render(context, "deploy/exceptions", code=UNKNOWN_KEY))
+
+    def native_objects(self, context: SqlContext) -> Iterator[str]:
+        yield from stages.creations(context.dialect, self.unit.model)
+        if streams.is_streamed(context.dialect, self.unit.model):
+            yield streams.create_capture_stream(context.dialect, self.unit.model, replace=False)
+
+    def locks(self) -> Iterable[Relation]:
+        """The landing table's lock also covers the source's rejects and its entries in the ledger."""
+        return [self.unit.relation]
+
+    def before_creating_again(self, session: Session, table: Table) -> None:
+        if table.relation != names.seen_rows(self.unit.model):
+            return
+        if any(delivery.kind == "table" for delivery in session.ledger.deliveries.of(self.unit.source)):
+            raise DvflowError(
+                f"The ledger has lost {table.relation}, so new rows cannot be told from old ones",
+                "Restore it from a backup.",
+            )
+
+    def after_redeploy(self, session: Session) -> None:
+        """An edit of `complete_when` applies to the snapshots that have landed."""
+        if self.unit.model.source.table:
+            repair(session, self.unit.model)
+            record_completions(session, self.unit.model, new_load_id())
+
+    def columns(self, context: SqlContext) -> Sequence[Column]:
+        return landing_table(self.unit.model).columns
+
+    def checks(self, context: SqlContext) -> Iterator[CheckQuery]:
+        meaning = "deliveries whose rows read, accepted and trapped do not add up"
+        yield CheckQuery("row_counts", self.unit.relation, meaning, self._render(context, "check/counts"))
+
+    def script(self, context: SqlContext) -> list[str]:
+        from dvflow.landing.pending_rows import Label, PendingRows
+
+        source = self.unit.model.source
+        applied = None if source.applied_column else ":applied_timestamp"
+        rows = PendingRows(context.dialect, self.unit.model, fixed_applied=applied)
+        return rows.statements(":delivery_id", Label("table" if source.table else "file", ""), Stamp())
+
+    def loader_grants(self, context: SqlContext) -> Iterator[Grant]:
+        model = self.unit.model
+        for grant in super().loader_grants(context):
+            is_pruned = grant.relation == self.unit.relation and model.settings.retention.landing is not None
+            yield grant._replace(privileges="SELECT, INSERT, DELETE") if is_pruned else grant
+        if model.source.ingest:
+            yield from map(Grant._make, stages.loader_privileges(model))
+        elif model.source.table:
+            yield Grant("SELECT", "TABLE", model.source.table)
+        if streams.is_streamed(context.dialect, model):
+            yield Grant("SELECT", "STREAM", names.capture_stream(model))
+
+    def owned_by_loader(self, context: SqlContext) -> Iterator[tuple[str, Relation]]:
+        source = self.unit.model.source
+        if source.table and source.ingest and source.ingest.method == "external_table":  # only its owner may refresh it
+            yield "EXTERNAL TABLE", source.table
+
+    def reader_grants(self, context: SqlContext, *, with_pii: bool) -> Iterator[Grant]:
+        model = self.unit.model
+        if with_pii or not model.source.has_pii:
+            yield Grant("SELECT", "VIEW", names.open_rejects(model))
+            yield Grant("SELECT", "VIEW", names.reject_history(model))
+
+    def _render(self, context: SqlContext, template: str, **values: object) -> str:
+        return render(template, context.dialect, context.settings, flow=self.unit.model, **values)
+
+    def _send_alerts(self, session: Session, result: UnitResult) -> None:
+        if session.channels:
+            from dvflow.landing.alerts import send_alerts
+
+            result.warnings += send_alerts(session, self.unit.model)

@@ -1,0 +1,134 @@
+"""What is worth an alert. It is worked out afresh each time, so that an alert which was not delivered is never lost."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from dvflow.engines.snowflake import streams
+from dvflow.landing import review
+from dvflow.landing.drift import source_drift
+from dvflow.model import names
+from dvflow.model.alerting import AlertKind
+from dvflow.model.vault import SourceModel
+from dvflow.plan.derive import loaders
+from dvflow.session import Session
+
+IDS_SHOWN = 50
+_STALE_WARNING = timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One finding.
+
+    Attributes:
+        key: Tells it from others of its kind. The ledger stores it, so it holds codes and names, and no wording.
+        text: The line that an alert shows for it.
+        stays_open: Whether it lasts until someone acts, and so is worth a reminder.
+        record_ids: The ids of the first rejects that it is about.
+    """
+
+    key: str
+    text: str
+    stays_open: bool = True
+    record_ids: tuple[str, ...] = ()
+
+
+class _OpenReject(NamedTuple):
+    delivery_id: int
+    path: str
+    reject_id: str
+    row_number: int
+    code: str
+    open_in_delivery: int
+
+
+def notices(session: Session, model: SourceModel, kind: AlertKind) -> list[Notice]:
+    return list(_FINDERS[kind](session, model))
+
+
+def _rejects(session: Session, model: SourceModel) -> Iterator[Notice]:
+    rows = session.engine.rows(
+        "SELECT dv_delivery_id, dv_path, dv_reject_id, dv_row_number, error_code, dv_count"
+        " FROM (SELECT dv_delivery_id, dv_path, dv_reject_id, dv_row_number, error_code,"
+        " COUNT(*) OVER (PARTITION BY dv_delivery_id) AS dv_count,"
+        " ROW_NUMBER() OVER (PARTITION BY dv_delivery_id ORDER BY dv_row_number) AS dv_rank"
+        f" FROM {session.dialect.relation(names.open_rejects(model))}) ranked"
+        f" WHERE dv_rank <= {IDS_SHOWN} ORDER BY dv_delivery_id, dv_rank"
+    )
+    for delivery_id, group in groupby(map(_OpenReject._make, rows), lambda reject: reject.delivery_id):
+        shown = list(group)
+        total, path = shown[0].open_in_delivery, shown[0].path
+        items = [f"{reject.reject_id} (row {reject.row_number}, {reject.code})" for reject in shown]
+        if total > len(shown):
+            items.append("…")
+        ids = tuple(reject.reject_id for reject in shown)
+        yield Notice(str(delivery_id), f"{total} open in {path}: {', '.join(items)}", record_ids=ids)
+
+
+def _held(session: Session, model: SourceModel) -> Iterator[Notice]:
+    arrivals = session.ledger.arrivals(model.source.name)
+    for held in arrivals.held:
+        # A path that has loaded since it was last held is held anew.
+        settled = arrivals.settled.get(held.path)
+        identity = f"{held.path} {settled.arrival_id if settled else 0} {held.digest or ''}"
+        # The cause is left out. It may quote a header, and a file that lacks one starts with a row of values.
+        text = f"{held.path} is held. `dvflow status` gives the cause and the remedy."
+        yield Notice(hashlib.sha256(identity.encode()).hexdigest()[:32], text)
+
+
+def _drift(session: Session, model: SourceModel) -> Iterator[Notice]:
+    for change in source_drift(session, model).changes:
+        key = json.dumps([change.delivery_id, change.change, change.column])
+        yield Notice(key, f"The column {change}", stays_open=False)
+
+
+def _overdue(session: Session, model: SourceModel) -> Iterator[Notice]:
+    interval = model.source.expect_every
+    if interval is None:
+        return
+    since = session.ledger.deliveries.silent_since(model.source.name)
+    if since and session.engine.now() - since > interval:
+        text = f"Nothing has landed since {since:%Y-%m-%d %H:%M} UTC, and a delivery is due every {interval}"
+        yield Notice(since.isoformat(), text)
+
+
+def _stale_streams(session: Session, model: SourceModel) -> Iterator[Notice]:
+    if not streams.is_streamed(session.dialect, model):
+        return
+    soon = session.engine.now() + _STALE_WARNING
+    for stream in (names.capture_stream(model), *(names.stream(model, unit.entity) for unit in loaders(model))):
+        state = streams.state(session.engine, stream)
+        if state is None:
+            yield Notice(json.dumps([str(stream), "gone"]), f"The stream {stream} is gone")
+        elif state.is_stale:
+            yield Notice(json.dumps([str(stream), "stale"]), f"The stream {stream} is stale")
+        elif state.stale_after and state.stale_after < soon:
+            text = f"The stream {stream} goes stale at {state.stale_after:%Y-%m-%d %H:%M} UTC: run before then"
+            yield Notice(json.dumps([str(stream), state.stale_after.isoformat(timespec="minutes")]), text)
+
+
+def _false_positives(session: Session, model: SourceModel) -> Iterator[Notice]:
+    limit = model.source.review.alert_above if model.source.review else None
+    if limit is None:
+        return
+    rate = review.false_positive_rate(review.verdict_counts(session, model))
+    if rate is not None and rate > limit:
+        text = f"{rate:.0%} of the reviewed keys were wrong, above the limit of {limit:.0%}. Consider retraining."
+        yield Notice(str(limit), text)
+
+
+_FINDERS: dict[AlertKind, Callable[[Session, SourceModel], Iterator[Notice]]] = {
+    "rejects": _rejects,
+    "held": _held,
+    "drift": _drift,
+    "overdue": _overdue,
+    "stale_stream": _stale_streams,
+    "false_positives": _false_positives,
+}

@@ -1,0 +1,242 @@
+"""The statements that turn raw rows into a delivery."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP, Column
+from dvflow.model.source import Source
+from dvflow.model.vault import SourceModel
+from dvflow.sqlgen import row_rules
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.parsing import parsed
+from dvflow.sqlgen.peer_recipes import recipe_for
+from dvflow.sqlgen.row_rules import Conflict, RowRule
+from dvflow.sqlgen.stamp import Stamp
+from dvflow.sqlgen.stored import StoredColumn
+from dvflow.sqlgen.tables import required
+from dvflow.sqlgen.templates import render
+
+RAW = "dv_raw"
+VERDICTS = "dv_verdicts"
+VERDICT_COLUMNS = required(dv_row_number=INTEGER, dv_verdict=INTEGER)
+
+
+def raw_columns(source: Source, typed: frozenset[str]) -> tuple[Column, ...]:
+    declared = (Column(column.name, column.type if column.name in typed else TEXT) for column in source.columns)
+    return (*declared, *required(dv_row_number=INTEGER, dv_unmapped=TEXT, dv_surplus=TEXT))
+
+
+def placing_columns(model: SourceModel) -> set[Column]:
+    """The columns by which a trapped row still says which key it is about, and when."""
+    return {*model.key_columns, *filter(None, [model.source.applied_column])}
+
+
+@dataclass(frozen=True)
+class Label:
+    """How the ledger describes a delivery."""
+
+    kind: Literal["file", "table", "resubmission", "confirmation", "replay"]
+    path: str
+    digest: str | None = None
+    header: tuple[StoredColumn, ...] = ()
+
+    @property
+    def header_json(self) -> str:
+        """Each column's name, with its type where the delivery has types."""
+        return json.dumps({column.name: column.native for column in self.header})
+
+
+@dataclass(frozen=True)
+class PendingRows:
+    """Rows that wait in the session's raw table to be checked and landed. The templates know them as `intake`.
+
+    The raw table has the columns that `RawRows` describes.
+
+    Attributes:
+        typed: The columns that already have their declared type, and need no parsing.
+        condition: SQL that picks these rows from the raw table.
+        fixed_applied: SQL for an applied timestamp that does not come from the source's own column.
+        gap: SQL for the time up to which a row is trapped as too late.
+        carried: Further columns of the raw table, which the SQL above may name.
+        amends: The id of the delivery that these rows amend.
+        further_rules: Reasons to trap a row, beside those of the source.
+        is_reviewed: A person has accepted the rows' keys, so that none is trapped as unknown.
+        movable: The key and time columns that may hold another column's value in a row with too many values.
+    """
+
+    dialect: Dialect
+    model: SourceModel
+    typed: frozenset[str] = frozenset()
+    condition: str = "TRUE"
+    fixed_applied: str | None = None
+    gap: str | None = None
+    carried: tuple[str, ...] = ()
+    amends: int | None = None
+    further_rules: tuple[RowRule, ...] = ()
+    is_reviewed: bool = False
+    movable: frozenset[str] = frozenset()
+
+    @property
+    def flow(self) -> SourceModel:
+        """`model`, under the name that the SQL templates use."""
+        return self.model
+
+    @property
+    def source(self) -> Source:
+        return self.model.source
+
+    @property
+    def raw(self) -> str:
+        return self.dialect.temporary(RAW)
+
+    @property
+    def verdicts(self) -> str:
+        return self.dialect.temporary(VERDICTS)
+
+    @property
+    def record_source(self) -> str:
+        default = self.dialect.literal(self.source.record_source)
+        column = self.source.record_source_column
+        return f"COALESCE(typed.{self.dialect.quote(column.name)}, {default})" if column else default
+
+    @property
+    def applied(self) -> str:
+        """SQL for a row's applied timestamp."""
+        column = self.source.applied_column
+        if column is None:
+            return self.fixed_applied or "NULL"
+        delivered = self.dialect.cast(self.dialect.quote(column.name), TIMESTAMP)
+        if column.type != TIMESTAMP:
+            delivered = self.dialect.from_zone(delivered, self.source.timezone)
+        return f"COALESCE({self.fixed_applied}, {delivered})" if self.fixed_applied else delivered
+
+    def trusted_time(self, verdict: str) -> str:
+        """A timestamp that fails a check of its own counts as unreadable, and so makes no snapshot."""
+        doubts = " OR ".join(f"({rule.broken_when})" for rule in self.row_rules if rule.doubts_time)
+        if not doubts:
+            return "typed.dv_applied_timestamp"
+        known = self.fixed_applied or "NULL"
+        return f"CASE WHEN {verdict} IS NOT NULL AND ({doubts}) THEN {known} ELSE typed.dv_applied_timestamp END"
+
+    def is_parsed(self, column: Column) -> bool:
+        return column.type != TEXT and (column.name not in self.typed or bool(column.path))
+
+    def given(self, column: Column) -> str:
+        """The column's value in a raw row."""
+        value = self._inside(column.path) if column.path else self.dialect.quote(column.name)
+        if column.fallback:
+            return f"COALESCE(NULLIF({self.dialect.trim(value)}, ''), {self._inside(column.fallback)})"
+        return value
+
+    def _inside(self, path: tuple[str, ...]) -> str:
+        # Qualified, since the typed column of the same name stands beside it.
+        document = f"dv_raw_row.{self.dialect.quote(path[0])}"
+        valid = f"CASE WHEN {self.dialect.is_json(document)} THEN {document} END"
+        return self.dialect.json_text(self.dialect.json_value(valid), path[1:]) if path[1:] else document
+
+    def value(self, column: Column) -> str:
+        """The column's value in its declared type, or NULL if it cannot be read as that."""
+        value = self._typed(column)
+        return f"CASE WHEN dv_surplus IS NULL THEN {value} END" if column.name in self.movable else value
+
+    def _typed(self, column: Column) -> str:
+        raw = self.given(column)
+        if self.is_parsed(column):
+            return parsed(self.dialect, raw, column.type, self.source.timezone)
+        # These recipes hash a table's blank value apart from a NULL one.
+        keeps_blanks = self.model.settings.hash.recipe in ("dvos", "datavault4dbt") and self.source.table
+        if column.type == TEXT and not keeps_blanks:
+            return f"CASE WHEN {self.dialect.trim_column(raw)} <> '' THEN {raw} END"
+        return raw
+
+    def as_delivered(self, alias: str, column: Column) -> str:
+        """The column's value as the text that the error mart keeps."""
+        raw = f"{alias}.{self.dialect.quote(column.name)}"
+        if column.name not in self.typed:
+            return raw
+        text = self.dialect.readable_text(raw, column.type)
+        return f"{text} || 'Z'" if column.type == TIMESTAMP and self.source.timezone != "UTC" else text
+
+    @cached_property
+    def row_rules(self) -> tuple[RowRule, ...]:
+        recipe = recipe_for(self.dialect, self.model.settings.hash)
+        return (
+            RowRule("E_EXTRA_VALUES", "The row has more values than the header has names", "dv_surplus IS NOT NULL"),
+            *self._type_rules(),
+            RowRule("E_NO_TIMESTAMP", "The row has no applied timestamp", "dv_applied_timestamp IS NULL"),
+            *self._gap_rules(),
+            *self.further_rules,
+            *row_rules.null_key_rules(recipe, self.model.satellites),
+            *row_rules.unhashable_key_rules(recipe, self.model),
+            *row_rules.family_key_rules(self.dialect, self.model),
+            *row_rules.array_rules(self.dialect, self.model),
+            *row_rules.check_rules(self.dialect, self.model),
+            *(() if self.is_reviewed else row_rules.unknown_key_rules(recipe, self.model)),
+        )
+
+    @cached_property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        recipe = recipe_for(self.dialect, self.model.settings.hash)
+        return (*row_rules.conflicts(recipe, self.model.satellites), *row_rules.family_conflicts(recipe, self.model))
+
+    @property
+    def rules(self) -> tuple[RowRule | Conflict, ...]:
+        """Every reason to trap a row. A verdict is a position in this list."""
+        return (*self.row_rules, *self.conflicts)
+
+    def repeats(self, conflict: Conflict) -> str:
+        """A query that tells whether any key of the conflict comes twice."""
+        return render("landing/repeats", self.dialect, self.model.settings, intake=self, conflict=conflict)
+
+    def judging(self, delivery_id: str, label: Label, distinct_keys: Sequence[str] = ()) -> Iterator[str]:
+        """The statements that note a verdict for each row that must be trapped."""
+        yield self._step("judge_rows", delivery_id, label)
+        for verdict, conflict in enumerate(self.conflicts, len(self.row_rules)):
+            if conflict.name not in distinct_keys:
+                yield self._step("judge_conflicts", delivery_id, label, conflict=conflict, verdict=verdict)
+
+    def landing(
+        self,
+        delivery_id: str,
+        label: Label,
+        stamp: Stamp,
+        distinct_keys: Sequence[str] = (),
+        *,
+        has_verdicts: bool = True,
+    ) -> Iterator[str]:
+        """The statements that land the judged rows, copy the trapped ones to the error mart, and tell the ledger."""
+        yield self._step("land", delivery_id, label, stamp=stamp, has_verdicts=has_verdicts)
+        if has_verdicts:
+            yield self._step("trap", delivery_id, label)
+        yield self._step("record", delivery_id, label, stamp=stamp, distinct_keys=json.dumps(list(distinct_keys)))
+        if self.source.is_full and not self.amends and not self.source.complete_when:
+            yield self._step("snapshots", delivery_id, label)
+
+    def statements(self, delivery_id: str, label: Label, stamp: Stamp) -> list[str]:
+        """All the statements, for a script, which cannot leave any out."""
+        return [*self.judging(delivery_id, label), *self.landing(delivery_id, label, stamp)]
+
+    def _step(self, name: str, delivery_id: str, label: Label, **context: Any) -> str:
+        shared = {"intake": self, "delivery_id": delivery_id, "origin_id": self.amends or delivery_id, "label": label}
+        return render(f"landing/{name}", self.dialect, self.model.settings, **shared, **context)
+
+    def _type_rules(self) -> Iterator[RowRule]:
+        for position, column in enumerate(self.source.columns):
+            if self.is_parsed(column):
+                unparsed = f"dv_given_{position} AND {self.dialect.quote(column.name)} IS NULL"
+                yield RowRule("E_TYPE", f"{column.name} is not a valid {column.type}", unparsed)
+            elif column == self.source.applied_column and column.name in self.typed:
+                first, last = map(self.dialect.literal, (datetime.min, datetime.max))
+                beyond = f"dv_applied_timestamp NOT BETWEEN {first} AND {last}"
+                yield RowRule("E_TYPE", f"{column.name} is not in the years 1 to 9999", beyond, doubts_time=True)
+
+    def _gap_rules(self) -> Iterator[RowRule]:
+        if self.gap:
+            reason = "The row is older than the landing rows that are retained, so what followed it cannot be restored"
+            yield RowRule("E_TOO_LATE", reason, f"dv_applied_timestamp <= {self.gap}")

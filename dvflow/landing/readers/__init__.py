@@ -1,0 +1,21 @@
+"""A reader for each kind of source. Checking and recording the rows is shared, in `landing.delivery`."""
+
+from __future__ import annotations
+
+import pkgutil
+
+from dvflow.landing.readers.base import SourceReader
+from dvflow.model.source import FileOrigin, TableOrigin
+from dvflow.model.vault import SourceModel
+from dvflow.session import Session
+
+# They are named and not imported, so that a task loads only the code for its own source.
+_READERS: dict[type, str] = {
+    FileOrigin: "dvflow.landing.readers.files:FileReader",
+    TableOrigin: "dvflow.landing.readers.tables:TableReader",
+}
+
+
+def reader_for(session: Session, model: SourceModel) -> SourceReader:
+    reader_type: type[SourceReader] = pkgutil.resolve_name(_READERS[type(model.source.origin)])
+    return reader_type(session, model)

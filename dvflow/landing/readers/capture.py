@@ -1,0 +1,145 @@
+"""The query that reads a table which something else fills."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dvflow.landing.pending_rows import PendingRows, raw_columns
+from dvflow.model.columns import FLOAT, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
+from dvflow.model.relation import Relation
+from dvflow.model.vault import HashSettings, SourceModel
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.protection import protected
+from dvflow.sqlgen.recipe import Recipe
+from dvflow.sqlgen.stored import StoredColumn
+from dvflow.sqlgen.tables import FINGERPRINT
+from dvflow.sqlgen.templates import render
+
+TOKENS = "dv_tokens"
+TOKEN_COLUMNS = (Column("dv_digest", ColumnType("hash", 32)), Column("dv_token", TEXT))
+
+
+@dataclass(frozen=True)
+class Capture:
+    """The SQL that copies a table's new rows to the session's raw table.
+
+    Attributes:
+        declared: The table's columns, by the manifest's names for them.
+        unmapped: Its other columns, by their own names.
+        synonyms: Further columns that are aliases of a declared one.
+    """
+
+    dialect: Dialect
+    model: SourceModel
+    declared: Mapping[str, StoredColumn]
+    unmapped: Mapping[str, StoredColumn]
+    synonyms: Mapping[str, Sequence[StoredColumn]] = field(default_factory=dict)
+
+    @cached_property
+    def typed(self) -> frozenset[str]:
+        """The columns that need no parsing."""
+        typed = set()
+        for column in self.model.source.columns:
+            stored = self.declared.get(column.name)
+            needs_text = column.type == TEXT or column.protection or column.name in self.synonyms
+            if stored and stored.type == column.type and not needs_text:
+                typed.add(column.name)
+        return frozenset(typed)
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        extra = (Column("dv_fingerprint", FINGERPRINT), Column("dv_change", INTEGER))
+        return (*raw_columns(self.model.source, self.typed), *extra)
+
+    def pending_rows(self, gap: str | None = None) -> PendingRows:
+        condition = "dv_change = 1" if self.model.source.is_appended else "dv_row_number IS NOT NULL"
+        return PendingRows(self.dialect, self.model, self.typed, condition, gap=gap)
+
+    def insert(self, table: Relation, *, is_all_new: bool) -> str:
+        """Fills the raw table from `table`, or from a stream on it."""
+        dialect, tokens = self.dialect, self.dialect.temporary(TOKENS)
+        values = {column.name: dialect.quote(column.name) for column in self.columns}
+        for column in self.model.source.protected_columns:
+            values[column.name] = protected(dialect, f"c.{values[column.name]}", column, tokens)
+        listed, rows = ", ".join(map(dialect.quote, values)), self._rows(table, is_all_new)
+        return (
+            f"INSERT INTO {self.pending_rows().raw} ({listed})\nSELECT {', '.join(values.values())} FROM (\n{rows}\n) c"
+        )
+
+    def values_to_tokenise(self, table: Relation, column: Column, *, is_all_new: bool) -> str:
+        """A query for the values of the rows that will land. It leaves out the others,
+        so that an erased value does not come back with an old row.
+        """
+        value = self.dialect.trim(self.dialect.quote(column.name))
+        return f"SELECT DISTINCT {value} FROM (\n{self._rows(table, is_all_new)}\n) c WHERE {self.pending_rows().condition}"
+
+    def _rows(self, table: Relation, is_all_new: bool) -> str:
+        values = {column.name: self._value(column) for column in self.model.source.columns}
+        context = {"flow": self.model, "table": table, "values": values | {"dv_unmapped": self._unmapped()}}
+        return render(
+            "landing/capture",
+            self.dialect,
+            self.model.settings,
+            is_all_new=is_all_new,
+            row_text=self._row_text(),
+            **context,
+        )
+
+    def remember(self, arrival_id: int = 0) -> str:
+        """Notes which rows have been seen, and forgets those that are gone."""
+        return render(
+            "landing/remember",
+            self.dialect,
+            self.model.settings,
+            flow=self.model,
+            raw=self.pending_rows().raw,
+            arrival_id=arrival_id,
+        )
+
+    def _value(self, column: Column) -> str:
+        stored = self.declared.get(column.name)
+        if stored is None:
+            return self.dialect.cast("NULL", TEXT)
+        if column.name not in self.typed:
+            spellings = (stored, *self.synonyms.get(column.name, ()))
+            texts = [self._text(spelling, column.type) for spelling in spellings]
+            return f"COALESCE({', '.join(texts)})" if len(texts) > 1 else texts[0]
+        value = stored.value(self.dialect, "t")
+        is_local = column.type == TIMESTAMP and not stored.is_zoned
+        return self.dialect.from_zone(value, self.model.source.timezone) if is_local else value
+
+    def _text(self, stored: StoredColumn, wanted: ColumnType) -> str:
+        """A float that is an exact number is spelled as one, where an engine would use an exponent."""
+        dialect, text = self.dialect, stored.text(self.dialect, "t")
+        if stored.type != FLOAT or wanted.name not in ("integer", "decimal"):
+            return text
+        value, wide = stored.value(dialect, "t"), ColumnType("decimal", 38, min(wanted.scale, 15))
+        exact = dialect.cast(f"CASE WHEN ABS({value}) < 1e{15 - wide.scale} THEN {value} END", wide)
+        return (
+            f"CASE WHEN {dialect.cast(exact, FLOAT)} = {value} THEN {dialect.decimal_text(exact, wide)} ELSE {text} END"
+        )
+
+    def _unmapped(self) -> str:
+        texts = {name: stored.text(self.dialect, "t") for name, stored in self.unmapped.items()}
+        if not texts:
+            return self.dialect.cast("NULL", TEXT)
+        has_any = " OR ".join(f"{text} IS NOT NULL" for text in texts.values())
+        return f"CASE WHEN {has_any} THEN {self.dialect.json_object(texts)} END"
+
+    def _row_text(self) -> str:
+        """The text whose digest is a row's fingerprint. If it changed, every old row would land again.
+
+        It names the columns that have a value, so that an added column changes nothing.
+        """
+        parts = []
+        synonyms = [column for columns in self.synonyms.values() for column in columns]
+        columns = [*self.declared.values(), *self.unmapped.values(), *synonyms]
+        for stored in sorted(columns, key=lambda column: column.name.casefold()):
+            text = stored.text(self.dialect, "t")
+            if stored.type == FLOAT:
+                text = Recipe(self.dialect, HashSettings()).text(stored.value(self.dialect, "t"), FLOAT)
+            name = self.dialect.literal(f"{stored.name.casefold()}=")
+            parts.append(f"COALESCE({name} || REPLACE({text}, '|', '|_') || '||', '')")
+        return " || ".join(parts)

@@ -1,0 +1,94 @@
+"""Takes back a delivery, or gives up on a held one. Neither deletes a row."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from dvflow.errors import DvflowError, UsageError, did_you_mean
+from dvflow.landing.completions import record_completions
+from dvflow.landing.readers import reader_for
+from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.loading import landing_history
+from dvflow.loading.repair import landing_transaction
+from dvflow.model.vault import SourceModel
+from dvflow.session import Session, new_load_id
+
+
+def retract(session: Session, model: SourceModel, id_or_path: int | str, reason: str) -> Delivery:
+    """Records the retraction, and returns the delivery. The loaders then supersede whatever rested on it."""
+    source, load_id = model.source.name, new_load_id()
+    if model.source.family:
+        raise UsageError(
+            f"Source '{source}' has persistent staging, which keeps all that was delivered",
+            "Deliver a correction for the same applied timestamp instead.",
+        )
+
+    def commit() -> Delivery:
+        with landing_transaction(session, model):
+            deliveries = session.ledger.deliveries.of(source)
+            wrong = _find_delivery(source, deliveries, str(id_or_path))
+            if wrong in not_retracted(deliveries):
+                span = session.ledger.deliveries.span(source, wrong.delivery_id)
+                _refuse_without_history(session, model, wrong, deliveries, since=span[0])
+                session.ledger.deliveries.add_event(
+                    source, "retraction", load_id, origin_id=wrong.delivery_id, span=span, reason=reason
+                )
+                record_completions(session, model, load_id)
+            return wrong
+
+    return session.retrying(commit)
+
+
+def dismiss_held(session: Session, model: SourceModel, path: str, reason: str) -> str:
+    """Dismisses the held delivery whose path ends in `path`, and returns its whole path."""
+    held_paths = [arrival.path for arrival in session.ledger.arrivals(model.source.name).held]
+    matching = [held_path for held_path in held_paths if _ends_with(held_path, path)]
+    if len(matching) != 1:
+        problem = "fits several held deliveries" if matching else "is not a held delivery"
+        remedy = did_you_mean(path, matching or held_paths) if held_paths else "`dvflow status` lists those that are."
+        raise UsageError(f"'{path}' {problem} of source '{model.source.name}'", remedy)
+    reader_for(session, model).dismiss(matching[0], reason)
+    return matching[0]
+
+
+def _refuse_without_history(
+    session: Session, model: SourceModel, wrong: Delivery, deliveries: list[Delivery], since: datetime | None
+) -> None:
+    if since is None or not model.satellites:
+        return
+    gap = session.ledger.gaps.of(model.source.name)
+    others = [delivery for delivery in deliveries if delivery.origin_id != wrong.delivery_id]
+    missing = landing_history.missing_from_landing(session, model, landing_history.needed_from(others, since, gap))
+    has_loaded_missing_rows = missing and session.ledger.loads.any_consumed(
+        [satellite.table for satellite in model.satellites], [delivery.delivery_id for delivery in missing]
+    )
+    if has_loaded_missing_rows or (gap and since <= gap.applied_to):
+        raise DvflowError(
+            f"Delivery {wrong.delivery_id} cannot be retracted: landing rows from {since} on are gone,"
+            " so what was true without it is no longer known",
+            "Deliver a correction at a later applied timestamp.",
+        )
+
+
+def _find_delivery(source: str, deliveries: list[Delivery], id_or_path: str) -> Delivery:
+    originals = [delivery for delivery in deliveries if delivery.is_original]
+    matching = [delivery for delivery in originals if str(delivery.delivery_id) == id_or_path]
+    if not matching:
+        matching = [delivery for delivery in originals if _ends_with(delivery.path, id_or_path)]
+    if not matching:
+        raise UsageError(
+            f"Source '{source}' has no delivery '{id_or_path}'", "`dvflow status --deliveries` lists them."
+        )
+    if len(matching) > 1:
+        choices = [
+            f"{delivery.delivery_id} (landed {delivery.landed_at:%Y-%m-%d %H:%M})" for delivery in matching[-10:]
+        ]
+        raise UsageError(
+            f"'{id_or_path}' fits {len(matching)} deliveries of source '{source}'",
+            f"Name one by its id: {', '.join(choices)}.",
+        )
+    return matching[0]
+
+
+def _ends_with(path: str | None, name: str) -> bool:
+    return path is not None and (path == name or path.endswith(f"/{name}"))

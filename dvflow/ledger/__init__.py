@@ -1,0 +1,46 @@
+"""The ledger: dvflow's record, kept in the warehouse, of what was deployed, delivered, loaded and alerted.
+
+No other package queries its tables from Python. docs/architecture.md says what each table is for.
+"""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from dvflow.engines.base import Engine
+from dvflow.ledger.alerts import Alerts
+from dvflow.ledger.arrivals import Arrivals, prune_arrivals
+from dvflow.ledger.dedups import Dedups
+from dvflow.ledger.deliveries import Deliveries
+from dvflow.ledger.deployments import Deployments
+from dvflow.ledger.format import Format
+from dvflow.ledger.gaps import Gaps
+from dvflow.ledger.loads import Loads
+from dvflow.ledger.queries import Queries
+from dvflow.ledger.refreshes import Refreshes
+from dvflow.ledger.settlements import Settlements
+
+
+class Ledger:
+    """The ledger's operations, grouped by table. They take part in whatever transaction the engine has open."""
+
+    def __init__(self, engine: Engine, run_id: str, user_id: str, manifest_digest: str) -> None:
+        self._queries = Queries(engine, run_id, user_id)
+        self._manifest_digest = manifest_digest
+        self.alerts = Alerts(self._queries)
+        self.dedups = Dedups(self._queries)
+        self.deliveries = Deliveries(self._queries)
+        self.deployments = Deployments(self._queries)
+        self.format = Format(self._queries)
+        self.gaps = Gaps(self._queries)
+        self.loads = Loads(self._queries)
+        self.refreshes = Refreshes(self._queries)
+        self.settlements = Settlements(self._queries)
+
+    def arrivals(self, source: str) -> Arrivals:
+        """Reads what became of each of the source's files, or of each read of its table."""
+        return Arrivals(self._queries, source, self._manifest_digest)
+
+    def prune_arrivals(self, source: str, before: datetime) -> None:
+        """Forgets old holds and empty reads, but for the last of each path."""
+        prune_arrivals(self._queries, source, before)

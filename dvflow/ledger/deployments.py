@@ -1,0 +1,149 @@
+"""The table `deployments`: each revision of each source, with the definition against which edits are judged."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from dvflow.errors import DvflowError
+from dvflow.ledger.queries import Queries
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.vault import Settings
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.mapped import Mapped
+from dvflow.sqlgen.templates import render
+
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What was deployed for a source. What leaves the manifest stays here, since its tables and hashes stay too.
+
+    Attributes:
+        fixed: For the source, and each of its columns, keys and tables, the facts on which stored rows depend.
+        payloads: The columns in each satellite's hashdiff, in order.
+        inputs: What each loader reads. One that comes to read more starts again from the first delivery.
+        satellites_from: The first delivery that landed with each satellite declared.
+        attributes_from: The same for each attribute that was added to a satellite later.
+        columns_from: The same for each column.
+        aliases_from: The same for each alias of a column.
+        views: The views that were created, in order.
+        dvflow_version: The release that deployed it.
+    """
+
+    fixed: dict[str, Facts] = field(default_factory=dict)
+    payloads: dict[str, list[str]] = field(default_factory=dict)
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    satellites_from: dict[str, int] = field(default_factory=dict)
+    attributes_from: dict[str, dict[str, int]] = field(default_factory=dict)
+    columns_from: dict[str, int] = field(default_factory=dict)
+    aliases_from: dict[str, int] = field(default_factory=dict)
+    views: tuple[Relation, ...] = field(default=(), compare=False)
+    dvflow_version: str | None = field(default=None, compare=False)
+
+    @property
+    def mapped(self) -> Mapped:
+        return Mapped(self.attributes_from)
+
+    @classmethod
+    def from_json(cls, text: str) -> Definition:
+        stored = json.loads(text)
+        if "format" not in stored:
+            # A command that only reads does not migrate. The import is late because few ledgers need it.
+            from dvflow.ledger.migrations.v2_fixed_codes import upgraded_definition
+
+            stored = upgraded_definition(stored)
+        return cls(
+            fixed=stored["fixed"],
+            payloads=stored["payloads"],
+            inputs=stored["inputs"],
+            satellites_from=stored["satellites_from"],
+            attributes_from=stored["attributes_from"],
+            columns_from=stored["columns_from"],
+            aliases_from=stored["aliases_from"],
+            views=tuple(Schema(schema, database).relation(name) for database, schema, name in stored["views"]),
+            dvflow_version=stored["dvflow_version"],
+        )
+
+    def to_json(self) -> str:
+        stored = {
+            "format": 2,
+            "fixed": self.fixed,
+            "payloads": self.payloads,
+            "inputs": self.inputs,
+            "satellites_from": self.satellites_from,
+            "attributes_from": self.attributes_from,
+            "columns_from": self.columns_from,
+            "aliases_from": self.aliases_from,
+            "views": [[view.schema.database, view.schema.name, view.name] for view in self.views],
+            "dvflow_version": self.dvflow_version,
+        }
+        return json.dumps(stored, sort_keys=True)
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """One revision of a source. While its fingerprint is that of the manifest, there is nothing to deploy."""
+
+    revision: int
+    fingerprint: str
+    definition: Definition
+
+
+def redeployed_meanwhile(source: str) -> DvflowError:
+    """The error for a writer that finds another revision in the ledger than the one that it works from."""
+    return DvflowError(
+        f"Another run deployed a different manifest for source '{source}' during this one",
+        "Run again, with the same manifest everywhere.",
+    )
+
+
+def record_first_statement(dialect: Dialect, settings: Settings, source: str, deployment: Deployment) -> str:
+    """For a script: records a source's first revision, unless it has one."""
+    facts = {"source": source, "fingerprint": deployment.fingerprint, "definition": deployment.definition.to_json()}
+    return render("deploy/record_first", dialect, settings, **facts)
+
+
+@dataclass(frozen=True)
+class Deployments:
+    _queries: Queries
+
+    def latest(self) -> dict[str, Deployment]:
+        """The newest revision of every source, by the source's name."""
+        rows = self._queries.rows(
+            "SELECT d.source, d.revision, d.fingerprint, d.definition FROM {deployments} d"
+            " JOIN (SELECT source, MAX(revision) AS revision FROM {deployments} GROUP BY source) n"
+            " ON n.source = d.source AND n.revision = d.revision"
+        )
+        return {
+            source: Deployment(revision, fingerprint, Definition.from_json(definition))
+            for source, revision, fingerprint, definition in rows
+        }
+
+    def latest_fingerprint(self, source: str) -> str | None:
+        query = "SELECT fingerprint FROM {deployments} WHERE source = {source} ORDER BY revision DESC LIMIT 1"
+        fingerprint: str | None = self._queries.value(query, source=source)
+        return fingerprint
+
+    def fingerprints_from(self, source: str, revision: int) -> list[str]:
+        """The fingerprints of that revision and of any later ones."""
+        query = "SELECT fingerprint FROM {deployments} WHERE source = {source} AND revision >= {revision}"
+        return [fingerprint for (fingerprint,) in self._queries.rows(query, source=source, revision=revision)]
+
+    def history(self, source: str) -> list[tuple[datetime, Definition]]:
+        """Each revision's time and definition, the oldest first."""
+        query = "SELECT deployed_at, definition FROM {deployments} WHERE source = {source} ORDER BY revision"
+        return [(moment, Definition.from_json(text)) for moment, text in self._queries.rows(query, source=source)]
+
+    def add(self, source: str, deployment: Deployment) -> None:
+        row = {
+            "source": source,
+            "revision": deployment.revision,
+            "fingerprint": deployment.fingerprint,
+            "definition": deployment.definition.to_json(),
+            "deployed_at": self._queries.engine.now(),
+        }
+        self._queries.insert("deployments", row)

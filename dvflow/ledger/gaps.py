@@ -1,0 +1,49 @@
+"""The table `gaps`: the past for which landing has no rows, because of retention, a loss or an adoption."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from dvflow.ledger.deliveries import Delivery
+from dvflow.ledger.queries import Queries
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Landing rows applied up to `applied_to` may be gone. The satellites in `recalled_by` can do without them."""
+
+    applied_to: datetime
+    last_delivery_id: int
+    recalled_by: frozenset[str]
+
+    def covers(self, delivery: Delivery) -> bool:
+        is_old = delivery.applied_to is not None and delivery.applied_to <= self.applied_to
+        return is_old and delivery.delivery_id <= self.last_delivery_id
+
+
+@dataclass(frozen=True)
+class Gaps:
+    _queries: Queries
+
+    def of(self, source: str) -> Gap | None:
+        """All of the source's gaps, added up to one."""
+        query = "SELECT applied_to, last_delivery_id, recalled_by FROM {gaps} WHERE source = {source}"
+        rows = self._queries.rows(query, source=source)
+        if not rows:
+            return None
+        ends, delivery_ids, satellite_lists = zip(*rows, strict=True)
+        recalled_by = frozenset.intersection(*(frozenset(json.loads(satellites)) for satellites in satellite_lists))
+        return Gap(max(ends), max(delivery_ids), recalled_by)
+
+    def add(self, source: str, gap: Gap, reason: str) -> None:
+        row = {
+            "source": source,
+            "applied_to": gap.applied_to,
+            "last_delivery_id": gap.last_delivery_id,
+            "recalled_by": json.dumps(sorted(gap.recalled_by)),
+            "reason": reason,
+            "noted_at": self._queries.engine.now(),
+        }
+        self._queries.insert("gaps", row)

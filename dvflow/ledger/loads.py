@@ -1,0 +1,208 @@
+"""The tables `consumed` and `loads`: the deliveries that each loader has had, and each load that it has committed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from dvflow.ledger.deliveries import Delivery
+from dvflow.ledger.queries import Queries, columns_of
+from dvflow.model.relation import Relation
+from dvflow.plan.units import ConsumerUnit, Unit
+from dvflow.plan.window import Window
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.stamp import Stamp
+from dvflow.sqlgen.templates import render
+
+
+class Counts(NamedTuple):
+    deliveries: int
+    rows_read: int
+    rows_inserted: int
+
+
+@dataclass(frozen=True)
+class LoadPosition:
+    """Where a loader stands just before a load. `previous_load` is that of its target, by any unit."""
+
+    load_number: int
+    previous_load: datetime | None
+    gap_count: int
+    revision: int
+    now: datetime
+
+
+@dataclass(frozen=True)
+class Load:
+    unit_id: str
+    load_timestamp: datetime
+    finished_at: datetime
+    rows_read: int
+    rows_inserted: int
+
+    @property
+    def seconds(self) -> float:
+        return max((self.finished_at - self.load_timestamp).total_seconds(), 0)
+
+
+@dataclass(frozen=True)
+class LoadStatements:
+    """A loader's statements on the ledger. Their arguments are SQL, so that a script can give variables."""
+
+    dialect: Dialect
+    unit: ConsumerUnit
+
+    def claim(self, load_number: str, window: Window | None = None) -> str:
+        context = {"unit": self.unit, "load_number": load_number, "window": window, "follows": self.unit.waits_for}
+        return render("load/claim", self.dialect, self.unit.model.settings, **context)
+
+    def record(self, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None, now: str = "") -> str:
+        context = {"load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id, "now": now}
+        return render("load/record", self.dialect, self.unit.model.settings, unit=self.unit, **context)
+
+    def next_load_number(self) -> str:
+        unit_id = self.dialect.literal(self.unit.id)
+        return f"SELECT COALESCE(MAX(load_number), 0) + 1 FROM {self._loads} WHERE unit_id = {unit_id}"
+
+    def is_after_last_load(self, moment: str) -> str:
+        """A query that gives 1 if `moment` is later than every load of the target, and otherwise less."""
+        target = self.dialect.literal(self.unit.target)
+        return f"SELECT 1 - COUNT(*) FROM {self._loads} WHERE target = {target} AND load_timestamp >= {moment}"
+
+    @property
+    def _loads(self) -> str:
+        return self.dialect.relation(self.unit.model.settings.schemas.ledger.relation("loads"))
+
+
+@dataclass(frozen=True)
+class Loads:
+    _queries: Queries
+
+    def position(self, unit: ConsumerUnit) -> LoadPosition:
+        (row,) = self._queries.rows(
+            "SELECT (SELECT COALESCE(MAX(load_number), 0) + 1 FROM {loads} WHERE unit_id = {unit}),"
+            " (SELECT MAX(load_timestamp) FROM {loads} WHERE target = {target}),"
+            " (SELECT COUNT(*) FROM {gaps} WHERE source = {source}),"
+            f" (SELECT MAX(revision) FROM {{deployments}} WHERE source = {{source}}), {self._dialect.clock}",
+            unit=unit.id,
+            target=unit.target,
+            source=unit.source,
+        )
+        return LoadPosition(*row)
+
+    def claim(self, unit: ConsumerUnit, load_number: int, window: Window | None) -> int:
+        """Marks the unit's pending deliveries as consumed by this load, and returns how many there were."""
+        return self._queries.engine.execute(LoadStatements(self._dialect, unit).claim(str(load_number), window))
+
+    def record(self, unit: ConsumerUnit, load_number: int, stamp: Stamp, rows_inserted: int) -> None:
+        """Closes a claim. Call it straight after the load's insert, whose query id it stores."""
+        engine = self._queries.engine
+        now = "" if self._dialect.clock_runs_in_transaction else self._dialect.literal(engine.now())
+        statements = LoadStatements(self._dialect, unit)
+        engine.execute(statements.record(str(load_number), stamp, str(rows_inserted), engine.query_id, now))
+
+    def committed(self, target: str, load_id: str) -> Counts | None:
+        """What a load wrote, or None if it never committed."""
+        query = "SELECT deliveries, rows_read, rows_inserted FROM {loads} WHERE target = {target} AND load_id = {id}"
+        rows = self._queries.rows(query, target=target, id=load_id)
+        return Counts(*rows[0]) if rows else None
+
+    def consumed(self, unit: ConsumerUnit) -> dict[Delivery, int]:
+        """The deliveries that a loader has claimed, in order, each with the number of the load that did."""
+        rows = self._queries.rows(
+            f"SELECT c.load_number, {columns_of(Delivery, 'd.')}"
+            " FROM {deliveries} d JOIN {consumed} c ON c.delivery_id = d.delivery_id"
+            " WHERE d.source = {source} AND c.unit_id = {unit} ORDER BY d.delivery_id",
+            source=unit.source,
+            unit=unit.id,
+        )
+        return {Delivery(*delivery): load_number for load_number, *delivery in rows}
+
+    def any_consumed(self, unit_ids: Iterable[str], delivery_ids: Iterable[int]) -> bool:
+        query = "SELECT COUNT(*) FROM {consumed} WHERE unit_id IN ({units}) AND delivery_id IN ({ids})"
+        return bool(self._queries.value(query, units=unit_ids, ids=delivery_ids))
+
+    def unconsumed(self, source: str, unit_ids: Iterable[str]) -> dict[str, set[int]]:
+        """By loader, the ids of the deliveries that it has yet to consume. A loader with none is left out."""
+        units = " UNION ALL ".join(f"SELECT {self._dialect.literal(unit_id)} AS unit_id" for unit_id in unit_ids)
+        if not units:
+            return {}
+        query = (
+            f"SELECT u.unit_id, d.delivery_id FROM {{deliveries}} d CROSS JOIN ({units}) u WHERE d.source = {{source}}"
+            " AND NOT EXISTS (SELECT 1 FROM {consumed} c WHERE c.unit_id = u.unit_id AND c.delivery_id = d.delivery_id)"
+        )
+        if not self._dialect.capabilities.transactions:  # a load that failed has left its claim behind
+            query += (
+                " UNION ALL SELECT c.unit_id, c.delivery_id FROM {consumed} c"
+                f" JOIN ({units}) u ON u.unit_id = c.unit_id"
+                " LEFT JOIN (SELECT unit_id, MAX(load_number) AS done FROM {loads} GROUP BY unit_id) l"
+                " ON l.unit_id = c.unit_id WHERE c.load_number > COALESCE(l.done, 0)"
+            )
+        pending: dict[str, set[int]] = {}
+        for unit_id, delivery_id in self._queries.rows(query, source=source):
+            pending.setdefault(unit_id, set()).add(delivery_id)
+        return pending
+
+    def restart(self, unit_ids: Iterable[str]) -> None:
+        """Makes those loaders take every delivery again."""
+        self._queries.execute("DELETE FROM {consumed} WHERE unit_id IN ({units})", units=unit_ids)
+
+    def last_changes(self, tables: Iterable[Relation]) -> dict[str, datetime]:
+        """By `schema.table`, the load timestamp of its newest rows.
+
+        A mart's refresh, which has no deliveries, always counts, since it may have only deleted rows.
+        """
+        rows = self._queries.rows(
+            "SELECT target, MAX(load_timestamp) FROM {loads}"
+            " WHERE (rows_inserted > 0 OR deliveries = 0) AND target IN ({targets}) GROUP BY target",
+            targets=map(str, tables),
+        )
+        return dict(rows)
+
+    def last_change(self, table: Relation) -> datetime | None:
+        return self.last_changes([table]).get(str(table))
+
+    def latest_of_each_unit(self) -> list[Load]:
+        rows = self._queries.rows(
+            f"SELECT {columns_of(Load)} FROM (SELECT l.*,"
+            " ROW_NUMBER() OVER (PARTITION BY unit_id ORDER BY load_number DESC) AS dv_rank FROM {loads} l) r"
+            " WHERE dv_rank = 1"
+        )
+        return [Load(*row) for row in rows]
+
+    def last_refresh(self, unit: Unit) -> tuple[int, datetime | None]:
+        """The number and the time of a unit's last load; 0 and None before the first."""
+        query = "SELECT MAX(load_number), MAX(load_timestamp) FROM {loads} WHERE unit_id = {id}"
+        ((load_number, moment),) = self._queries.rows(query, id=unit.id)
+        return load_number or 0, moment
+
+    def record_refresh(self, unit: Unit, load_number: int, load_id: str, moment: datetime, rows_written: int) -> None:
+        """Records a load that consumed no delivery, so that what reads the unit's target can follow it."""
+        row = {
+            "unit_id": unit.id,
+            "target": unit.target,
+            "load_id": load_id,
+            "run_id": self._queries.run_id,
+            "load_number": load_number,
+            "deliveries": 0,
+            "rows_read": rows_written,
+            "rows_inserted": rows_written,
+            "load_timestamp": moment,
+            "finished_at": moment,
+        }
+        self._queries.insert("loads", row)
+
+    def prune(self, unit_id: str, before: datetime) -> None:
+        """Forgets old loads. The unit's last load that inserted rows stays, with all that came after it."""
+        self._queries.execute(
+            "DELETE FROM {loads} WHERE unit_id = {unit} AND finished_at < {before}"
+            " AND load_number < (SELECT MAX(load_number) FROM {loads} WHERE unit_id = {unit} AND rows_inserted > 0)",
+            unit=unit_id,
+            before=before,
+        )
+
+    @property
+    def _dialect(self) -> Dialect:
+        return self._queries.engine.dialect

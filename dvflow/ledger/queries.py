@@ -1,0 +1,55 @@
+"""Sends statements on the ledger's tables, with their names and values quoted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from dvflow.engines.base import Engine, Row
+from dvflow.model.names import LEDGER_TABLES
+from dvflow.sqlgen.dialect import Value
+
+_ROWS_PER_INSERT = 1000
+Parameter = Value | Iterable[Value]
+
+
+@dataclass(frozen=True)
+class Queries:
+    """In a statement, `{deliveries}` stands for that ledger table, and any other `{name}` for a value or a list."""
+
+    engine: Engine
+    run_id: str
+    user_id: str
+
+    def sql(self, statement: str, /, **values: Parameter) -> str:
+        dialect, schema = self.engine.dialect, self.engine.settings.schemas.ledger
+        parts = {name: dialect.relation(schema.relation(name)) for name in LEDGER_TABLES if f"{{{name}}}" in statement}
+        for name, value in values.items():
+            if isinstance(value, Iterable) and not isinstance(value, str):
+                parts[name] = ", ".join(map(dialect.literal, value)) or "NULL"
+            else:
+                parts[name] = dialect.literal(value)
+        return statement.format(**parts)
+
+    def rows(self, statement: str, /, **values: Parameter) -> list[Row]:
+        return self.engine.rows(self.sql(statement, **values))
+
+    def value(self, statement: str, /, **values: Parameter) -> Any:
+        return self.engine.value(self.sql(statement, **values))
+
+    def execute(self, statement: str, /, **values: Parameter) -> int:
+        return self.engine.execute(self.sql(statement, **values))
+
+    def insert(self, table: str, /, *rows: Mapping[str, Any]) -> None:
+        """Inserts rows that all have the same columns."""
+        literal, target = self.engine.dialect.literal, self.sql(f"{{{table}}}")
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            batch = rows[start : start + _ROWS_PER_INSERT]
+            tuples = ", ".join(f"({', '.join(map(literal, row.values()))})" for row in batch)
+            self.engine.execute(f"INSERT INTO {target} ({', '.join(rows[0])}) VALUES {tuples}")
+
+
+def columns_of(record: type, prefix: str = "") -> str:
+    """The select list for a dataclass whose fields are named after a table's columns."""
+    return ", ".join(prefix + field.name for field in fields(record))

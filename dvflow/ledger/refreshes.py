@@ -1,0 +1,52 @@
+"""The table `refreshes`: what each mart was last worked out from."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from dvflow.ledger.queries import Queries
+
+NEWEST_DELIVERY = "newest_delivery"
+
+
+@dataclass(frozen=True)
+class MartState:
+    """One mart's row.
+
+    Attributes:
+        fingerprint: That of the table and the query that are deployed.
+        input_versions: By `schema.table`, the newest load of each input that the mart has followed. A mart of snapshots
+            also has the newest applied timestamp, under `NEWEST_DELIVERY`. None before the first refresh.
+        written_to: The time of the last snapshot that the mart holds.
+    """
+
+    fingerprint: str
+    input_versions: dict[str, datetime] | None = None
+    written_to: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Refreshes:
+    _queries: Queries
+
+    def read(self, name: str) -> MartState | None:
+        rows = self._queries.rows(
+            "SELECT fingerprint, marks, written_to FROM {refreshes} WHERE name = {name}", name=name
+        )
+        if not rows:
+            return None
+        fingerprint, stored_versions, written_to = rows[0]
+        if stored_versions is None:
+            return MartState(fingerprint, None, written_to)
+        versions = {table: datetime.fromisoformat(moment) for table, moment in json.loads(stored_versions).items()}
+        return MartState(fingerprint, versions, written_to)
+
+    def write(self, name: str, state: MartState) -> None:
+        versions = None
+        if state.input_versions is not None:
+            versions = json.dumps(state.input_versions, default=datetime.isoformat)
+        row = {"name": name, "fingerprint": state.fingerprint, "marks": versions, "written_to": state.written_to}
+        self._queries.execute("DELETE FROM {refreshes} WHERE name = {name}", name=name)
+        self._queries.insert("refreshes", row)

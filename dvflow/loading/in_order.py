@@ -1,0 +1,80 @@
+"""Tells when a load may take the cheap path, which needs no look at earlier deliveries."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from dvflow.ledger.deliveries import Delivery
+from dvflow.ledger.gaps import Gap
+
+_SMALL_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Previous:
+    """The delivery whose rows are the newest state of their keys. A row that it has too needs no hashing."""
+
+    id: int
+    distinct_keys: frozenset[str]
+
+
+@dataclass(frozen=True)
+class InOrder:
+    """Deliveries that come after all that a loader has consumed.
+
+    Attributes:
+        ids: The deliveries' ids.
+        applied: Their applied timestamp, if they have only one.
+        distinct_keys: The names of the keys that none of them repeats for one applied timestamp.
+        is_small: They touch few of the stored keys.
+        is_first: The target is empty. It is set only together with `applied`.
+        previous: The delivery before them, where a comparison with it pays.
+    """
+
+    ids: list[int]
+    applied: datetime | None
+    distinct_keys: frozenset[str]
+    is_small: bool
+    is_first: bool = False
+    previous: Previous | None = None
+
+
+def in_order(consumed: list[Delivery], claimed: list[Delivery], gap: Gap | None, *, looks_back: bool) -> InOrder | None:
+    """None unless the claimed deliveries are original ones, and overlap neither each other nor any earlier one."""
+    spans = []
+    for delivery in claimed:
+        if not (delivery.is_original and delivery.applied_from and delivery.applied_to):
+            return None
+        spans.append((delivery.applied_from, delivery.applied_to))
+    spans.sort()
+    if any(end >= next_start for (_, end), (next_start, _) in pairwise(spans)):
+        return None
+    first_applied, last_applied = spans[0][0], spans[-1][1]
+    claimed_ids = {delivery.delivery_id for delivery in claimed}
+    earlier = [delivery for delivery in consumed if delivery.delivery_id not in claimed_ids]
+    if any(past.applied_to and past.applied_to >= first_applied for past in (*earlier, gap) if past):
+        return None
+    applied = first_applied if first_applied == last_applied else None
+    largest_earlier = max((delivery.rows_accepted for delivery in earlier), default=0)
+    is_small = sum(delivery.rows_accepted for delivery in claimed) < _SMALL_SHARE * largest_earlier
+    return InOrder(
+        ids=sorted(claimed_ids),
+        applied=applied,
+        distinct_keys=frozenset.intersection(*(delivery.unrepeated_keys for delivery in claimed)),
+        is_small=is_small,
+        previous=_previous(earlier, gap) if applied and looks_back and not is_small else None,
+    )
+
+
+def _previous(earlier: list[Delivery], gap: Gap | None) -> Previous | None:
+    """The newest delivery, if it has one applied timestamp and nothing else speaks of that time."""
+    newest = max((delivery.applied_to for delivery in earlier if delivery.applied_to), default=None)
+    if newest is None or (gap and gap.applied_to >= newest):
+        return None
+    last, *rivals = [delivery for delivery in earlier if delivery.applied_to == newest]
+    is_amended = any(other.origin_id == last.delivery_id for other in earlier if other is not last)
+    if rivals or is_amended or not last.is_original or last.applied_from != newest:
+        return None
+    return Previous(last.delivery_id, last.unrepeated_keys)

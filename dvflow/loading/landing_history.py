@@ -1,0 +1,77 @@
+"""Whether the landing rows that a late delivery must be compared with are still there."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from dvflow.errors import HeldError
+from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.ledger.gaps import Gap
+from dvflow.model import names
+from dvflow.model.vault import SourceModel
+from dvflow.plan.derive import consumers
+from dvflow.session import Session
+
+
+def missing_from_landing(session: Session, model: SourceModel, deliveries: list[Delivery]) -> list[Delivery]:
+    """Those of `deliveries` that no longer have all their rows."""
+    expected = [delivery for delivery in deliveries if delivery.rows_read]
+    if not expected:
+        return []
+    ids = ", ".join(str(delivery.delivery_id) for delivery in expected)
+    rows = session.engine.rows(
+        f"SELECT dv_delivery_id, COUNT(*) FROM {session.dialect.relation(names.landing(model))}"
+        f" WHERE dv_delivery_id IN ({ids}) GROUP BY dv_delivery_id"
+    )
+    counts: dict[int, int] = dict(rows)
+    return [delivery for delivery in expected if counts.get(delivery.delivery_id, 0) != delivery.rows_read]
+
+
+def needed_from(deliveries: list[Delivery], since: datetime, gap: Gap | None) -> list[Delivery]:
+    """The deliveries that a change at `since` is compared with, but for those known to be gone."""
+    return [
+        delivery
+        for delivery in not_retracted(deliveries)
+        if delivery.applied_to and delivery.applied_to >= since and not (gap and gap.covers(delivery))
+    ]
+
+
+def unfinished_deliveries(session: Session, model: SourceModel) -> set[int]:
+    """The ids of the deliveries that some unit of the source has yet to consume."""
+    pending = session.ledger.loads.unconsumed(model.source.name, [unit.id for unit in consumers(model)])
+    return set().union(*pending.values())
+
+
+def record_missing(session: Session, model: SourceModel, missing: list[Delivery]) -> None:
+    """Records rows that someone deleted as a gap, as if retention had removed them."""
+    source = model.source.name
+    unfinished = unfinished_deliveries(session, model)
+    up_to = max(past.applied_to for past in (*missing, session.ledger.gaps.of(source)) if past and past.applied_to)
+    for delivery in session.ledger.deliveries.of(source):
+        if delivery.delivery_id in unfinished and delivery.applied_from and delivery.applied_from <= up_to:
+            raise HeldError(
+                f"Rows of delivery {missing[0].delivery_id} are missing from {names.landing(model)}, and loads still"
+                " need them",
+                "Restore them, or retract that delivery.",
+            )
+    record_gap(session, model, up_to, "rows were found missing from landing")
+
+
+def record_gap(
+    session: Session, model: SourceModel, applied_to: datetime, reason: str, *, can_recall: bool = True
+) -> None:
+    """`can_recall` False says that not even a tracking satellite knows what was delivered in the gap."""
+    source = model.source.name
+    recalling = [satellite.table for satellite in model.satellites if can_recall and model.recalled_from(satellite)]
+    gap = Gap(applied_to, session.ledger.deliveries.last_id(source), frozenset(recalling))
+    session.ledger.gaps.add(source, gap, reason)
+
+
+def closed_until(model: SourceModel, gap: Gap | None) -> datetime | None:
+    """The applied time up to which some target could not place a new row. None if all could."""
+    if gap is None:
+        return None
+    all_recall = all(
+        model.recalled_from(satellite) and satellite.table in gap.recalled_by for satellite in model.satellites
+    )
+    return None if all_recall and not model.source.family else gap.applied_to

@@ -1,0 +1,184 @@
+"""One load: its claim on deliveries, its rows and its ledger entry, committed together under the target's lock."""
+
+from __future__ import annotations
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from dvflow.errors import DvflowError
+from dvflow.handler import Handler
+from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.ledger.deployments import redeployed_meanwhile
+from dvflow.ledger.gaps import Gap
+from dvflow.ledger.loads import Counts
+from dvflow.loading import landing_history
+from dvflow.loading.clock import next_load_timestamp
+from dvflow.loading.in_order import InOrder, in_order
+from dvflow.loading.repair import repair
+from dvflow.model import names
+from dvflow.model.relation import Relation
+from dvflow.plan.units import ConsumerUnit
+from dvflow.plan.window import Window
+from dvflow.session import Session, UnitResult, new_load_id
+from dvflow.sqlgen.stamp import Stamp
+
+ConsumerType = TypeVar("ConsumerType", bound=ConsumerUnit)
+_log = logging.getLogger("dvflow.ledger")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The deliveries that one load takes.
+
+    Attributes:
+        in_order: Set if they all come after what the unit has consumed, so that the load may skip the history.
+        is_first_of_unit: The unit has consumed no other delivery.
+        is_first_of_target: No unit has loaded the target before.
+    """
+
+    deliveries: list[Delivery]
+    in_order: InOrder | None
+    is_first_of_unit: bool
+    is_first_of_target: bool
+
+
+class ConsumerHandler(Handler[ConsumerType], ABC):
+    """The handler of a unit that consumes deliveries. A subclass supplies the steps, and the transaction is shared."""
+
+    def run(self, session: Session, result: UnitResult) -> None:
+        session.retrying(_Load(session, self, result, new_load_id()).attempt)
+
+    def locks(self) -> Iterable[Relation]:
+        return [self.unit.relation]
+
+    @property
+    def reads_history(self) -> bool:
+        """Whether a late delivery makes it read the landing rows of other deliveries."""
+        return True
+
+    def window(self, session: Session) -> Window | None:
+        """The span of applied time to which its claim is limited."""
+        return session.options.window
+
+    def has_other_work(self, session: Session) -> bool:
+        """Whether to start a transaction although no delivery is pending."""
+        return False
+
+    def prepare(self, session: Session) -> None:
+        """Called before the transaction, which is the place for DDL."""
+
+    def before_claim(self, session: Session, load_id: str) -> None:
+        """Called under the lock."""
+
+    @abstractmethod
+    def statements(self, session: Session, claim: Claim, stamp: Stamp) -> list[str]:
+        """The statements that load the claimed deliveries. The last one inserts into the target."""
+
+
+@dataclass
+class _Load:
+    session: Session
+    handler: ConsumerHandler[Any]
+    result: UnitResult
+    load_id: str
+    was_tried: bool = False
+
+    @property
+    def unit(self) -> ConsumerUnit:
+        unit: ConsumerUnit = self.handler.unit
+        return unit
+
+    def attempt(self) -> None:
+        """One try. After a transient failure it is called again, and first asks whether the last try committed."""
+        session, unit = self.session, self.unit
+        is_pending = bool(session.ledger.loads.unconsumed(unit.source, [unit.id]))
+        counts = None
+        if is_pending or self.handler.has_other_work(session):
+            counts = self._transaction()
+        elif self.was_tried:
+            counts = session.ledger.loads.committed(unit.target, self.load_id)
+        if counts:
+            _log.info("%s committed %d rows from %d deliveries", unit.id, counts.rows_inserted, counts.deliveries)
+            self.result.count(*counts)
+        elif is_pending and not session.options.window:
+            self._warn_if_waiting()
+
+    def _transaction(self) -> Counts | None:
+        session, unit = self.session, self.unit
+        self.handler.prepare(session)
+        is_retry, self.was_tried = self.was_tried, True
+        with session.engine.transaction(unit.relation):
+            repair(session, unit.model)
+            # Under the lock, an earlier try has either committed or is gone for good.
+            if is_retry and (counts := session.ledger.loads.committed(unit.target, self.load_id)):
+                return counts
+            self.handler.before_claim(session, self.load_id)
+            return self._claim_and_write()
+
+    def _claim_and_write(self) -> Counts | None:
+        session, unit = self.session, self.unit
+        engine, ledger, capabilities = session.engine, session.ledger, session.dialect.capabilities
+        position = ledger.loads.position(unit)
+        if position.revision != session.deployed[unit.source].revision:
+            raise redeployed_meanwhile(unit.source)
+        newly_claimed = ledger.loads.claim(unit, position.load_number, self.handler.window(session))
+        if not newly_claimed and capabilities.transactions:
+            return None
+        load_numbers = ledger.loads.consumed(unit)
+        consumed = list(load_numbers)
+        # Without transactions, these include the claim of a load that failed, whose rows may or may not be there.
+        claimed = [delivery for delivery in consumed if load_numbers[delivery] == position.load_number]
+        if not claimed:
+            return None
+        _log.info("%s claimed %d deliveries, up to number %d", unit.id, len(claimed), claimed[-1].delivery_id)
+
+        load_timestamp = next_load_timestamp(engine, unit.relation, position.previous_load, position.now)
+        stamp = session.stamp(self.load_id, load_timestamp)
+        gap = ledger.gaps.of(unit.source) if position.gap_count else None
+        self._refuse_missing_rows(consumed, claimed, gap)
+        looks_back = capabilities.late_projection and unit.model.source.is_full
+        claim = Claim(
+            deliveries=claimed,
+            in_order=in_order(consumed, claimed, gap, looks_back=looks_back) if newly_claimed == len(claimed) else None,
+            is_first_of_unit=len(claimed) == len(consumed),
+            is_first_of_target=position.previous_load is None,
+        )
+        statements = self.handler.statements(session, claim, stamp)
+        self.result.sql = ";\n\n".join(statements)
+        for statement in statements[:-1]:
+            engine.execute(statement)
+        rows_inserted = engine.execute(statements[-1])
+        ledger.loads.record(unit, position.load_number, stamp, rows_inserted)
+        return Counts(len(claimed), sum(delivery.rows_accepted for delivery in claimed), rows_inserted)
+
+    def _refuse_missing_rows(self, consumed: list[Delivery], claimed: list[Delivery], gap: Gap | None) -> None:
+        model, source = self.unit.model, self.unit.source
+        starts = [delivery.applied_from for delivery in claimed if delivery.applied_from]
+        if not starts:
+            return
+        if gap and any(gap.covers(delivery) for delivery in claimed):
+            self.result.warnings.append(
+                f"Landing rows up to {gap.applied_to} are gone, so the history of {self.unit.target} starts after that"
+            )
+        needed = landing_history.needed_from(consumed, min(starts), gap)
+        if not self.handler.reads_history:
+            needed = [delivery for delivery in needed if delivery in claimed]
+        missing = landing_history.missing_from_landing(self.session, model, needed)
+        # A retraction that is landed, but not yet claimed, is how a user lets go of a delivery.
+        still_wanted = not_retracted(self.session.ledger.deliveries.of(source)) if missing else []
+        for delivery in missing:
+            if delivery in still_wanted:
+                raise DvflowError(
+                    f"{names.landing(model)} no longer has the {delivery.rows_read} rows of delivery"
+                    f" {delivery.delivery_id} ({delivery.path}), which this load needs",
+                    f"Restore them, or run `dvflow retract --source {source} --delivery {delivery.delivery_id}` and"
+                    " have them delivered again.",
+                )
+
+    def _warn_if_waiting(self) -> None:
+        other = self.unit.waits_for
+        if other and self.session.ledger.loads.unconsumed(self.unit.source, [other]):
+            self.result.warnings.append(f"This unit waits for {other}, which has deliveries to load first")

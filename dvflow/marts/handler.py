@@ -1,0 +1,154 @@
+"""Refreshes a mart when its inputs have changed."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from dvflow.deploy.foundation import ensure_ledger, has_ledger
+from dvflow.engines.snowflake import dynamic_tables
+from dvflow.errors import DvflowError
+from dvflow.handler import Grant, Handler, SqlContext
+from dvflow.ledger.migrations import format_1
+from dvflow.ledger.refreshes import NEWEST_DELIVERY, MartState
+from dvflow.loading.clock import next_load_timestamp
+from dvflow.marts import snapshots
+from dvflow.marts.mart_sql import MartSql
+from dvflow.model.columns import Column
+from dvflow.model.fingerprints import fingerprint
+from dvflow.model.relation import Relation
+from dvflow.plan.units import MartUnit
+from dvflow.session import Session, UnitResult, new_load_id
+from dvflow.sqlgen import ddl
+from dvflow.sqlgen.tables import Table
+
+_log = logging.getLogger("dvflow.ledger")
+
+
+class MartHandler(Handler[MartUnit]):
+    def run(self, session: Session, result: UnitResult) -> None:
+        session.retrying(lambda: self._refresh(session, result))
+
+    def is_deployed(self, session: Session) -> bool:
+        return has_ledger(session) and self._is_current(session)
+
+    def deploy(self, session: Session) -> None:
+        """A mart whose definition has changed is made anew, since all that it holds can be derived again."""
+        ensure_ledger(session)
+        session.require_ddl(f"The mart {self.unit.relation}")
+        engine, sql = session.engine, self._session_sql(session)
+        with engine.changing_objects(self.unit.relation):
+            if self._is_current(session):  # another run has deployed it meanwhile
+                return
+            state = self._state(session)
+            if state and state.fingerprint == self._format_1_fingerprint(sql) and engine.columns(self.unit.relation):
+                state = replace(state, fingerprint=sql.fingerprint)
+            else:
+                self._create(session, sql)
+                state = MartState(sql.fingerprint)
+            with engine.recording_objects(self.unit.relation):
+                session.ledger.refreshes.write(self.unit.id, state)
+        _log.info("Deployed the mart %s", self.unit.relation)
+
+    def unseen_inputs(self, session: Session) -> str | None:
+        state, versions = self._state(session), self._input_versions(session)
+        if state and state.fingerprint == self._session_sql(session).fingerprint and state.input_versions == versions:
+            return None
+        return fingerprint(versions)
+
+    def data_version(self, session: Session) -> str:
+        return str(session.ledger.loads.last_change(self.unit.relation) or "empty")
+
+    def tables(self, context: SqlContext) -> Iterable[Table]:
+        sql = self._sql(context)
+        return [] if sql.is_dynamic else [sql.table]
+
+    def locks(self) -> Iterable[Relation]:
+        return [self.unit.relation]
+
+    def columns(self, context: SqlContext) -> Sequence[Column]:
+        return self._sql(context).table.columns
+
+    def script(self, context: SqlContext) -> list[str]:
+        sql = self._sql(context)
+        return [sql.query() if sql.is_dynamic else sql.insert()]
+
+    def loader_grants(self, context: SqlContext) -> Iterator[Grant]:
+        if self._sql(context).is_dynamic:
+            yield Grant("SELECT, OPERATE, MONITOR", "DYNAMIC TABLE", self.unit.relation)
+        else:
+            yield Grant("SELECT, INSERT, DELETE", "TABLE", self.unit.relation)
+        yield from self.lock_grants(context)
+
+    def reader_grants(self, context: SqlContext, *, with_pii: bool) -> Iterator[Grant]:
+        yield Grant("SELECT", "DYNAMIC TABLE" if self._sql(context).is_dynamic else "TABLE", self.unit.relation)
+
+    def _sql(self, context: SqlContext) -> MartSql:
+        return MartSql(context.dialect, context.settings, self.unit.mart)
+
+    def _session_sql(self, session: Session) -> MartSql:
+        return MartSql(session.dialect, session.vault.settings, self.unit.mart)
+
+    def _state(self, session: Session) -> MartState | None:
+        return session.ledger.refreshes.read(self.unit.id)
+
+    def _is_current(self, session: Session) -> bool:
+        state = self._state(session)
+        if state is None or state.fingerprint != self._session_sql(session).fingerprint:
+            return False
+        return bool(session.engine.columns(self.unit.relation))
+
+    def _format_1_fingerprint(self, sql: MartSql) -> str:
+        return format_1.mart_fingerprint(sql.table, sql.query(), sql.cadence)
+
+    def _create(self, session: Session, sql: MartSql) -> None:
+        engine, dialect, settings, table = session.engine, sql.dialect, sql.settings, self.unit.relation
+        if table.schema not in engine.catalog([table.schema]):
+            engine.execute(dialect.create_schema(table.schema))
+        statements = list(ddl.create_lock_tables(dialect, settings, [table]))
+        if sql.is_dynamic:
+            # An incremental one would not outlive a quiet fortnight, or a deploy that replaces the views under it.
+            dynamic_tables.create(engine, table, sql.query(), self.unit.kind, lag=None, mode="FULL")
+        else:
+            statements.append(f"DROP TABLE IF EXISTS {dialect.relation(table)}")
+            statements += ddl.create_indexed_table(dialect, settings, sql.table)
+        for statement in statements:
+            engine.execute(statement)
+
+    def _input_versions(self, session: Session) -> dict[str, datetime]:
+        versions = session.ledger.loads.last_changes(self.unit.inputs)
+        if self._session_sql(session).cadence and (newest := snapshots.newest_delivered(session, self.unit.mart)):
+            versions[NEWEST_DELIVERY] = newest
+        return versions
+
+    def _refresh(self, session: Session, result: UnitResult) -> None:
+        engine, sql, table = session.engine, self._session_sql(session), self.unit.relation
+        versions, before = self._input_versions(session), self._state(session)
+        if before and before.input_versions == versions:
+            return
+        if sql.is_dynamic:
+            dynamic_tables.refresh(engine, table)
+        elif sql.cadence:
+            snapshots.create_work_tables(session)
+        with engine.transaction(table):
+            engine.expect_bulk()
+            before = self._state(session)
+            if before is None or before.fingerprint != sql.fingerprint:
+                raise DvflowError(f"Another run redefined {table} during this one", "Run again.")
+            result.sql = sql.insert()
+            written_to = None
+            if sql.cadence:
+                written_to, rows_written = snapshots.rewrite(session, sql, before, versions.get(NEWEST_DELIVERY))
+            elif sql.is_dynamic:
+                rows_written = engine.count_rows(table)
+            else:
+                engine.execute(f"DELETE FROM {sql.dialect.relation(table)}")
+                rows_written = engine.execute(result.sql)
+            session.ledger.refreshes.write(self.unit.id, MartState(sql.fingerprint, versions, written_to))
+            last_number, last_timestamp = session.ledger.loads.last_refresh(self.unit)
+            load_timestamp = next_load_timestamp(engine, table, last_timestamp, engine.now())
+            session.ledger.loads.record_refresh(self.unit, last_number + 1, new_load_id(), load_timestamp, rows_written)
+        _log.info("%s committed %d rows", self.unit.id, rows_written)
+        result.count(0, rows_written, rows_written)

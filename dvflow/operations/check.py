@@ -1,0 +1,74 @@
+"""Reconciles the vault with what was delivered. It only reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from dvflow.deploy.foundation import latest_deployment
+from dvflow.errors import DvflowError
+from dvflow.handler import CheckQuery, SqlContext
+from dvflow.ledger.deployments import Deployment
+from dvflow.model.vault import SourceModel
+from dvflow.runner.deployment import source_deployer
+from dvflow.runner.handlers import source_handlers
+from dvflow.session import Session
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that reconciliation found amiss.
+
+    Attributes:
+        check: The name of the check, such as `orphans`.
+        table: Where it was found, as `schema.table`.
+        count: How many rows, keys or deliveries it concerns.
+        meaning: What those are, in words.
+    """
+
+    check: str
+    table: str
+    count: int
+    meaning: str
+
+    def __str__(self) -> str:
+        return f"{self.table}: {self.count:,} {self.meaning} ({self.check})"
+
+
+def check(session: Session, models: list[SourceModel], table: str | None = None) -> list[Finding]:
+    """Checks those sources' tables, or only the `schema.table` that is named. Pending work is no finding."""
+    queries: dict[str, CheckQuery] = {}  # by their SQL, since sources that share a hub have the same checks on it
+    for model in models:
+        mapped = require_deployed(session, model).definition.mapped
+        context = SqlContext(session.dialect, model.settings, mapped, session.engine.columns)
+        for handler in source_handlers(model):
+            if table in (None, handler.unit.target):
+                queries |= {query.query: query for query in handler.checks_now(session, context)}
+    findings = []
+    for query in queries.values():
+        if count := session.retrying(partial(_count, session, query.query)):
+            findings.append(Finding(query.check, str(query.table), count, query.meaning))
+    return findings
+
+
+def readable_deployment(session: Session, model: SourceModel) -> Deployment | None:
+    """The source's deployment, if the warehouse has all its objects as the manifest describes them."""
+    return source_deployer(session, model).readable() if session.address.exists else None
+
+
+def require_deployed(session: Session, model: SourceModel, *, exactly: bool = True) -> Deployment:
+    """For the commands that only read. Without `exactly`, a deployment of an earlier manifest will do."""
+    deployment = session.retrying(partial(readable_deployment if exactly else latest_deployment, session, model))
+    if deployment is None:
+        raise DvflowError(
+            f"Source '{model.source.name}' is not deployed in {session.address} as the manifest describes it,"
+            " or one of its tables or views is gone",
+            "Check --db, or run `dvflow deploy`.",
+        )
+    return deployment
+
+
+def _count(session: Session, query: str) -> int:
+    with session.engine.transaction():
+        session.engine.expect_bulk()
+        return int(session.engine.value(query))

@@ -1,0 +1,135 @@
+"""Tries a connection with a real, tiny load in a scratch schema, which it then drops."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dvflow.engines import Address
+from dvflow.engines.snowflake import streams
+from dvflow.errors import DvflowError
+from dvflow.manifest import load_vault
+from dvflow.model import names
+from dvflow.model.columns import FLOAT
+from dvflow.model.vault import Settings, Vault
+from dvflow.plan.derive import derive_units, loaders
+from dvflow.runner.run import run_unit
+from dvflow.session import Session
+
+_COLUMNS = {
+    "id": "text",
+    "note": "text",
+    "amount": "decimal(4,2)",
+    "moment": "timestamp",
+    "ratio": "float",
+    "doc": "json",
+    "day": "date",
+}
+_FILE = 'id,note,amount,moment,ratio,doc,day\n maß|ﬁ ,\xa0a\\b\'c ,.5,2024-03-01T09:00:00.000001+01:00,0.1,"{ ""a"": ""x y"" }",2024-03-01\n'
+_KEY = "DEFAULT||MASS|_FI"
+_DIFF = '\xa0a\\b\'c||0.50||2024-03-01 08:00:00.000001||7205759403792794p-56||{"a":"x y"}||2024-03-01'
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    check: str
+    problem: str | None
+
+
+def diagnose(address: Address, settings: Settings) -> Iterator[Diagnosis]:
+    """Stops at the first problem, since each check rests on those before it."""
+    with (
+        TemporaryDirectory(prefix="dvflow-") as directory,
+        Session(_vault(Path(directory), settings), address) as session,
+    ):
+        schema, is_made = session.vault.settings.schemas.ledger, False
+        checks: dict[str, Callable[[], object]] = {
+            "connection": lambda: session.engine.now(),
+            "privilege to create a schema": lambda: session.engine.execute(
+                f"CREATE SCHEMA {session.dialect.schema(schema)}"
+            ),
+            "deploy, upload, lock and load": lambda: _load(session, "probe_file"),
+            "hashes": lambda: _check_hashes(session),
+            "streams": lambda: _check_streams(session),
+        }
+        try:
+            for name, check in checks.items():
+                try:
+                    check()
+                except DvflowError as error:
+                    yield Diagnosis(name, str(error))
+                    return
+                is_made |= "schema" in name
+                yield Diagnosis(name, None)
+        finally:
+            if is_made:
+                session.engine.execute(f"DROP SCHEMA {session.dialect.schema(schema)} CASCADE")
+
+
+def _vault(directory: Path, settings: Settings) -> Vault:
+    schema = ".".join(filter(None, (settings.schemas.ledger.database, f"dvflow_doctor_{uuid.uuid4().hex[:8]}")))
+    stream = {"table": f"{schema}.probe_raw", "mode": "kappa", "applied_timestamp": {"column": "moment"}}
+    manifest = {
+        "name": "doctor",
+        "hash": {"algorithm": settings.hash.algorithm},
+        "warehouses": dict(settings.warehouses),
+        "schemas": dict.fromkeys(("landing", "staging", "vault", "errors", "marts", "ledger"), schema),
+        "badges": [{"badge": "b"}],
+        "sources": [
+            {
+                "name": "probe_file",
+                "badge": "b",
+                "files": "*.csv",
+                "applied_timestamp": "filename",
+                "columns": _COLUMNS,
+            },
+            {"name": "probe_stream", "badge": "b", **stream, "columns": {"id": "text", "moment": "timestamp"}},
+        ],
+        "hubs": [{"name": "probe", "business_key": "id"}],
+        "hub_sources": [{"hub": "probe", "source": name, "bk_column": "id"} for name in ("probe_file", "probe_stream")],
+        "satellites": [{"name": "probe", "parent": "probe", "source": "probe_file", "attributes": list(_COLUMNS)[1:]}],
+    }
+    (directory / "2024-03-01.csv").write_text(_FILE, encoding="utf-8")
+    (directory / "doctor.yaml").write_text(json.dumps(manifest), encoding="utf-8")
+    return load_vault(directory / "doctor.yaml")
+
+
+def _load(session: Session, source: str) -> list[int]:
+    return [run_unit(session, unit).rows_inserted for unit in derive_units(session.vault) if unit.source == source]
+
+
+def _check_hashes(session: Session) -> None:
+    settings = session.vault.settings
+    table = session.dialect.relation(settings.schemas.vault.relation("sat_probe"))
+    found = session.engine.rows(f"SELECT dv_hashkey_hub_probe, dv_hashdiff FROM {table} WHERE dv_sid > 0")
+    wanted = [hashlib.new(settings.hash.algorithm, text.encode()).digest() for text in (_KEY, _DIFF)]
+    if [bytes(digest) for row in found for digest in row] != wanted:
+        raise DvflowError(
+            "This engine does not give the hashes that the others do", "Do not load with it; report this."
+        )
+    third = session.dialect.readable_text(session.dialect.cast(f"'{1 / 3}'", FLOAT), FLOAT)
+    if float(session.engine.value(f"SELECT {third}")) != 1 / 3:
+        raise DvflowError("This engine rounds a float that is read as text", "Declare such columns float; report this.")
+
+
+def _check_streams(session: Session) -> None:
+    engine, model = session.engine, session.vault.source_models["probe_stream"]
+    assert model.source.table is not None
+    table = session.dialect.relation(model.source.table)
+    engine.execute(f"CREATE TABLE {table} (id VARCHAR, moment TIMESTAMP)")
+    for key in ("there before the stream", "added later"):
+        with engine.transaction():
+            engine.execute(f"INSERT INTO {table} VALUES ('{key}', '2024-03-01')")
+        if (counts := _load(session, "probe_stream")) != [1, 0, 1]:
+            raise DvflowError(f"A row {key} was landed {counts[0]} times, and loaded {counts[2]}", "Report this.")
+    if streams.is_streamed(session.dialect, model):
+        stream = session.dialect.relation(names.stream(model, loaders(model)[0].entity))
+        if engine.value(f"SELECT COUNT(*) FROM {stream}"):
+            raise DvflowError("A loader's stream did not move with its commit", "Report this.")
+    if any(_load(session, "probe_stream")):
+        raise DvflowError("A second run loaded rows again", "Report this.")

@@ -1,0 +1,68 @@
+"""What is loaded, pending and held. It only reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from dvflow.deploy.foundation import latest_deployment
+from dvflow.errors import DvflowError
+from dvflow.landing.notices import notices
+from dvflow.landing.readers import reader_for
+from dvflow.landing.rejects import count_open
+from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.model.vault import SourceModel
+from dvflow.plan.derive import consumers
+from dvflow.runner.deployment import source_deployer
+from dvflow.session import Held, Session
+
+
+@dataclass
+class SourceStatus:
+    """One source, as `dvflow status` shows it.
+
+    Attributes:
+        loaded: How many deliveries every loader has consumed.
+        newest: The newest applied timestamp that has landed.
+        not_landed: The new files, or the table if it has new rows.
+        pending: By loader, how many landed deliveries it has yet to consume.
+    """
+
+    source: str
+    deliveries: list[Delivery] = field(default_factory=list)
+    loaded: int = 0
+    newest: datetime | None = None
+    not_landed: list[str] = field(default_factory=list)
+    pending: dict[str, int] = field(default_factory=dict)
+    held: list[Held] = field(default_factory=list)
+    open_rejects: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+def source_status(session: Session, model: SourceModel) -> SourceStatus:
+    source, reader = model.source.name, reader_for(session, model)
+    if not latest_deployment(session, model):
+        return SourceStatus(source, not_landed=reader.not_landed(None), warnings=["Not deployed yet"])
+    arrivals, deliveries = session.ledger.arrivals(source), session.ledger.deliveries.of(source)
+    pending = session.ledger.loads.unconsumed(source, [unit.id for unit in consumers(model)])
+    unfinished = set().union(*pending.values())
+    originals = [delivery for delivery in not_retracted(deliveries) if delivery.is_original]
+    status = SourceStatus(
+        source,
+        deliveries,
+        loaded=sum(delivery.delivery_id not in unfinished for delivery in originals),
+        newest=max((delivery.applied_to for delivery in originals if delivery.applied_to), default=None),
+        pending={unit_id: len(delivery_ids) for unit_id, delivery_ids in pending.items()},
+        held=[Held(source, arrival.path, arrival.reason or "") for arrival in arrivals.held],
+        open_rejects=count_open(session, model),
+    )
+    deployer = source_deployer(session, model)
+    if not deployer.current():
+        what_differs = "This version of dvflow" if deployer.readable() else "The manifest"
+        status.warnings.append(f"{what_differs} differs from what is deployed; the next run or deploy applies it")
+    try:
+        status.not_landed = reader.not_landed(arrivals)
+        status.warnings += [notice.text for notice in notices(session, model, "stale_stream")]
+    except DvflowError as error:
+        status.warnings.append(str(error))
+    return status

@@ -1,0 +1,1 @@
+"""Staging views, and the loaders of hubs, links and satellites."""

@@ -1,0 +1,156 @@
+"""The handler of hubs, links and satellites."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dvflow.engines.snowflake import streams
+from dvflow.errors import DvflowError
+from dvflow.handler import CheckQuery, Grant, SqlContext
+from dvflow.ledger.loads import LoadStatements
+from dvflow.loading.transaction import Claim, ConsumerHandler
+from dvflow.model import names
+from dvflow.model.columns import Column
+from dvflow.model.entities import Hub, Link, Satellite
+from dvflow.model.relation import Relation
+from dvflow.plan.units import LoaderUnit
+from dvflow.raw_vault.keys import HubSql, LinkSql
+from dvflow.raw_vault.loader_sql import LoaderSql
+from dvflow.raw_vault.satellites import SatelliteSql
+from dvflow.session import Session
+from dvflow.sqlgen.ddl import View
+from dvflow.sqlgen.stamp import Stamp
+from dvflow.sqlgen.tables import Table
+
+_SQL_CLASSES: dict[type, type[LoaderSql[Any]]] = {Hub: HubSql, Link: LinkSql, Satellite: SatelliteSql}
+
+
+def loader_sql(context: SqlContext, unit: LoaderUnit) -> LoaderSql[Any]:
+    return _SQL_CLASSES[type(unit.entity)](context, unit)
+
+
+class LoaderHandler(ConsumerHandler[LoaderUnit]):
+    _moves_stream = False
+
+    @property
+    def reads_history(self) -> bool:
+        return self._is_satellite
+
+    def has_other_work(self, session: Session) -> bool:
+        """A stream that has data, or is stale, must be moved even if the ledger shows nothing pending."""
+        if not self._follows_stream(session):
+            return False
+        return not streams.is_usable(session.engine, self._stream) or streams.has_data(session.engine, self._stream)
+
+    def prepare(self, session: Session) -> None:
+        self._moves_stream = self._follows_stream(session)
+        if self._moves_stream and not streams.is_usable(session.engine, self._stream):
+            if session.options.ddl:
+                session.engine.execute(streams.create_loader_stream(session.dialect, self.unit))
+            else:
+                self._moves_stream = False
+
+    def before_claim(self, session: Session, load_id: str) -> None:
+        if self._moves_stream:
+            session.engine.execute(streams.consume_loader_stream(session.dialect, self.unit))
+
+    def statements(self, session: Session, claim: Claim, stamp: Stamp) -> list[str]:
+        mapped = session.deployed[self.unit.source].definition.mapped
+        sql = loader_sql(SqlContext(session.dialect, session.vault.settings, mapped, session.engine.columns), self.unit)
+        batch = claim.in_order
+        may_be_empty = batch and batch.applied and (claim.is_first_of_target or batch.previous)
+        if batch and may_be_empty and session.engine.is_empty(self.unit.relation, has_ghost=self._is_satellite):
+            # The load then leaves out its comparison, for which an engine would compute each hash a second time.
+            batch = replace(batch, is_first=True, previous=None)
+        rows_in_order = sql.new_rows_in_order(batch) if batch else None
+        if not (batch and rows_in_order and batch.is_small):
+            session.engine.expect_bulk()
+        self.refuse_unchecked_rows(session, sql, claim)
+        if batch and rows_in_order:
+            return [sql.insert(rows_in_order, stamp, batch.ids)]
+        return [sql.insert(sql.new_rows(), stamp)]
+
+    def refuse_unchecked_rows(self, session: Session, sql: LoaderSql[Any], claim: Claim) -> None:
+        """A satellite that was added later meets deliveries that were never checked on its behalf."""
+        table = self.unit.entity.table
+        first_checked = session.deployed[self.unit.source].definition.satellites_from.get(table, 0)
+        if claim.deliveries[0].delivery_id >= first_checked:
+            return
+        for reason, query in sql.unchecked_rows(first_checked):
+            if misfits := session.engine.rows(query):
+                delivery_id, row_number = misfits[0]
+                raise DvflowError(
+                    f"Row {row_number} of delivery {delivery_id} landed before {table} existed, and does not fit it."
+                    f" {reason}",
+                    "Check the satellite's type and keys, or retract that delivery and have it delivered again.",
+                )
+
+    def tables(self, context: SqlContext) -> Iterator[Table]:
+        sql = loader_sql(context, self.unit)
+        yield sql.layout.indexed if sql.layout else sql.table
+
+    def views(self, context: SqlContext) -> Iterator[View]:
+        sql = loader_sql(context, self.unit)
+        if sql.layout:
+            query = sql.render("deploy/named_table", layout=sql.layout, ghost=sql.ghost())
+            yield View(self.unit.relation, query, stands_for_table=True)
+        yield from sql.reader_views()
+        if context.settings.delta_views:
+            yield View(names.delta_view(self.unit.model, self.unit.entity), sql.new_rows())
+
+    def native_objects(self, context: SqlContext) -> Iterator[str]:
+        if streams.is_streamed(context.dialect, self.unit.model):
+            yield streams.create_loader_stream(context.dialect, self.unit)
+
+    def first_rows(self, context: SqlContext) -> Iterator[str]:
+        sql = loader_sql(context, self.unit)
+        ghost = sql.ghost()
+        if ghost and not sql.layout:  # a table with other names has its ghost in its view
+            yield sql.render("deploy/ghost", table=sql.table, values=ghost)
+
+    def data_version(self, session: Session) -> str:
+        return str(session.ledger.loads.last_change(self.unit.relation) or "empty")
+
+    def columns(self, context: SqlContext) -> Sequence[Column]:
+        return loader_sql(context, self.unit).table.columns
+
+    def checks(self, context: SqlContext) -> Iterable[CheckQuery]:
+        return loader_sql(context, self.unit).checks()
+
+    def script(self, context: SqlContext) -> list[str]:
+        sql, ledger = loader_sql(context, self.unit), LoadStatements(context.dialect, self.unit)
+        statements = [
+            ledger.claim(":load_number"),
+            sql.insert(sql.new_rows(), Stamp()),
+            ledger.record(":load_number", Stamp(), ":rows_inserted"),
+        ]
+        if streams.is_streamed(context.dialect, self.unit.model):
+            statements.insert(0, streams.consume_loader_stream(context.dialect, self.unit))
+        return statements
+
+    def loader_grants(self, context: SqlContext) -> Iterator[Grant]:
+        yield from super().loader_grants(context)
+        if streams.is_streamed(context.dialect, self.unit.model):
+            yield Grant("SELECT", "STREAM", self._stream)
+
+    def reader_grants(self, context: SqlContext, *, with_pii: bool) -> Iterator[Grant]:
+        sql = loader_sql(context, self.unit)
+        yield Grant("SELECT", "TABLE", names.stored_table(self.unit.model, self.unit.entity))
+        if sql.layout:
+            yield Grant("SELECT", "VIEW", self.unit.relation)
+        for view in sql.reader_views():
+            yield Grant("SELECT", "VIEW", view.relation)
+
+    @property
+    def _is_satellite(self) -> bool:
+        return isinstance(self.unit.entity, Satellite)
+
+    @property
+    def _stream(self) -> Relation:
+        return names.stream(self.unit.model, self.unit.entity)
+
+    def _follows_stream(self, session: Session) -> bool:
+        """A backfill leaves the stream alone."""
+        return streams.is_streamed(session.dialect, self.unit.model) and not session.options.window

@@ -1,0 +1,114 @@
+"""The SQL of hubs and links, which insert each key once."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+
+from dvflow.handler import CheckQuery
+from dvflow.loading.in_order import InOrder
+from dvflow.model import names
+from dvflow.model.entities import HubFeed, LinkFeed
+from dvflow.model.relation import Relation
+from dvflow.plan.units import HubUnit, LinkUnit
+from dvflow.raw_vault.loader_sql import LoaderSql, LoaderType
+from dvflow.sqlgen.peer_recipes import recipe_for
+from dvflow.sqlgen.row_rules import key_name
+
+StagedValues = list[tuple[Relation, dict[str, str]]]
+
+
+class _KeySql(LoaderSql[LoaderType]):
+    picks_one_row_per_key = False  # whether repeats of a key are left out before it is hashed
+
+    @property
+    @abstractmethod
+    def feeds(self) -> Sequence[HubFeed | LinkFeed]:
+        """The ways in which the source spells the table's keys."""
+
+    @abstractmethod
+    def staged_values(self) -> StagedValues:
+        """For each feed, its staging view and the value of each of the table's own columns."""
+
+    @abstractmethod
+    def has_distinct_keys(self, batch: InOrder) -> bool:
+        """Whether the ledger says that no key comes twice in the batch."""
+
+    def new_rows(self, *, is_audit: bool = False) -> str:
+        return self.render("load/keys", unit=self.unit, feeds=self.staged_values(), is_audit=is_audit)
+
+    def new_rows_in_order(self, batch: InOrder) -> str | None:
+        model = self.unit.model
+        if batch.applied is None or model.source.record_source_column:
+            return None
+        is_distinct = self.has_distinct_keys(batch)
+        if not is_distinct and model.settings.hash.recipe != "dvflow":
+            return None  # different keys may hash alike, and DISTINCT would keep both
+        # Otherwise the key columns in staging need not be what is hashed, and cannot be compared in its place.
+        can_compare_columns = not model.settings.templates and not any(feed.unravelled for feed in self.feeds)
+        return self.render(
+            "load/keys_in_order",
+            batch=batch,
+            unit=self.unit,
+            feeds=self.staged_values(),
+            is_distinct=is_distinct,
+            key_columns=[feed.key_columns for feed in self.feeds],
+            previous=batch.previous if can_compare_columns else None,
+            has_repeats=can_compare_columns and self.picks_one_row_per_key and not is_distinct,
+        )
+
+    def table_checks(self) -> Iterator[CheckQuery]:
+        meaning = "hash keys with more than one row"
+        yield self.check("duplicate_keys", "duplicates", meaning, columns=[self.unit.entity.hashkey])
+
+
+class HubSql(_KeySql[HubUnit]):
+    picks_one_row_per_key = True
+
+    @property
+    def feeds(self) -> Sequence[HubFeed]:
+        return self.unit.feeds
+
+    def staged_values(self) -> StagedValues:
+        return [(names.staged(self.unit.model, feed), self._values(feed)) for feed in self.feeds]
+
+    def has_distinct_keys(self, batch: InOrder) -> bool:
+        return len(self.feeds) == 1 and key_name(self.feeds[0]) in batch.distinct_keys
+
+    def _values(self, feed: HubFeed) -> dict[str, str]:
+        quote, recipe = self.dialect.quote, recipe_for(self.dialect, self.unit.model.settings.hash)
+        values = {feed.hub.hashkey: quote(feed.staged_hashkey)}
+        for position, name in enumerate(feed.hub.business_key):
+            values[name] = quote(feed.staged_key_part(position))
+        values["dv_collisioncode"] = recipe.code(feed.collision_code, feed.code_column)
+        values["dv_tenant_id"] = recipe.code(feed.tenant, feed.tenant_column)
+        return values
+
+
+class LinkSql(_KeySql[LinkUnit]):
+    @property
+    def feeds(self) -> Sequence[LinkFeed]:
+        return [self.unit.feed]
+
+    def staged_values(self) -> StagedValues:
+        quote, feed = self.dialect.quote, self.unit.feed
+        values = {feed.link.hashkey: quote(feed.staged_hashkey)}
+        for participant in feed.participants:
+            values[participant.link_column] = quote(participant.staged_hashkey)
+        for position, name in enumerate(feed.link.identity):
+            values[name] = quote(feed.staged_key_part(position))
+        values["dv_tenant_id"] = self.dialect.literal(feed.tenant)
+        return [(names.staged(self.unit.model, feed), values)]
+
+    def has_distinct_keys(self, batch: InOrder) -> bool:
+        feed = self.unit.feed
+        # If one participant's key never repeats, neither does the link's.
+        key_names = {key_name(feed), *map(key_name, feed.participants)}
+        return not feed.unravelled and not key_names.isdisjoint(batch.distinct_keys)
+
+    def table_checks(self) -> Iterator[CheckQuery]:
+        yield from super().table_checks()
+        for participant in self.unit.feed.participants:
+            column, hub = participant.link_column, participant.hub
+            meaning = f"rows whose {column} is not in {hub.table}"
+            yield self.check("orphans", "orphans", meaning, column=column, parent=hub, has_ghost=False)

@@ -1,0 +1,114 @@
+"""The SQL of satellites. One timeline loader serves every kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dvflow.handler import CheckQuery
+from dvflow.loading.in_order import InOrder, Previous
+from dvflow.model import names
+from dvflow.model.entities import Satellite
+from dvflow.plan.units import SatelliteUnit
+from dvflow.raw_vault.loader_sql import LoaderSql
+from dvflow.raw_vault.staging import observations_query
+from dvflow.raw_vault.timeline import Timeline
+from dvflow.sqlgen import row_rules
+from dvflow.sqlgen.ddl import View
+from dvflow.sqlgen.peer_recipes import recipe_for
+from dvflow.sqlgen.tables import END_OF_TIME, GHOST_TIME, state_columns
+
+
+class SatelliteSql(LoaderSql[SatelliteUnit]):
+    @property
+    def satellite(self) -> Satellite:
+        return self.unit.satellite
+
+    def new_rows(self, *, is_audit: bool = False) -> str:
+        timeline = self._timeline(is_audit=is_audit)
+        observations = observations_query(timeline) if is_audit and timeline.secondary else None
+        return self.render("load/satellite", t=timeline, observations=observations)
+
+    def new_rows_in_order(self, batch: InOrder) -> str | None:
+        timeline = self._timeline()
+        if timeline.secondary:
+            return None
+        is_distinct = self._key_name in batch.distinct_keys
+        previous = self._comparable_previous(batch) if is_distinct else None
+        return self.render(
+            "load/satellite_in_order", batch=batch, t=timeline, is_distinct=is_distinct, previous=previous
+        )
+
+    def constant_values(self) -> dict[str, str]:
+        return {"dv_tenant_id": self.dialect.literal(self.satellite.feed.tenant)}
+
+    def unchecked_rows(self, first_checked: int) -> Iterator[tuple[str, str]]:
+        recipe = recipe_for(self.dialect, self.unit.model.settings.hash)
+        context = {"unit": self.unit, "first_screened": first_checked}
+        for rule in row_rules.null_key_rules(recipe, [self.satellite]):
+            yield rule.reason, self.render("load/unscreened", rule=rule, conflict=None, **context)
+        for conflict in row_rules.conflicts(recipe, [self.satellite]):
+            yield conflict.reason, self.render("load/unscreened", conflict=conflict, **context)
+
+    def reader_views(self) -> Iterator[View]:
+        table, state = self.table, state_columns(self.satellite)
+        history = self.render(
+            "deploy/history_view",
+            satellite=self.satellite,
+            table=table,
+            leading_columns=[column for column in table.columns if column not in state],
+            state_columns=state,
+            end_of_time=END_OF_TIME,
+        )
+        yield View(names.history_view(table.relation), history)
+        yield View(names.current_view(table.relation), self.render("deploy/current_view", table=table))
+
+    def ghost(self) -> dict[str, str]:
+        by_type = {
+            "hash": self.dialect.binary("00" * self.unit.model.settings.hash.type.precision),
+            "timestamp": self.dialect.literal(GHOST_TIME),
+            "text": "'GHOST'",
+            "integer": "0",
+            "boolean": "FALSE",
+        }
+        values = {column.name: by_type[column.type.name] for column in self.table.columns if not column.optional}
+        if self.satellite.carried:  # an activity stream, whose readers count on these
+            values |= dict.fromkeys(("activity", "activity_id", "link"), "'GHOST'")
+            values["feature_json"] = self.dialect.json_value("'{}'")
+        return values
+
+    def table_checks(self) -> Iterator[CheckQuery]:
+        satellite, parent = self.satellite, self.satellite.feed.parent
+        version = [*satellite.key, "dv_applied_timestamp", "dv_load_timestamp"]
+        if satellite.kind.holds_sets:
+            version.append("dv_sequence")
+        yield self.check("duplicate_versions", "duplicates", "versions with more than one row", columns=version)
+        yield self.check("duplicate_versions", "duplicates", "values of dv_sid that are used twice", columns=["dv_sid"])
+        meaning = f"rows whose key is not in {parent.table}"
+        yield self.check("orphans", "orphans", meaning, column=satellite.hashkey, parent=parent, has_ghost=True)
+        yield self.check("ghosts", "ghosts", "missing, surplus or malformed ghost rows", satellite=satellite)
+        if self.layout:
+            meaning = "rows that another tool wrote after adoption, and that dvflow does not see"
+            existing = {"table": self.dialect.relation(self.layout.named.relation), "is_real": self.layout.is_no_ghost}
+            yield self.check("foreign_rows", "foreign_rows", meaning, existing=existing)
+        if satellite.drivers:
+            meaning = "relationships that overlap, or are open together but were never delivered together"
+            yield self.check(
+                "overlapping_effectivity", "overlaps", meaning, satellite=satellite, end_of_time=END_OF_TIME
+            )
+
+    @property
+    def _key_name(self) -> str:
+        return row_rules.key_name(self.satellite.feed, self.satellite.child_key)
+
+    def _timeline(self, *, is_audit: bool = False) -> Timeline:
+        return Timeline(self.dialect, self.unit.model, self.satellite, self.context.mapped, is_audit)
+
+    def _comparable_previous(self, batch: InOrder) -> Previous | None:
+        """The previous delivery, if equal values in it mean an equal state of this satellite."""
+        previous = batch.previous
+        # An overridden template may hash other columns than those that would be compared.
+        if previous is None or self.satellite.feed.unravelled or self.unit.model.settings.templates:
+            return None
+        last_addition = max(self.context.mapped.added_to(self.satellite).values(), default=0)
+        has_same_attributes = min(previous.id, *batch.ids) >= last_addition
+        return previous if has_same_attributes and self._key_name in previous.distinct_keys else None

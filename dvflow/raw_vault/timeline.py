@@ -1,0 +1,103 @@
+"""What the satellite templates need to know about one satellite."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dvflow.model import names
+from dvflow.model.columns import Column
+from dvflow.model.entities import LinkFeed, Satellite
+from dvflow.model.relation import Relation
+from dvflow.model.source import Source
+from dvflow.model.vault import SourceModel
+from dvflow.plan.units import loader_id
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.mapped import Mapped
+from dvflow.sqlgen.tables import state_columns
+
+
+def staged_name(what: str, satellite: Satellite) -> str:
+    """A satellite's `hashdiff`, `childkey` or `member` column in base staging."""
+    return f"dv_{what}_{satellite.table}"
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One satellite, as the templates know it under the name `t`. An audit asks what its past loads should have written."""
+
+    dialect: Dialect
+    model: SourceModel
+    satellite: Satellite
+    mapped: Mapped
+    is_audit: bool = False
+
+    staged_name = staticmethod(staged_name)
+
+    @property
+    def flow(self) -> SourceModel:
+        """`model`, under the name that the SQL templates use."""
+        return self.model
+
+    @property
+    def source(self) -> Source:
+        return self.model.source
+
+    @property
+    def unit_id(self) -> str:
+        return loader_id(self.model, self.satellite)
+
+    @property
+    def target(self) -> Relation:
+        return names.vault_table(self.model, self.satellite)
+
+    @property
+    def parent(self) -> Relation:
+        return names.vault_table(self.model, self.satellite.feed.parent)
+
+    @property
+    def secondary(self) -> Relation | None:
+        return names.secondary_staging(self.model, self.satellite)
+
+    @property
+    def recalled_from(self) -> Satellite | None:
+        return self.model.recalled_from(self.satellite)
+
+    @property
+    def group(self) -> tuple[str, ...]:
+        """The staged key whose rows are judged together: the driver of an effectivity, else the parent."""
+        return tuple(feed.staged_hashkey for feed in self.satellite.drivers or (self.satellite.feed,))
+
+    @property
+    def state_columns(self) -> tuple[Column, ...]:
+        return state_columns(self.satellite)
+
+    @property
+    def stored_columns(self) -> tuple[str, ...]:
+        """What secondary staging reads of the stored state."""
+        return () if self.satellite.payload else tuple(column.name for column in self.state_columns)
+
+    @property
+    def staged_columns(self) -> list[str]:
+        """Only these are read from staging, so that no other hash is computed."""
+        satellite = self.satellite
+        needed = [satellite.feed.staged_hashkey, *self.group, *(column.name for column in self.source.order_by)]
+        if satellite.drivers and isinstance(satellite.feed, LinkFeed):
+            needed += [participant.staged_hashkey for participant in satellite.feed.participants]
+        observed = self.model.tracked_by(satellite) if satellite.kind.tracks_satellites else (satellite,)
+        for other in observed:
+            needed += [column.name for column in (*other.carried, *other.payload)]
+            if other.kind.holds_sets:
+                needed.append(staged_name("member", other))
+            elif other.kind.staging_view is None:
+                needed.append(staged_name("hashdiff", other))
+                if other.has_child_key:
+                    needed.append(staged_name("childkey", other))
+        return list(dict.fromkeys(needed))
+
+    def payload(self, satellite: Satellite) -> list[tuple[str, str]]:
+        """The name and the value of each column that the satellite takes from its source, in the stored types."""
+        values = [(column.name, self.dialect.quote(column.name)) for column in satellite.carried]
+        operands = self.mapped.operands(self.dialect, satellite)
+        for column, (value, column_type) in zip(satellite.payload, operands, strict=True):
+            values.append((column.name, self.dialect.json_value(value) if column_type.name == "json" else value))
+        return values

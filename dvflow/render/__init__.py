@@ -1,1 +1,0 @@
-"""From a unit to its SQL statements, through the templates in `sql/`."""

@@ -1,0 +1,101 @@
+"""Runs one unit, or many in the order of their dependencies."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from graphlib import TopologicalSorter
+from queue import SimpleQueue
+
+from dvflow.deploy.support import refuse_unsupported
+from dvflow.errors import DvflowError, TransientError
+from dvflow.plan.units import Unit
+from dvflow.runner.deployment import deploy_unit
+from dvflow.session import RunResult, Session, UnitResult
+
+_log = logging.getLogger("dvflow")
+Observer = Callable[[UnitResult], None]
+
+
+def run_unit(session: Session, unit: Unit, result: UnitResult | None = None) -> UnitResult:
+    """Deploys and runs the unit. If that raises `DvflowError`, `result` holds what it had committed until then."""
+    result = result or UnitResult.of(unit)
+    started = time.perf_counter()
+    try:
+        session.retrying(lambda: session.engine.label(unit.id, unit.kind, session.options.run_id))
+        session.retrying(session.refuse_masked_role)
+        deploy_unit(session, unit).run(session, result)
+    finally:
+        result.seconds = round(time.perf_counter() - started, 3)
+    return result
+
+
+def attempt_unit(session: Session, unit: Unit, earlier: Mapping[str, UnitResult]) -> UnitResult:
+    """Reports a failure instead of raising it. `earlier` has the results of the units that this one depends on."""
+    result = UnitResult.of(unit)
+    blockers = [parent for parent in unit.depends_on if earlier[parent].status in ("failed", "blocked")]
+    if blockers:
+        result.status = "blocked"
+        result.error = f"This unit depends on {', '.join(blockers)}"
+        return result
+    try:
+        run_unit(session, unit, result)
+    except DvflowError as error:
+        _log.debug("%s failed", unit.id, exc_info=True)
+        result.status = "failed"
+        result.error = str(error)
+        result.is_transient = isinstance(error, TransientError)
+    return result
+
+
+def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: Observer | None = None) -> RunResult:
+    """Runs up to `jobs` units at once. A failed unit blocks only its dependants. `observe` hears of each result."""
+    results: dict[str, UnitResult] = {}
+
+    def attempt(worker: Session, unit: Unit) -> None:
+        results[unit.id] = result = attempt_unit(worker, unit, results)
+        if observe:
+            observe(result)
+
+    # Connecting comes first, so that a wrong address is one error and not one for each unit.
+    dialect = session.retrying(lambda: session.dialect)
+    refuse_unsupported(dialect, session.vault)
+    if jobs > 1 and dialect.capabilities.parallel_writers:
+        _in_parallel(session, units, jobs, attempt)
+    else:
+        for unit in units:
+            attempt(session, unit)
+    return RunResult(session.options.run_id, tuple(results[unit.id] for unit in units))
+
+
+def _in_parallel(session: Session, units: Sequence[Unit], jobs: int, attempt: Callable[[Session, Unit], None]) -> None:
+    by_id = {unit.id: unit for unit in units}
+    order = TopologicalSorter({unit.id: unit.depends_on for unit in units})
+    order.prepare()
+    idle_workers: SimpleQueue[Session] = SimpleQueue()
+
+    def work(unit_id: str) -> str:
+        worker = idle_workers.get()
+        try:
+            attempt(worker, by_id[unit_id])
+        finally:
+            idle_workers.put(worker)
+        return unit_id
+
+    with ExitStack() as stack:
+        workers = [session, *(stack.enter_context(session.another()) for _ in range(jobs - 1))]
+        for worker in workers:
+            idle_workers.put(worker)
+        pool = stack.enter_context(ThreadPoolExecutor(jobs))
+        running: set[Future[str]] = set()
+        try:
+            while order.is_active():
+                running |= {pool.submit(work, unit_id) for unit_id in order.get_ready()}
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                order.done(*(future.result() for future in finished))
+        except BaseException:
+            session.cancel()
+            raise

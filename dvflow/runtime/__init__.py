@@ -1,1 +1,0 @@
-"""Runs units against an engine. The CLI, Airflow and Dagster all come through here."""

@@ -1,1 +1,0 @@
-"""Dedup entries: `refresh` is the unit's work, on `tables` or on Snowflake's `dynamic` ones."""

@@ -1,0 +1,35 @@
+"""What a caller decides for one run."""
+
+from __future__ import annotations
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from dvflow.model.alerting import Channel
+from dvflow.plan.window import Window
+
+
+def new_run_id() -> str:
+    return f"run_{datetime.now(UTC):%Y%m%dT%H%M%S}_{uuid.uuid4().hex[:8]}"
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The settings of one run.
+
+    Attributes:
+        run_id: The `dv_task_id` of the rows that the run loads.
+        jira_id: Their `dv_jira_id`, in place of the manifest's.
+        window: For a backfill, the span of applied time to load.
+        ddl: False runs on what a deploy has left, and refuses a manifest that differs from it.
+        replay: Whether the deliveries of the window land again, with the columns that were mapped since.
+        channels: Receivers of alerts, beside those of the manifest.
+    """
+
+    run_id: str = field(default_factory=new_run_id)
+    jira_id: str | None = None
+    window: Window | None = None
+    ddl: bool = True
+    replay: bool = False
+    channels: tuple[Channel, ...] = ()

@@ -1,0 +1,171 @@
+"""A connection that is opened when first needed, and again after a transient failure."""
+
+from __future__ import annotations
+
+import getpass
+import logging
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Self, TypeVar
+
+from dvflow.engines import Address, Engine, open_engine
+from dvflow.engines.base import Catalog
+from dvflow.engines.snowflake import masking
+from dvflow.errors import DvflowError, TransientError
+from dvflow.ledger import Ledger
+from dvflow.ledger.deployments import Deployment
+from dvflow.model.alerting import Channel
+from dvflow.model.vault import Vault
+from dvflow.session.options import RunOptions
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.stamp import Stamp
+
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
+
+T = TypeVar("T")
+_log = logging.getLogger("dvflow")
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the warehouse held when it was last looked at. `format_version` is None if it has no ledger yet."""
+
+    catalog: Catalog
+    format_version: int | None
+    deployments: dict[str, Deployment]
+
+
+class Session:
+    """One run's connection to the warehouse, for one thread. Closing it releases a DuckDB file for other processes."""
+
+    def __init__(self, vault: Vault, address: Address, options: RunOptions | None = None) -> None:
+        self.vault = vault
+        self.address = address
+        self.options = options or RunOptions()
+        self.survey: Survey | None = None
+        self.deployed: dict[str, Deployment] = {}  # by source, once the runner has found it up to date
+        self._sees_personal_data = False
+        self._engine: Engine | None = None
+        self._is_cancelled = False
+        self._others: list[Session] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def engine(self) -> Engine:
+        if self._is_cancelled:
+            raise DvflowError("The run was cancelled", "Run again: it left nothing half done.")
+        if self._engine is None:
+            self._engine = open_engine(self.address, self.vault.settings)
+        return self._engine
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.engine.dialect
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.engine, self.options.run_id, _user(), self.vault.digest)
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        """Every receiver of this run's alerts."""
+        return (*self.vault.channels, *self.options.channels)
+
+    def stamp(self, load_id: str, moment: datetime) -> Stamp:
+        jira_id = self.options.jira_id or self.vault.settings.jira_id
+        values: list[str | datetime | None] = [load_id, moment, self.options.run_id, jira_id, _user()]
+        return Stamp(*map(self.dialect.literal, values))
+
+    def require_ddl(self, subject: str) -> None:
+        """Raises if the run may not deploy `subject`, which starts the error's sentence."""
+        if not self.options.ddl:
+            raise DvflowError(
+                f"{subject} is not deployed as the manifest describes it, and this run may not use DDL",
+                "Run `dvflow deploy` as the owner of the schemas first.",
+            )
+
+    def refuse_masked_role(self) -> None:
+        """Raises if masking hides personal values from this role. The warehouse is asked only once."""
+        if self._sees_personal_data or not self.dialect.capabilities.masking_policies:
+            return
+        if any(source.has_pii for source in self.vault.sources):
+            masking.refuse_masked_role(self.engine)
+        self._sees_personal_data = True
+
+    def retrying(self, work: Callable[[], T]) -> T:
+        """Repeats `work` whole, on a new connection, after a transient failure. It must be safe to repeat."""
+        try:
+            return self._attempt(work)
+        except TransientError as error:
+            failures = [error]
+        # Imported late: most runs never retry.
+        from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+
+        def again() -> T:
+            # The first failure is raised once more, so that it counts as an attempt and is followed by a wait.
+            if failures:
+                raise failures.pop()
+            return self._attempt(work)
+
+        policy = self.vault.settings.retries
+        return Retrying(
+            retry=retry_if_exception_type(TransientError),
+            stop=stop_after_attempt(policy.attempts),
+            wait=wait_random_exponential(policy.first_wait.total_seconds(), policy.max_wait.total_seconds()),
+            before_sleep=_announce_retry,
+            sleep=time.sleep,
+            reraise=True,
+        )(again)
+
+    def cancel(self) -> None:
+        """Stops the running statement and all later work. Safe in a signal handler and from another thread."""
+        self._is_cancelled = True
+        if engine := self._engine:
+            engine.cancel()
+        for other in self._others:
+            other.cancel()
+
+    def another(self) -> Session:
+        """A session of the same run, for another thread."""
+        self._others.append(Session(self.vault, self.address, self.options))
+        return self._others[-1]
+
+    def close(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine:
+            with suppress(TransientError):
+                engine.close()
+
+    def _attempt(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except TransientError:
+            self.close()
+            raise
+
+
+def new_load_id() -> str:
+    """Made outside a retry, so that the ledger can tell whether a commit whose answer was lost took effect."""
+    return uuid.uuid4().hex
+
+
+def _announce_retry(state: RetryCallState) -> None:
+    error = state.outcome.exception() if state.outcome else None
+    _log.warning("%s. Trying again in %.1f s", getattr(error, "cause", error), state.upcoming_sleep)
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"

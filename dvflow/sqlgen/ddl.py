@@ -1,0 +1,67 @@
+"""The statements that create tables, views, indexes and dvflow's own SQL functions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from dvflow.model import names, unicode14
+from dvflow.model.columns import Column
+from dvflow.model.relation import Relation
+from dvflow.model.vault import Settings
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.tables import Table
+from dvflow.sqlgen.templates import render
+
+
+@dataclass(frozen=True)
+class View:
+    """A view and its query. One that `stands_for_table` is created before the others, since any of them may read it."""
+
+    relation: Relation
+    query: str
+    stands_for_table: bool = False
+
+    def create(self, dialect: Dialect) -> str:
+        return f"CREATE OR REPLACE VIEW {dialect.relation(self.relation)}{dialect.view_options} AS\n{self.query}"
+
+
+def create_table(dialect: Dialect, settings: Settings, table: Table) -> str:
+    return render("deploy/table", dialect, settings, table=table)
+
+
+def create_indexed_table(dialect: Dialect, settings: Settings, table: Table) -> list[str]:
+    return [create_table(dialect, settings, table), *create_indexes(dialect, table)]
+
+
+def create_indexes(dialect: Dialect, table: Table) -> Iterator[str]:
+    if not dialect.capabilities.indexes:
+        return
+    for columns in table.indexes:
+        name = dialect.quote(f"ix_{table.relation.name}_{'_'.join(columns)}")
+        keys = []
+        for column in columns:
+            key = dialect.quote(column)
+            keys.append(f"({dialect.from_hex(key)})" if column in table.hex_columns else key)
+        yield f"CREATE INDEX IF NOT EXISTS {name} ON {dialect.relation(table.relation)} ({', '.join(keys)})"
+
+
+def add_column(dialect: Dialect, table: Table, column: Column) -> str:
+    definition = f"{dialect.quote(column.name)} {dialect.type(column.type)}"
+    return f"ALTER TABLE {dialect.relation(table.relation)} {dialect.adding_column} {definition}"
+
+
+def create_lock_tables(dialect: Dialect, settings: Settings, targets: Iterable[Relation]) -> Iterator[str]:
+    if not dialect.capabilities.lock_tables:
+        return
+    for target in targets:
+        yield render("deploy/lock_table", dialect, settings, target=target, lock=names.lock_table(settings, target))
+
+
+def create_functions(dialect: Dialect, settings: Settings) -> Iterator[str]:
+    capitals = unicode14.capitals()
+    capitals_json = json.dumps(capitals, ensure_ascii=False)
+    for name in dialect.own_functions:
+        if name != "sha1" or settings.hash.algorithm == "sha1":
+            yield render(f"deploy/{name}", dialect, settings, capitals=capitals, capitals_json=capitals_json)

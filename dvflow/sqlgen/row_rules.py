@@ -1,0 +1,186 @@
+"""Why a row is trapped. A reason never quotes a value, since reasons reach logs and alerts."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from dvflow.model import names
+from dvflow.model.business import REVENUE
+from dvflow.model.columns import Column
+from dvflow.model.entities import HubFeed, LinkFeed, Satellite
+from dvflow.model.source import Check
+from dvflow.model.vault import SourceModel
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.parsing import json_skeleton, parsed
+from dvflow.sqlgen.recipe import Recipe, family_key_text, folds_case
+
+UNKNOWN_KEY = "E_UNKNOWN_KEY"
+
+
+@dataclass(frozen=True)
+class RowRule:
+    code: str
+    reason: str
+    broken_when: str
+    doubts_time: bool = False  # a row that breaks it has no applied timestamp that could be trusted
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Rows with one `key` must have one `state`. Grouping by `parts` is a cheaper way to the same keys."""
+
+    name: str
+    parts: list[str]
+    reason: str
+    key: str
+    state: str
+    code: str = "E_CONFLICT"
+
+
+def null_key_rules(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[RowRule]:
+    feeds: dict[tuple[Column, ...], HubFeed | LinkFeed] = {}
+    for satellite in satellites:
+        feeds |= {feed.columns: feed for feed in satellite.required_keys if not feed.array}
+        if recipe.settings.recipe == "datavault4dbt" and not satellite.feed.unravelled:  # it would be the ghost's key
+            feeds.setdefault(satellite.feed.key_columns, satellite.feed)
+    for columns, feed in feeds.items():
+        all_null = " AND ".join(f"{recipe.dialect.quote(column.name)} IS NULL" for column in columns)
+        yield RowRule("E_NULL_KEY", f"The key of {feed.parent.table} ({_listed(columns)}) is empty", all_null)
+
+
+def unhashable_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
+    keys = [(column, "standard") for feed in model.link_feeds for column in feed.identity]
+    keys += [(column, feed.treatment) for feed in model.hub_feeds for column in (feed.array or feed).columns]
+    for column, treatment in () if recipe.settings.is_peer else dict.fromkeys(keys):
+        is_folded = column.type.name in ("text", "json") and folds_case(treatment)
+        condition = recipe.dialect.unhashable_key(recipe.dialect.quote(column.name), is_composed=treatment == "nfc")
+        if condition and is_folded:
+            reason = f"{column.name} has a letter that this engine may not normalise as other engines do"
+            yield RowRule("E_UNHASHABLE_KEY", reason, condition)
+
+
+def key_array_faults(dialect: Dialect, model: SourceModel) -> Iterator[tuple[Column, str, str]]:
+    """For each JSON array of keys: its column, what it must hold, and the condition under which it does not.
+
+    Engines spell a nested value or a fraction in different ways, so neither can be a key.
+    """
+    element = "(-?[0-9]{1,18}|null)"
+    arrays = dict.fromkeys(feed.array for feed in model.hub_feeds if feed.array and feed.array.kind == "json")
+    for array in arrays:
+        column = array.columns[0]
+        is_flat = dialect.matches(
+            json_skeleton(dialect, dialect.quote(column.name)), f"\\[({element}(,{element})*)?\\]"
+        )
+        yield column, "an array of texts and whole numbers", f"NOT {is_flat}"
+
+
+def array_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    for column, expected, condition in key_array_faults(dialect, model):
+        yield RowRule("E_TYPE", f"{column.name} is not {expected}", condition)
+
+
+def check_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    for check in model.source.checks:
+        tests_time = check.kind != "unique" and check.columns == (model.source.applied_column,)
+        yield RowRule(check.code, check.reason, _broken_when(dialect, check), tests_time)
+
+
+def repeat_rules(dialect: Dialect, model: SourceModel, accepted: str) -> Iterator[RowRule]:
+    """For resubmitted rows, which must also be unique among the `accepted` rows of their delivery."""
+    for check in (check for check in model.source.checks if check.kind == "unique"):
+        listed = ", ".join(dialect.quote(column.name) for column in check.columns)
+        has_values = " AND ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in check.columns)
+        yield RowRule(check.code, check.reason, f"({listed}) IN (SELECT {listed} FROM {accepted} AND {has_values})")
+
+
+def unknown_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
+    review, dialect = model.source.review, recipe.dialect
+    for feed in (feed for feed in model.hub_feeds if review and feed.hub.name in review.hubs):
+        known = f"SELECT {dialect.quote(feed.hub.hashkey)} FROM {dialect.relation(names.vault_table(model, feed.hub))}"
+        has_key = " OR ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in feed.columns)
+        condition = f"({has_key}) AND {recipe.hashkey(feed)} NOT IN ({known})"
+        yield RowRule(UNKNOWN_KEY, f"{feed.hub.table} does not know the key ({_listed(feed.columns)})", condition)
+
+
+def _broken_when(dialect: Dialect, check: Check) -> str:
+    if check.kind == "rule":
+        return f"NOT ({check.arguments[0]}\n)"  # the line break ends a comment at the end of the rule
+    columns = [dialect.quote(column.name) for column in check.columns]
+    if check.kind == "revenue":
+        amount = dialect.json_text(dialect.json_value(columns[1]), check.arguments[1:])
+        return f"{columns[0]} = {dialect.literal(check.arguments[0])} AND {amount} IS NOT NULL AND {parsed(dialect, amount, REVENUE)} IS NULL"
+    if check.kind == "unique":
+        has_values = " AND ".join(f"{column} IS NOT NULL" for column in columns)
+        return f"{has_values} AND COUNT(*) OVER (PARTITION BY {', '.join(columns)}) > 1"
+    (column,), type = columns, check.columns[0].type
+    if check.kind == "not_null":
+        return f"{column} IS NULL"
+    if check.kind == "pattern":
+        return f"NOT {dialect.matches(column, check.arguments[0])}"
+    values = ", ".join(dialect.cast(dialect.literal(argument), type) for argument in check.arguments)
+    if check.kind == "accepted_values":
+        return f"{dialect.trim(column) if type.name == 'text' else column} NOT IN ({values})"
+    return f"{column} {'<' if check.kind == 'min' else '>'} {values}"
+
+
+def family_key_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    if family := model.source.family:
+        all_null = " AND ".join(f"{dialect.quote(column.name)} IS NULL" for column in family.key)
+        yield RowRule("E_NULL_KEY", f"The key of persistent staging ({_listed(family.key)}) is empty", all_null)
+
+
+def family_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
+    if family := model.source.family:
+        key, others = (
+            family_key_text(recipe, family, [family.key]),
+            [one for one in model.source.columns if one not in family.key],
+        )
+        state = recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(others))})")
+        reason = (
+            "Another row of this delivery has the same key and applied timestamp, and differs for persistent staging"
+        )
+        yield Conflict("persistent_staging", [key], reason, key, state)
+
+
+def key_name(feed: HubFeed | LinkFeed, child_key: Iterable[Column] = ()) -> str:
+    """Part of the stored format: how the ledger names a key that a delivery does not repeat."""
+    return " ".join([feed.staged_hashkey, *(column.name for column in child_key)])
+
+
+def _key_parts(recipe: Recipe, feed: HubFeed | LinkFeed, child_key: tuple[Column, ...]) -> list[str]:
+    if isinstance(feed, LinkFeed) or len(feed.columns) > 1 or recipe.settings.is_peer:
+        parts = [recipe.key_input(feed)]
+    elif feed.columns[0].type.name == "integer":
+        parts = [f"COALESCE({recipe.dialect.quote(feed.columns[0].name)}, -1)"]
+    else:
+        parts = [recipe.key_part(feed.columns[0], feed.treatment)]
+    return parts + [recipe.diff_input(recipe.operands(child_key))] * bool(child_key)
+
+
+def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Conflict]:
+    """One per distinct key, however many satellites share it."""
+    by_key = defaultdict(list)
+    for satellite in satellites:
+        if satellite.can_conflict and satellite.attributes:
+            by_key[satellite.feed.staged_hashkey, satellite.child_key].append(satellite)
+    for (_, child_key), sharing in by_key.items():
+        key = recipe.key_input(sharing[0].feed)
+        if child_key:
+            key += f" || '|;' || {recipe.diff_input(recipe.operands(child_key))}"
+        attributes = list(dict.fromkeys(column for satellite in sharing for column in satellite.attributes))
+        tables = ", ".join(satellite.table for satellite in sharing)
+        reason = f"Another row of this delivery has the same key and applied timestamp, and differs for {tables}"
+        feed = sharing[0].feed
+        yield Conflict(
+            key_name(feed, child_key),
+            _key_parts(recipe, feed, child_key),
+            reason,
+            key,
+            recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(attributes))})"),
+        )
+
+
+def _listed(columns: Iterable[Column]) -> str:
+    return ", ".join(column.name for column in columns)

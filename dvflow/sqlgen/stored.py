@@ -1,0 +1,54 @@
+"""The columns of a table that dvflow did not create, and how to read them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from dvflow.model.columns import BOOLEAN, DATE, FLOAT, INTEGER, TEXT, TIMESTAMP, ColumnType
+from dvflow.sqlgen.dialect import Dialect
+
+_TYPES = {
+    r"BIGINT|INT|U?(TINY|SMALL)INT|U?INTEGER": INTEGER,
+    r"DOUBLE( PRECISION)?|FLOAT8": FLOAT,
+    r"BOOLEAN": BOOLEAN,
+    r"DATE": DATE,
+    r"TIMESTAMP(_S|_MS|_NTZ|_LTZ|_TZ)?(\([0-6]\))?( WITH(OUT)? TIME ZONE)?": TIMESTAMP,
+    r"TEXT|STRING|(VARCHAR|CHARACTER VARYING)(\(\d+\))?": TEXT,
+}
+
+
+@dataclass(frozen=True)
+class StoredColumn:
+    """`native` is the engine's own name of the type."""
+
+    name: str
+    native: str
+
+    @property
+    def type(self) -> ColumnType | None:
+        """The manifest's type that holds every value exactly, if there is one."""
+        native = self.native.upper()
+        decimal = re.fullmatch(r"(?:DECIMAL|NUMERIC|NUMBER)\((\d+), ?(\d+)\)", native)
+        if decimal and int(decimal[1]) <= 38:
+            return ColumnType("decimal", int(decimal[1]), int(decimal[2]))
+        return next((type for pattern, type in _TYPES.items() if re.fullmatch(pattern, native)), None)
+
+    @property
+    def is_text(self) -> bool:
+        return self.type == TEXT or self.native.upper().startswith("CHARACTER")
+
+    @property
+    def is_zoned(self) -> bool:
+        return bool(re.search("WITH TIME ZONE|_L?TZ", self.native.upper()))
+
+    def value(self, dialect: Dialect, alias: str) -> str:
+        """An instant comes out in UTC, without a zone."""
+        value = f"{alias}.{dialect.quote_exactly(self.name)}"
+        return dialect.in_utc(value) if self.is_zoned else value
+
+    def text(self, dialect: Dialect, alias: str) -> str:
+        """The same text whatever the session's settings."""
+        value = self.value(dialect, alias)
+        text = dialect.readable_text(value, self.type) if self.type else dialect.other_text(value, self.native.upper())
+        return f"{text} || 'Z'" if self.is_zoned else text

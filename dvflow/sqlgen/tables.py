@@ -1,0 +1,113 @@
+"""The columns of every table of a source. A source's columns come last, so that a new one only appends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from dvflow.model import names
+from dvflow.model.columns import BOOLEAN, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
+from dvflow.model.entities import Hub, Link, Satellite
+from dvflow.model.relation import Relation
+from dvflow.model.vault import SourceModel
+from dvflow.sqlgen.dialect import Dialect
+
+GHOST_TIME = datetime(1900, 1, 1)
+END_OF_TIME = datetime(9999, 12, 31)
+FINGERPRINT = ColumnType("hash", 16)
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` are NOT NULL unless `optional`. `indexes` serve engines that have them."""
+
+    relation: Relation
+    columns: tuple[Column, ...]
+    indexes: tuple[tuple[str, ...], ...] = ()
+    hex_columns: frozenset[str] = frozenset()  # hashes that are stored as text, and looked up as binary
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+
+def required(**types: ColumnType) -> tuple[Column, ...]:
+    return tuple(Column(name, type) for name, type in types.items())
+
+
+def nullable(**types: ColumnType) -> tuple[Column, ...]:
+    return tuple(Column(name, type, optional=True) for name, type in types.items())
+
+
+METADATA = (
+    *required(dv_applied_timestamp=TIMESTAMP, dv_load_timestamp=TIMESTAMP, dv_recordsource=TEXT, dv_tenant_id=TEXT),
+    *required(dv_task_id=TEXT, dv_jira_id=TEXT, dv_user_id=TEXT),
+    *nullable(dv_delivery_id=INTEGER),
+)
+
+
+def temporary_table(dialect: Dialect, name: str, columns: Iterable[Column]) -> str:
+    listed = ", ".join(f"{dialect.quote(column.name)} {dialect.type(column.type)}" for column in columns)
+    return f"{dialect.create_temporary(name)} ({listed}){dialect.temporary_options}"
+
+
+def landed_type(column: Column) -> ColumnType:
+    """Landing keeps JSON as text, since engines rewrite it in different ways."""
+    return TEXT if column.type.name == "json" else column.type
+
+
+def landing_table(model: SourceModel) -> Table:
+    columns = (
+        *required(dv_delivery_id=INTEGER, dv_origin_id=INTEGER, dv_row_number=INTEGER),
+        *nullable(dv_applied_timestamp=TIMESTAMP),
+        *required(dv_load_timestamp=TIMESTAMP, dv_is_trapped=BOOLEAN),
+        *required(dv_recordsource=TEXT, dv_task_id=TEXT, dv_user_id=TEXT),
+        *nullable(dv_unmapped=TEXT),
+        *(Column(column.name, landed_type(column), optional=True) for column in model.source.columns),
+    )
+    return Table(names.landing(model), columns, (("dv_delivery_id", "dv_is_trapped"),))
+
+
+def rejects_table(model: SourceModel) -> Table:
+    columns = (
+        *required(dv_reject_id=TEXT, error_code=TEXT, error_reason=TEXT),
+        *nullable(dv_applied_timestamp=TIMESTAMP),
+        *required(dv_delivery_id=INTEGER, dv_origin_id=INTEGER, dv_row_number=INTEGER),
+        *nullable(dv_surplus=TEXT),
+        *(Column(column.name, TEXT, optional=True) for column in model.source.columns),
+    )
+    return Table(names.rejected_rows(model), columns, (("dv_delivery_id",),))
+
+
+def seen_table(model: SourceModel) -> Table:
+    return Table(names.seen_rows(model), required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER, dv_arrival_id=INTEGER))
+
+
+def vault_table(model: SourceModel, entity: Hub | Link | Satellite) -> Table:
+    digest = model.settings.hash.type
+    hashkey = Column(entity.hashkey, digest)
+    indexes: tuple[tuple[str, ...], ...] = ((entity.hashkey,),)
+    if isinstance(entity, Hub):
+        columns = (hashkey, *_key_parts(model, entity.business_key), Column("dv_collisioncode", TEXT), *METADATA)
+    elif isinstance(entity, Link):
+        participants = (Column(name, digest) for name in entity.participant_columns)
+        columns = (hashkey, *participants, *_key_parts(model, entity.identity), *METADATA)
+        driven = (s for s in model.satellites if s.drivers and s.feed.parent == entity)
+        indexes += tuple(dict.fromkeys(tuple(feed.link_column for feed in s.drivers) for s in driven))
+    else:
+        key = (Column(name, TEXT if name == "dv_record_target" else digest) for name in entity.key)
+        state = required(dv_hashdiff=digest, dv_sid=INTEGER, dv_is_void=BOOLEAN)
+        columns = (*key, *state, *METADATA, *state_columns(entity))
+        indexes += (("dv_sid",),)
+    return Table(names.vault_table(model, entity), columns, indexes)
+
+
+def state_columns(satellite: Satellite) -> tuple[Column, ...]:
+    """What a satellite's row says of its key."""
+    delivered = [Column(column.name, column.type, optional=True) for column in (*satellite.carried, *satellite.payload)]
+    return (*satellite.kind.state_columns, *delivered)
+
+
+def _key_parts(model: SourceModel, column_names: Iterable[str]) -> tuple[Column, ...]:
+    return tuple(Column(name, TEXT, optional=model.settings.hash.is_peer) for name in column_names)
