@@ -7,50 +7,19 @@ import hashlib
 import os
 import re
 import stat
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 
-from dvflow.errors import HeldError
+from dvflow.intake.found_file import FoundFile, unreadable_error
+
+__all__ = ["FoundFile", "find_files"]
 
 _OFFICE_LOCK_PREFIX = "~$"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _EPOCH = datetime(1970, 1, 1)
-
-
-@dataclass(frozen=True)
-class FoundFile(ABC):
-    """`name` is the path as the pattern spells it. `signature` moves whenever the bytes may have.
-
-    `modified` is in UTC, without a zone. It is None if the storage does not tell.
-    """
-
-    name: str
-    signature: str
-    modified: datetime | None
-    size: int
-
-    @abstractmethod
-    def digest(self) -> str:
-        """The SHA-256 of the bytes."""
-
-    @abstractmethod
-    def on_disk(self) -> AbstractContextManager[Path]:
-        """The file, or a copy that lasts as long as the block."""
-
-    @abstractmethod
-    def has_neighbour(self, name: str) -> bool:
-        """Whether `name` exists in the file's directory."""
-
-    @abstractmethod
-    def current_signature(self) -> str | None: ...
-
-    def ensure_unchanged(self) -> None:
-        if self.current_signature() != self.signature:
-            raise changed()
 
 
 @dataclass(frozen=True)
@@ -62,7 +31,7 @@ class LocalFile(FoundFile):
             with self.path.open("rb") as stream:
                 return hashlib.file_digest(stream, "sha256").hexdigest()
         except OSError as error:
-            raise unreadable(error) from error
+            raise unreadable_error(error) from error
 
     def on_disk(self) -> AbstractContextManager[Path]:
         return nullcontext(self.path)
@@ -71,39 +40,28 @@ class LocalFile(FoundFile):
         return os.path.exists(self.path.parent / name)  # noqa: PTH110 - Path.exists raises on a name that is too long
 
     def current_signature(self) -> str | None:
-        now = _local_file(self.path, self.name)
-        return now.signature if now else None
+        current = _local_file(self.path, self.name)
+        return current.signature if current else None
 
 
 def find_files(directory: Path, pattern: str) -> list[FoundFile]:
-    """The files that match `pattern`, sorted by name."""
+    """Return the files that match `pattern`, sorted by name and without hidden ones.
+
+    The pattern is a URL, an absolute path, or a path relative to `directory`.
+    """
     if _URL.match(pattern):
+        # Imported here to keep fsspec off the start-up path.
         from dvflow.intake.remote import remote_files
 
-        found = remote_files(pattern)
+        matches = remote_files(pattern)
     else:
-        found = _local_files(directory, pattern)
-    wanted = {file.name: file for file in found if not is_hidden(PurePosixPath(file.name).name)}
-    return [wanted[name] for name in sorted(wanted)]
+        matches = _local_files(directory, pattern)
+    by_name = {file.name: file for file in matches if not _is_hidden(file)}
+    return [by_name[name] for name in sorted(by_name)]
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith((".", _OFFICE_LOCK_PREFIX))
-
-
-def changed() -> HeldError:
-    return HeldError(
-        "The file changed while it was being read",
-        "Run again once it is complete. Writing it under a name that starts with a dot, then renaming it, "
-        "avoids this, as does 'marker' or 'settle' on the source.",
-    )
-
-
-def unreadable(error: OSError) -> HeldError:
-    return HeldError(
-        f"The file cannot be read: {error.strerror or error}",
-        "Check that it exists and that the user who runs dvflow may read it.",
-    )
+def _is_hidden(file: FoundFile) -> bool:
+    return PurePosixPath(file.name).name.startswith((".", _OFFICE_LOCK_PREFIX))
 
 
 def _local_files(directory: Path, pattern: str) -> Iterator[FoundFile]:
@@ -115,11 +73,11 @@ def _local_files(directory: Path, pattern: str) -> Iterator[FoundFile]:
 
 
 def _local_file(path: Path, name: str) -> LocalFile | None:
-    """None for a directory, a pipe or a device."""
+    """Describe the file at `path`. Return None for a directory, a pipe or a device."""
     try:
         status = path.stat()
     except OSError:
-        # Such as a broken link: listed, so that it is held rather than overlooked.
+        # A broken link, for example, is still listed, so that it is held rather than overlooked.
         return LocalFile(name, "unreadable", None, 0, path)
     if not stat.S_ISREG(status.st_mode):
         return None

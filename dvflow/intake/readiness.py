@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
-from dvflow.intake.files import FoundFile
+from dvflow.intake.found_file import FoundFile
 from dvflow.model.source import FileOrigin
 
 _PLACEHOLDER = re.compile(r"\{(name|stem)\}")

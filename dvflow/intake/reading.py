@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from dvflow.errors import HeldError, TransientError
 from dvflow.intake.contents import FileContents
-from dvflow.intake.files import FoundFile, unreadable
 from dvflow.intake.formats import leading_bytes, reader_for
+from dvflow.intake.found_file import FoundFile, unreadable_error
 from dvflow.intake.spellings import respelled
 from dvflow.model.source import Source
 
@@ -43,7 +43,7 @@ def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> 
                     f"There is no room for a temporary copy of '{file.name}'",
                     f"Free space in {Path(scratch).parent}, or point TMPDIR at a larger disk.",
                 ) from error
-            raise unreadable(error) from error
+            raise unreadable_error(error) from error
         file.ensure_unchanged()
         yield contents
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from dvflow.errors import HeldError
-from dvflow.intake.files import FoundFile
+from dvflow.intake.found_file import FoundFile
 from dvflow.model.source import FileOrigin, Source
 
 _REMEDY = (
