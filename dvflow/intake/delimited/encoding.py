@@ -24,11 +24,14 @@ _NOT_WESTERN = re.compile(r"[\xc0-\xff]{5}")
 
 
 def as_utf8(path: Path, target: Path, stated: str | None = None) -> tuple[Path, tuple[str, ...]]:
-    """`path` itself or its translation at `target`, with any warnings."""
+    """Return the path of the file in valid UTF-8, and any warnings. It is `path` itself, or a translation at `target`.
+
+    `stated` is the encoding that the manifest gives, if any.
+    """
     with path.open("rb") as stream:
         start = stream.read(1024)
     if stated and start.startswith(codecs.BOM_UTF8):
-        stated = "utf-8"  # the file's own word
+        stated = "utf-8"  # the file's byte-order mark overrules the manifest
     if encoding := stated or _wide_encoding(start):
         _translate(path, encoding, target)
         return target, ()
@@ -43,33 +46,38 @@ def as_utf8(path: Path, target: Path, stated: str | None = None) -> tuple[Path, 
 
 
 def _wide_encoding(start: bytes) -> str | None:
+    """Recognise UTF-16 or UTF-32 by the first bytes of a file."""
     for mark, encoding in _WIDE_MARKS.items():
         if start.startswith(mark):
             return encoding
     # Without a mark, UTF-16 shows in the zero byte of each Latin character.
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 4 and min(even, odd) < len(start) / 16:
-        return "UTF-16BE" if even > odd else "UTF-16LE"
+    even_zeros = start[0::2].count(0)
+    odd_zeros = start[1::2].count(0)
+    if max(even_zeros, odd_zeros) > len(start) / 4 and min(even_zeros, odd_zeros) < len(start) / 16:
+        return "UTF-16BE" if even_zeros > odd_zeros else "UTF-16LE"
     return None
 
 
 def _decode(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
     with path.open("rb") as stream:
-        for text in codecs.iterdecode(iter(partial(stream.read, _CHUNK_BYTES), b""), encoding, errors):
+        chunks = iter(partial(stream.read, _CHUNK_BYTES), b"")
+        for text in codecs.iterdecode(chunks, encoding, errors):
             if "\0" in text:
                 raise HeldError("The file holds NUL bytes, so it is binary or damaged", _SAVE_AS_UTF8)
             yield text
 
 
 def _refuse_damaged_utf8(path: Path, error: UnicodeDecodeError) -> None:
+    """Hold a file that was meant to be UTF-8, since reading it as Windows-1252 would garble its text."""
     if not all(text.isascii() for text in _decode(path, "UTF-8", "ignore")):
         raise HeldError(
             f"The file mixes UTF-8 with bytes that are not UTF-8, first on line {_first_invalid_line(path)}",
             "Mend those bytes, or have it delivered again in one encoding.",
         )
-    # Any other lone byte at the very end is more likely a Windows-1252 letter, as in "café".
     tail = error.object[error.start :]
-    if error.reason == "unexpected end of data" and (len(tail) > 1 or tail in (b"\xc2", b"\xc3", b"\xe2")):
+    # Any other lone byte at the very end is more likely a Windows-1252 letter, as in "café".
+    starts_a_character = len(tail) > 1 or tail in (b"\xc2", b"\xc3", b"\xe2")
+    if error.reason == "unexpected end of data" and starts_a_character:
         raise HeldError("The file is cut off in the middle of a character", "Have it delivered again.")
 
 

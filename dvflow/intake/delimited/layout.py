@@ -15,7 +15,7 @@ from dvflow.intake.delimited.records import (
     PADDING,
     Records,
     open_text,
-    too_long,
+    too_long_error,
     without_trailing_blanks,
 )
 from dvflow.intake.header import MAX_COLUMNS, HeaderMatch, columns_by_key, match_header, required_columns
@@ -23,12 +23,16 @@ from dvflow.model.columns import header_key
 from dvflow.model.source import Source
 
 MAX_HEADER_LINE = 100
+# Excel's way to state the delimiter, on a first line such as `sep=;`.
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n]|\\t)"?[,;\t| ]*[\r\n]*', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`is_spaced` says that a space follows each delimiter, as in `id, name`, and is no part of a value."""
+    """Where a file's header is, and how its values are separated.
+
+    `is_spaced` says that a space follows each delimiter, as in `id, name`, and is no part of a value.
+    """
 
     delimiter: str
     is_spaced: bool
@@ -44,8 +48,9 @@ class _Candidate:
 
     lines_above: int
     delimiter: str
-    matched: frozenset[str]
-    width: int
+    matched: frozenset[str]  # the names of the declared columns that it has
+    cell_count: int
+    filled_count: int
 
 
 def find_layout(path: Path, source: Source) -> Layout:
@@ -55,7 +60,8 @@ def find_layout(path: Path, source: Source) -> Layout:
         delimiters = [stated[1].replace("\\t", "\t")]
         lines[0] = "\n"
     best = _best_candidate(lines, delimiters, source)
-    is_spaced = _is_spaced(without_trailing_blanks(_cells(lines[best.lines_above :], best.delimiter)))
+    header_cells = _first_row(lines[best.lines_above :], best.delimiter)
+    is_spaced = _is_spaced(without_trailing_blanks(header_cells))
     with open_text(path) as stream:
         records = Records(stream, best.delimiter, best.lines_above, is_spaced=is_spaced)
         header = tuple(without_trailing_blanks(next(iter(records))))
@@ -68,23 +74,25 @@ def _first_lines(path: Path) -> list[str]:
     size = 0
     with open_text(path) as stream:
         while len(lines) < MAX_HEADER_LINE and size <= MAX_ROW_CHARACTERS:
-            if not (line := stream.readline(MAX_ROW_CHARACTERS + 1)):
+            line = stream.readline(MAX_ROW_CHARACTERS + 1)
+            if not line:
                 break
             lines.append(line)
             size += len(line)
     if lines and len(lines[0]) > MAX_ROW_CHARACTERS:
-        raise too_long("The row", 1, MAX_ROW_CHARACTERS)
+        raise too_long_error("The row", 1, MAX_ROW_CHARACTERS)
     return lines
 
 
 def _best_candidate(lines: list[str], delimiters: Sequence[str], source: Source) -> _Candidate:
-    """The first line that is plainly the header, or else the nearest thing, whose faults are then reported."""
+    """Return the first line that is plainly the header, or else the closest one, whose faults are then reported."""
     required = {column.name for column in required_columns(source)}
-    # One matching word may be a title, where more could match.
-    convincing = min(2, sum(not column.deprecated for column in source.columns))
+    # A line with one matching word may be a title, so two must match if the source has that many columns.
+    live_columns = [column for column in source.columns if not column.deprecated]
+    enough_matches = min(2, len(live_columns))
     seen = []
     for candidate in _candidates(lines, delimiters, source):
-        if candidate.matched >= required and len(candidate.matched) >= convincing:
+        if candidate.matched >= required and len(candidate.matched) >= enough_matches:
             return candidate
         seen.append(candidate)
     if not seen:
@@ -97,22 +105,23 @@ def _best_candidate(lines: list[str], delimiters: Sequence[str], source: Source)
 
 
 def _candidates(lines: list[str], delimiters: Sequence[str], source: Source) -> Iterator[_Candidate]:
-    """Each line that is not blank, under the delimiter that suits it best."""
+    """Yield each line that is not blank, under the delimiter that suits it best."""
     declared = columns_by_key(source)
     for index, line in enumerate(lines):
         readings = []
         for delimiter in delimiters:
-            cells = _cells(lines[index:], delimiter)
+            cells = _first_row(lines[index:], delimiter)
             keys = {header_key(cell) for cell in cells[: MAX_COLUMNS + 1]}
             matched = frozenset(declared[key].name for key in keys if key in declared)
-            readings.append((len(matched), len(cells), _Candidate(index, delimiter, matched, _count_filled(cells))))
-        candidate = max(readings, key=lambda reading: reading[:2])[2]
-        if candidate.width or line.count('"') % 2:
-            yield candidate
+            readings.append(_Candidate(index, delimiter, matched, len(cells), _count_filled(cells)))
+        best = max(readings, key=lambda reading: (len(reading.matched), reading.cell_count))
+        has_open_quote = line.count('"') % 2 == 1
+        if best.filled_count or has_open_quote:
+            yield best
 
 
-def _cells(lines: list[str], delimiter: str) -> list[str]:
-    """The first row, read leniently: a title need not be valid CSV."""
+def _first_row(lines: list[str], delimiter: str) -> list[str]:
+    """Split the first row of `lines` leniently, since a title need not be valid CSV."""
     try:
         return next(csv.reader(lines, delimiter=delimiter))
     except csv.Error:
@@ -129,15 +138,18 @@ def _count_filled(cells: list[str]) -> int:
 
 
 def _title_warnings(lines: list[str], header: _Candidate) -> tuple[str, ...]:
+    """Warn of the titles above the header, and hold the file if one of them could be a row of data."""
     titles = 0
     for number, line in enumerate(lines[: header.lines_above], 1):
-        filled = _count_filled(_cells([line], header.delimiter))
-        if filled > max(2, header.width * 3 // 4):
+        filled = _count_filled(_first_row([line], header.delimiter))
+        if filled > max(2, header.filled_count * 3 // 4):
             raise HeldError(
                 f"Line {number} is above the header on line {header.lines_above + 1}, but is as wide as a row of data",
                 "Remove it if it is a title, or move the header to the top.",
             )
-        titles += filled > 0
+        if filled:
+            titles += 1
     if not titles:
         return ()
-    return (f"Left out {titles} title line{'s' * (titles > 1)} above the header on line {header.lines_above + 1}",)
+    noun = "lines" if titles > 1 else "line"
+    return (f"Left out {titles} title {noun} above the header on line {header.lines_above + 1}",)

@@ -19,17 +19,20 @@ _MAX_LINE_BYTES = 8 * MAX_ROW_CHARACTERS
 
 
 def read_delimited(path: Path, source: Source, scratch: Path) -> FileContents:
+    """Return a query that reads a regular file in place, and any other file from a rewritten copy."""
     path, warnings = as_utf8(path, scratch / "utf8.csv", source.reading.encoding)
     layout = find_layout(path, source)
     cells = [f"c{position}" for position in range(len(layout.header))]
     if line_end := regular_line_end(path, layout):
         relation = scan(path, cells, layout.delimiter, line_end)
-        row_number, surplus = "row_number() OVER () + 1", NULL_TEXT
+        row_number = "row_number() OVER () + 1"  # the header is row 1
+        surplus = NULL_TEXT
     else:
         rewritten = scratch / "rewritten.csv"
         warnings += layout.warnings + rewrite(path, layout, rewritten)
         relation = scan(rewritten, ["number", *cells, "surplus"], ",", "\n")
-        row_number, surplus = "CAST(file.number AS BIGINT)", "file.surplus"
+        row_number = "CAST(file.number AS BIGINT)"
+        surplus = "file.surplus"
     query = select_rows(
         source,
         relation,
@@ -48,6 +51,7 @@ def read_delimited(path: Path, source: Source, scratch: Path) -> FileContents:
 
 
 def scan(path: Path, columns: Sequence[str], delimiter: str, line_end: str) -> str:
+    """Return the SQL of a relation named `file`, which has the rows below a regular file's header as text."""
     types = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in columns)
     new_line = line_end.encode("unicode_escape").decode()
     # The parallel reader guesses where rows start, and a quoted line break can mislead it.

@@ -18,7 +18,7 @@ PADDING = " \t\ufeff\x1a"
 
 
 def open_text(path: Path) -> TextIO:
-    # The limit is the whole process's, so it is only ever raised.
+    # This limit applies to the whole process, so it is never lowered.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     return path.open(encoding="utf-8-sig", newline="")
 
@@ -31,7 +31,10 @@ def without_trailing_blanks(cells: list[str]) -> list[str]:
 
 
 class Records:
-    """The rows of a file after its first `skip` lines. `line` is where the latest one starts."""
+    """Iterates over the rows of a file after its first `skip` lines.
+
+    `line` is the line on which the latest row starts, and `has_line_end` says whether that row ends in a line break.
+    """
 
     def __init__(self, stream: TextIO, delimiter: str, skip: int, *, is_spaced: bool = False) -> None:
         for _ in range(skip):
@@ -50,23 +53,23 @@ class Records:
         try:
             for cells in reader:
                 if self._row_size > MAX_FIELD_CHARACTERS and max(map(len, cells)) > MAX_FIELD_CHARACTERS:
-                    raise too_long("A value in the row", self.line, MAX_FIELD_CHARACTERS)
+                    raise too_long_error("A value in the row", self.line, MAX_FIELD_CHARACTERS)
                 yield cells
                 self.line = first_line + reader.line_num
                 self._row_size = 0
         except csv.Error as error:
-            raise self._bad_quote() from error
+            raise self._quote_error() from error
 
     def _lines(self) -> Iterator[str]:
         while text := self._stream.readline(MAX_ROW_CHARACTERS + 1):
             self._row_size += len(text)
             if self._row_size > MAX_ROW_CHARACTERS:
-                raise too_long("The row", self.line, MAX_ROW_CHARACTERS)
+                raise too_long_error("The row", self.line, MAX_ROW_CHARACTERS)
             self.has_line_end = text[-1] in "\r\n"
             yield text
         self._is_exhausted = True
 
-    def _bad_quote(self) -> HeldError:
+    def _quote_error(self) -> HeldError:
         if self._is_exhausted:
             return HeldError(
                 f"A quote in the row on line {self.line} is never closed, so the file may be cut off",
@@ -78,8 +81,8 @@ class Records:
         )
 
 
-def too_long(what: str, line: int, limit: int) -> HeldError:
+def too_long_error(subject: str, line: int, limit: int) -> HeldError:
     return HeldError(
-        f"{what} on line {line} is longer than the limit of {limit:,} characters",
+        f"{subject} on line {line} is longer than the limit of {limit:,} characters",
         "Look for a quote that is never closed, or deliver such values as Parquet.",
     )

@@ -19,7 +19,7 @@ _CHUNK_BYTES = MAX_FIELD_CHARACTERS // 2
 
 
 def regular_line_end(path: Path, layout: Layout) -> str | None:
-    """The line end of a regular file, or None for any other. The file must be valid UTF-8."""
+    """Return the line end of a regular file, or None for any other. The file must be valid UTF-8."""
     if layout.lines_above or layout.is_spaced or layout.delimiter not in DELIMITERS:
         return None
     repeats = RepeatedHeaders(layout)
@@ -33,35 +33,40 @@ def regular_line_end(path: Path, layout: Layout) -> str | None:
         grammar = _Grammar(layout.delimiter.encode(), len(layout.header), line_end)
         if not header.endswith(b"\n") or grammar.regular_length(header) != len(header):
             return None
-        rest = b""
-        while chunk := rest + stream.read(_CHUNK_BYTES):
-            is_last = len(chunk) == len(rest)
+        leftover = b""
+        while chunk := leftover + stream.read(_CHUNK_BYTES):
+            is_last = len(chunk) == len(leftover)
             if is_last:
                 chunk += line_end
-            rest = chunk[grammar.regular_length(chunk) :]
-            if (rest and is_last) or len(rest) >= _CHUNK_BYTES or repeats.may_be_in(chunk):
+            # What follows the regular rows is either a row that the next chunk completes, or an irregular one.
+            leftover = chunk[grammar.regular_length(chunk) :]
+            is_irregular = (leftover and is_last) or len(leftover) >= _CHUNK_BYTES
+            if is_irregular or repeats.may_be_in(chunk):
                 return None
     return line_end.decode()
 
 
 class _Grammar:
+    """Recognises the regular rows of a file with a given delimiter, width and line end."""
+
     def __init__(self, delimiter: bytes, width: int, line_end: bytes) -> None:
-        gap = re.escape(delimiter)
-        value = rb'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n%b]*+)' % gap
-        blank = rb'(?:[ \t\x1a"%b]|\xef\xbb\xbf)*+[\r\n]' % gap
-        self._rows = re.compile(rb"(?:(?!%b)%b(?:%b%b){%d}+%b)*+" % (blank, value, gap, value, width - 1, line_end))
+        separator = re.escape(delimiter)
+        value = rb'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n%b]*+)' % separator
+        blank = rb'(?:[ \t\x1a"%b]|\xef\xbb\xbf)*+[\r\n]' % separator
+        row = rb"%b(?:%b%b){%d}+%b" % (value, separator, value, width - 1, line_end)
+        self._rows = re.compile(rb"(?:(?!%b)%b)*+" % (blank, row))
         self._blank_row = re.compile(rb"\n" + blank)
         self._line_end = line_end
-        self._skeleton = delimiter * (width - 1) + line_end
-        self._content = bytes(set(range(256)) - set(delimiter + b"\r\n"))
+        self._row_without_values = delimiter * (width - 1) + line_end
+        self._value_bytes = bytes(set(range(256)) - set(delimiter + b"\r\n"))
 
     def regular_length(self, chunk: bytes) -> int:
-        """How many bytes at the start of `chunk` are whole, regular rows."""
+        """Return how many bytes at the start of `chunk` are whole, regular rows."""
         lines = chunk[: chunk.rfind(b"\n") + 1]
         # Without quotes it is enough, and several times faster, to compare the delimiters and line ends.
         if (
             b'"' not in lines
-            and lines.translate(None, self._content) == self._skeleton * lines.count(self._line_end)
+            and lines.translate(None, self._value_bytes) == self._row_without_values * lines.count(self._line_end)
             and not self._blank_row.search(b"\n" + lines)
         ):
             return len(lines)

@@ -15,32 +15,43 @@ _AROUND_A_NAME = PADDING + '"'
 class RepeatedHeaders:
     def __init__(self, layout: Layout) -> None:
         self._header = layout.header
-        self._folded = [_fold(cell) for cell in layout.header]
-        self._mapped = {self._folded[position] for position in layout.match.positions.values()}
-        self._longest = max(self._mapped, key=len)
-        self._cell_ends = [re.compile(re.escape(name.split(b'"')[-1]) + rb"(?![a-z0-9])") for name in self._mapped]
+        self._folded_header = [_fold(cell) for cell in layout.header]
+        self._declared_names = {self._folded_header[position] for position in layout.match.positions.values()}
+        self._longest_name = max(self._declared_names, key=len)
+        self._name_patterns = [_name_pattern(name) for name in self._declared_names]
 
     def may_be_in(self, chunk: bytes) -> bool:
-        """False only if no row of `chunk` is one that `is_repeat` would act on."""
+        """Search `chunk` quickly for a header. False means that `is_repeat` would act on none of its rows."""
         lowered = chunk.lower()
-        return all(pattern.search(lowered) for pattern in self._cell_ends)
+        return all(pattern.search(lowered) for pattern in self._name_patterns)
 
     def is_repeat(self, cells: list[str], line: int) -> bool:
-        """Holds the file at a header that differs, since the rows below it would land in the wrong columns."""
-        if self._longest not in _fold("".join(cells)):
+        """Tell whether a row repeats the header.
+
+        A header that differs holds the file, since the rows below it would land in the wrong columns.
+        """
+        if self._longest_name not in _fold("".join(cells)):
             return False
         filled = without_trailing_blanks(cells)
         if len(self._header) == 1:
             return [cell.lstrip("\ufeff") for cell in filled] == list(self._header)
         folded = [_fold(cell) for cell in filled]
-        if folded == self._folded:
+        if folded == self._folded_header:
             return True
-        if self._mapped <= set(folded) and len(set(self._folded) & set(folded) - {b""}) > 1:
+        names = set(folded)
+        shared_names = names.intersection(self._folded_header) - {b""}
+        if self._declared_names <= names and len(shared_names) > 1:
             raise HeldError(
                 f"Line {line} is a second header, with other columns or in another order",
                 "Deliver each part as a file of its own.",
             )
         return False
+
+
+def _name_pattern(name: bytes) -> re.Pattern[bytes]:
+    """Match the end of `name` in a file. Only the part after its last quote is used, since a file may double quotes."""
+    ending = name.split(b'"')[-1]
+    return re.compile(re.escape(ending) + rb"(?![a-z0-9])")
 
 
 def _fold(cell: str) -> bytes:

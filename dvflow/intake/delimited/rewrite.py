@@ -18,6 +18,8 @@ _CODE_FENCE = "```"
 
 @dataclass
 class _Tally:
+    """Counts the rows that have one kind of flaw, and remembers the lines of the first few."""
+
     count: int = 0
     first_lines: list[int] = field(default_factory=list)
 
@@ -26,46 +28,53 @@ class _Tally:
         if self.count <= _LINES_SHOWN:
             self.first_lines.append(line)
 
-    def warning(self, for_one: str, for_many: str) -> tuple[str, ...]:
-        lines = ", ".join(map(str, self.first_lines)) + (", …" if self.count > _LINES_SHOWN else "")
-        if self.count > 1:
-            return (f"{self.count} {for_many} (lines {lines})",)
-        return (f"1 {for_one} (line {lines})",) if self.count else ()
+    def warnings(self, singular: str, plural: str) -> tuple[str, ...]:
+        if self.count == 0:
+            return ()
+        lines = ", ".join(map(str, self.first_lines))
+        if self.count == 1:
+            return (f"1 {singular} (line {lines})",)
+        if self.count > _LINES_SHOWN:
+            lines += ", …"
+        return (f"{self.count} {plural} (lines {lines})",)
 
 
 def rewrite(path: Path, layout: Layout, target: Path) -> tuple[str, ...]:
-    """Writes each row's number, its cells and its surplus, under a header. Returns the warnings."""
+    """Write each row's number, its cells and its surplus to `target`, under a header. Return the warnings."""
     width = len(layout.header)
     repeats = RepeatedHeaders(layout)
-    short, repeated = _Tally(), _Tally()
+    short_rows = _Tally()
+    repeated_headers = _Tally()
     with open_text(path) as stream, target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
         write(range(width + 2))
         records = Records(stream, layout.delimiter, layout.lines_above, is_spaced=layout.is_spaced)
         rows = enumerate(records, layout.lines_above + 1)
-        next(rows)
+        next(rows)  # the header
         for number, cells in rows:
             if not "".join(cells).strip(PADDING):
                 continue
             if layout.lines_above and cells == [_CODE_FENCE]:
                 continue  # the title warning covers the fence that it closes
             if repeats.is_repeat(cells, records.line):
-                repeated.add(records.line)
+                repeated_headers.add(records.line)
             elif len(cells) == width:
                 write([number, *cells, ""])
             elif len(cells) > width:
-                write([number, *cells[:width], _as_csv(without_trailing_blanks(cells[width:]))])
+                surplus = _as_csv(without_trailing_blanks(cells[width:]))
+                write([number, *cells[:width], surplus])
             else:
                 _refuse_other_delimiter(cells, layout, records.line)
-                if not records.has_line_end and not short.count:
-                    raise _cut_off(records.line)
-                short.add(records.line)
-                write([number, *cells, *[""] * (width + 1 - len(cells))])
+                if not records.has_line_end and not short_rows.count:
+                    raise _cut_off_error(records.line)
+                short_rows.add(records.line)
+                padding = [""] * (width - len(cells))
+                write([number, *cells, *padding, ""])
     return (
-        *short.warning(
+        *short_rows.warnings(
             "row is shorter than the header; the rest is NULL", "rows are shorter than the header; the rest is NULL"
         ),
-        *repeated.warning("repeat of the header was left out", "repeats of the header were left out"),
+        *repeated_headers.warnings("repeat of the header was left out", "repeats of the header were left out"),
     )
 
 
@@ -76,7 +85,7 @@ def _as_csv(cells: list[str]) -> str:
 
 
 def _refuse_other_delimiter(cells: list[str], layout: Layout, line: int) -> None:
-    """A whole row in one cell would otherwise load as a key with nothing else."""
+    """Hold the file if a whole row is in one cell, which would otherwise load as a key with nothing else."""
     if len(cells) > 1:
         return
     for delimiter in DELIMITERS:
@@ -87,7 +96,7 @@ def _refuse_other_delimiter(cells: list[str], layout: Layout, line: int) -> None
             )
 
 
-def _cut_off(line: int) -> HeldError:
+def _cut_off_error(line: int) -> HeldError:
     return HeldError(
         f"The file looks cut off: only its last row, on line {line}, is short, and it has no line end",
         "Have it delivered again. If the row is complete, end it with a line break.",
