@@ -8,10 +8,13 @@ from duckdb.sqltypes import DuckDBPyType
 
 from dvflow.model.columns import ColumnType
 
-_INTEGERS = {sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")}
+_SIGNED_INTEGERS = {"tinyint", "smallint", "integer", "bigint", "hugeint"}
+_INTEGERS = _SIGNED_INTEGERS | {f"u{name}" for name in _SIGNED_INTEGERS}
+# Each type with a time zone, and its counterpart without one.
 _ZONED = {"timestamp with time zone": "TIMESTAMP", "timestamptz_ns": "TIMESTAMP_NS"}
 _MOMENTS = {"date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns", *_ZONED}
 _NESTED = {"struct", "list", "array", "map", "union", "variant"}
+# For each declared type: its SQL, and the native types that may be cast to it.
 _CASTABLE = {
     "integer": ("BIGINT", {*_INTEGERS, "decimal"}),
     "decimal": ("DECIMAL({0.precision},{0.scale})", {*_INTEGERS, "decimal"}),
@@ -24,18 +27,20 @@ _CASTABLE = {
 
 @dataclass(frozen=True)
 class Cast:
-    """`expression` may be used if `is_lossless` holds for every value that is not NULL."""
+    """A cast in SQL. `expression` may be used if the condition `is_lossless` holds for every value but NULL."""
 
     expression: str
     is_lossless: str
 
 
 def as_declared(value: str, native: DuckDBPyType, declared: ColumnType, zone: str = "UTC") -> Cast | None:
-    template, natives = _CASTABLE.get(declared.name, ("", set()))
-    if native.id not in natives:
+    """Return the cast of `value` from its native type to the declared one, or None if it must be read as text."""
+    template, castable_types = _CASTABLE.get(declared.name, ("", set()))
+    if native.id not in castable_types:
         return None
     target = template.format(declared)
     value = _in_utc(value, native)
+    # Nothing is lost if casting back gives the same value.
     condition = f"TRY_CAST(TRY_CAST({value} AS {target}) AS {_ZONED.get(native.id, native)}) = {value}"
     if native.id == "double":
         condition = f"isfinite({value})"
@@ -54,6 +59,7 @@ def as_text(value: str, native: DuckDBPyType) -> str:
     if native.id in _NESTED:
         return f"CAST(to_json({value}) AS VARCHAR)"
     if native.id == "decimal":
+        # DuckDB writes .5 where a decimal has no digits before the point.
         return rf"regexp_replace({text}, '^(-?)\.', '\10.')"
     if native.id in ("float", "double"):
         return _without_exponent(text)
@@ -65,7 +71,7 @@ def _in_utc(value: str, native: DuckDBPyType) -> str:
 
 
 def _without_exponent(text: str) -> str:
-    """The shortest digits that give the number back: `1.5e-07` as 0.00000015, and `3.0` as 3."""
+    """Return SQL that writes a float's text in plain digits: `1.5e-07` as 0.00000015, and `3.0` as 3."""
     sign = f"CASE WHEN starts_with({text}, '-') THEN '-' ELSE '' END"
     digits = f"translate(split_part({text}, 'e', 1), '-.', '')"
     exponent = f"CAST(split_part({text}, 'e', 2) AS INTEGER)"

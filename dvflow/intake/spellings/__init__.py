@@ -18,21 +18,30 @@ _FALSE = "'off', 'nein', 'nee', 'falsch', 'non', 'faux', 'não', 'falso', 'onwaa
 
 
 def respelled(contents: FileContents, source: Source, *, is_export: bool = False) -> FileContents:
+    """Return `contents` with its numbers, dates and booleans rewritten. Raise `HeldError` if a convention is unclear.
+
+    `is_export` says that the file is a corrected export of rejects.
+    """
     reading = source.reading
-    parsed = [one for one in source.columns if one.name not in contents.rows.typed and one.protection is None]
-    numeric = [one for one in parsed if one.type.is_numeric]
-    temporal = [one for one in parsed if one.type.name in ("date", "timestamp")]
-    values = {one.name: _boolean(identifier(one.name)) for one in parsed if one.type.name == "boolean"}
-    probes = [*map(numbers.probe, numeric), *map(dates.probe, temporal)]
+    columns = [
+        column for column in source.columns if column.name not in contents.rows.typed and column.protection is None
+    ]
+    number_columns = [column for column in columns if column.type.is_numeric]
+    date_columns = [column for column in columns if column.type.name in ("date", "timestamp")]
+    expressions = {
+        column.name: _boolean(identifier(column.name)) for column in columns if column.type.name == "boolean"
+    }
+    probes = [*map(numbers.probe, number_columns), *map(dates.probe, date_columns)]
     if probes:
         with local_duckdb() as connection:
-            (found,) = connection.execute(f"SELECT {', '.join(probes)} FROM ({contents.rows.query})").fetchall()
-        number_evidence = dict(zip(numeric, found, strict=False))
+            (results,) = connection.execute(f"SELECT {', '.join(probes)} FROM ({contents.rows.query})").fetchall()
+        number_evidence = dict(zip(number_columns, results[: len(number_columns)], strict=True))
+        date_evidence = dict(zip(date_columns, results[len(number_columns) :], strict=True))
         if is_export and not reading.decimal_mark:
             numbers.refuse_mixed_marks(number_evidence)
-        values |= numbers.rewrites(number_evidence, reading.decimal_mark, contents.suggests_decimal_comma)
-        values |= dates.rewrites(dict(zip(temporal, found[len(numeric) :], strict=True)), reading.date_order)
-    return replace(contents, rows=replacing(contents.rows, values))
+        expressions |= numbers.rewrites(number_evidence, reading.decimal_mark, contents.suggests_decimal_comma)
+        expressions |= dates.rewrites(date_evidence, reading.date_order)
+    return replace(contents, rows=replacing(contents.rows, expressions))
 
 
 def _boolean(value: str) -> str:

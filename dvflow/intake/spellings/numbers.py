@@ -9,87 +9,112 @@ from dvflow.intake.contents import NATIVE_POINT, identifier, literal
 from dvflow.model.columns import Column
 
 Evidence = Mapping[str, int | None]
-"""The first row that has a value which reads only with a `point`, only with a `comma`, or in both ways."""
+"""What `probe` finds in a column.
 
+`point` and `comma` are the first row with a value that proves that decimal mark, or None. `either_point` and
+`either_comma` are the first row with a value like 1.234 or 1,234, whose mark could also separate thousands.
+`plain` says whether every value is written as the engines parse it, and `native` whether any has a `NATIVE_POINT`.
+"""
+
+_KINDS = ("point", "comma", "either_point", "either_comma")
 _SPACES = " \u00a0\u202f\u2009"
-_EITHER = "[+-]?[1-9][0-9]{0,2}"
+_LEADING_GROUP = "[+-]?[1-9][0-9]{0,2}"
 
 
 def probe(column: Column) -> str:
+    """Return the SQL of an aggregate that gathers the column's `Evidence`."""
     value = identifier(column.name)
     signed = _signed(value)
     # Most values are plain, and are told apart by the cheap tests that come first.
     kind = (
         f"CASE WHEN {value} IS NULL OR regexp_full_match({value}, '-?[0-9]+({NATIVE_POINT}.*)?') THEN NULL"
         f" WHEN regexp_full_match({value}, '-?[0-9]+[.][0-9]{{1,2}}') THEN 'point'"
-        f" WHEN regexp_full_match({signed}, '{_EITHER}[.][0-9]{{3}}') THEN 'either_point'"
-        f" WHEN regexp_full_match({signed}, '{_EITHER},[0-9]{{3}}') THEN 'either_comma'"
+        f" WHEN regexp_full_match({signed}, '{_LEADING_GROUP}[.][0-9]{{3}}') THEN 'either_point'"
+        f" WHEN regexp_full_match({signed}, '{_LEADING_GROUP},[0-9]{{3}}') THEN 'either_comma'"
         f" WHEN NOT regexp_matches({value}, '[.,]') THEN 'other'"
         f" WHEN regexp_full_match({signed}, {_pattern('.')}) THEN 'point'"
         f" WHEN regexp_full_match({signed}, {_pattern(',')}) THEN 'comma' END"
     )
-    firsts = (f"{name}: min(CASE WHEN {kind} = '{name}' THEN dv_row_number END)" for name in _KINDS)
+    first_rows = ", ".join(f"{name}: min(CASE WHEN {kind} = '{name}' THEN dv_row_number END)" for name in _KINDS)
     plain = f"bool_and({value} IS NULL OR regexp_full_match({value}, '-?[0-9]+([.{NATIVE_POINT}][0-9]+)?'))"
-    return f"{{{', '.join(firsts)}, plain: {plain}, native: bool_or(contains({value}, '{NATIVE_POINT}'))}}"
+    return f"{{{first_rows}, plain: {plain}, native: bool_or(contains({value}, '{NATIVE_POINT}'))}}"
 
 
-def rewrites(evidence: Mapping[Column, Evidence], setting: str | None, suggests_comma: bool) -> dict[str, str]:
-    in_file = {mark for found in evidence.values() for mark in _marks(found)}
-    values = {}
-    for column, found in evidence.items():
-        mark = setting or _decide(column, found, _marks(found) or in_file, suggests_comma)
-        if not found["plain"] or mark == ",":
-            values[column.name] = _rewritten(identifier(column.name), mark)
-        if found["native"]:
-            values[column.name] = f"replace({values.get(column.name, identifier(column.name))}, '{NATIVE_POINT}', '.')"
-    return values
+def rewrites(
+    evidence_by_column: Mapping[Column, Evidence], stated_mark: str | None, suggests_comma: bool
+) -> dict[str, str]:
+    """Return SQL that gives plain numbers with a decimal point, by the name of each column that needs it."""
+    file_marks: set[str] = set()
+    for evidence in evidence_by_column.values():
+        file_marks |= _proven_marks(evidence)
+    expressions = {}
+    for column, evidence in evidence_by_column.items():
+        mark = stated_mark or _decide_mark(column, evidence, file_marks, suggests_comma)
+        if not evidence["plain"] or mark == ",":
+            expressions[column.name] = _rewritten(identifier(column.name), mark)
+        if evidence["native"]:
+            value = expressions.get(column.name, identifier(column.name))
+            expressions[column.name] = f"replace({value}, '{NATIVE_POINT}', '.')"
+    return expressions
 
 
-def refuse_mixed_marks(evidence: Mapping[Column, Evidence]) -> None:
-    """An export was written with points, so a comma that someone typed must not turn 1.250 into 1250."""
-    doubted = [(column, found["either_point"]) for column, found in evidence.items() if found["either_point"]]
-    if doubted and any(found["comma"] for found in evidence.values()):
-        raise HeldError(
-            f"It has decimal commas, and in '{doubted[0][0].name}' a point in row {doubted[0][1]}",
-            "Write every number with a decimal point, as the export did.",
-        )
+def refuse_mixed_marks(evidence_by_column: Mapping[Column, Evidence]) -> None:
+    """Hold an export that was written with points, if a comma that someone typed would turn 1.250 into 1250."""
+    if not any(evidence["comma"] for evidence in evidence_by_column.values()):
+        return
+    for column, evidence in evidence_by_column.items():
+        if row := evidence["either_point"]:
+            raise HeldError(
+                f"The file has decimal commas, and in '{column.name}' a point in row {row}",
+                "Write every number with a decimal point, as the export did.",
+            )
 
 
-_KINDS = ("point", "comma", "either_point", "either_comma")
+def _proven_marks(evidence: Evidence) -> set[str]:
+    return {mark for mark, kind in ((".", "point"), (",", "comma")) if evidence[kind] is not None}
 
 
-def _marks(found: Evidence) -> set[str]:
-    return {mark for mark, kind in ((".", "point"), (",", "comma")) if found[kind] is not None}
-
-
-def _decide(column: Column, found: Evidence, marks: set[str], suggests_comma: bool) -> str:
+def _decide_mark(column: Column, evidence: Evidence, file_marks: set[str], suggests_comma: bool) -> str:
+    """Choose the mark that the column's own values prove, or else the one that the file's other columns prove."""
+    marks = _proven_marks(evidence) or file_marks
     if len(marks) == 1:
         return next(iter(marks))
+    # 1,234 is always in doubt. 1.234 is taken as a fraction, unless something speaks against that.
     point_is_doubtful = bool(marks) or suggests_comma or column.type.name == "integer"
-    row = found["either_comma"] or (found["either_point"] if point_is_doubtful else None)
-    if row is not None:
+    doubtful_row = evidence["either_comma"]
+    if doubtful_row is None and point_is_doubtful:
+        doubtful_row = evidence["either_point"]
+    if doubtful_row is not None:
         raise HeldError(
-            f"In '{column.name}', the mark in row {row} may be a decimal mark or a thousands separator, as in 1,234",
+            f"In '{column.name}', the mark in row {doubtful_row} may be a decimal mark or a thousands separator, "
+            "as in 1,234",
             'Set \'read: {decimal_mark: "."}\' or "," on the source.',
         )
     return "."
 
 
+def _thousands_separator(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
 def _pattern(mark: str) -> str:
-    group = "[,]" if mark == "." else "[.]"
-    whole = f"[0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[1-9][0-9]{{0,2}}([{_SPACES}'’][0-9]{{3}})+"
-    whole += "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" if mark == "." else ""  # lakhs and crores
+    """Return a quoted regular expression for any number that is written with the decimal mark `mark`."""
+    separator = _thousands_separator(mark)
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}([{separator}][0-9]{{3}})+|[1-9][0-9]{{0,2}}([{_SPACES}'’][0-9]{{3}})+"
+    if mark == ".":
+        whole += "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"  # lakhs and crores, as in 12,34,567
     return literal(f"[+-]?(({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def _signed(value: str) -> str:
-    """(5), 5- and a typographic minus as -5."""
+    """Return SQL that trims a number, and writes (5), 5- and a typographic minus as -5."""
     trimmed = f"replace(trim({value}, '{_SPACES}\t'), '−', '-')"
     return rf"regexp_replace({trimmed}, '^(?:\(([0-9.,][^()]*)\)|([0-9.,][^-]*)-)$', '-\1\2')"
 
 
 def _rewritten(value: str, mark: str) -> str:
-    signed, separators = _signed(value), literal(("," if mark == "." else ".") + _SPACES + "'’")
+    signed = _signed(value)
+    separators = literal(_thousands_separator(mark) + _SPACES + "'’")
     plain = f"replace(translate({signed}, {separators}, ''), ',', '.')"
     # With a decimal comma, 1.5 is no number, and must not be left to be read as one.
     otherwise = value if mark == "." else f"CASE WHEN contains({value}, '.') THEN {value} || ' (?)' ELSE {value} END"
