@@ -12,13 +12,15 @@ from dvflow.model.source import Source
 from dvflow.sqlgen.stored import StoredColumn
 
 NULL_TEXT = "CAST(NULL AS VARCHAR)"
-# A reader writes it for the point of a number that its format stores as one, so that no spelling applies. It is a
-# noncharacter, and reaches only the numeric columns, from which `respelled` takes it again.
+# Parquet, JSON and Excel store numbers as numbers, so the file's decimal mark does not apply to them. Their readers
+# write this Unicode noncharacter for the decimal point in numeric columns, and `respelled` turns it back into a point.
 NATIVE_POINT = "\ufdd0"
 
 
 @dataclass(frozen=True)
 class FileContents:
+    """A file's rows as a query, and what its reader learned about the file."""
+
     rows: RawRows
     header: tuple[str, ...]
     new_columns: tuple[str, ...]
@@ -28,7 +30,8 @@ class FileContents:
 
     @property
     def columns(self) -> tuple[StoredColumn, ...]:
-        return tuple(map(StoredColumn, self.header, self.types or [""] * len(self.header)))
+        types = self.types or [""] * len(self.header)
+        return tuple(map(StoredColumn, self.header, types))
 
 
 def select_rows(
@@ -40,17 +43,22 @@ def select_rows(
     row_number: str,
     surplus: str = NULL_TEXT,
 ) -> str:
-    """The query of a `RawRows`, from SQL expressions over `relation`: by declared name, and by JSON key."""
+    """Build the query of a `RawRows` from SQL expressions over `relation`.
+
+    `declared` has an expression for each declared column in the file, and `unmapped` one for each key of `dv_unmapped`.
+    """
     outputs = {column.name: declared.get(column.name, NULL_TEXT) for column in source.columns}
     outputs |= {"dv_row_number": row_number, "dv_unmapped": _json_object(unmapped), "dv_surplus": surplus}
     columns = ", ".join(f"{expression} AS {identifier(name)}" for name, expression in outputs.items())
     return f"SELECT {columns} FROM {relation}"
 
 
-def replacing(rows: RawRows, values: Mapping[str, str]) -> RawRows:
-    """The rows with other expressions for some of their columns. Those may call the rows `dv_file`."""
-    listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
-    return replace(rows, query=f"SELECT * REPLACE ({listed}) FROM ({rows.query}) dv_file") if values else rows
+def replacing(rows: RawRows, expressions: Mapping[str, str]) -> RawRows:
+    """Replace some columns of `rows` by SQL expressions, which may refer to the original rows as `dv_file`."""
+    if not expressions:
+        return rows
+    replacements = ", ".join(f"{expression} AS {identifier(name)}" for name, expression in expressions.items())
+    return replace(rows, query=f"SELECT * REPLACE ({replacements}) FROM ({rows.query}) dv_file")
 
 
 def literal(text: str) -> str:
@@ -58,7 +66,7 @@ def literal(text: str) -> str:
 
 
 def path_literal(path: Path) -> str:
-    """DuckDB's readers take every path as a glob."""
+    """Quote a path for DuckDB's readers, which take every path as a glob."""
     return literal(glob.escape(path.absolute().as_posix()))
 
 
@@ -66,10 +74,10 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _json_object(values: Mapping[str, str]) -> str:
-    if not values:
+def _json_object(expressions: Mapping[str, str]) -> str:
+    """Return SQL for a JSON object as text, which is NULL if all its values are."""
+    if not expressions:
         return NULL_TEXT
-    pairs = ", ".join(f"{literal(key)}, {value}" for key, value in values.items())
-    return (
-        f"CASE WHEN coalesce({', '.join(values.values())}) IS NOT NULL THEN CAST(json_object({pairs}) AS VARCHAR) END"
-    )
+    values = ", ".join(expressions.values())
+    pairs = ", ".join(f"{literal(key)}, {expression}" for key, expression in expressions.items())
+    return f"CASE WHEN coalesce({values}) IS NOT NULL THEN CAST(json_object({pairs}) AS VARCHAR) END"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import csv
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from dvflow.errors import DvflowError, HeldError
 from dvflow.intake.delimited import read_delimited
@@ -20,66 +21,90 @@ from dvflow.intake.parquet import read_parquet
 from dvflow.intake.reading import unpacked
 
 _RECORDS_SAMPLED = 10_000
-_WRAPPERS = ("data", "results", "records", "rows", "value")
+_WRAPPER_KEYS = ("data", "results", "records", "rows", "value")
 
 
 def headers(path: Path) -> tuple[list[str], str | None]:
-    """And, of a JSON document that wraps its rows, the key that they are under."""
+    """Return a file's headers, and the key that holds the rows if the file is a JSON document that wraps them."""
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         plain = unpacked(path, Path(scratch))
         reader = reader_for(plain, path.name)
         if reader in (read_json, read_delimited):
-            plain = as_utf8(plain, Path(scratch, "utf8"))[0]
+            plain, _ = as_utf8(plain, Path(scratch, "utf8"))
         try:
             if reader is read_json:
-                return _of_json(plain)
-            of = _of_parquet if reader is read_parquet else _of_text if reader is read_delimited else _of_workbook
-            return of(plain), None
+                return _json_headers(plain)
+            if reader is read_parquet:
+                return _parquet_headers(plain), None
+            if reader is read_delimited:
+                return _delimited_headers(plain), None
+            return _workbook_headers(plain), None
         except DvflowError:
             raise
         except Exception as error:  # each format's parser has errors of its own
-            raise HeldError("The file is cut off or malformed", "Try a whole one.") from error
+            raise HeldError("The file is cut off or malformed", "Try a complete file.") from error
 
 
-def _of_json(path: Path) -> tuple[list[str], str | None]:
+def _json_headers(path: Path) -> tuple[list[str], str | None]:
     sample = list(islice(records(path, None), _RECORDS_SAMPLED))
-    members = sample[0].items() if len(sample) == 1 else ()
-    lists = [key for key, one in members if isinstance(one, list) and all(isinstance(row, dict) for row in one)]
-    # A lone order with its lines is a row, and no wrapper.
-    wrapper = next((key for key in lists if (key.lower() in _WRAPPERS or len(members) == 1) and "." not in key), None)
-    return list({key: 0 for record in (sample[0][wrapper] if wrapper else sample) for key in record}), wrapper
+    wrapper_key = _wrapper_key(sample[0]) if len(sample) == 1 else None
+    rows = sample[0][wrapper_key] if wrapper_key else sample
+    return list(dict.fromkeys(chain.from_iterable(rows))), wrapper_key
 
 
-def _of_parquet(path: Path) -> list[str]:
+def _wrapper_key(document: dict[str, Any]) -> str | None:
+    """Return the key under which a document holds its rows, or None if the document is itself a row."""
+    for key, value in document.items():
+        holds_rows = isinstance(value, list) and all(isinstance(row, dict) for row in value)
+        # A single order with a list of its lines is a row, so a list of objects is not proof enough.
+        is_wrapper = key.lower() in _WRAPPER_KEYS or len(document) == 1
+        if holds_rows and is_wrapper and "." not in key:
+            return key
+    return None
+
+
+def _parquet_headers(path: Path) -> list[str]:
     from dvflow.engines.local import local_duckdb
 
     with local_duckdb() as connection:
         query = "DESCRIBE FROM read_parquet(?, hive_partitioning = false)"
-        return [row[0] for row in connection.execute(query, [str(path)]).fetchall()]
+        return [name for name, *_ in connection.execute(query, [str(path)]).fetchall()]
 
 
-def _of_workbook(path: Path) -> list[str]:
+def _workbook_headers(path: Path) -> list[str]:
+    # Imported here to keep openpyxl off the start-up path.
     import openpyxl
 
+    rows = []
     with path.open("rb") as stream:
         sheet = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets[0]
-        rows = islice(sheet.iter_rows(values_only=True), MAX_HEADER_LINE)
-        return _header_among(["" if cell is None else str(cell) for cell in row] for row in rows)
+        for row in islice(sheet.iter_rows(values_only=True), MAX_HEADER_LINE):
+            rows.append(["" if cell is None else str(cell) for cell in row])
+    return _header_among(rows)
 
 
-def _of_text(path: Path) -> list[str]:
+def _delimited_headers(path: Path) -> list[str]:
+    """Try each delimiter, and return the header with the most columns."""
     with path.open(encoding="utf-8-sig", newline="") as stream:
         lines = [line for line in islice(stream, MAX_HEADER_LINE) if not line.lower().lstrip('"').startswith("sep=")]
-    return max((_header_among(csv.reader(lines, delimiter=one)) for one in DELIMITERS), key=len)
+    candidates = [_header_among(csv.reader(lines, delimiter=delimiter)) for delimiter in DELIMITERS]
+    return max(candidates, key=len)
 
 
 def _header_among(rows: Iterable[Sequence[str]]) -> list[str]:
-    """The first row that is as full as most are. Titles above it are narrower."""
-    lines = [(cells, row) for row in rows if (cells := [cell.strip() for cell in row if cell.strip()])]
-    widths = Counter(len(cells) for cells, _ in lines)
-    usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    for cells, row in lines:
-        lacks_only_the_index = len(cells) == usual - 1 and [cell.strip() for cell in row] == ["", *cells]  # from pandas
-        if len(cells) >= usual or lacks_only_the_index:
-            return cells
+    """Return the filled cells of the first row that is as full as most rows are. Titles above it are narrower."""
+    stripped_rows = []
+    widths: Counter[int] = Counter()
+    for row in rows:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            stripped_rows.append(cells)
+            widths[len(cells) - cells.count("")] += 1
+    common_width = max(widths, key=lambda width: (widths[width], width), default=0)
+    for cells in stripped_rows:
+        filled = [cell for cell in cells if cell]
+        # pandas leaves the header of its index column empty.
+        lacks_only_the_index = len(filled) == common_width - 1 and cells == ["", *filled]
+        if len(filled) >= common_width or lacks_only_the_index:
+            return filled
     return []

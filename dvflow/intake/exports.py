@@ -1,4 +1,4 @@
-"""The CSV file in which rejects go to a person and come back.
+"""Writes rejects to a CSV file for a person to correct, and reads the corrected file back.
 
 A value that a spreadsheet would run as a formula, or change on saving, gets an apostrophe in front. So does one that
 starts with an apostrophe, so reading the file takes exactly one off.
@@ -24,18 +24,21 @@ from dvflow.intake.spellings import respelled
 from dvflow.model.columns import INTEGER, TEXT, Column
 from dvflow.model.source import FileOrigin, Source
 
-LEADING = ("dv_reject_id", "error_code", "error_reason", "dv_applied_timestamp", "dv_path")
+_REJECT_COLUMNS = ("dv_reject_id", "error_code", "error_reason", "dv_applied_timestamp", "dv_path")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d{1,4})?")
 _FRACTION = re.compile(r"[+-]?\d*\.\d*([eE][+-]?\d+)?")
 _FORMULA = re.compile(r"\s*[-=+@'＝＋－＠]|[\t\r\n]")
+# A spreadsheet turns text that looks like a number, a boolean or a date into one.
 _CHANGED_IN_TEXT = re.compile(r"\s*[$€£(]?[\d.,][\d\s.,:/%)eE+-]*|true|false|\d+[- ][a-z]{3,9}|[a-z]{3,9}[- ]\d+", re.I)
+# In columns of other types, it reformats times and rounds long numbers.
 _CHANGED_ANYWHERE = re.compile(r"\d:\d|[\d.,]{12}")
 
 
 def write_csv(path: Path, header: Sequence[Column], rows: Iterable[Sequence[object]]) -> int:
-    """Returns the number of rows. The byte-order mark tells Excel that the file is UTF-8."""
+    """Write a CSV file that is safe to open in a spreadsheet, and return the number of rows."""
     count = 0
     try:
+        # The byte-order mark tells Excel that the file is UTF-8.
         with path.open("w", encoding="utf-8-sig", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(_guarded(column.name, column.type == TEXT) for column in header)
@@ -49,49 +52,70 @@ def write_csv(path: Path, header: Sequence[Column], rows: Iterable[Sequence[obje
 
 
 def export_header(source: Source) -> list[Column]:
-    return [*(Column(name, TEXT) for name in LEADING), *source.columns, Column("dv_surplus", TEXT)]
+    return [*(Column(name, TEXT) for name in _REJECT_COLUMNS), *source.columns, Column("dv_surplus", TEXT)]
 
 
 def exported_values(source: Source, values: Iterable[str | None]) -> Iterator[str | None]:
-    """A number is stored with a point, and goes out with the mark by which it will be read back."""
+    """Yield a row's values, giving its numbers the source's decimal mark, by which they will be read back."""
     has_commas = source.reading.decimal_mark == ","
     for column, value in zip(source.columns, values, strict=True):
-        is_fraction = has_commas and column.type.is_numeric and value and _FRACTION.fullmatch(value)
-        yield value.replace(".", ",") if value and is_fraction else value
+        if has_commas and column.type.is_numeric and value and _FRACTION.fullmatch(value):
+            yield value.replace(".", ",")
+        else:
+            yield value
 
 
 @contextmanager
 def read_export(path: Path, source: Source, token_store: Path | str | None) -> Iterator[tuple[list[Column], str]]:
-    """The columns and the DuckDB query of a corrected export."""
-    found = find_files(path.parent, glob.escape(path.name))
-    if not found:
+    """Read a corrected export, and yield its columns and a DuckDB query that is valid inside the block."""
+    files = find_files(path.parent, glob.escape(path.name))
+    if not files:
         raise UsageError(
             f"There is no file {path}", "Export the rejects with `dvflow rejects --export`, and correct them."
         )
-    own = [Column(one.name, one.type if one.type.is_numeric and not one.protection else TEXT) for one in source.columns]
-    extra = [Column(name, TEXT, optional=name != "dv_reject_id") for name in (*LEADING, "dv_surplus_")]
-    plain = replace(source, columns=(*own, *extra), origin=FileOrigin(""), applied_column=None)
-    with read_file(found[0], plain, is_respelled=False) as contents:
-        with local_duckdb() as connection:
-            too_long = f"SELECT min(dv_row_number) FROM ({contents.rows.query}) WHERE dv_surplus IS NOT NULL"
-            if line := connection.execute(too_long).fetchall()[0][0]:
-                raise HeldError(
-                    f"Row {line} has more values than the header", "Put quotes around text that has commas."
-                )
-        unguarded = {
-            one.name: f"regexp_replace(CAST({identifier(one.name)} AS VARCHAR), '^''', '')" for one in (*own, *extra)
+    export_source = _export_source(source)
+    with read_file(files[0], export_source, is_respelled=False) as contents:
+        _refuse_long_rows(contents.rows.query)
+        without_apostrophes = {
+            column.name: f"regexp_replace(CAST({identifier(column.name)} AS VARCHAR), '^''', '')"
+            for column in export_source.columns
         }
+        contents = replace(contents, rows=replacing(contents.rows, without_apostrophes))
         # A spreadsheet may have saved the numbers and dates in its own way.
-        rows = respelled(replace(contents, rows=replacing(contents.rows, unguarded)), source, is_export=True).rows
-        with protected_rows(rows, source, token_store) as rows:
-            texts = [column.name for column in (*own, extra[0])]
-            columns = [*(Column(name, TEXT) for name in (*texts, "dv_surplus")), Column("dv_row_number", INTEGER)]
-            listed = ", ".join(map(identifier, texts))
-            yield columns, f"SELECT {listed}, dv_surplus_ AS dv_surplus, dv_row_number FROM ({rows.query})"
+        contents = respelled(contents, source, is_export=True)
+        with protected_rows(contents.rows, source, token_store) as rows:
+            names = [*(column.name for column in source.columns), "dv_reject_id"]
+            columns = [Column(name, TEXT) for name in names]
+            columns += [Column("dv_surplus", TEXT), Column("dv_row_number", INTEGER)]
+            selected = ", ".join(map(identifier, names))
+            yield columns, f"SELECT {selected}, dv_surplus_ AS dv_surplus, dv_row_number FROM ({rows.query})"
+
+
+def _export_source(source: Source) -> Source:
+    """Describe the export of `source` as a source itself, so that it is read like any delivered file."""
+    columns = []
+    for column in source.columns:
+        is_number = column.type.is_numeric and not column.protection
+        columns.append(Column(column.name, column.type if is_number else TEXT))
+    # Every reader adds a dv_surplus of its own. With the underscore, the name still matches the export's header.
+    for name in (*_REJECT_COLUMNS, "dv_surplus_"):
+        columns.append(Column(name, TEXT, optional=name != "dv_reject_id"))
+    return replace(source, columns=tuple(columns), origin=FileOrigin(""), applied_column=None)
+
+
+def _refuse_long_rows(query: str) -> None:
+    first_long_row = f"SELECT min(dv_row_number) FROM ({query}) WHERE dv_surplus IS NOT NULL"
+    with local_duckdb() as connection:
+        [(row_number,)] = connection.execute(first_long_row).fetchall()
+    if row_number:
+        raise HeldError(f"Row {row_number} has more values than the header", "Put quotes around text that has commas.")
 
 
 def _guarded(text: str, is_text: bool) -> str:
+    """Put an apostrophe before a value that a spreadsheet would run or change."""
     if _PLAIN_NUMBER.fullmatch(text) and not (is_text and "." in text):
         return text
-    is_fragile = _CHANGED_IN_TEXT.fullmatch(text) if is_text else _CHANGED_ANYWHERE.search(text)
-    return f"'{text}" if is_fragile or _FORMULA.match(text) else text
+    would_change = _CHANGED_IN_TEXT.fullmatch(text) if is_text else _CHANGED_ANYWHERE.search(text)
+    if would_change or _FORMULA.match(text):
+        return f"'{text}"
+    return text

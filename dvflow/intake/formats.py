@@ -12,7 +12,7 @@ from dvflow.intake.delimited import read_delimited
 from dvflow.intake.parquet import read_parquet
 from dvflow.model.source import Source
 
-# Takes the unpacked file, its source, and a directory for temporary files.
+# A reader takes the unpacked file, its source, and a directory for temporary files.
 Reader = Callable[[Path, Source, Path], FileContents]
 
 _JSON_START = rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'
@@ -27,7 +27,7 @@ _UNSUPPORTED_STARTS = {
 
 
 def reader_for(path: Path, name: str) -> Reader:
-    """The bytes decide; the name only says what a file was meant to be."""
+    """Choose the reader by the file's first bytes, or by the suffix of `name`, which says what it was meant to be."""
     start = leading_bytes(path)
     suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
     if not start:
@@ -35,15 +35,18 @@ def reader_for(path: Path, name: str) -> Reader:
     if re.match(rb"PAR1[\x00-\x08\x15\x19]", start) or suffix in (".parquet", ".pq"):
         return read_parquet
     if start.startswith(b"PK\x03\x04"):
+        # Imported here to keep openpyxl off the start-up path.
         from dvflow.intake.excel import read_excel
 
         return read_excel
-    if kind := next((kind for pattern, kind in _UNSUPPORTED_STARTS.items() if re.match(pattern, start, re.S)), None):
-        raise HeldError(
-            f"The file is {kind}, which dvflow does not read",
-            "Deliver it as CSV, .xlsx, JSON or Parquet, or narrow the source's 'files' pattern to leave it out.",
-        )
+    for pattern, description in _UNSUPPORTED_STARTS.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise HeldError(
+                f"The file is {description}, which dvflow does not read",
+                "Deliver it as CSV, .xlsx, JSON or Parquet, or narrow the source's 'files' pattern to leave it out.",
+            )
     if re.match(_JSON_START, start) or suffix in (".json", ".jsonl", ".ndjson"):
+        # Imported here to keep ijson off the start-up path.
         from dvflow.intake.json_records import read_json
 
         return read_json

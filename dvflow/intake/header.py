@@ -11,14 +11,18 @@ from dvflow.model.columns import Column, header_key
 from dvflow.model.source import Source
 
 MAX_COLUMNS = 2_000
+_NAMES_SHOWN = 8
+_CHARACTERS_SHOWN = 60
+_GUESSES_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class HeaderMatch:
-    """Positions count from 0.
+    """Where each column is in a header. Positions count from 0.
 
-    `positions` is by declared name, without absent columns. `unmapped` holds every other position, each under a
-    unique JSON key. `synonyms` are a declared column's further positions, in a table that gains a column for each spelling.
+    `positions` is by declared name, and leaves out absent columns. `unmapped` has the position of each undeclared
+    header, under a unique JSON key. `synonyms` has the further positions of a declared column in an ingested table,
+    which gains a column for each spelling of a header.
     """
 
     positions: dict[str, int]
@@ -31,6 +35,7 @@ class HeaderMatch:
 
 
 def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
+    """Find the declared columns in `header`. Raise `HeldError` if one is missing or matches two headers."""
     if len(header) > MAX_COLUMNS:
         raise HeldError(
             f"The header has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}",
@@ -40,39 +45,32 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
     positions: dict[str, int] = {}
     unmapped: dict[str, int] = {}
     synonyms: dict[str, list[int]] = {}
-    taken: set[str] = set()
+    used_keys: set[str] = set()
     for position, text in enumerate(header):
         column = declared.get(header_key(text))
         if column is None:
-            unmapped[_unique(text.strip() or f"column_{position + 1}", taken)] = position
+            key = _unique_key(text.strip() or f"column_{position + 1}", used_keys)
+            unmapped[key] = position
         elif column.name in positions and source.ingest:
             synonyms.setdefault(column.name, []).append(position)
         elif column.name in positions:
-            raise _two_headers(column, header[positions[column.name]], text)
+            raise _two_headers_error(column, header[positions[column.name]], text)
         else:
             positions[column.name] = position
-    new_columns = list(unmapped)
-    if missing := [column for column in required_columns(source) if column.name not in positions]:
-        # A file without a header starts with a row of values, which may be personal.
-        is_shown = positions or not (source.has_pii or source.protected_columns)
-        raise _missing(missing, new_columns if is_shown else ())
-    if not positions:
-        raise _missing([column for column in source.columns if not column.deprecated], new_columns)
-    absent = [one for one in source.protected_columns if one.name not in positions and not one.deprecated]
-    if absent and new_columns:  # under a new header, it would be kept in landing as it was delivered
-        raise HeldError(
-            f"The protected column '{absent[0].name}' is missing, and may be the new column {_shown(new_columns[0])}",
-            "Add the new header to its 'aliases', or declare the new column.",
-        )
+    _refuse_missing_columns(source, positions, list(unmapped))
     return HeaderMatch(positions, unmapped, synonyms)
 
 
 def columns_by_key(source: Source) -> dict[str, Column]:
-    """A column's own name wins over another's alias, and a live column over a deprecated one."""
+    """Map the `header_key` of each declared name and alias to its column.
+
+    Later entries replace earlier ones, so a name wins over an alias, and a live column over a deprecated one.
+    """
     by_key: dict[str, Column] = {}
     for deprecated in (True, False):
         columns = [column for column in source.columns if column.deprecated == deprecated and not column.path]
-        by_key |= {header_key(alias): column for column in columns for alias in column.aliases}
+        for column in columns:
+            by_key |= {header_key(alias): column for alias in column.aliases}
         by_key |= {header_key(column.name): column for column in columns}
     return by_key
 
@@ -81,17 +79,35 @@ def required_columns(source: Source) -> list[Column]:
     return [column for column in source.columns if not (column.optional or column.deprecated)]
 
 
-def _unique(name: str, taken: set[str]) -> str:
-    """Unique in any case, since some engines look JSON keys up without it."""
-    key, copy = name, 1
-    while key.casefold() in taken:
-        copy += 1
-        key = f"{name}_{copy}"
-    taken.add(key.casefold())
+def _unique_key(name: str, used_keys: set[str]) -> str:
+    """Number `name` until it is unused, and add it to `used_keys`. Case is ignored, as some engines do in JSON keys."""
+    key = name
+    number = 1
+    while key.casefold() in used_keys:
+        number += 1
+        key = f"{name}_{number}"
+    used_keys.add(key.casefold())
     return key
 
 
-def _two_headers(column: Column, first: str, second: str) -> HeldError:
+def _refuse_missing_columns(source: Source, positions: dict[str, int], new_columns: Sequence[str]) -> None:
+    missing = [column for column in required_columns(source) if column.name not in positions]
+    if missing:
+        # A file without a header starts with a row of values, which may be personal.
+        may_be_personal = not positions and (source.has_pii or source.protected_columns)
+        raise _missing_columns_error(missing, () if may_be_personal else new_columns)
+    if not positions:
+        raise _missing_columns_error([column for column in source.columns if not column.deprecated], new_columns)
+    for column in source.protected_columns:
+        # Under a new header, the protected values would be kept in landing as they were delivered.
+        if new_columns and column.name not in positions and not column.deprecated:
+            raise HeldError(
+                f"The protected column '{column.name}' is missing, and may be the new column {_shown(new_columns[0])}",
+                "Add the new header to its 'aliases', or declare the new column.",
+            )
+
+
+def _two_headers_error(column: Column, first: str, second: str) -> HeldError:
     remedy = "Rename or remove one of them in the delivery."
     if header_key(first) != header_key(second):
         alias = first if header_key(second) == header_key(column.name) else second
@@ -102,23 +118,26 @@ def _two_headers(column: Column, first: str, second: str) -> HeldError:
     return HeldError(f"The headers {_shown(first)} and {_shown(second)} both match the column '{column.name}'", remedy)
 
 
-def _missing(missing: Sequence[Column], undeclared: Sequence[str]) -> HeldError:
-    cause = f"The header lacks the column{'s' * (len(missing) > 1)} {_listed([column.name for column in missing])}"
+def _missing_columns_error(missing: Sequence[Column], undeclared: Sequence[str]) -> HeldError:
+    noun = "columns" if len(missing) > 1 else "column"
+    cause = f"The header lacks the {noun} {_listed([column.name for column in missing])}"
     if undeclared:
         cause += f" (it has the undeclared {_listed(undeclared)})"
     by_key = {header_key(text): text for text in undeclared}
-    guesses = [
-        f"Did you mean {_shown(by_key[nearest[0]])}? Add it to the 'aliases' of '{column.name}'."
-        for column in missing[:5]
-        if (nearest := get_close_matches(header_key(column.name), by_key, n=1))
-    ]
-    renamed = " ".join(guesses) or "If a column was renamed, add its new header to its 'aliases' in the manifest."
-    return HeldError(cause, f"{renamed} If deliveries may lack a column, set 'optional: true' on it.")
+    guesses = []
+    for column in missing[:_GUESSES_SHOWN]:
+        if nearest := get_close_matches(header_key(column.name), by_key, n=1):
+            guesses.append(f"Did you mean {_shown(by_key[nearest[0]])}? Add it to the 'aliases' of '{column.name}'.")
+    advice = " ".join(guesses) or "If a column was renamed, add its new header to its 'aliases' in the manifest."
+    return HeldError(cause, f"{advice} If deliveries may lack a column, set 'optional: true' on it.")
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(_shown, names[:8])) + (", …" if len(names) > 8 else "")
+    shown = [_shown(name) for name in names[:_NAMES_SHOWN]]
+    if len(names) > _NAMES_SHOWN:
+        shown.append("…")
+    return ", ".join(shown)
 
 
 def _shown(text: str) -> str:
-    return repr(text if len(text) <= 60 else f"{text[:60]}…")
+    return repr(text if len(text) <= _CHARACTERS_SHOWN else f"{text[:_CHARACTERS_SHOWN]}…")

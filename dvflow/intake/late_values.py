@@ -1,4 +1,4 @@
-"""Values that landed before their column was declared, read as they would be on arrival."""
+"""Reads values that landed before their column was declared, as they would have been read on arrival."""
 
 from __future__ import annotations
 
@@ -32,32 +32,42 @@ _HAS_NATIVE_NUMBERS = re.compile(r"\.(json|jsonl|ndjson|xlsx|parquet|pq)(\.gz)?$
 def treated_values(
     texts: Mapping[Column, Sequence[str]], source: Source, path: str, store: Path | str | None
 ) -> Iterator[str]:
-    """A DuckDB query with `LATE_COLUMNS`: for each column of `texts`, what to land for each text, by its SHA-256."""
+    """Respell and protect the `texts` that each column had in the file at `path`, and yield a DuckDB query.
+
+    The query has `LATE_COLUMNS`: the column's position in `texts`, the SHA-256 of a text, and the value to land for it.
+    """
     source = replace(source, columns=tuple(texts))
     cells = [f"c{position}" for position in range(len(texts))]
-    declared = {
-        column.name: _with_native_points(f"file.{cell}", texts[column], source, path)
-        if column.type.is_numeric and not column.protection
-        else f"file.{cell}"
-        for column, cell in zip(texts, cells, strict=True)
-    }
+    declared = {}
+    for column, cell in zip(texts, cells, strict=True):
+        expression = f"file.{cell}"
+        if column.type.is_numeric and not column.protection:
+            expression = _with_native_points(expression, texts[column], source, path)
+        declared[column.name] = expression
     with TemporaryDirectory(prefix="dvflow-") as scratch:
-        with (target := Path(scratch, "values.csv")).open("w", encoding="utf-8", newline="") as file:
-            rows = ((number, *row) for number, row in enumerate(zip_longest(*texts.values()), 1))
-            csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows([("number", *cells), *rows])
+        target = Path(scratch, "values.csv")
+        with target.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+            writer.writerow(("number", *cells))
+            writer.writerows((number, *row) for number, row in enumerate(zip_longest(*texts.values()), 1))
         relation = scan(target, ["number", *cells], ",", "\n")
         query = select_rows(source, relation, declared=declared, unmapped={}, row_number="CAST(file.number AS BIGINT)")
-        with protected_rows(respelled(FileContents(RawRows(query), (), (), ()), source).rows, source, store) as read:
+        contents = respelled(FileContents(RawRows(query), header=(), new_columns=(), warnings=()), source)
+        with protected_rows(contents.rows, source, store) as treated:
             yield " UNION ALL ".join(
                 f"SELECT CAST({position} AS BIGINT) AS dv_position, unhex(sha256(file.c{position})) AS dv_delivered,"
                 f" r.{identifier(column.name)} AS dv_value FROM {relation}"
-                f" JOIN ({read.query}) r ON r.dv_row_number = CAST(file.number AS BIGINT) WHERE file.c{position} IS NOT NULL"
+                f" JOIN ({treated.query}) r ON r.dv_row_number = CAST(file.number AS BIGINT)"
+                f" WHERE file.c{position} IS NOT NULL"
                 for position, column in enumerate(texts)
             )
 
 
 def _with_native_points(value: str, texts: Sequence[str], source: Source, path: str) -> str:
-    """Landing has forgotten which of a file's values were numbers, and which were text."""
+    """Return SQL that marks the decimal point in `value`, if the file's format stores numbers as numbers.
+
+    Landing does not record which values were numbers and which were text, so a value that could be either is refused.
+    """
     if not _HAS_NATIVE_NUMBERS.search(path):
         return value
     if source.reading.decimal_mark == "," and any(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) for text in texts):

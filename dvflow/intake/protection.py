@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from duckdb import DuckDBPyConnection
+
 from dvflow.engines.duckdb.dialect import DuckDBDialect
 from dvflow.engines.local import local_duckdb
 from dvflow.engines.raw import RawRows
@@ -20,52 +22,68 @@ from dvflow.model.relation import Schema
 from dvflow.model.source import Source
 from dvflow.sqlgen.protection import WITHHELD, protected
 
-_BATCH = 10_000
+_BATCH_SIZE = 10_000
 
 
 @contextmanager
 def protected_rows(rows: RawRows, source: Source, store: Path | str | None) -> Iterator[RawRows]:
-    columns = source.protected_columns
-    if not columns:
+    """Yield `rows` with the source's protected columns replaced. The query is valid inside the block."""
+    if not source.protected_columns:
         yield rows
         return
-    tokenised = [identifier(column.name) for column in columns if column.protection == "token"]
+    token_columns = [column.name for column in source.protected_columns if column.protection == "token"]
     with local_duckdb() as connection:
-        if tokenised:
-            texts = ", ".join(f"trim({name}, ' ')" for name in tokenised)
-            connection.execute(f"SELECT DISTINCT unnest([{texts}]) FROM ({rows.query}) WHERE dv_surplus IS NULL")
-        found = (value for batch in iter(lambda: connection.fetchmany(_BATCH), []) for (value,) in batch)
-        with token_table(found if tokenised else (), store) as tokens:
-            dialect = DuckDBDialect(Schema(""))
-            values = {
-                one.name: protected(dialect, f"dv_file.{identifier(one.name)}", one, f"({tokens})") for one in columns
-            }
-            # In a row with too many values, a personal one may have slid into any column.
-            for column in (column for column in source.columns if column.name not in rows.typed):
-                usual = values.get(column.name, identifier(column.name))
-                values[column.name] = f"CASE WHEN dv_surplus IS NULL THEN {usual} END"
-            values["dv_unmapped"] = "CASE WHEN dv_surplus IS NULL THEN dv_unmapped END"
-            values["dv_surplus"] = f"CASE WHEN dv_surplus IS NOT NULL THEN '{WITHHELD}' END"
-            yield replacing(rows, values)
+        values: Iterable[str | None] = ()
+        if token_columns:
+            trimmed = ", ".join(f"trim({identifier(name)}, ' ')" for name in token_columns)
+            connection.execute(f"SELECT DISTINCT unnest([{trimmed}]) FROM ({rows.query}) WHERE dv_surplus IS NULL")
+            values = _fetched_values(connection)
+        with token_table(values, store) as token_query:
+            yield replacing(rows, _protecting_expressions(rows, source, token_query))
+
+
+def _fetched_values(connection: DuckDBPyConnection) -> Iterator[str | None]:
+    while batch := connection.fetchmany(_BATCH_SIZE):
+        for (value,) in batch:
+            yield value
+
+
+def _protecting_expressions(rows: RawRows, source: Source, token_query: str) -> dict[str, str]:
+    dialect = DuckDBDialect(Schema(""))
+    expressions = {
+        column.name: protected(dialect, f"dv_file.{identifier(column.name)}", column, f"({token_query})")
+        for column in source.protected_columns
+    }
+    # In a row with too many values, a personal one may have slid into any column, so the whole row is withheld.
+    for column in source.columns:
+        if column.name not in rows.typed:
+            expression = expressions.get(column.name, identifier(column.name))
+            expressions[column.name] = f"CASE WHEN dv_surplus IS NULL THEN {expression} END"
+    expressions["dv_unmapped"] = "CASE WHEN dv_surplus IS NULL THEN dv_unmapped END"
+    expressions["dv_surplus"] = f"CASE WHEN dv_surplus IS NOT NULL THEN '{WITHHELD}' END"
+    return expressions
 
 
 @contextmanager
 def token_table(values: Iterable[str | None], store: Path | str | None) -> Iterator[str]:
-    """A DuckDB query for `dv_digest` and `dv_token`. It holds no value, only each one's SHA-256."""
+    """Tokenise `values`, and yield a DuckDB query with each one's SHA-256 as `dv_digest` and its `dv_token`.
+
+    The values themselves are not written to the temporary file that the query reads.
+    """
     filled = (value for value in values if value)
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         path = Path(scratch, "tokens.csv")
         with path.open("w", encoding="utf-8", newline="") as file:
-            write = csv.writer(file, lineterminator="\n").writerows
-            write([("digest", "token")])
-            while batch := list(islice(filled, _BATCH)):
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(("digest", "token"))
+            while batch := list(islice(filled, _BATCH_SIZE)):
                 digests = (hashlib.sha256(value.encode()).hexdigest() for value in batch)
-                write(zip(digests, _tokens(open_store(store), batch), strict=True))
-        table = f"read_csv({path_literal(path)}, header = true, all_varchar = true, delim = ',', quote = '\"', escape = '\"')"
-        yield f"SELECT unhex(digest) AS dv_digest, token AS dv_token FROM {table}"
+                writer.writerows(zip(digests, _checked_tokens(open_store(store), batch), strict=True))
+        options = "header = true, all_varchar = true, delim = ',', quote = '\"', escape = '\"'"
+        yield f"SELECT unhex(digest) AS dv_digest, token AS dv_token FROM read_csv({path_literal(path)}, {options})"
 
 
-def _tokens(store: TokenStore, values: list[str]) -> Sequence[str]:
+def _checked_tokens(store: TokenStore, values: list[str]) -> Sequence[str]:
     try:
         tokens = store.tokenise(values)
     except DvflowError:

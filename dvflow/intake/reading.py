@@ -25,15 +25,17 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 @contextmanager
 def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> Iterator[FileContents]:
-    """Checks the whole file, and yields a query that is valid inside the block.
+    """Check the whole file, and yield its contents, whose query is valid inside the block.
 
     The query may read the file in place: call `file.ensure_unchanged()` after running it, before committing.
     """
     with file.on_disk() as path, TemporaryDirectory(prefix="dvflow-") as scratch:
         try:
             plain = unpacked(path, Path(scratch))
-            contents = reader_for(plain, file.name)(plain, source, Path(scratch))
-            contents = respelled(contents, source) if is_respelled else contents
+            reader = reader_for(plain, file.name)
+            contents = reader(plain, source, Path(scratch))
+            if is_respelled:
+                contents = respelled(contents, source)
         except HeldError:
             file.ensure_unchanged()  # a file that is still being written is not a broken one
             raise
@@ -49,21 +51,24 @@ def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> 
 
 
 def unpacked(path: Path, scratch: Path) -> Path:
+    """Return a path at which DuckDB can read the file uncompressed: `path` itself, or a copy in `scratch`."""
     if leading_bytes(path).startswith(_GZIP_MAGIC):
         return _gunzip(path, scratch / "unpacked")
-    return path if _can_be_spelled_in_sql(path) else shutil.copyfile(path, scratch / "copy")
+    if _can_be_spelled_in_sql(path):
+        return path
+    return shutil.copyfile(path, scratch / "copy")
 
 
 def _gunzip(path: Path, target: Path) -> Path:
     try:
-        with gzip.open(path) as packed, target.open("wb") as unpacked:
-            shutil.copyfileobj(packed, unpacked)
+        with gzip.open(path) as packed, target.open("wb") as output:
+            shutil.copyfileobj(packed, output)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise HeldError(f"The gzip file is cut off or corrupt ({error})", "Have it delivered again.") from error
     return target
 
 
 def _can_be_spelled_in_sql(path: Path) -> bool:
-    """DuckDB's globs split a path at a backslash, and its SQL must be valid Unicode."""
+    # DuckDB's globs split a path at a backslash, and its SQL must be valid Unicode.
     text = path.as_posix()
     return "\\" not in text and text.isprintable()

@@ -1,4 +1,4 @@
-"""The applied timestamp that a file's name, directory or modification time states."""
+"""Finds a file's applied timestamp in its name, its directory or its modification time."""
 
 from __future__ import annotations
 
@@ -17,12 +17,14 @@ _REMEDY = (
     "or set 'applied_timestamp: {column: NAME}' on the source."
 )
 _YEAR = r"(?:19|2[01])\d\d"
+# 2024-03-01 with any one separator, or 20240301, which the digits of a time may follow.
 _DATE = re.compile(
     rf"(?<!\d)(?P<year>{_YEAR})(?:"
     r"(?P<gap>[-_. ])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)(?!\d)"
     r"|(?P<packed_month>\d\d)(?P<packed_day>\d\d)(?=(?:\d{4}|\d{6}|\d{9}|\d{12})?(?!\d)))",
     re.ASCII,
 )
+# What follows a date: T08:00:00.123, _0800, 08h00m00s, ' at 8.00.00' or T08.
 _TIME = re.compile(
     r"(?:[T_ .-]|[_ ]at[_ ]|_T|__)?(?P<hour>\d\d|\d(?=[:.h]))(?P<gap>[-_:.h]?)(?P<minute>\d\d)"
     r"(?:(?:(?P=gap)|m)(?P<second>\d\d)"
@@ -38,10 +40,12 @@ _UTC_MARK = re.compile(r"(?:Z|[ _-]?(?:UTC|GMT))(?![a-z])", re.IGNORECASE)
 _ZONE_NAME = re.compile(r"[ _-]?([ECMP][SD]T|[CEW]ES?T|BST|IST|JST|AE[SD]T)(?![A-Za-z])")
 # Random identifiers hold something like a date now and then.
 _RANDOM_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,}", re.IGNORECASE)
+# 2024/03/01 or year=2024/month=3/day=1.
 _DATE_DIRECTORIES = re.compile(
     rf"(?<![^/])(?:(?:year|yyyy|y)=)?({_YEAR})/(?:(?:month|mm|m)=)?(\d\d?)/(?:(?:day|dd|d)=)?(\d\d?)(?=/)",
     re.ASCII | re.IGNORECASE,
 )
+# What follows a date: /08/30 or /hour=8/minute=30.
 _TIME_DIRECTORIES = re.compile(
     r"(?<=\d\d)/(?:(?:hour|hr|hh|h)=(\d\d?)|(\d\d))(?:/(?:(?:minute|min)=(\d\d?)|(\d\d)))?(?=/)",
     re.ASCII | re.IGNORECASE,
@@ -49,7 +53,7 @@ _TIME_DIRECTORIES = re.compile(
 
 
 def applied_timestamp(file: FoundFile, source: Source) -> datetime | None:
-    """In UTC and without a zone. None when a column holds it."""
+    """Return the time at which the file's rows apply, in UTC and without a zone, or None if a column holds it."""
     if source.applied_column is not None:
         return None
     if isinstance(source.origin, FileOrigin) and source.origin.dated_by == "modified":
@@ -59,83 +63,111 @@ def applied_timestamp(file: FoundFile, source: Source) -> datetime | None:
                 "Check that the file exists, or set 'applied_timestamp' to 'filename' or a column.",
             )
         return file.modified
-    return timestamp_in_name(file.name, UTC if source.timezone == "UTC" else ZoneInfo(source.timezone))
+    zone = UTC if source.timezone == "UTC" else ZoneInfo(source.timezone)
+    return timestamp_in_name(file.name, zone)
 
 
 def timestamp_in_name(name: str, zone: tzinfo = UTC) -> datetime:
-    """The time in the file's name or else in its nearest directory that has one, in UTC and without a zone."""
-    for part in reversed(PurePosixPath(_join_partitions(unquote(name))).parts):
+    """Return the time in the file's name, or else in the nearest directory that has one, in UTC and without a zone."""
+    path = PurePosixPath(_join_partitions(unquote(name)))
+    for part in reversed(path.parts):
+        dates = _DATE.finditer(_RANDOM_ID.sub("id", part))
         try:
-            found = sorted({_timestamp_at(date, zone) for date in _DATE.finditer(_RANDOM_ID.sub("id", part))})
+            times = sorted({_timestamp_at(date, zone) for date in dates})
         except ValueError as error:
             raise HeldError(f"The date or time in '{part}' cannot be used: {error}", _REMEDY) from None
-        if len(found) > 1:
-            raise HeldError(f"'{part}' holds two different times, {found[0]} and {found[1]}", _REMEDY)
-        if found:
-            return found[0]
+        if len(times) > 1:
+            raise HeldError(f"The name '{part}' holds two different times, {times[0]} and {times[1]}", _REMEDY)
+        if times:
+            return times[0]
     raise HeldError(f"Neither the name nor a directory of '{name}' holds a date with the year first", _REMEDY)
 
 
 def _join_partitions(name: str) -> str:
-    """Makes one directory of `2024/03/01/08` or `dt=2024-03-01/hour=8`."""
-    name = _DATE_DIRECTORIES.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", name)
+    """Join partition directories, such as `2024/03/01/08` or `dt=2024-03-01/hour=8`, into one: `2024-03-01T08:00`."""
 
-    def joined(time: re.Match[str]) -> str:
-        if not any(date.end() == time.start() for date in _DATE.finditer(name)):
-            return time[0]
-        return f"T{time[1] or time[2]:0>2}:{time[3] or time[4] or '':0>2}"
+    def joined_date(date: re.Match[str]) -> str:
+        year, month, day = date.groups()
+        return f"{year}-{month:0>2}-{day:0>2}"
 
-    return _TIME_DIRECTORIES.sub(joined, name)
+    def joined_time(time: re.Match[str]) -> str:
+        follows_a_date = any(date.end() == time.start() for date in _DATE.finditer(time.string))
+        if not follows_a_date:
+            return time.group()
+        named_hour, bare_hour, named_minute, bare_minute = time.groups(default="")
+        return f"T{named_hour or bare_hour:0>2}:{named_minute or bare_minute:0>2}"
+
+    name = _DATE_DIRECTORIES.sub(joined_date, name)
+    return _TIME_DIRECTORIES.sub(joined_time, name)
 
 
 def _timestamp_at(date: re.Match[str], zone: tzinfo) -> datetime:
-    day = datetime(
+    """Read a date with any time and offset that follow it. Raise `ValueError` with the reason if that fails."""
+    midnight = datetime(
         int(date["year"]), int(date["month"] or date["packed_month"]), int(date["day"] or date["packed_day"])
     )
     text = date.string
     time = _TIME.match(text, date.end())
+    # The digits of a second date could be mistaken for a time.
     if time is None or _DATE.match(text, date.end() + 1):
         if re.match(r"T\d", text[date.end() :]):
             raise ValueError("the time after 'T' is incomplete")
-        return _in_utc(day, zone)
+        return _in_utc(midnight, zone)
     fraction = time["fraction"] or ""
     if fraction[6:].strip("0"):
         raise ValueError("it is finer than a microsecond")
-    hour, end = int(time["hour"] or time["lone_hour"]), time.end()
-    if half_day := _HALF_DAY.match(text, end):
+    hour = int(time["hour"] or time["lone_hour"])
+    time_end = time.end()
+    if half_day := _HALF_DAY.match(text, time_end):
         if not 1 <= hour <= 12:
             raise ValueError("with AM or PM, the hour must be in 1..12")
-        hour, end = hour % 12 + (12 if half_day[1] in "Pp" else 0), half_day.end()
-    local = day.replace(
+        hour %= 12
+        if half_day[1].upper() == "P":
+            hour += 12
+        time_end = half_day.end()
+    local = midnight.replace(
         hour=hour,
         minute=int(time["minute"] or 0),
         second=int(time["second"] or 0),
         microsecond=int(fraction[:6].ljust(6, "0")),
     )
-    offset = _offset(time, end)
-    if offset is None and not _UTC_MARK.match(text, end):
-        return _in_utc(local, zone)
-    return local - (offset or timedelta())
+    offset = _offset(time, time_end)
+    if offset is not None:
+        return local - offset
+    if _UTC_MARK.match(text, time_end):
+        return local
+    return _in_utc(local, zone)
 
 
 def _in_utc(local: datetime, zone: tzinfo) -> datetime:
-    """A time that a clock change repeats or skips has two readings. As in DuckDB, the later one counts."""
-    return max(local.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)).replace(tzinfo=None)
+    """Convert a local time to UTC. If a clock change repeats or skips it, the later reading counts, as in DuckDB."""
+    readings = [local.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)]
+    return max(readings).replace(tzinfo=None)
 
 
 def _offset(time: re.Match[str], start: int) -> timedelta | None:
+    """Return the offset from UTC that is written after `time`, at `start`, or None if there is none."""
     if zone := _ZONE_NAME.match(time.string, start):
         raise ValueError(f"the zone {zone[1]} must be written as an offset, such as +0100")
     offset = _OFFSET.match(time.string, start)
     if offset is None:
         return None
-    hours, minutes = int(offset["hours"]), int(offset["minutes"] or 0)
-    if offset[0].startswith("-"):
+    written = offset.group()
+    hours = int(offset["hours"])
+    minutes = int(offset["minutes"] or 0)
+    if written.startswith("-"):
         if len(offset["hours"]) == 1 or (hours > 12 and not offset["minutes"]):
             return None  # `-2` or `-001` numbers a copy or a part
-        is_iso = time[0].startswith("T")
-        if not ((is_iso or time["second"]) if offset["minutes"] else time["gap"] == ":"):
-            raise ValueError(f"'{offset[0]}' may or may not be a time zone's offset")
+        if not _takes_negative_offset(time, has_minutes=bool(offset["minutes"])):
+            raise ValueError(f"'{written}' may or may not be a time zone's offset")
     if hours > 14 or minutes not in (0, 30, 45):
-        raise ValueError(f"'{offset[0]}' is not a time zone's offset")
-    return timedelta(hours=hours, minutes=minutes) * (-1 if offset["sign"] == "-" else 1)
+        raise ValueError(f"'{written}' is not a time zone's offset")
+    duration = timedelta(hours=hours, minutes=minutes)
+    return -duration if offset["sign"] == "-" else duration
+
+
+def _takes_negative_offset(time: re.Match[str], *, has_minutes: bool) -> bool:
+    """Tell from the form of `time` whether a hyphen after it is a minus, and not just a separator."""
+    if has_minutes:
+        return time.group().startswith("T") or bool(time["second"])
+    return time["gap"] == ":"

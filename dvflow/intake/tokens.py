@@ -1,4 +1,4 @@
-"""Where the values of tokenised columns are kept."""
+"""The stores that keep the real values of tokenised columns."""
 
 from __future__ import annotations
 
@@ -15,18 +15,20 @@ from dvflow.errors import DvflowError, TransientError, UsageError
 
 
 class TokenStore(Protocol):
-    """`tokenise` gives one token for each value, the same one every time, and gives a token of its own back as it is."""
+    """Exchanges personal values for tokens, and tokens for their values."""
 
-    def tokenise(self, values: Sequence[str]) -> Sequence[str]: ...
+    def tokenise(self, values: Sequence[str]) -> Sequence[str]:
+        """Return a token for each value, the same one every time. One of the store's own tokens is returned as is."""
 
-    def reveal(self, token: str) -> str | None: ...
+    def reveal(self, token: str) -> str | None:
+        """Return the value of a token, or None if the token is unknown or its value was erased."""
 
     def erase(self, value: str) -> bool:
-        """Forgets a value, given itself or its token. False if it was not known."""
+        """Forget a value, given either the value or its token. Return False if it was not known."""
 
 
 class SqliteTokenStore:
-    """Tokens are random, so once a value is erased nothing leads back to it."""
+    """A token store in a SQLite file. Its tokens are random, so once a value is erased nothing leads back to it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -35,16 +37,19 @@ class SqliteTokenStore:
         tokens = []
         with self._open() as store:
             for value in values:
-                found = store.execute("SELECT token FROM tokens WHERE value = ?1 OR token = ?1", (value,)).fetchone()
-                tokens.append(found[0] if found else f"tok_{secrets.token_hex(16)}")
-                if not found:
-                    store.execute("INSERT INTO tokens VALUES (?, ?)", (tokens[-1], value))
+                row = store.execute("SELECT token FROM tokens WHERE value = ?1 OR token = ?1", (value,)).fetchone()
+                if row:
+                    (token,) = row
+                else:
+                    token = f"tok_{secrets.token_hex(16)}"
+                    store.execute("INSERT INTO tokens VALUES (?, ?)", (token, value))
+                tokens.append(token)
         return tokens
 
     def reveal(self, token: str) -> str | None:
         with self._open() as store:
-            found = store.execute("SELECT value FROM tokens WHERE token = ?", (token.lower(),)).fetchone()
-        return found[0] if found else None
+            row = store.execute("SELECT value FROM tokens WHERE token = ?", (token.lower(),)).fetchone()
+        return row[0] if row else None
 
     def erase(self, value: str) -> bool:
         with self._open() as store:
@@ -54,6 +59,7 @@ class SqliteTokenStore:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
+        """Run the block in one transaction. A new file is readable only by its owner."""
         try:
             if not self._path.exists():
                 os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
@@ -64,11 +70,14 @@ class SqliteTokenStore:
                 yield store
                 store.execute("COMMIT")
         except (sqlite3.Error, OSError) as error:
-            kind = TransientError if "locked" in str(error) else DvflowError
-            raise kind(f"The token store {self._path} failed: {error}", "Check the file and its directory.") from None
+            error_class = TransientError if "locked" in str(error) else DvflowError
+            raise error_class(
+                f"The token store {self._path} failed: {error}", "Check the file and its directory."
+            ) from None
 
 
 def open_store(setting: Path | str | None) -> TokenStore:
+    """Open the manifest's token store. `setting` is a SQLite file, or the import name of a store's factory."""
     if setting is None:
         raise UsageError("The manifest has no token store", "Add tokens: {path: tokens.sqlite}.")
     if isinstance(setting, Path):
