@@ -1,108 +1,194 @@
 """What the vault must answer, in plain Python. It shares no code with dvflow.
 
-A source's rows have a key `k`, a partner `j`, a time `t`, an attribute `a`, a member `m` and a version `v`.
+The model keeps every delivery, and works each answer out afresh from those that still count. So its answers cannot
+depend on how the deliveries were loaded. Times are days of one month, from 1.
 """
 
+import hashlib
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 
 class Row(NamedTuple):
-    k: str | None
-    j: str
-    t: int
-    a: str | None
-    m: str
-    v: int = 0
-    ok: bool = True
+    """A source row, which says that a customer of some tier used a card at a store."""
+
+    customer: str | None
+    store: str
+    day: int
+    tier: str | None
+    card: str
+    version: int = 0
+    is_valid: bool = True
+
+    def contradicts(self, other):
+        is_rival = (self.customer, self.day, self.version) == (other.customer, other.day, other.version)
+        return is_rival and self.tier != other.tier
+
+
+CUSTOMER = attrgetter("customer")
+STORE = attrgetter("store")
+CUSTOMER_AND_CARD = attrgetter("customer", "card")
+CUSTOMER_AND_STORE = attrgetter("customer", "store")
+CARD_AND_STORE = attrgetter("card", "store")
 
 
 @dataclass
 class Delivery:
     accepted: list = field(default_factory=list)
     trapped: list = field(default_factory=list)
-    times: set = field(default_factory=set)
+    days: set = field(default_factory=set)
     is_retracted: bool = False
 
     def take(self, rows):
-        sound = [row for row in rows if row.ok and row.k is not None]
-        told = self.accepted + sound
-        agreed = [r for r in sound if all(o.a == r.a for o in told if (o.k, o.t, o.v) == (r.k, r.t, r.v))]
-        self.accepted += agreed
-        self.trapped += [row for row in rows if row not in agreed]
-        self.times |= {row.t for row in rows}
+        """Accept or trap each row, whether it is new or resubmitted."""
+        usable = [row for row in rows if row.is_valid and row.customer is not None]
+        rivals = self.accepted + usable
+        for row in rows:
+            if row in usable and not any(row.contradicts(rival) for rival in rivals):
+                self.accepted.append(row)
+            else:
+                self.trapped.append(row)
+            self.days.add(row.day)
+
+
+@dataclass
+class Claim:
+    """Rows of one day that are judged together."""
+
+    accepted: list
+    trapped: list
+
+    def missing(self, keys, key_of):
+        """Return the keys that this snapshot lacks. A trapped row without a customer could be any of them."""
+        if any(row.customer is None for row in self.trapped):
+            return set()
+        return set(keys) - {key_of(row) for row in self.accepted + self.trapped}
 
 
 @dataclass
 class Model:
-    """`pooled` says that rows of one time belong together, whichever deliveries brought them."""
+    """One source's deliveries, and the answers that follow from them.
+
+    `is_full` says that deliveries are snapshots. `is_pooled` says that rows of one day belong together, whichever
+    deliveries brought them. A method that takes `day` tells what was delivered for that day alone, and one that takes
+    `until` tells the state at that day.
+    """
 
     is_full: bool
-    pooled: bool = False
+    is_pooled: bool
     deliveries: list = field(default_factory=list)
 
     def deliver(self, rows):
-        self.deliveries.append(Delivery())
-        self.deliveries[-1].take(rows)
+        delivery = Delivery()
+        delivery.take(rows)
+        self.deliveries.append(delivery)
+        return delivery
 
-    def claims(self, t):
-        """(accepted, trapped) for each delivery that counts at `t`, in rising rank."""
-        claims = [
-            ([row for row in one.accepted if row.t == t], [row for row in one.trapped if row.t == t])
-            for one in self.deliveries
-            if t in one.times and not one.is_retracted
-        ]
-        return claims[-1:] if self.is_full and not self.pooled else claims
+    def claims(self, day):
+        """Return the claims that count on that day. A later one corrects an earlier one."""
+        claims = []
+        for delivery in self.deliveries:
+            if day in delivery.days and not delivery.is_retracted:
+                accepted = [row for row in delivery.accepted if row.day == day]
+                trapped = [row for row in delivery.trapped if row.day == day]
+                if self.is_pooled and claims:
+                    claims[0].accepted += accepted
+                    claims[0].trapped += trapped
+                else:
+                    claims.append(Claim(accepted, trapped))
+        # The latest snapshot of a day is the whole of it.
+        return claims[-1:] if self.is_full else claims
 
-    def merged_claims(self, t):
-        claims = self.claims(t)
-        if self.pooled and claims:
-            return [([row for rows, _ in claims for row in rows], [row for _, rows in claims for row in rows])]
-        return claims
+    def delivered_tiers(self, day, key_of):
+        """Return each key's tier. The highest version wins, and then the latest claim."""
+        rows = [row for claim in self.claims(day) for row in claim.accepted]
+        return {key_of(row): row.tier for row in sorted(rows, key=attrgetter("version"))}
 
-    def attribute(self, until, key):
-        state = {}
-        for t in range(1, until + 1):
-            for row in sorted((row for rows, _ in self.claims(t) for row in rows), key=lambda row: row.v):
-                state[key(row)] = row.a
-        return state
+    def delivered_sets(self, day, member_of):
+        """Return each customer's set. A claim tells nothing of a customer that has a trapped row in it."""
+        sets = {}
+        winning_versions = {}
+        for claim in self.claims(day):
+            for customer in set(map(CUSTOMER, claim.accepted)) - set(map(CUSTOMER, claim.trapped)):
+                rows = [row for row in claim.accepted if row.customer == customer]
+                version = max(row.version for row in rows)
+                if version >= winning_versions.get(customer, version):
+                    winning_versions[customer] = version
+                    sets[customer] = {member_of(row) for row in rows if row.version == version}
+        return sets
 
-    def sets(self, until, member, *, absent_is_empty):
-        state = {}
-        for t in range(1, until + 1):
-            best = {}
-            for accepted, trapped in self.merged_claims(t):
-                for k in {row.k for row in accepted} - {row.k for row in trapped}:
-                    top = max(row.v for row in accepted if row.k == k)
-                    if top >= best.get(k, top):
-                        best[k] = top
-                        state[k] = {member(row) for row in accepted if (row.k, row.v) == (k, top)}
-                if absent_is_empty and self.is_full:
-                    for k in self._absent(state, accepted, trapped, lambda row: row.k):
-                        del state[k]
-        return state
+    def tiers(self, until, key_of):
+        tiers = {}
+        for day in range(1, until + 1):
+            tiers |= self.delivered_tiers(day, key_of)
+        return tiers
+
+    def members(self, until):
+        """Return each customer's multi-active set of (card, store). Absence from a snapshot ends it."""
+        sets = {}
+        for day in range(1, until + 1):
+            sets |= self.delivered_sets(day, CARD_AND_STORE)
+            if self.is_full:
+                for claim in self.claims(day):
+                    for customer in claim.missing(sets, CUSTOMER):
+                        del sets[customer]
+        return sets
 
     def relationships(self, until):
-        """The open ones, each with the start of its unbroken spell."""
-        since = {}
-        for t in range(1, until + 1):
-            now = self.sets(t, lambda row: row.j, absent_is_empty=False)
-            since = {(k, j): since.get((k, j), t) for k, partners in now.items() for j in partners}
-        return since
+        """Return each open (customer, store), with the first day of its unbroken spell."""
+        stores_by_customer = {}
+        starts = {}
+        for day in range(1, until + 1):
+            stores_by_customer |= self.delivered_sets(day, STORE)
+            open_pairs = [(customer, store) for customer, stores in stores_by_customer.items() for store in stores]
+            starts = {pair: starts.get(pair, day) for pair in open_pairs}
+        return starts
 
-    def status(self, until, key):
-        state = {}
-        for t in range(1, until + 1):
-            for accepted, trapped in self.merged_claims(t):
-                state |= dict.fromkeys(self._absent(state, accepted, trapped, key), "D")
-                state |= dict.fromkeys(map(key, accepted), "I")
-        return state
+    def statuses(self, until, key_of):
+        statuses = {}
+        for day in range(1, until + 1):
+            for claim in self.claims(day):
+                statuses |= dict.fromkeys(claim.missing(statuses, key_of), "D")
+                statuses |= dict.fromkeys(map(key_of, claim.accepted), "I")
+        return statuses
 
-    def last_seen(self, until):
-        return {row.k: t for t in range(1, until + 1) for rows, _ in self.claims(t) for row in rows}
+    def customers_seen(self, until):
+        return set(self.tiers(until, CUSTOMER))
 
-    @staticmethod
-    def _absent(keys, accepted, trapped, key):
-        if any(row.k is None for row in trapped):
-            return set()
-        return set(keys) - set(map(key, accepted + trapped))
+    def delivered_hashdiffs(self, day):
+        """Return what extended tracking records, changed or not, by (customer, tracked table, child key).
+
+        It tracks standard, dependent-child and multi-active satellites, and no other type. It records what was
+        delivered, so a customer's absence from a snapshot leaves no trace in it.
+        """
+        hashdiffs = {}
+        for customer, tier in self.delivered_tiers(day, CUSTOMER).items():
+            hashdiffs[customer, "sat_standard", None] = hashdiff(tier)
+        for (customer, card), tier in self.delivered_tiers(day, CUSTOMER_AND_CARD).items():
+            hashdiffs[customer, "sat_child", card] = hashdiff(card, tier)
+        for customer, members in self.delivered_sets(day, CARD_AND_STORE).items():
+            for table in ("sat_members", "sat_all_members"):
+                hashdiffs[customer, table, None] = set_hashdiff(members)
+        return hashdiffs
+
+    def tracked_hashdiffs(self, until):
+        hashdiffs = {}
+        for day in range(1, until + 1):
+            hashdiffs |= self.delivered_hashdiffs(day)
+        return hashdiffs
+
+
+def hashdiff(*values):
+    return hashlib.sha1(hashdiff_input(values)).hexdigest()
+
+
+def set_hashdiff(members):
+    inputs = sorted({hashdiff_input(member) for member in members})
+    return hashlib.sha1(b"".join(member + b"|;" for member in inputs)).hexdigest()
+
+
+def hashdiff_input(values):
+    """Join text values by the default recipe: trimmed and escaped, NULL as empty, and no trailing separator."""
+    texts = [(value or "").strip(" ").replace("|", "|_") for value in values]
+    return "||".join(texts).rstrip("|").encode()
