@@ -9,7 +9,15 @@ from dataclasses import dataclass
 
 
 class DvflowError(Exception):
-    """A failure that trying again will not mend, unless it is a `TransientError`."""
+    """The base of every error that dvflow raises.
+
+    Trying again will not help, unless the error is a `TransientError`. `str(error)` gives the cause and then the
+    remedy.
+
+    Attributes:
+        cause: What went wrong.
+        remedy: What to do about it. It is empty when dvflow has no advice.
+    """
 
     def __init__(self, cause: str, remedy: str = "") -> None:
         super().__init__(cause, remedy)
@@ -21,7 +29,14 @@ class DvflowError(Exception):
 
 
 class TransientError(DvflowError):
-    """A failure that may pass: a lost connection, a lock timeout, a write conflict."""
+    """A failure that may pass by itself, such as a lost connection, a lock timeout or a write conflict.
+
+    It is safe to run the same work again. The manifest's `retries` say how often dvflow does so before it gives up.
+
+    Attributes:
+        cause: What went wrong.
+        remedy: What to do if the failure does not pass.
+    """
 
 
 class UsageError(DvflowError):
@@ -37,7 +52,7 @@ class OutOfMemoryError(DvflowError):
 
 
 class BadValueError(DvflowError):
-    """An engine could not compute something for a value, which the cause may quote."""
+    """The engine failed on a value in the data. The cause may quote that value."""
 
 
 class HeldError(DvflowError):
@@ -46,7 +61,14 @@ class HeldError(DvflowError):
 
 @dataclass(frozen=True, order=True)
 class Problem:
-    """One mistake in a manifest."""
+    """One mistake in a manifest. `str(problem)` gives it on one line, starting with `file:line`.
+
+    Attributes:
+        file: The path of the manifest, or of the included file or rule that has the mistake.
+        line: The line in that file, counted from 1.
+        message: What is wrong.
+        suggestion: How to correct it.
+    """
 
     file: str
     line: int
@@ -58,7 +80,13 @@ class Problem:
 
 
 class ManifestError(UsageError):
-    """All the mistakes in a manifest."""
+    """A manifest has mistakes. One error lists all that were found.
+
+    Attributes:
+        problems: A `Problem` for each mistake, sorted by file and line.
+        cause: The number of mistakes, followed by a line for each.
+        remedy: Always empty, because each problem has its own suggestion.
+    """
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(sorted(set(problems)))
@@ -68,7 +96,7 @@ class ManifestError(UsageError):
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """The nearest of `known`, or a short list of them, as a sentence."""
+    """Return a sentence that suggests the known name nearest to `word`, or lists the names if none is near."""
     by_folded = {name.casefold(): name for name in known}
     if nearest := difflib.get_close_matches(word.casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[nearest[0]]}'?"
@@ -80,7 +108,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 @contextmanager
 def needs_extra(extra: str, package: str) -> Iterator[None]:
-    """Around the import of an optional `package`: says how to install it."""
+    """Turn a failed import of the optional `package` into an error that says which extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -12,7 +12,10 @@ AlertKind = Literal["rejects", "held", "drift", "overdue", "stale_stream", "fals
 
 @dataclass(frozen=True)
 class Alert:
-    """It never holds a delivered value. `record_ids` are the ids of the first rejects that it is about."""
+    """A message about a source that needs attention. It never contains a delivered value.
+
+    `record_ids` are the ids of the first rejected rows that it is about.
+    """
 
     vault: str
     source: str
@@ -25,7 +28,10 @@ class Alert:
 
 @dataclass(frozen=True)
 class Channel:
-    """It has a `url` or a `callback`, which may be given as module:function. Empty filters let everything through."""
+    """A destination for alerts: either an Apprise `url`, or a `callback`, which may be given as module:function.
+
+    `sources` and `kinds` limit which alerts it receives. When one is empty, it sets no limit.
+    """
 
     name: str
     url: str | None = field(default=None, repr=False)

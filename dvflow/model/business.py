@@ -22,6 +22,8 @@ ACTIVITY_ATTRIBUTES = (
 
 @dataclass(frozen=True)
 class Activity:
+    """The activity that the events with one `code` become. `features` pairs each name with its path in the payload."""
+
     code: str
     name: str
     features: tuple[tuple[str, JsonPath], ...] = ()
@@ -30,7 +32,11 @@ class Activity:
 
 @dataclass(frozen=True)
 class SameAs:
-    """A link from an anonymous id to the entity that it turned out to be. With `effectivity`, only while it is open."""
+    """A link from an anonymous id to the entity that it turned out to be.
+
+    `anonymous` and `known` are the link's columns for the two. With an `effectivity` satellite, a relationship counts
+    only while it is open.
+    """
 
     link: Relation
     hashkey: str
@@ -52,9 +58,14 @@ class EventFeed:
 
 @dataclass(frozen=True)
 class Rule:
-    """`parts` are a user's SQL, with each table that it reads resolved. A rule of `events` is written by dvflow.
+    """The query that yields the rows of a business hub, link or satellite.
 
-    `inputs` are the tables that dvflow fills, `rules` other rules' views, and `outside` any other table.
+    Attributes:
+        parts: The user's SQL in pieces, with a `Relation` in place of each table name.
+        events: The feeds of an activity stream. dvflow writes the SQL of such a rule itself.
+        inputs: The tables that it reads and that dvflow fills.
+        rules: The names of the other rules whose views it reads.
+        outside: Any other table that it reads.
     """
 
     parts: tuple[str | Relation, ...] = ()
@@ -65,17 +76,14 @@ class Rule:
 
     @property
     def fingerprint(self) -> str:
-        """Changes when the rule would yield other rows from the same tables."""
+        """A hash that changes when the rule would yield other rows from the same tables."""
         feeds = []
         for feed in self.events:
-            activities = [[item.code, item.name, item.features, item.revenue] for item in feed.activities]
-            same_as = feed.same_as
-            resolution = same_as and [
-                same_as.link,
-                same_as.hashkey,
-                same_as.anonymous,
-                same_as.known,
-                same_as.effectivity,
+            activities = [
+                [activity.code, activity.name, activity.features, activity.revenue] for activity in feed.activities
             ]
+            resolution = None
+            if same_as := feed.same_as:
+                resolution = [same_as.link, same_as.hashkey, same_as.anonymous, same_as.known, same_as.effectivity]
             feeds.append([feed.satellite, activities, feed.anonymous_id, feed.link, resolution])
         return fingerprint(self.parts, feeds, self.inputs, self.rules, self.outside)

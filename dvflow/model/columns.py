@@ -12,7 +12,7 @@ TypeName = Literal["text", "integer", "decimal", "float", "boolean", "date", "ti
 
 @dataclass(frozen=True)
 class ColumnType:
-    """A manifest type. `hash` is dvflow's own: binary, with the digest's length as its precision."""
+    """A column's type on any engine. Only dvflow uses `hash`, which is binary and `precision` bytes long."""
 
     name: TypeName
     precision: int = 0
@@ -37,6 +37,8 @@ JSON = ColumnType("json")
 
 @dataclass(frozen=True)
 class Column:
+    """A column of a source's data contract, or of a table that dvflow makes."""
+
     name: str
     type: ColumnType
     aliases: tuple[str, ...] = ()
@@ -45,10 +47,10 @@ class Column:
     pii: bool = False
     protection: str | None = None  # "token", or an obfuscation such as "year": the delivered value is never stored
     path: tuple[str, ...] = ()  # a json column and a path in it, from which the value is taken
-    fallback: tuple[str, ...] = ()  # the same, for where the value is empty
+    fallback: tuple[str, ...] = ()  # a json column and a path in it, which is read when the value is empty
 
 
 def header_key(header: str) -> str:
-    """What is left of a header without case, spacing and punctuation: headers with one key name one column."""
+    """Return the header without case, spacing and punctuation. Headers with the same key name the same column."""
     folded = unicodedata.normalize("NFKC", header).casefold()
     return re.sub(r"[\W_]+", "", folded) or folded.strip()

@@ -8,12 +8,19 @@ from typing import Literal
 
 from dvflow.model.relation import Relation
 
-ID, INGESTED_AT, IS_DUPLICATE, FINISHED_AT = "_id", "_ingested_at", "_is_duplicate", "_dedup_finished_at"
+ID = "_id"
+INGESTED_AT = "_ingested_at"
+IS_DUPLICATE = "_is_duplicate"
+FINISHED_AT = "_dedup_finished_at"
 
 
 @dataclass(frozen=True)
 class Dedup:
-    """`ranking` holds each column and whether its greatest value wins. It ends in `_id`, so there are no ties."""
+    """A dedup entry: a raw `table`, and a view called `name` that shows one row for each `key`.
+
+    `ranking` chooses that row. It pairs each column with whether its greatest value wins, and includes `_id`, so there
+    are no ties. `seam` is the arrival time that splits the rows into a fixed history and a live side.
+    """
 
     name: str
     table: Relation
@@ -33,17 +40,23 @@ class Dedup:
 
     @property
     def coverage(self) -> Relation:
+        """The view that says up to which arrival time the raw rows have been deduplicated."""
         return self.table.sibling(f"{self.name}_dedup_covered_to")
 
     @property
     def has_view(self) -> bool:
-        """An installation of V1 may flag its rows in the very table that consumers read."""
+        """Whether consumers read a view. With v1, they may read the raw table itself, where duplicates are flagged."""
         return self.name.casefold() != self.table.name.casefold()
 
     @property
     def sides(self) -> tuple[str, ...]:
+        """The suffixes of the internal tables: one for each side of the seam, or an empty one without a seam."""
         return ("_hist", "_live") if self.seam else ("",)
 
     def part(self, kind: Literal["dedup", "dup", "seen"], side: str = "") -> Relation:
-        """The winners, the losers' identities, or the identities of all rows that a refresh has seen."""
+        """Return one of the entry's internal tables.
+
+        `dedup` holds the winning rows, `dup` the identities of the losing rows, and `seen` the identities of all rows
+        that a refresh has seen.
+        """
         return self.table.sibling(f"{self.name}_{kind}{side}")

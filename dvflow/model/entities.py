@@ -27,6 +27,8 @@ ELEMENT = Column("dv_element", TEXT)
 
 @dataclass(frozen=True)
 class Hub:
+    """A table of business keys. `business_key` names the key's columns."""
+
     name: str
     business_key: tuple[str, ...]
     description: str = ""
@@ -42,9 +44,9 @@ class Hub:
 
 @dataclass(frozen=True)
 class HubFeed:
-    """One way in which a source's columns spell a hub's key.
+    """The columns of a source that supply a hub's business key. A source may feed one hub in several ways.
 
-    `staged_hashkey` is its column in the source's staging view, and tells the source's feeds apart.
+    `staged_hashkey` is the hash key's column in the source's staging view. It is unique among the source's feeds.
     """
 
     hub: Hub
@@ -56,11 +58,12 @@ class HubFeed:
     tenant: str = "default"
     treatment: KeyTreatment = "standard"
     array: KeyArray | None = None
-    code_column: str | None = None  # where a rule yields the collision code, and the tenant
-    tenant_column: str | None = None
+    code_column: str | None = None  # the column in which a rule yields the collision code
+    tenant_column: str | None = None  # the column in which a rule yields the tenant
 
     @property
     def unravelled(self) -> HubFeed | None:
+        """This feed, if its keys come from an array."""
         return self if self.array else None
 
     @property
@@ -77,12 +80,17 @@ class HubFeed:
         return f"{self.hub.hashkey}_{self.role}" if self.role else self.hub.hashkey
 
     def staged_key_part(self, position: int) -> str:
+        """Return the staging column of the key's part at `position`, counted from 0."""
         return f"dv_key_{self.staged_hashkey.removeprefix('dv_hashkey_')}_{position + 1}"
 
 
 @dataclass(frozen=True)
 class Link:
-    """`identity` names the columns that tell apart the events of a non-historised link; they end its key."""
+    """A table of relationships between hubs.
+
+    `identity` names the columns that tell apart the events of a non-historised link. They are the last parts of its
+    key.
+    """
 
     name: str
     participant_columns: tuple[str, ...]
@@ -100,7 +108,7 @@ class Link:
 
 @dataclass(frozen=True)
 class LinkFeed:
-    """A source's rows as one link's relationships. `participants` and `identity` are in the link's order."""
+    """The columns of a source that supply a link's keys. `participants` and `identity` are in the link's order."""
 
     link: Link
     source: Source
@@ -117,7 +125,8 @@ class LinkFeed:
 
     @property
     def key_columns(self) -> tuple[Column, ...]:
-        return (*(column for feed in self.participants for column in feed.columns), *self.identity)
+        business_keys = [column for feed in self.participants for column in feed.columns]
+        return (*business_keys, *self.identity)
 
     @property
     def unravelled(self) -> HubFeed | None:
@@ -129,12 +138,23 @@ class LinkFeed:
         return self.participants[0].tenant
 
     def staged_key_part(self, position: int) -> str:
+        """Return the staging column of the identity's part at `position`, counted from 0."""
         return f"dv_key_{self.link.table}_{position + 1}"
 
 
 @dataclass(frozen=True)
 class Satellite:
-    """`child_key` is a dependent-child key, or the identity of a non-historised satellite's events."""
+    """A table with the history of a hub's or a link's keys, as one source tells it.
+
+    Attributes:
+        feed: How the source supplies the parent's keys.
+        sequence: The columns that tell apart the members of a multi-active set.
+        variant: Whether a multi-active set is stored when it changes (`delta`), or on every delivery.
+        child_key: A dependent-child key, or the identity of a non-historised satellite's events.
+        drivers: The participants that drive an effectivity satellite's link.
+        carried: Columns that are stored, but are not part of the hashdiff.
+        line: The line of the manifest that declares it.
+    """
 
     name: str
     type: SatelliteType
@@ -145,8 +165,8 @@ class Satellite:
     child_key: tuple[Column, ...] = ()
     drivers: tuple[HubFeed, ...] = ()
     allow_null_key: bool = False
-    carried: tuple[Column, ...] = ()  # stored, and not hashed
-    line: int = field(default=1, compare=False, repr=False)  # in the manifest
+    carried: tuple[Column, ...] = ()
+    line: int = field(default=1, compare=False, repr=False)
     description: str = ""
 
     @property
@@ -190,17 +210,17 @@ class Satellite:
 
     @property
     def can_conflict(self) -> bool:
-        """Two different rows for one key and timestamp contradict each other."""
+        """Whether two different rows for one key and timestamp contradict each other."""
         return self.kind.has_one_row_per_key or bool(self.child_key)
 
     @property
     def keeps_every_observation(self) -> bool:
-        """It stores a row even when the state is unchanged."""
+        """Whether it stores a row even when the state is unchanged."""
         return self.kind.keeps_every_observation or (self.kind.holds_sets and self.variant == "standard")
 
     @property
     def required_keys(self) -> tuple[HubFeed, ...]:
-        """The keys without which a row says nothing to this satellite, and is trapped."""
+        """The feeds whose key a row must have. Without one, the row is trapped instead of loaded here."""
         if self.allow_null_key:
             return ()
         return (self.feed,) if isinstance(self.feed, HubFeed) else self.drivers

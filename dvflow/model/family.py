@@ -1,4 +1,4 @@
-"""A source's staging family: a staging table that each load refills, and a persistent one that keeps every version."""
+"""Persistent staging: a staging table that each load refills, and a persistent one that keeps every version."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ SYSTEM_COLUMNS = {
 
 @dataclass(frozen=True)
 class KeyGroup:
-    """A further hash key in staging. A hub's has one list of columns, and a link's one for each of its hubs."""
+    """An extra hash key in the staging tables. `parts` has the columns of one hub, or of each hub of a link."""
 
     name: str
     parts: tuple[tuple[Column, ...], ...]
@@ -33,7 +33,11 @@ class KeyGroup:
 
 @dataclass(frozen=True)
 class Family:
-    """`system_columns` pairs each role with the name of the column that plays it."""
+    """A source's `persistent_staging` settings.
+
+    `system_columns` pairs each role in `SYSTEM_COLUMNS` with the name of its column. `custom` holds the user's own
+    attributes, for templates.
+    """
 
     key: tuple[Column, ...]
     staging_mode: Literal["all", "delta"] = "delta"

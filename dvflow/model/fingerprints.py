@@ -10,7 +10,7 @@ from dvflow.model.relation import Relation, Schema
 
 
 def fingerprint(*facts: object) -> str:
-    """The SHA-256 of the facts as sorted JSON, in hex.
+    """Return the SHA-256 of the facts as sorted JSON, in hex.
 
     A fact is plain data, a time, a duration, or the name of a schema or table. Any other object is refused, so that the
     caller must list its fields, and renaming a class or a field never changes what is stored.

@@ -30,20 +30,21 @@ Aggregate = Literal["count", "sum", "min", "max", "avg"]
 
 @dataclass(frozen=True)
 class Cadence:
-    """Snapshots from `start`, each `step` or so many `months` after the one before."""
+    """The times of a mart's snapshots. The first is at `start`, and they are one `step` or some `months` apart."""
 
     start: datetime
     step: timedelta = timedelta()
     months: int = 0
 
     def snapshot(self, number: int) -> datetime:
+        """Return the time of a snapshot. The first has the number 0."""
         year, month = divmod(self.start.year * 12 + self.start.month - 1 + number * self.months, 12)
         return self.start.replace(year=year, month=month + 1) + number * self.step
 
 
 @dataclass(frozen=True, kw_only=True)
 class Mart:
-    """`inputs` are the tables whose changes it must follow."""
+    """A table that is computed from `inputs`, and is refreshed when they change."""
 
     kind: ClassVar[str]
 
@@ -54,7 +55,10 @@ class Mart:
 
 @dataclass(frozen=True, kw_only=True)
 class Pit(Mart):
-    """With `by_sid` it is a SNOPIT."""
+    """A point-in-time table, which points at each satellite's row for every key and snapshot.
+
+    With `by_sid` it is a SNOPIT, which points by `dv_sid` instead of by key and timestamps.
+    """
 
     kind = "pit"
     parent: Hub | Link
@@ -65,7 +69,7 @@ class Pit(Mart):
 
 @dataclass(frozen=True)
 class Hop:
-    """Along a link, from the hub in its column `enters` to the one in `leaves`."""
+    """One step of a bridge. It follows a link from the hub in the column `enters` to the hub in the column `leaves`."""
 
     link: Link
     enters: str
@@ -75,6 +79,8 @@ class Hop:
 
 @dataclass(frozen=True, kw_only=True)
 class Bridge(Mart):
+    """A table of the paths that lead from the hub `parent` through links, at each snapshot."""
+
     kind = "bridge"
     parent: Hub
     hops: tuple[Hop, ...]
@@ -83,6 +89,8 @@ class Bridge(Mart):
 
 @dataclass(frozen=True, kw_only=True)
 class ActivityTable(Mart):
+    """A table with the rows of one activity from an activity stream."""
+
     kind = "activity"
     stream: Satellite
     activity: str
@@ -90,7 +98,7 @@ class ActivityTable(Mart):
 
 @dataclass(frozen=True)
 class Appended:
-    """A column of an enriched mart, from another activity: its revenue, or else one `feature` of type `type`."""
+    """A column that an enriched mart takes from the activity in `table`: one `feature`, or else its revenue."""
 
     name: str
     table: Relation
@@ -102,6 +110,11 @@ class Appended:
 
 @dataclass(frozen=True, kw_only=True)
 class EnrichedMart(Mart):
+    """A table with a row for each occurrence of the `cohort` activity, and columns from other activities.
+
+    `as_of` pairs each satellite with the attributes to take from it, as they were at the time of the row.
+    """
+
     kind = "mart"
     cohort: ActivityTable
     occurrence: Literal["all", "first", "last"] = "all"

@@ -10,8 +10,19 @@ from dvflow.model.source import Source
 from dvflow.model.vault import Settings, SourceModel
 
 LEDGER_TABLES = (
-    *("format", "deployments", "arrivals", "deliveries", "snapshots", "settlements"),
-    *("gaps", "consumed", "loads", "turns", "alerts", "dedups", "refreshes"),
+    "format",
+    "deployments",
+    "arrivals",
+    "deliveries",
+    "snapshots",
+    "settlements",
+    "gaps",
+    "consumed",
+    "loads",
+    "turns",
+    "alerts",
+    "dedups",
+    "refreshes",
 )
 RESERVED_PREFIX = "dv_"
 RESERVED_COLUMNS = ("error_code", "error_reason")
@@ -26,7 +37,7 @@ def landing(model: SourceModel) -> Relation:
 
 
 def seen_rows(model: SourceModel) -> Relation:
-    """Fingerprints of the rows already taken from an append-only table."""
+    """The table with the fingerprints of the rows already taken from an append-only table."""
     return model.settings.schemas.ledger.relation(f"seen_{model.source.name}")
 
 
@@ -59,10 +70,12 @@ def staged(model: SourceModel, feed: HubFeed | LinkFeed) -> Relation:
 
 
 def exceptions(model: SourceModel) -> Relation:
+    """The view of the rows that were sent to review, with the verdict on each."""
     return model.settings.schemas.errors.relation(f"exc_{model.source.name}")
 
 
 def load_staging(model: SourceModel) -> Relation:
+    """The staging table that each load of persistent staging refills."""
     return model.settings.schemas.staging.relation(f"stage_{model.source.name}")
 
 
@@ -71,19 +84,23 @@ def persistent_staging(model: SourceModel) -> Relation:
 
 
 def trapped_keys(model: SourceModel) -> Relation:
+    """The view with the hash keys of trapped rows."""
     return model.settings.schemas.staging.relation(f"trp_{_badged(model)}")
 
 
 def secondary_staging(model: SourceModel, satellite: Satellite) -> Relation | None:
-    """None for the satellite types that read base staging directly."""
-    usual = _usual_secondary_name(model, satellite)
-    if usual is None:
+    """The view that turns deliveries into a satellite's observations, or None if it reads base staging directly."""
+    name = _default_secondary_name(model, satellite)
+    if name is None:
         return None
-    first = next(other for other in model.satellites if _usual_secondary_name(model, other) == usual)
-    name = usual if first.name == satellite.name else f"{usual}_{satellite.name}"
+    # Where several satellites would share a name, the first one keeps it.
+    first = next(other for other in model.satellites if _default_secondary_name(model, other) == name)
+    if first.name != satellite.name:
+        name = f"{name}_{satellite.name}"
     schemas = model.settings.schemas
-    extended = schemas.extended_staging if satellite.kind.tracks_satellites else None
-    return (extended or schemas.staging).relation(name)
+    if satellite.kind.tracks_satellites and schemas.extended_staging:
+        return schemas.extended_staging.relation(name)
+    return schemas.staging.relation(name)
 
 
 def vault_table(model: SourceModel, entity: Entity) -> Relation:
@@ -91,7 +108,7 @@ def vault_table(model: SourceModel, entity: Entity) -> Relation:
 
 
 def stored_table(model: SourceModel, entity: Entity) -> Relation:
-    """Where the rows are. If that is not `vault_table`, the latter is a view."""
+    """The table that holds the entity's rows. If the user has named it, `vault_table` is a view of it."""
     named = model.settings.named(entity.table)
     return named.relation if named else vault_table(model, entity)
 
@@ -109,7 +126,7 @@ def delta_view(model: SourceModel, entity: Entity) -> Relation:
 
 
 def stream(model: SourceModel, entity: Entity) -> Relation:
-    """A Kappa loader's own stream."""
+    """The stream that the entity's loader reads in Kappa mode."""
     return model.settings.schemas.staging.relation(f"str_{_badged(model)}_to_{entity.table}_{entity.hashkey}")
 
 
@@ -124,23 +141,25 @@ def lock_table(settings: Settings, target: Relation) -> Relation:
 
 
 def deployment_lock(settings: Settings) -> Relation:
-    """What a deploy or a migration locks, so that only one changes objects at a time."""
+    """The name that a deploy or a migration locks, so that only one changes objects at a time."""
     return settings.schemas.ledger.relation("deployments")
 
 
 def dedup_lock(settings: Settings, entry: Dedup) -> Relation:
-    """What the writer of a dedup entry locks."""
+    """The name that the writer of a dedup entry locks."""
     return settings.schemas.ledger.relation(f"dedup_{entry.name}")
 
 
 def _badged(model: SourceModel) -> str:
+    """The source's name with its badge in front. A rule's name already starts with its badge."""
     return model.source.name if model.source.rule else f"{model.source.badge.name}_{model.source.name}"
 
 
-def _usual_secondary_name(model: SourceModel, satellite: Satellite) -> str | None:
-    pattern, feed = satellite.kind.staging_view, satellite.feed
+def _default_secondary_name(model: SourceModel, satellite: Satellite) -> str | None:
+    pattern = satellite.kind.staging_view
     if pattern is None:
         return None
+    feed = satellite.feed
     return pattern.format(
         source=model.source.name,
         badged_source=_badged(model),

@@ -14,6 +14,8 @@ from dvflow.model.relation import Relation
 
 @dataclass(frozen=True)
 class Badge:
+    """A source system. Its sources' keys take its collision code and tenant, unless a feed sets its own."""
+
     name: str
     description: str = ""
     collision_code: str = "default"
@@ -22,7 +24,10 @@ class Badge:
 
 @dataclass(frozen=True)
 class Check:
-    """`arguments` are a rule's SQL, the accepted values, a pattern, a bound, or an event code and a path."""
+    """A condition that every row must meet. A row that fails is trapped with this `code` and `reason`.
+
+    `arguments` depend on `kind`: a rule's SQL, the accepted values, a pattern, a bound, or an event code and a path.
+    """
 
     code: str
     reason: str
@@ -33,7 +38,10 @@ class Check:
 
 @dataclass(frozen=True)
 class Reading:
-    """How a source's files are written. What is None is worked out from each file, or holds it if it is in doubt."""
+    """How a source's files are written.
+
+    A setting that is None is worked out from each file. A file that leaves it in doubt is held.
+    """
 
     encoding: str | None = None
     delimiter: str | None = None
@@ -45,10 +53,13 @@ class Reading:
 
 @dataclass(frozen=True)
 class FileOrigin:
-    """`pattern` is a glob: a URL, an absolute path, or a path relative to the vault's directory.
+    """The files that a source is delivered in.
 
-    A file waits until its `marker` is there (a name beside it, in which {name} and {stem} are its own), and until
-    it has not changed for `settle`. `dated_by` applies when no column holds the applied timestamp.
+    Attributes:
+        pattern: A glob, which is a URL, an absolute path, or a path relative to the vault's directory.
+        marker: A file waits until a file of this name is beside it. {name} and {stem} refer to the waiting file.
+        settle: A file waits until it has not changed for this long.
+        dated_by: Where the applied timestamp comes from, when no column holds it.
     """
 
     pattern: str
@@ -60,7 +71,10 @@ class FileOrigin:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """A delivery is held beyond these: trapped rows, their share, and the share of keys that a full delivery lost."""
+    """The limits beyond which a whole delivery is held.
+
+    They are the number of trapped rows, their share of all rows, and the share of keys that a full delivery has lost.
+    """
 
     trapped_rows: int | None = None
     trapped_share: float | None = None
@@ -69,7 +83,7 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class Review:
-    """A row whose key one of `hubs` does not know waits for a person's verdict."""
+    """A source's review settings. A row waits for a person's verdict if one of `hubs` does not know its key."""
 
     hubs: tuple[str, ...]
     alert_above: float | None = None
@@ -77,7 +91,7 @@ class Review:
 
 @dataclass(frozen=True)
 class Ingest:
-    """Snowflake's own ways from a stage to a table."""
+    """How Snowflake fills a source's table from the files on a stage."""
 
     method: Literal["copy", "pipe", "external_table"]
     stage: Relation
@@ -90,25 +104,28 @@ class Ingest:
 
     @property
     def is_text(self) -> bool:
-        """Its files have no types but those that Snowflake would guess."""
+        """Whether the files are text, and so do not declare their columns' types."""
         return self.format in ("csv", "json")
 
 
 @dataclass(frozen=True)
 class TableOrigin:
-    """A table that something else fills."""
+    """The table that a source is read from. Something other than dvflow's loaders fills it."""
 
     table: Relation
     landing: Literal["append_only", "overwrite"] = "append_only"
     mode: Literal["batch", "kappa"] = "batch"
     complete_when: str | None = None
     ingest: Ingest | None = None
-    dedup: str | None = None  # the entry whose view it is
+    dedup: str | None = None  # the name of the dedup entry, if the table is that entry's view
 
 
 @dataclass(frozen=True)
 class Source:
-    """`applied_column` is None when each file has one applied timestamp. `timezone` is that of times without one."""
+    """A series of deliveries with one data contract. They come from files, from a table or from a rule.
+
+    `applied_column` is None when each file has one applied timestamp. `timezone` applies to times that name no zone.
+    """
 
     name: str
     badge: Badge
@@ -172,12 +189,12 @@ class Source:
 
     @property
     def replaces_snapshots(self) -> bool:
-        """The latest delivery for an applied timestamp is the whole snapshot."""
+        """Whether the latest delivery for an applied timestamp is the whole snapshot."""
         return self.is_full and not self.is_appended
 
     @property
     def pools_deliveries(self) -> bool:
-        """Rows of one key and timestamp belong together, whichever deliveries they were cut into."""
+        """Whether the rows of one key and timestamp belong together, even if they came in different deliveries."""
         return self.is_appended and (self.is_full or bool(self.order_by))
 
     @property

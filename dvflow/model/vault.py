@@ -24,6 +24,8 @@ DIGEST_BYTES = {"md5": 16, "sha1": 20, "sha256": 32}
 
 @dataclass(frozen=True)
 class HashSettings:
+    """How hash keys and hashdiffs are computed. The `recipe` says how values become the text that is hashed."""
+
     algorithm: Literal["sha1", "md5", "sha256"] = "sha1"
     recipe: RecipeName = "dvflow"
     with_tenant: bool = False
@@ -31,7 +33,7 @@ class HashSettings:
 
     @property
     def is_peer(self) -> bool:
-        """The recipe is another tool's, with no collision code, and no stand-in for a missing key."""
+        """Whether the recipe is a dbt package's. Those have no collision code, and no stand-in for a missing key."""
         return self.recipe in ("automate_dv", "datavault4dbt")
 
     @property
@@ -41,7 +43,10 @@ class HashSettings:
 
 @dataclass(frozen=True)
 class Retention:
-    """None keeps everything. `landing` counts back from a source's newest applied timestamp, `ledger` from now."""
+    """How long landing rows and ledger entries are kept. None keeps everything.
+
+    `landing` counts back from a source's newest applied timestamp, and `ledger` from now.
+    """
 
     landing: timedelta | None = None
     ledger: timedelta | None = None
@@ -49,7 +54,10 @@ class Retention:
 
 @dataclass(frozen=True)
 class Retries:
-    """`attempts` includes the first. Waits are random, up to a bound that doubles from `first_wait` to `max_wait`."""
+    """How transient failures are retried.
+
+    `attempts` includes the first. Each wait is random, up to a bound that doubles from `first_wait` to `max_wait`.
+    """
 
     attempts: int = 5
     first_wait: timedelta = timedelta(seconds=1)
@@ -64,7 +72,7 @@ class Timeouts:
 
 @dataclass(frozen=True)
 class Settings:
-    """What holds for every source. `outside_schemas` are those of the tables that something else fills."""
+    """The settings that apply to every source. `outside_schemas` are the schemas of the user's own tables."""
 
     hash: HashSettings = HashSettings()
     schemas: Schemas = field(default_factory=Schemas)
@@ -79,9 +87,11 @@ class Settings:
     named_tables: tuple[NamedTable, ...] = field(default=(), repr=False)
 
     def named(self, table: str) -> NamedTable | None:
-        return next((one for one in self.named_tables if one.table == table), None)
+        """Return the user's names for a vault table, or None if it is stored under dvflow's."""
+        return next((named for named in self.named_tables if named.table == table), None)
 
     def warehouse(self, kind: str) -> str | None:
+        """Return the Snowflake warehouse for a kind of unit, or None to use the connection's."""
         by_kind = dict(self.warehouses)
         return by_kind.get(kind) or by_kind.get("default")
 
@@ -100,12 +110,17 @@ class SourceModel:
     def key_columns(self) -> list[Column]:
         """The source's columns that are part of some hash key."""
         columns = [column for feed in self.hub_feeds if not feed.array for column in feed.columns]
-        return list(dict.fromkeys(columns + [column for feed in self.link_feeds for column in feed.identity]))
+        columns += [column for feed in self.link_feeds for column in feed.identity]
+        return list(dict.fromkeys(columns))
 
     @property
     def rule_target(self) -> Hub | Link | Satellite:
         """The one table that a rule fills."""
-        return self.satellites[0] if self.satellites else (self.link_feeds or self.hub_feeds)[0].parent
+        if self.satellites:
+            return self.satellites[0]
+        if self.link_feeds:
+            return self.link_feeds[0].link
+        return self.hub_feeds[0].hub
 
     @property
     def rule_parents(self) -> list[Hub | Link]:
@@ -114,7 +129,7 @@ class SourceModel:
         return [feed.parent for feed in feeds if feed.parent != self.rule_target]
 
     def tracked_by(self, tracker: Satellite) -> tuple[Satellite, ...]:
-        """The satellites whose hashdiffs an extended tracking satellite records."""
+        """Return the satellites whose hashdiffs an extended tracking satellite records."""
         return tuple(
             satellite
             for satellite in self.satellites
@@ -122,7 +137,10 @@ class SourceModel:
         )
 
     def recalled_from(self, satellite: Satellite) -> Satellite | None:
-        """The satellite that still knows what was observed for `satellite` once landing rows are gone, if any."""
+        """Return the satellite that records every observation for `satellite`, if there is one.
+
+        It may be `satellite` itself. A loader can read it in place of landing rows that have been pruned.
+        """
         source = self.source
         if source.order_by or source.pools_deliveries or source.rule:
             return None
@@ -138,7 +156,11 @@ class SourceModel:
 
 @dataclass(frozen=True)
 class Vault:
-    """`hub_feeds` includes every link participant, once. `directory` is where relative paths start."""
+    """Everything that a manifest declares, with its references resolved.
+
+    `directory` is where relative paths start. `hub_feeds` includes every link participant, once. The hubs, links and
+    satellites are those of the raw vault, and `rules` holds the business vault.
+    """
 
     name: str
     directory: Path
@@ -154,24 +176,29 @@ class Vault:
     dedups: tuple[Dedup, ...] = ()
     channels: tuple[Channel, ...] = ()
     token_store: Path | str | None = None  # the built-in store's file, or module:function
-    digest: str = ""  # of the manifest's files and rules
+    digest: str = ""  # a hash of the manifest's files and rules
 
     @property
     def all_models(self) -> list[SourceModel]:
+        """The models of the sources, and then those of the rules."""
         return [*self.source_models.values(), *self.rules]
 
     @cached_property
     def source_models(self) -> dict[str, SourceModel]:
-        hub_feeds, link_feeds, satellites = defaultdict(list), defaultdict(list), defaultdict(list)
+        """Each source's model, by the source's name."""
+        hub_feeds = defaultdict(list)
+        link_feeds = defaultdict(list)
+        satellites = defaultdict(list)
         for hub_feed in self.hub_feeds:
             hub_feeds[hub_feed.source.name].append(hub_feed)
         for link_feed in self.link_feeds:
             link_feeds[link_feed.source.name].append(link_feed)
         for satellite in self.satellites:
             satellites[satellite.source.name].append(satellite)
-        return {
-            (name := source.name): SourceModel(
+        models = {}
+        for source in self.sources:
+            name = source.name
+            models[name] = SourceModel(
                 self.settings, source, tuple(hub_feeds[name]), tuple(link_feeds[name]), tuple(satellites[name])
             )
-            for source in self.sources
-        }
+        return models

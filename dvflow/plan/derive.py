@@ -1,11 +1,10 @@
-"""From the model to units, in an order in which they can run."""
+"""Derives the units from the model, in an order in which they can run."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from dvflow.model import names
 from dvflow.model.entities import Link, Satellite
@@ -33,7 +32,7 @@ from dvflow.plan.units import (
 
 
 def derive_units(vault: Vault) -> tuple[Unit, ...]:
-    """Every unit of the manifest, each after those that it depends on."""
+    """Return every unit of the manifest, each after those that it depends on."""
     units: list[Unit] = [
         DedupUnit(id=f"dedup_{entry.name}", relation=entry.view, entry=entry) for entry in vault.dedups
     ]
@@ -44,7 +43,7 @@ def derive_units(vault: Vault) -> tuple[Unit, ...]:
 
 
 def tables_read(units: Sequence[Unit]) -> dict[str, list[Relation]]:
-    """The tables that each unit's rows come from, by unit id."""
+    """Return the tables that each unit's rows come from, by unit id."""
     targets = {unit.id: unit.relation for unit in units}
     tables = {}
     for unit in units:
@@ -55,7 +54,7 @@ def tables_read(units: Sequence[Unit]) -> dict[str, list[Relation]]:
 
 
 def _with_dependencies_across_sources(vault: Vault, units: list[Unit]) -> list[Unit]:
-    """Makes each unit depend on those that fill its inputs."""
+    """Make each unit depend on those that fill its inputs."""
     filled_by = defaultdict(list)
     for unit in units:
         for table in unit.outputs:
@@ -64,37 +63,45 @@ def _with_dependencies_across_sources(vault: Vault, units: list[Unit]) -> list[U
     for unit in units:
         parents = [parent for table in unit.inputs for parent in filled_by[str(table).casefold()]]
         if isinstance(unit, LandingUnit) and unit.model.source.review:
-            parents += _reviewing_hubs(vault, unit.model)
-        linked.append(replace(unit, depends_on=tuple(dict.fromkeys([*unit.depends_on, *parents]))) if parents else unit)
+            parents += _trusted_hub_loaders(vault, unit.model)
+        if parents:
+            unit = replace(unit, depends_on=tuple(dict.fromkeys([*unit.depends_on, *parents])))
+        linked.append(unit)
     return linked
 
 
-def _reviewing_hubs(vault: Vault, model: SourceModel) -> tuple[str, ...]:
-    """A key is only unknown once the trusted sources have loaded theirs."""
+def _trusted_hub_loaders(vault: Vault, model: SourceModel) -> list[str]:
+    """Return the ids of the units that load a source's reviewed hubs from sources without a review.
+
+    They must run first, or a key that they are about to load would be sent to review as unknown.
+    """
     hubs = model.source.review.hubs if model.source.review else ()
-    trusted = (feed for feed in vault.hub_feeds if feed.hub.name in hubs and not feed.source.review)
-    return tuple(dict.fromkeys(loader_id(vault.source_models[feed.source.name], feed.hub) for feed in trusted))
+    trusted = [feed for feed in vault.hub_feeds if feed.hub.name in hubs and not feed.source.review]
+    return [loader_id(vault.source_models[feed.source.name], feed.hub) for feed in trusted]
 
 
 def in_dependency_order(units: list[Unit]) -> tuple[Unit, ...]:
-    """The manifest's order, as far as dependencies allow."""
-    by_id, ordered = {unit.id: unit for unit in units}, dict[str, Unit]()
+    """Put each unit after those that it depends on, and otherwise keep the given order."""
+    by_id = {unit.id: unit for unit in units}
+    ordered: dict[str, Unit] = {}
     stack = list(reversed(units))
     while stack:
-        if waiting := [by_id[id] for id in stack[-1].depends_on if id not in ordered]:
-            stack += reversed(waiting)
+        unit = stack[-1]
+        unplaced_parents = [by_id[parent] for parent in unit.depends_on if parent not in ordered]
+        if unplaced_parents:
+            stack += reversed(unplaced_parents)
         else:
-            unit = stack.pop()
-            ordered.setdefault(unit.id, unit)
+            ordered.setdefault(unit.id, stack.pop())
     return tuple(ordered.values())
 
 
 def loaders(model: SourceModel) -> list[LoaderUnit]:
+    """Return the source's units that insert into a hub, a link or a satellite."""
     return [unit for unit in source_units(model) if isinstance(unit, LoaderUnit)]
 
 
 def consumers(model: SourceModel) -> list[ConsumerUnit]:
-    """Every unit that has an offset in the source's deliveries."""
+    """Return the source's units for which the ledger records the deliveries that they have consumed."""
     return [unit for unit in source_units(model) if isinstance(unit, ConsumerUnit)]
 
 
@@ -103,6 +110,7 @@ def landing_unit(model: SourceModel) -> LandingUnit:
 
 
 def source_units(model: SourceModel) -> Iterator[SourceUnit]:
+    """Yield the units of one source or rule, with their dependencies on each other but not on other sources."""
     if model.source.rule:
         yield _rule_unit(model)
         return
@@ -138,16 +146,12 @@ def source_units(model: SourceModel) -> Iterator[SourceUnit]:
 
 def _rule_unit(model: SourceModel) -> LoaderUnit:
     target = model.rule_target
-    shared: dict[str, Any] = {
-        "id": target.table,
-        "relation": names.vault_table(model, target),
-        "model": model,
-    }
+    table = names.vault_table(model, target)
     if isinstance(target, Satellite):
-        return BusinessSatelliteUnit(satellite=target, **shared)
+        return BusinessSatelliteUnit(id=target.table, relation=table, model=model, satellite=target)
     if isinstance(target, Link):
-        return BusinessLinkUnit(feed=model.link_feeds[0], **shared)
-    return BusinessHubUnit(feeds=model.hub_feeds, **shared)
+        return BusinessLinkUnit(id=target.table, relation=table, model=model, feed=model.link_feeds[0])
+    return BusinessHubUnit(id=target.table, relation=table, model=model, feeds=model.hub_feeds)
 
 
 def _satellite_units(model: SourceModel, satellite: Satellite, staging_id: str) -> Iterator[SourceUnit]:

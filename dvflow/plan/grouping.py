@@ -11,7 +11,7 @@ from dvflow.plan.units import MartUnit, Unit
 
 @dataclass(frozen=True)
 class Group:
-    """Its units depend only on each other. `depends_on` names other groups."""
+    """The units that one task runs. They depend only on each other, and `depends_on` holds the ids of other groups."""
 
     id: str
     units: tuple[Unit, ...]
@@ -23,6 +23,7 @@ class Group:
 
 
 def grouped(units: Sequence[Unit], granularity: str, vault_name: str) -> list[Group]:
+    """Gather the units into one group for each unit, for each source, or for the whole vault."""
     known = ("unit", "source", "vault")
     if granularity not in known:
         raise UsageError(f"Unknown granularity '{granularity}'", did_you_mean(granularity, known))
@@ -31,17 +32,23 @@ def grouped(units: Sequence[Unit], granularity: str, vault_name: str) -> list[Gr
         if granularity == "vault":
             return f"load_{vault_name}"
         # Marts stand alone, since a rule may read one and be read by another.
-        return unit.id if granularity == "unit" or isinstance(unit, MartUnit) else f"load_{unit.source}"
+        if granularity == "unit" or isinstance(unit, MartUnit):
+            return unit.id
+        return f"load_{unit.source}"
 
-    owners = {unit.id: group_of(unit) for unit in units}
+    group_ids = {unit.id: group_of(unit) for unit in units}
     members: dict[str, list[Unit]] = {}
     for unit in units:
-        members.setdefault(owners[unit.id], []).append(unit)
-    return [
-        Group(
-            id,
-            tuple(replace(unit, depends_on=tuple(p for p in unit.depends_on if owners[p] == id)) for unit in own),
-            tuple(dict.fromkeys(owners[parent] for unit in own for parent in unit.depends_on if owners[parent] != id)),
-        )
-        for id, own in members.items()
-    ]
+        members.setdefault(group_ids[unit.id], []).append(unit)
+    return [_group(group_id, group_units, group_ids) for group_id, group_units in members.items()]
+
+
+def _group(group_id: str, units: list[Unit], group_ids: dict[str, str]) -> Group:
+    """Make a group that takes over its units' dependencies on other groups. `group_ids` has each unit's group."""
+    members = []
+    other_groups = []
+    for unit in units:
+        inside = tuple(parent for parent in unit.depends_on if group_ids[parent] == group_id)
+        members.append(replace(unit, depends_on=inside))
+        other_groups += [group_ids[parent] for parent in unit.depends_on if group_ids[parent] != group_id]
+    return Group(group_id, tuple(members), tuple(dict.fromkeys(other_groups)))

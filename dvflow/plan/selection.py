@@ -14,7 +14,7 @@ Selectors = str | Sequence[str] | None
 
 
 def select_units(units: Sequence[Unit], select: Selectors = None, exclude: Selectors = None) -> tuple[Unit, ...]:
-    """The chosen units. One that depended on a unit left out now depends on that unit's chosen ancestors."""
+    """Return the units that match `select` and do not match `exclude`. Without `select`, every unit matches."""
     if not select and not exclude:
         return tuple(units)
     chosen = _match_any(units, select) if select else {unit.id for unit in units}
@@ -22,15 +22,24 @@ def select_units(units: Sequence[Unit], select: Selectors = None, exclude: Selec
 
 
 def only_units(units: Sequence[Unit], chosen: set[str]) -> tuple[Unit, ...]:
+    """Keep the units whose ids are `chosen`.
+
+    A unit that depended on one that is left out depends on that one's nearest chosen ancestors instead.
+    """
     nearest_chosen: dict[str, tuple[str, ...]] = {}
     for unit in units:
-        inherited = ((parent,) if parent in chosen else nearest_chosen[parent] for parent in unit.depends_on)
-        nearest_chosen[unit.id] = tuple(dict.fromkeys(parent for group in inherited for parent in group))
+        ancestors: list[str] = []
+        for parent in unit.depends_on:
+            ancestors += [parent] if parent in chosen else nearest_chosen[parent]
+        nearest_chosen[unit.id] = tuple(dict.fromkeys(ancestors))
     return tuple(replace(unit, depends_on=nearest_chosen[unit.id]) for unit in units if unit.id in chosen)
 
 
 def units_after(units: Sequence[Unit], unit_id: str) -> set[str]:
-    """That unit, the rules that follow no source, and all that depend on those."""
+    """Return the ids of the units to run after `unit_id` has new data.
+
+    They are that unit, the rules that depend on no unit, and everything downstream of those.
+    """
     start = {unit_id, *(unit.id for unit in units if unit.kind == "business_vault" and not unit.depends_on)}
     return start | _dependants(units, start)
 
@@ -62,6 +71,7 @@ def _dependants(units: Sequence[Unit], ids: Iterable[str]) -> set[str]:
 
 
 def _named(units: Sequence[Unit], pattern: str) -> set[str]:
+    """Return the ids of the units that a name, a `kind:` or a `source:` matches. Each may be a glob."""
     method, colon, value = pattern.rpartition(":")
     if not colon:
         spellings = {unit.id: (unit.id, unit.target, *unit.aliases) for unit in units}
@@ -72,9 +82,12 @@ def _named(units: Sequence[Unit], pattern: str) -> set[str]:
     else:
         raise UsageError(f"Unknown selector method '{method}:'", did_you_mean(method, ["kind", "source"]))
     folded = value.casefold()
-    found = {id for id, names in spellings.items() if any(fnmatchcase(name.casefold(), folded) for name in names)}
-    if found or (method == "kind" and value in unit_kinds()):
-        return found
+    matched = {
+        unit_id for unit_id, names in spellings.items() if any(fnmatchcase(name.casefold(), folded) for name in names)
+    }
+    # A real kind is no mistake, even in a manifest that has no unit of that kind.
+    if matched or (method == "kind" and value in unit_kinds()):
+        return matched
     known = {name for names in spellings.values() for name in names}
     raise UsageError(f"The selector '{pattern}' matches no unit", did_you_mean(value, known))
 

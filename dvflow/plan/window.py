@@ -12,7 +12,7 @@ Moment = str | date | datetime
 
 @dataclass(frozen=True)
 class Window:
-    """From `start` up to, but not including, `end`; both in UTC without a zone."""
+    """The times from `start` up to, but not including, `end`. Both are in UTC, and carry no zone."""
 
     start: datetime
     end: datetime
@@ -32,6 +32,7 @@ class Window:
 
 
 def utc(moment: Moment) -> datetime:
+    """Convert a moment to UTC and drop its zone. A moment without a zone is taken to be in UTC already."""
     try:
         parsed = datetime.fromisoformat(moment if isinstance(moment, str) else moment.isoformat())
     except ValueError:
