@@ -19,7 +19,12 @@ __all__ = ["json_schema", "load_vault"]
 
 
 def load_vault(path: str | os.PathLike[str]) -> Vault:
-    """Raises `ManifestError` with all the manifest's mistakes, or `UsageError` if it cannot be opened."""
+    """Read the manifest at `path`, with the files that it includes, and return its model.
+
+    Raises:
+        ManifestError: The manifest has mistakes. The error lists all that were found.
+        UsageError: The file cannot be read.
+    """
     report = Report()
     vault = resolve(read_manifest(Path(path), report), report)
     report.raise_if_any()

@@ -15,8 +15,8 @@ _DIALECTS = ("duckdb", "snowflake", "postgres")
 
 
 def parse_sql(text: str) -> exp.Expr:
-    """One statement or expression, in the first dialect that reads it. Raises `Mistake`."""
-    import sqlglot  # a tenth of a second that only a manifest with SQL pays
+    """Parse one statement or expression, in the first dialect that can read it. Raise `Mistake` if none can."""
+    import sqlglot  # slow to import, so only a manifest with SQL loads it
 
     failures = []
     for dialect in _DIALECTS:
@@ -28,14 +28,15 @@ def parse_sql(text: str) -> exp.Expr:
         if len(trees) != 1:
             raise Mistake(f"The SQL has {len(trees)} statements", "Write exactly one.")
         return trees[0]
-    where = next(
-        (f" near {quote(one['highlight'])} on its line {one['line']}" for one in getattr(failures[0], "errors", ())), ""
-    )
+    where = ""
+    if details := getattr(failures[0], "errors", None):
+        where = f" near {quote(details[0]['highlight'])} on its line {details[0]['line']}"
     raise Mistake(f"The SQL cannot be read{where}", "Check its brackets, quotes and keywords.")
 
 
 def condition_mistake(text: str, columns: Iterable[str], *, is_aggregate: bool = False) -> Mistake | None:
-    from sqlglot import exp
+    """Return what is wrong with a condition over these columns, or None if nothing is."""
+    from sqlglot import exp  # slow to import, so only a manifest with SQL loads it
 
     try:
         tree = parse_sql(text)
@@ -53,7 +54,7 @@ def condition_mistake(text: str, columns: Iterable[str], *, is_aggregate: bool =
 
 
 def columns_named(text: str) -> set[str]:
-    """Of a condition that has no mistake, in lower case."""
-    from sqlglot import exp
+    """Return the columns that a valid condition reads, in lower case."""
+    from sqlglot import exp  # slow to import, so only a manifest with SQL loads it
 
     return {column.name.casefold() for column in parse_sql(text).find_all(exp.Column)}

@@ -1,4 +1,4 @@
-"""A manifest and the files that it includes, as one."""
+"""Reads a manifest together with the files that it includes."""
 
 from __future__ import annotations
 
@@ -22,32 +22,41 @@ MAX_INCLUDE_DEPTH = 32
 
 @dataclass
 class Manifest:
-    """`files` has the root first, and each file before those it includes. `is_whole` if all could be read."""
+    """The specs of all of a manifest's files.
+
+    `files` has the root first, and each file before those that it includes. `contents` has the files' bytes, from which
+    the vault's digest is computed.
+    """
 
     root: Place
     files: list[ManifestSpec] = field(default_factory=list)
-    is_whole: bool = True
+    all_files_read: bool = True
     contents: list[bytes] = field(default_factory=list)
 
-    def giving(self, setting: str) -> ManifestSpec:
-        """The file that holds a setting; if none does, one that holds its default."""
+    def file_with(self, setting: str) -> ManifestSpec:
+        """Return the file that gives a setting. If none does, return an empty one, which has the default."""
         return next((file for file in self.files if file.gives(setting)), None) or ManifestSpec.model_construct()
 
-    def doubts(self, *keys: str) -> bool:
-        """Something may be declared under these keys that could not be read."""
-        return not self.is_whole or any(file.doubts(*keys) for file in self.files)
+    def is_partial(self, *keys: str) -> bool:
+        """Whether a mistake may be hiding something that is declared under these top-level keys."""
+        return not self.all_files_read or any(file.has_mistake_in(*keys) for file in self.files)
 
 
 def read_manifest(path: Path, report: Report) -> Manifest:
     content = _content(path)
     manifest = Manifest(Place(str(path), path.parent.resolve()))
     _Includer(manifest, report).add(path, content, manifest.root, {})
-    for key, details in ManifestSpec.model_fields.items():
-        if get_origin(details.annotation) is not tuple:
-            files = [file for file in manifest.files if file.gives(key)]
-            for file in files[1:]:
-                report.add(file.at(key), f"'{key}' is already set at {files[0].at(key)}", "Set it in one file only.")
+    _refuse_repeated_settings(manifest, report)
     return manifest
+
+
+def _refuse_repeated_settings(manifest: Manifest, report: Report) -> None:
+    for key, details in ManifestSpec.model_fields.items():
+        if get_origin(details.annotation) is tuple:  # any file may add to a list
+            continue
+        files = [file for file in manifest.files if file.gives(key)]
+        for file in files[1:]:
+            report.add(file.at(key), f"'{key}' is already set at {files[0].at(key)}", "Set it in one file only.")
 
 
 class _Includer:
@@ -57,13 +66,14 @@ class _Includer:
         self._seen: set[Path] = set()
 
     def add(self, path: Path, content: bytes, start: Place, including: dict[Path, str]) -> None:
+        """Add a file and all that it includes. `including` has the files that led to it, with their names as shown."""
         self._seen.add(path.resolve())
         self._manifest.contents.append(content)
         text = decode(content, start, self._report)
         node = None if text is None else yaml_tree.parse(text, start, self._report)
         spec = read_spec(ManifestSpec, node, self._report) if node else None
-        if spec is None or spec.doubts("include"):
-            self._manifest.is_whole = False
+        if spec is None or spec.has_mistake_in("include"):
+            self._manifest.all_files_read = False
         if spec is None:
             return
         self._manifest.files.append(spec)
@@ -75,13 +85,15 @@ class _Includer:
                     self._include(match, place, chain)
             except UsageError as error:
                 self._report.add(place, error.cause, error.remedy)
-                self._manifest.is_whole = False
+                self._manifest.all_files_read = False
 
     def _include(self, match: str, place: Place, chain: dict[Path, str]) -> None:
-        path, shown = place.directory / match, os.path.normpath(Path(place.file).parent / match)
+        path = place.directory / match
+        shown = os.path.normpath(Path(place.file).parent / match)
         content = _content(path, shown)
         if path.resolve() in chain:
-            cycle = [*list(chain.values())[list(chain).index(path.resolve()) :], shown]
+            cycle_start = list(chain).index(path.resolve())
+            cycle = [*list(chain.values())[cycle_start:], shown]
             self._report.add(place, f"Include cycle: {' -> '.join(cycle)}", "Remove this include.")
         elif len(chain) > MAX_INCLUDE_DEPTH:
             raise UsageError(f"Includes are nested more than {MAX_INCLUDE_DEPTH} deep", "List them in one file.")
@@ -90,11 +102,12 @@ class _Includer:
 
 
 def _matches(pattern: str, directory: Path, including: Path) -> Iterator[str]:
+    """Yield the files that an include names. A glob never matches the file that it is written in."""
     if glob.escape(pattern) == pattern or os.path.lexists(directory / pattern):
         yield pattern
         return
-    found = sorted(glob.glob(pattern, root_dir=directory, recursive=True))  # noqa: PTH207 (may be absolute)
-    files = [match for match in found if not (directory / match).is_dir()]
+    matches = sorted(glob.glob(pattern, root_dir=directory, recursive=True))  # noqa: PTH207 (may be absolute)
+    files = [match for match in matches if not (directory / match).is_dir()]
     if not files:
         raise UsageError(f"No file matches {quote(pattern)}", f"Correct the pattern, which starts at {directory}.")
     yield from (match for match in files if directory / match != directory / including.name)

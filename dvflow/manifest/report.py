@@ -11,7 +11,10 @@ LONGEST_QUOTE = 100
 
 
 class Place(NamedTuple):
-    """`file` is spelled for the user; `directory` is absolute, and is where the file's relative paths start."""
+    """A line of a manifest's file.
+
+    `file` is the path as messages show it. `directory` is absolute, and is where the file's relative paths start.
+    """
 
     file: str
     directory: Path
@@ -34,6 +37,8 @@ class Mistake(ValueError):
 
 
 class Report:
+    """The mistakes that have been found so far."""
+
     def __init__(self) -> None:
         self._problems: list[Problem] = []
 
@@ -50,9 +55,10 @@ class Report:
 
 
 def quote(text: str) -> str:
+    """Put a user's text in quotes for a message, and cut it short if it is long."""
     return f"'{text[:LONGEST_QUOTE]}{'…' if len(text) > LONGEST_QUOTE else ''}'"
 
 
 def _visible(text: str) -> str:
-    """Control and invisible characters as escapes: they are often the mistake, and must not drive a terminal."""
+    """Escape control and invisible characters. They are often the mistake, and must not reach a terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlglot import exp
+from sqlglot import TokenType, exp, tokenize
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import traverse_scope
@@ -31,7 +31,7 @@ _CLOCK_NAMES = {
 
 @dataclass(frozen=True)
 class TableName:
-    """As the rule spells it, from `start` up to `end` of its text."""
+    """A table's name as the rule spells it. It stands from `start` up to `end` of the rule's text."""
 
     parts: tuple[str, ...]
     start: int
@@ -39,8 +39,10 @@ class TableName:
 
 
 class RuleSql:
+    """A rule's parsed query, with the `tables` that it reads and the columns that it yields as `outputs`."""
+
     def __init__(self, text: str) -> None:
-        """Raises `Mistake`."""
+        """Parse the text. Raise `Mistake` unless it is one SELECT that names its columns."""
         self._tree = parse_sql(text)
         if not isinstance(self._tree, exp.Query) or self._tree.find(exp.Insert, exp.Update, exp.Delete, exp.Into):
             raise Mistake("The rule is not a query", "Write one SELECT.")
@@ -49,15 +51,16 @@ class RuleSql:
         self.outputs = self._outputs()
 
     def mistakes(self) -> Iterator[Mistake]:
-        for name in (name for name in self.outputs if name.startswith(("dv_hashkey", "dv_hashdiff"))):
-            yield Mistake(f"The rule yields {quote(name)}", "Yield business keys: dvflow does all the hashing.")
+        for name in self.outputs:
+            if name.startswith(("dv_hashkey", "dv_hashdiff")):
+                yield Mistake(f"The rule yields {quote(name)}", "Yield business keys: dvflow does all the hashing.")
         if any(is_clock(node) for node in self._tree.walk()):
             yield Mistake("The rule reads the clock (DV-BV-111)", "Take its times from the rows that it reads.")
         if applied_at_load_time(self._tree):
             yield Mistake("The rule applies its rows at their load time (DV-BV-111)", "Use dv_applied_timestamp.")
 
     def parts(self, resolve: Callable[[TableName], Relation | None]) -> tuple[str | Relation, ...]:
-        """The text as it was written, but for the tables, which may live in other schemas than it says."""
+        """Split the text at its table names, and put each table's real relation in place of its name."""
         parts: list[str | Relation] = []
         position = 0
         for table in self.tables:
@@ -77,35 +80,40 @@ class RuleSql:
     def _outputs(self) -> list[str]:
         tree = self._tree
         assert isinstance(tree, exp.Query)
-        with suppress(SqlglotError):
-            tree = qualify(tree.copy(), validate_qualify_columns=False) if tree.is_star else tree
+        if tree.is_star:
+            with suppress(SqlglotError):
+                tree = qualify(tree.copy(), validate_qualify_columns=False)  # expands * over a CTE or a subquery
         if tree.is_star:
             raise Mistake("The rule's SELECT * hides which columns it yields", "Name them.")
         return [name.casefold() for name in tree.named_selects]
 
 
 def applied_at_load_time(tree: exp.Expr) -> list[exp.Alias]:
-    """Each dv_applied_timestamp whose value is a load timestamp, under whatever names it was passed on."""
-    aliases, tainted = list(tree.find_all(exp.Alias)), {"dv_load_timestamp"}
+    """Return each dv_applied_timestamp whose value is a load timestamp, even one passed on under other names."""
+    aliases = list(tree.find_all(exp.Alias))
+    load_time_names = {"dv_load_timestamp"}
 
-    def is_tainted(alias: exp.Alias) -> bool:
+    def holds_load_time(alias: exp.Alias) -> bool:
+        # Sorting or filtering by the load time does not put it into the value.
         nodes = alias.walk(prune=lambda node: isinstance(node, exp.Order | exp.Predicate))
-        return any(isinstance(node, exp.Column) and node.name.lower() in tainted for node in nodes)
+        return any(isinstance(node, exp.Column) and node.name.lower() in load_time_names for node in nodes)
 
-    while further := {one.alias.lower() for one in aliases if is_tainted(one)} - tainted - {"dv_applied_timestamp"}:
-        tainted |= further
-    return [one for one in aliases if one.alias.lower() == "dv_applied_timestamp" and is_tainted(one)]
+    while True:
+        holders = [alias for alias in aliases if holds_load_time(alias)]
+        new_names = {alias.alias.lower() for alias in holders} - load_time_names - {"dv_applied_timestamp"}
+        if not new_names:
+            return [alias for alias in holders if alias.alias.lower() == "dv_applied_timestamp"]
+        load_time_names |= new_names
 
 
 def is_clock(node: exp.Expr) -> bool:
+    """Whether the node reads the current date or time."""
     clocks = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.CurrentDatetime, exp.Localtimestamp)
     return isinstance(node, clocks) or (isinstance(node, exp.Anonymous) and node.name.lower() in _CLOCK_NAMES)
 
 
 def _end_of_query(text: str) -> int:
-    """Before a closing semicolon and any comment."""
-    from sqlglot import TokenType, tokenize
-
+    """Return the position at which the query ends, before any closing semicolon or comment."""
     with suppress(SqlglotError):
         return next(token.end + 1 for token in reversed(tokenize(text)) if token.token_type != TokenType.SEMICOLON)
     return len(text.rstrip().removesuffix(";"))

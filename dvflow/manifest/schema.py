@@ -12,14 +12,14 @@ _VARIABLE = {"type": "string", "pattern": r"\$\{", "description": "Text with ${N
 
 
 def json_schema() -> dict[str, Any]:
-    """It describes the keys and values of one file. References and clashes are left to `load_vault`."""
+    """Return the JSON Schema of one manifest file. It covers keys and values, but not references or clashes."""
     schema = _allow_variables(ManifestSpec.model_json_schema(schema_generator=_Generator))
     schema["$defs"]["Variable"] = dict(_VARIABLE)
     return {"$schema": _Generator.schema_dialect, **schema, "title": "dvflow manifest"}
 
 
 class _Generator(GenerateJsonSchema):
-    """In a manifest `null` is text: a key without a value is left out."""
+    """Leaves out nulls, empty defaults and titles. A manifest has no null: a key without a value is omitted."""
 
     def nullable_schema(self, schema: Any) -> dict[str, Any]:
         return self.generate_inner(schema["schema"])
@@ -34,6 +34,7 @@ class _Generator(GenerateJsonSchema):
 
 
 def _allow_variables(schema: Any) -> Any:
+    """Let `${NAME}` stand for any value that would not otherwise accept such text."""
     if isinstance(schema, list):
         return [_allow_variables(item) for item in schema]
     if not isinstance(schema, dict):

@@ -1,4 +1,4 @@
-"""The base of every model of a manifest's mappings."""
+"""The base class of the specs. A spec holds one mapping of a manifest as it was written, such as a hub."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ from dvflow.manifest.yaml_tree import Node
 class Spec(BaseModel):
     """A mapping as far as it could be read.
 
-    A wrong or missing value is reported once, and then *doubted*: its field holds the text as typed, its default
-    or an empty value, and later checks that would depend on it keep quiet.
+    A wrong or missing value is reported once, while it is read. Its field then holds the text as typed, its default or
+    an empty value. Later checks ask `has_mistake_in` and keep quiet, so that one mistake gives one message.
     """
 
     # Fields are validated one by one, so the whole model is only ever built for the JSON Schema.
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    noun: ClassVar[str]
+    noun: ClassVar[str]  # what messages call it, such as "a hub"
     _node: Node = PrivateAttr()
-    _doubted: set[str] = PrivateAttr()
+    _keys_with_mistakes: set[str] = PrivateAttr()
 
     def at(self, *path: str | int) -> Place:
-        """Where the value at `path` is written, or else the nearest value around it."""
+        """Return where the value at `path` is written. If it is absent, return where the enclosing value is."""
         node = self._node
         for step in path:
             if isinstance(node.value, dict) and isinstance(step, str):
@@ -35,12 +35,13 @@ class Spec(BaseModel):
         return node.place
 
     def gives(self, key: str) -> bool:
-        """The key is written, rightly or wrongly."""
+        """Whether the key is written, rightly or wrongly."""
         return key in self.model_fields_set
 
-    def doubts(self, *keys: str) -> bool:
-        return not self._doubted.isdisjoint(keys)
+    def has_mistake_in(self, *keys: str) -> bool:
+        """Whether a mistake that is already reported makes the value of any of these keys unreliable."""
+        return not self._keys_with_mistakes.isdisjoint(keys)
 
     def lacks(self, key: str) -> bool:
-        """The key is absent or empty, and no reported mistake explains that."""
-        return not getattr(self, key) and not self.doubts(key)
+        """Whether the key is absent or empty, and no reported mistake explains that."""
+        return not getattr(self, key) and not self.has_mistake_in(key)

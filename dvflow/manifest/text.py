@@ -20,6 +20,7 @@ _VARIABLE = re.compile(r"\$\$\{|\$\{(?:(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<
 
 
 def decode(content: bytes, start: Place, report: Report) -> str | None:
+    """Return a file's text with plain line ends, or report why it is not text and return None."""
     encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
     try:
         text = content.decode(encoding)
@@ -29,10 +30,10 @@ def decode(content: bytes, start: Place, report: Report) -> str | None:
         return None
     # A final Ctrl-Z is how DOS tools end a file.
     text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if found := _NOT_YAML.search(text):
+    if control := _NOT_YAML.search(text):
         report.add(
-            start.on(text.count("\n", 0, found.start()) + 1),
-            f"The file contains the control character U+{ord(found[0]):04X}",
+            start.on(text.count("\n", 0, control.start()) + 1),
+            f"The file contains the control character U+{ord(control[0]):04X}",
             "Remove it, and save the file as UTF-8.",
         )
         return None
@@ -40,7 +41,7 @@ def decode(content: bytes, start: Place, report: Report) -> str | None:
 
 
 def expand_variables(text: str) -> tuple[str, list[Mistake]]:
-    """Replaces `${VAR}` and `${VAR:-default}`. What a variable holds is not searched again."""
+    """Replace `${VAR}` and `${VAR:-default}`, and return the mistakes too. A variable's value is not expanded again."""
     mistakes = []
 
     def replace(match: re.Match[str]) -> str:

@@ -6,9 +6,8 @@ import codecs
 import os
 import re
 import zoneinfo
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 
@@ -35,6 +34,7 @@ _SIMPLE_TYPES = {
     )
 }
 _DECIMAL = r"decimal *\( *([0-9]{1,9}) *, *([0-9]{1,9}) *\)"
+# Each of dvflow's types, and a pattern of the SQL names that people write instead.
 _SQL_TYPES = {
     "text": "string|str|n?(var)?char",
     "integer": "(big|small|tiny)?int|long",
@@ -53,6 +53,7 @@ _UNITS = {
 }
 _DURATION = rf"([0-9]+(?:\.[0-9]+)?) *({'|'.join(_UNITS.values())})"
 _SHARE = r"([0-9]*\.?[0-9]+) ?(%?)"
+# One part of database.schema.table: it has no dots or SQL quotes, and no space at either end.
 _PART = r'[^."`\[\] ](?:[^."`\[\]]*[^."`\[\] ])?'
 
 
@@ -65,9 +66,14 @@ def parse_type(text: str) -> ColumnType:
             remedy = f"In decimal(p,s), p is from 1 to {MAX_PRECISION} and s is at most p."
             raise Mistake(f"{quote(text)} is out of range", remedy)
         return ColumnType("decimal", precision, scale)
-    meant = next((ours for ours, theirs in _SQL_TYPES.items() if re.match(theirs, text.lower())), None)
+    meant = next((name for name, sql_names in _SQL_TYPES.items() if re.match(sql_names, text.lower())), None)
     suggestion = f"Did you mean '{meant}'?" if meant else did_you_mean(text, [*_SIMPLE_TYPES, "decimal(p,s)"])
     raise Mistake(f"Unknown column type {quote(text)}", suggestion)
+
+
+def parse_path(text: str) -> tuple[str, ...]:
+    """Split a path into a JSON payload, such as `details.amount` or `$.details.amount`, into its keys."""
+    return tuple(text.removeprefix("$.").split("."))
 
 
 def _type_name(text: str) -> str:
@@ -111,10 +117,12 @@ def parse_duration(value: object, examples: str = "30s, 15m, 6h or 90 days") -> 
     if not match:
         shown = quote(value) if isinstance(value, str) else "A list or a mapping"
         raise Mistake(f"{shown} is not a duration", f"Write it like {examples}.")
-    unit = timedelta(**{next(unit for unit, spelled in _UNITS.items() if re.fullmatch(spelled, match[2])): 1})
-    if float(match[1]) > MAX_DURATION / unit:
+    amount = float(match[1])
+    unit_name = next(name for name, spellings in _UNITS.items() if re.fullmatch(spellings, match[2]))
+    unit = timedelta(**{unit_name: 1})
+    if amount > MAX_DURATION / unit:
         raise Mistake(f"{quote(match[0])} is too long", f"The longest duration is {MAX_DURATION.days} days.")
-    return unit * float(match[1])
+    return unit * amount
 
 
 def _timeout(value: object) -> timedelta:
@@ -129,11 +137,12 @@ def _lifetime(value: object) -> timedelta | None:
 
 
 def _share(value: object) -> float:
-    match = re.fullmatch(_SHARE, value) if isinstance(value, str) else None
-    share = float(match[1]) / (100 if match[2] else 1) if match else 2
-    if share > 1:
-        raise Mistake("This is not a share", "Write it like 5% or 0.05, up to 100%.")
-    return share
+    if isinstance(value, str) and (match := re.fullmatch(_SHARE, value)):
+        number, percent_sign = match.groups()
+        share = float(number) / 100 if percent_sign else float(number)
+        if share <= 1:
+            return share
+    raise Mistake("This is not a share", "Write it like 5% or 0.05, up to 100%.")
 
 
 def _moment(value: object) -> datetime:
@@ -176,7 +185,10 @@ def _delimiter(text: str) -> str:
 
 
 def _listed(value: object) -> object:
-    return ([value] if value else []) if isinstance(value, str) else value
+    """Accept one value where a list is expected."""
+    if not isinstance(value, str):
+        return value
+    return [value] if value else []
 
 
 def _not_empty(items: tuple[str, ...]) -> tuple[str, ...]:
@@ -185,7 +197,13 @@ def _not_empty(items: tuple[str, ...]) -> tuple[str, ...]:
     return items
 
 
-def _matching(pattern: str, kind: str, suggestion: str) -> Callable[[str], str]:
+def _published(pattern: str) -> WithJsonSchema:
+    """Describe a value in the JSON Schema as text that matches the pattern."""
+    return WithJsonSchema({"type": "string", "pattern": f"^(?:{pattern})$"})
+
+
+def _matching(pattern: str, kind: str, suggestion: str) -> tuple[AfterValidator, WithJsonSchema]:
+    """Return the annotations that check text against a pattern, and publish that pattern in the JSON Schema."""
     compiled = re.compile(pattern)
 
     def check(text: str) -> str:
@@ -193,41 +211,38 @@ def _matching(pattern: str, kind: str, suggestion: str) -> Callable[[str], str]:
             raise Mistake(f"{quote(text)} is not a valid {kind}", suggestion)
         return text
 
-    return check
+    return AfterValidator(check), _published(pattern)
 
 
-def _published(pattern: str) -> WithJsonSchema:
-    return WithJsonSchema({"type": "string", "pattern": f"^(?:{pattern})$"})
+Name = Annotated[str, *_matching("[A-Za-z0-9_]+", "name", "Use only the letters A to Z, digits and underscores.")]
+VaultName = Annotated[
+    str,
+    *_matching("[A-Za-z0-9_][A-Za-z0-9_-]*", "name", "Use only the letters A to Z, digits, underscores and hyphens."),
+]
+KeyCode = Annotated[str, *_matching("[^|]+", "code", "Remove the '|', which separates the parts of a hash key.")]
+DatabaseName = Annotated[str, *_matching(_PART, "database", "Write one name, without dots or quotes.")]
+SchemaName = Annotated[
+    str, *_matching(rf"{_PART}(?:\.{_PART})?", "schema", "Write schema or database.schema, without SQL quotes.")
+]
+TableName = Annotated[
+    str,
+    *_matching(
+        rf"{_PART}(?:\.{_PART}){{1,2}}", "table", "Write schema.table or database.schema.table, without SQL quotes."
+    ),
+]
+Importable = Annotated[str, *_matching(r"[\w.]+:[\w.]+", "import path", "Write package.module:function.")]
+Obfuscation = Annotated[
+    str,
+    *_matching(
+        r"year|month|domain|(?:first|last)\([1-9][0-9]?\)",
+        "obfuscation",
+        "Write year, month, domain, first(3) or last(4).",
+    ),
+]
+JsonPath = Annotated[
+    str, *_matching(r"[^.]+(?:\.[^.]+)*", "path", "Write the keys with dots between them, like details.amount.")
+]
 
-
-def _shaped(pattern: str, kind: str, suggestion: str) -> tuple[Any, ...]:
-    return AfterValidator(_matching(pattern, kind, suggestion)), _published(pattern)
-
-
-_NAME = _shaped("[A-Za-z0-9_]+", "name", "Use only the letters A to Z, digits and underscores.")
-_VAULT = _shaped("[A-Za-z0-9_][A-Za-z0-9_-]*", "name", "Use only the letters A to Z, digits, underscores and hyphens.")
-_CODE = _shaped("[^|]+", "code", "Remove the '|', which separates the parts of a hash key.")
-_DATABASE = _shaped(_PART, "database", "Write one name, without dots or quotes.")
-_SCHEMA = _shaped(rf"{_PART}(?:\.{_PART})?", "schema", "Write schema or database.schema, without SQL quotes.")
-_TABLE = _shaped(
-    rf"{_PART}(?:\.{_PART}){{1,2}}", "table", "Write schema.table or database.schema.table, without SQL quotes."
-)
-_IMPORTABLE = _shaped(r"[\w.]+:[\w.]+", "import path", "Write package.module:function.")
-_OBFUSCATION = _shaped(
-    r"year|month|domain|(?:first|last)\([1-9][0-9]?\)", "obfuscation", "Write year, month, domain, first(3) or last(4)."
-)
-_PATH = _shaped(r"[^.]+(?:\.[^.]+)*", "path", "Write the keys with dots between them, like details.amount.")
-
-Name = Annotated[str, _NAME[0], _NAME[1]]
-VaultName = Annotated[str, _VAULT[0], _VAULT[1]]
-KeyCode = Annotated[str, _CODE[0], _CODE[1]]
-DatabaseName = Annotated[str, _DATABASE[0], _DATABASE[1]]
-SchemaName = Annotated[str, _SCHEMA[0], _SCHEMA[1]]
-TableName = Annotated[str, _TABLE[0], _TABLE[1]]
-Importable = Annotated[str, _IMPORTABLE[0], _IMPORTABLE[1]]
-Obfuscation = Annotated[str, _OBFUSCATION[0], _OBFUSCATION[1]]
-
-JsonPath = Annotated[str, _PATH[0], _PATH[1]]
 Moment = Annotated[datetime, PlainValidator(_moment), WithJsonSchema({"type": "string"})]
 Zone = Annotated[str, AfterValidator(_zone)]
 Encoding = Annotated[str, AfterValidator(_encoding)]

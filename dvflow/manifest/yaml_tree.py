@@ -1,6 +1,7 @@
 """YAML as a tree in which every scalar is text and every value knows its line.
 
-It is built from the parser's events: a loader would turn `NO` into false, hide duplicate keys, and recurse in C.
+The tree is built from the parser's events. A YAML loader would turn `NO` into false, hide duplicate keys, and recurse
+without a limit.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from dvflow.manifest.text import expand_variables
 
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 200_000
+MERGE_KEY = "<<"  # it stays in a mapping only when the merge has failed
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _HARMLESS_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "bool", "seq", "map"))}
@@ -33,7 +35,15 @@ _GENERAL_HINT = "Check the indentation and brackets, and put a value that contai
 
 @dataclass(slots=True)
 class Node:
-    """A mapping's values are placed at their keys. `is_bare` marks `b` in `{a: 1, b}`: a key with no colon."""
+    """One YAML value.
+
+    Attributes:
+        place: Where it starts. A mapping's value has the place of its key.
+        is_reported: A mistake in it has been reported, so it is not to be read.
+        is_bare: It is the missing value of a key without a colon, such as `b` in `{a: 1, b}`.
+        size: The number of values in it, counting itself and expanding aliases.
+        height: The number of levels below it.
+    """
 
     value: str | list[Node] | dict[str, Node]
     place: Place
@@ -44,11 +54,11 @@ class Node:
 
 
 class _Refusal(Exception):
-    """The rest of the file is not worth reading. Its arguments are a place, a message and a suggestion."""
+    """A mistake after which the rest of the file is not read. Its arguments are a place, a message and a suggestion."""
 
 
 def parse(text: str, start: Place, report: Report) -> Node | None:
-    """None if the file cannot be read as YAML."""
+    """Return the tree of a file, and report its mistakes. Return None if it cannot be read as YAML."""
     try:
         return _Builder(yaml.parse(text, _PARSER), start, report).document()
     except _Refusal as refusal:
@@ -59,9 +69,12 @@ def parse(text: str, start: Place, report: Report) -> Node | None:
 
 
 def _report_syntax(error: yaml.MarkedYAMLError, lines: list[str], start: Place, report: Report) -> None:
-    found, began = (min(mark.line + 1, len(lines)) if mark else 0 for mark in (error.problem_mark, error.context_mark))
-    line = found or began or 1
-    context = f" ({error.context} that starts on line {began})" if began not in (0, line) else ""
+    def line_of(mark: Any) -> int | None:
+        return min(mark.line + 1, len(lines)) if mark else None
+
+    context_line = line_of(error.context_mark)
+    line = line_of(error.problem_mark) or context_line or 1
+    context = f" ({error.context} that starts on line {context_line})" if context_line not in (None, line) else ""
     excerpt = lines[line - 1][:500]
     hint = next((hint for pattern, hint in _SYNTAX_HINTS if re.search(pattern, excerpt)), _GENERAL_HINT)
     report.add(start.on(line), f"Invalid YAML: {error.problem}{context}", hint)
@@ -133,15 +146,15 @@ class _Builder:
 
     def _mapping(self, is_flow: bool, depth: int) -> dict[str, Node]:
         inherited: dict[str, Node] = {}
-        own: dict[str, Node] = {}
+        written: dict[str, Node] = {}
         for key, node in self._rejoined(list(self._pairs(is_flow, depth))):
-            if key == "<<":
+            if key == MERGE_KEY:
                 inherited = self._merged(node) | inherited
-            elif key in own:
-                self._duplicate(key, own[key], node, is_section=depth == 0)
+            elif key in written:
+                self._duplicate(key, written[key], node, is_section=depth == 0)
             else:
-                own[key] = node
-        return inherited | own
+                written[key] = node
+        return inherited | written
 
     def _pairs(self, is_flow: bool, depth: int) -> Iterator[tuple[str, Node]]:
         for key_event in self._until(yaml.MappingEndEvent):
@@ -156,16 +169,20 @@ class _Builder:
             yield key.value, node
 
     def _rejoined(self, pairs: list[tuple[str, Node]]) -> Iterator[tuple[str, Node]]:
-        """Reports `{type: decimal(12,2)}`, which YAML splits at the comma, and goes on with what was meant."""
+        """Report `{type: decimal(12,2)}`, which YAML splits at the comma, and go on with what was meant."""
         position = 0
         while position < len(pairs):
             key, node = pairs[position]
             position += 1
             if isinstance(node.value, str) and "(" in node.value:
-                pieces, unclosed = [node.value], _unclosed(node.value)
-                while unclosed > 0 and position < len(pairs) and pairs[position][1].is_bare:
-                    pieces.append(pairs[position][0])
-                    unclosed += _unclosed(pieces[-1])
+                pieces = [node.value]
+                unclosed = _unclosed(node.value)
+                while unclosed > 0 and position < len(pairs):
+                    next_key, next_node = pairs[position]
+                    if not next_node.is_bare:
+                        break
+                    pieces.append(next_key)
+                    unclosed += _unclosed(next_key)
                     position += 1
                 if len(pieces) > 1:
                     node.value = ",".join(pieces)
@@ -175,19 +192,20 @@ class _Builder:
 
     def _merged(self, node: Node) -> dict[str, Node]:
         merged: dict[str, Node] = {}
-        for part in node.value if isinstance(node.value, list) else [node]:
+        parts = node.value if isinstance(node.value, list) else [node]
+        for part in parts:
             if isinstance(part.value, dict):
                 merged |= {key: value for key, value in part.value.items() if key not in merged}
                 continue
             if not part.is_reported:
                 self._report.add(part.place, "'<<' merges only mappings", "Write <<: *anchor, or <<: [*one, *two].")
-            merged["<<"] = Node("", part.place, is_reported=True)
+            merged[MERGE_KEY] = Node("", part.place, is_reported=True)
         return merged
 
     def _duplicate(self, key: str, first: Node, second: Node, is_section: bool) -> None:
         message = f"Duplicate key {quote(key)}, first given on line {first.place.line}"
         self._report.add(second.place, message, "Remove one, or merge the two.")
-        # What either declares may be referred to elsewhere.
+        # Keep both, so that references to what the second declares are not reported too.
         if isinstance(first.value, dict) and isinstance(second.value, dict):
             first.value = second.value | first.value
         elif is_section and isinstance(first.value, list) and isinstance(second.value, list):

@@ -43,7 +43,7 @@ def test_order_is_kept_across_an_excluded_unit():
 def test_the_plan_prints_as_a_tree_json_and_mermaid():
     assert [unit["id"] for unit in cli("plan", sp500.MANIFEST, "--json").json["units"]] == ids()
     for form in ([], ["--mermaid"]):
-        assert all(id in cli("plan", sp500.MANIFEST, *form).out for id in ids())
+        assert all(unit_id in cli("plan", sp500.MANIFEST, *form).out for unit_id in ids())
 
 
 @pytest.mark.parametrize("path", [sp500.MANIFEST, ROOT / "examples/bank/vault.yaml"])

@@ -19,7 +19,8 @@ def test_a_rule_on_a_dedup_view_and_sample_files(trial_vault):
     vault.run()
     assert vault.sql("SELECT balance FROM vault.vc_sat_bv_balance ORDER BY 1") == [(85,), (Decimal("349.50"),)]
     assert vault.sql(
-        "SELECT COUNT(*) FROM landing.accounts UNION ALL SELECT COUNT(*) FROM vault.vc_sat_bv_nh_account_stream ORDER BY 1"
+        "SELECT COUNT(*) FROM landing.accounts"
+        " UNION ALL SELECT COUNT(*) FROM vault.vc_sat_bv_nh_account_stream ORDER BY 1"
     ) == [(1,), (3,)]
 
 

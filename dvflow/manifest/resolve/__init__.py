@@ -1,4 +1,4 @@
-"""From specs to the model: each step follows one section's references, and reports what does not fit."""
+"""Turns specs into the model. Each step follows one section's references, and reports what does not fit."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from dvflow.model.vault import Vault
 
 
 def resolve(manifest: Manifest, report: Report) -> Vault:
-    """The vault is only fit for use if nothing was reported."""
+    """Build the vault from a manifest's specs. It is fit for use only if nothing was reported."""
     dedups = resolve_dedups(manifest, report)
     sources = resolve_sources(manifest, dedups, report)
     hubs = Hubs(manifest, sources, report)
@@ -43,8 +43,13 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
         token_store=resolve_token_store(manifest, sources, report),
     )
     satellites.report_idle_trackers(vault)
-    if report.is_empty:
-        vault = with_derived(manifest, with_named_tables(manifest, vault, report), report)
+    if report.is_empty:  # the remaining steps rely on a raw vault without mistakes
+        vault = with_named_tables(manifest, vault, report)
+        vault = with_derived(manifest, vault, report)
         check_whole(vault, sources, report)
-    rules = "".join(model.source.rule.fingerprint for model in vault.rules if model.source.rule).encode()
-    return replace(vault, digest=hashlib.sha256(b"\0".join([*manifest.contents, rules])).hexdigest())
+    return replace(vault, digest=_digest(manifest, vault))
+
+
+def _digest(manifest: Manifest, vault: Vault) -> str:
+    rules = "".join(model.source.rule.fingerprint for model in vault.rules if model.source.rule)
+    return hashlib.sha256(b"\0".join([*manifest.contents, rules.encode()])).hexdigest()

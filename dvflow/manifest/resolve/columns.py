@@ -10,16 +10,20 @@ from dvflow.manifest.values import parse_type
 from dvflow.model.columns import Column, ColumnType, header_key
 
 # Stands in for a type that was reported as wrong. Every use of a column accepts a timestamp.
-DOUBTED_TYPE = ColumnType("timestamp", precision=-1)
+UNKNOWN_TYPE = ColumnType("timestamp", precision=-1)
+# The types in which an obfuscated value can be stored. Every other protected value is text.
+_OBFUSCATED_TYPES = {"year": ("text", "integer", "date"), "month": ("text", "date")}
 
 
 class Columns(Registry[Column]):
+    """The columns that one source declares."""
+
     def __init__(self, spec: SourceSpec, report: Report) -> None:
-        super().__init__("column", report, spec.doubts("columns"), f" in source {quote(spec.name)}")
+        super().__init__("column", report, spec.has_mistake_in("columns"), f" in source {quote(spec.name)}")
         if spec.lacks("columns"):
             report.add(spec.at("columns"), "'columns' is empty", "Declare each column, like id: text.")
             self.is_partial = True
-        self._headers: dict[str, tuple[str, str]] = {}
+        self._headers: dict[str, tuple[str, str]] = {}  # by header key: the first such header, and its column
         for name, details in spec.columns.items():
             self.admit(name, _column(name, details), spec.at("columns", name))
             self._claim_header(name, name, spec.at("columns", name))
@@ -30,17 +34,17 @@ class Columns(Registry[Column]):
         self._check_whole_record(spec)
 
     def listed(self, spec: Spec, key: str) -> tuple[Column, ...]:
-        """The known columns among those that `key` lists."""
-        found: dict[str, Column] = {}
+        """Return the columns that a spec lists under `key`. Report and leave out unknown and repeated names."""
+        columns: dict[str, Column] = {}
         for position, name in enumerate(getattr(spec, key)):
-            if name in found:
+            if name in columns:
                 self._report.add(spec.at(key, position), f"{quote(name)} is in '{key}' twice", "Remove one.")
             elif column := self.get(name) or self.find(name, spec.at(key, position)):
-                found[name] = column
-        return tuple(found.values())
+                columns[name] = column
+        return tuple(columns.values())
 
     def keys(self, spec: Spec, key: str) -> tuple[Column, ...]:
-        """As `listed`, for columns that identify something."""
+        """Return the columns that a spec lists under `key`, and also report any that cannot be part of a key."""
         columns = self.listed(spec, key)
         for column in columns:
             if column.type.name in ("json", "float"):
@@ -52,18 +56,22 @@ class Columns(Registry[Column]):
         return columns
 
     def _check_protection(self, spec: ColumnSpec) -> None:
-        fitting = {"year": ("text", "integer", "date"), "month": ("text", "date")}.get(spec.obfuscate or "", ("text",))
-        if spec.path and (spec.tokenise or spec.obfuscate or spec.pii):
+        is_protected = spec.tokenise or spec.obfuscate
+        allowed_types = _OBFUSCATED_TYPES.get(spec.obfuscate or "", ("text",))
+        if spec.path and (is_protected or spec.pii):
             self._report.add(spec.at("path"), "The json column would still hold this value", "Deliver it as a column.")
         elif spec.tokenise and spec.obfuscate:
             self._report.add(spec.at("obfuscate"), "A column cannot be both tokenised and obfuscated", "Choose one.")
-        elif (spec.tokenise or spec.obfuscate) and spec.type not in fitting and not spec.doubts("type", "obfuscate"):
-            remedy = f"Declare the type of what is stored: {' or '.join(fitting)}."
+        elif is_protected and spec.type not in allowed_types and not spec.has_mistake_in("type", "obfuscate"):
+            remedy = f"Declare the type of what is stored: {' or '.join(allowed_types)}."
             self._report.add(spec.at("type"), f"A protected value is not stored as {spec.type}", remedy)
 
     def _check_whole_record(self, source: SourceSpec) -> None:
+        """Report a column that holds the whole JSON record, if that would expose a protected or personal value."""
         specs = {name: spec for name, spec in source.columns.items() if isinstance(spec, ColumnSpec)}
-        for whole in (spec for spec in specs.values() if "$" in spec.aliases):
+        for whole in specs.values():
+            if "$" not in whole.aliases:
+                continue
             for name, spec in specs.items():
                 if spec is not whole and (spec.tokenise or spec.obfuscate or (spec.pii and not whole.pii)):
                     remedy = "Declare the fields that you need" + (", or set 'pii: true' here." if spec.pii else ".")
@@ -84,14 +92,20 @@ def _column(name: str, details: str | ColumnSpec) -> Column:
     if isinstance(details, str):
         return Column(name, _type(details))
     protection = "token" if details.tokenise else details.obfuscate
-    is_pii = details.pii and not protection  # what is stored of a protected column is no longer personal
-    path = tuple(details.path.split(".")) if details.path else ()
-    is_optional = details.optional or bool(path)
-    return Column(name, _type(details.type), details.aliases, is_optional, details.deprecated, is_pii, protection, path)
+    return Column(
+        name=name,
+        type=_type(details.type),
+        aliases=details.aliases,
+        optional=details.optional or bool(details.path),
+        deprecated=details.deprecated,
+        pii=details.pii and not protection,  # what is stored of a protected column is no longer personal
+        protection=protection,
+        path=tuple(details.path.split(".")) if details.path else (),
+    )
 
 
 def _type(text: str) -> ColumnType:
     try:
         return parse_type(text)
     except Mistake:
-        return DOUBTED_TYPE
+        return UNKNOWN_TYPE

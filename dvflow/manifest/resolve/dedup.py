@@ -15,11 +15,16 @@ from dvflow.model.relation import Relation
 
 
 def resolve_dedups(manifest: Manifest, report: Report) -> tuple[Dedup, ...]:
-    entries, database = Registry[Dedup]("dedup entry", report), default_database(manifest)
-    for spec in (spec for file in manifest.files for spec in file.dedup if not spec.doubts("name", "table", "key")):
+    entries = Registry[Dedup]("dedup entry", report)
+    database = default_database(manifest)
+    specs = [spec for file in manifest.files for spec in file.dedup]
+    for spec in specs:
+        if spec.has_mistake_in("name", "table", "key"):
+            continue
         settings = given(spec)
-        readable = _readable(spec, database, report)
-        settings.update(table=parse_relation(spec.table, database), ranking=_ranking(spec), reader_tables=readable)
+        settings["table"] = parse_relation(spec.table, database)
+        settings["ranking"] = _ranking(spec)
+        settings["reader_tables"] = _reader_tables(spec, database, report)
         entry = Dedup(**settings)
         _check(spec, entry, report)
         for other in entries.values():
@@ -31,14 +36,19 @@ def resolve_dedups(manifest: Manifest, report: Report) -> tuple[Dedup, ...]:
 
 
 def _ranking(spec: DedupSpec) -> tuple[tuple[str, bool], ...]:
+    """Pair each ranking column with whether its greatest value wins. The arrival time and the id break any tie."""
     ranking: dict[str, bool] = {}
     for term in (*spec.ranking, INGESTED_AT, ID):
-        name, direction = re.fullmatch(r"(?i)(.*?)(?: +(asc|desc))?", term).groups()  # type: ignore[union-attr]
-        ranking.setdefault(name.lower() if name.startswith("_") else name, (direction or "desc").lower() == "desc")
+        match = re.fullmatch(r"(?i)(.*?)(?: +(asc|desc))?", term)
+        assert match is not None
+        name, direction = match.groups(default="desc")
+        if name.startswith("_"):
+            name = name.lower()
+        ranking.setdefault(name, direction.lower() == "desc")
     return tuple(ranking.items())
 
 
-def _readable(spec: DedupSpec, database: str | None, report: Report) -> tuple[Relation, ...]:
+def _reader_tables(spec: DedupSpec, database: str | None, report: Report) -> tuple[Relation, ...]:
     tables = []
     for position, name in enumerate(spec.reader_tables):
         place = spec.at("reader_tables", position)

@@ -24,6 +24,7 @@ SECTIONS = (
 
 
 def with_derived(manifest: Manifest, vault: Vault, report: Report) -> Vault:
+    """Return the vault with its activity streams, rules and marts."""
     if not any(file.gives(section) for file in manifest.files for section in SECTIONS):
         return vault
     vault = with_activity_streams(manifest, vault, report)
@@ -34,19 +35,18 @@ def with_derived(manifest: Manifest, vault: Vault, report: Report) -> Vault:
     return vault
 
 
-def _refuse_cycles(vault: Vault, places: dict[str, Place], otherwise: Place, report: Report) -> None:
+def _refuse_cycles(vault: Vault, places: dict[str, Place], default_place: Place, report: Report) -> None:
     reads = {mart.relation.name: [table.name for table in mart.inputs] for mart in vault.marts}
     for model in vault.rules:
-        rule, target = model.source.rule, model.rule_target
+        rule = model.source.rule
         assert rule is not None
         parents = [parent.table for parent in model.rule_parents]
         reads[model.source.name] = [*(table.name for table in rule.inputs), *rule.rules, *parents]
-        reads[target.table] = [model.source.name]
+        reads[model.rule_target.table] = [model.source.name]
     try:
         TopologicalSorter(reads).prepare()
     except CycleError as error:
         cycle = error.args[1][::-1]
-        place = next((places[name] for name in cycle if name in places), otherwise)
-        report.add(
-            place, f"These read each other in a cycle: {' -> '.join(cycle)}", "Let one of them read something else."
-        )
+        place = next((places[name] for name in cycle if name in places), default_place)
+        message = f"These read each other in a cycle: {' -> '.join(cycle)}"
+        report.add(place, message, "Let one of them read something else.")

@@ -9,83 +9,99 @@ from typing import TypeVar
 from dvflow.errors import did_you_mean
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Mistake, Place, Report, quote
-from dvflow.manifest.sections.business import ActivityMartSpec, AppendSpec, BridgeSpec, HopSpec, PitSpec, SnapshotsSpec
+from dvflow.manifest.sections.business import (
+    ActivityMartSpec,
+    AppendSpec,
+    AsOfSpec,
+    BridgeSpec,
+    HopSpec,
+    PitSpec,
+    SnapshotsSpec,
+)
 from dvflow.manifest.values import parse_duration, parse_type
-from dvflow.model.business import REVENUE
-from dvflow.model.columns import TEXT
+from dvflow.model.business import REVENUE, JsonPath
+from dvflow.model.columns import TEXT, Column
 from dvflow.model.entities import Hub, Link, Satellite
 from dvflow.model.marts import ActivityTable, Appended, Bridge, Cadence, EnrichedMart, Hop, Mart, Pit
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Vault
 
 T = TypeVar("T")
+MartSpec = PitSpec | BridgeSpec | ActivityMartSpec
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
 class _UnresolvedError(Exception):
-    """A mistake in one mart, which is already reported."""
+    """Stops the work on one mart, after its mistake has been reported."""
 
 
-def mart_specs(manifest: Manifest) -> Iterator[PitSpec | BridgeSpec | ActivityMartSpec]:
+def mart_specs(manifest: Manifest) -> Iterator[MartSpec]:
     for file in manifest.files:
         yield from file.pits
         yield from file.bridges
         yield from file.activity_marts
 
 
-def mart_name(spec: PitSpec | BridgeSpec | ActivityMartSpec) -> str:
-    """Known before the mart is resolved, since rules and marts may each read the other."""
+def mart_name(spec: MartSpec) -> str:
+    """Return the name of a mart's table. Rules may read marts, so they need it before the mart is resolved."""
     if isinstance(spec, ActivityMartSpec):
         return f"dt_{spec.entity}_stream_{spec.name}"
-    return f"{spec.type if isinstance(spec, PitSpec) else 'brg'}_{spec.name}"
+    if isinstance(spec, PitSpec):
+        return f"{spec.type}_{spec.name}"
+    return f"brg_{spec.name}"
 
 
 class Marts:
+    """Resolves marts against a vault that already has its activity streams and rules."""
+
     def __init__(self, vault: Vault, report: Report) -> None:
-        self._vault, self._report = vault, report
+        self._vault = vault
+        self._report = report
         models = vault.all_models
         self._hubs = {feed.hub.name: feed.hub for model in models for feed in model.hub_feeds}
-        self._links = {feed.link.name: feed for model in models for feed in model.link_feeds}
-        self._satellites = {satellite.name: satellite for model in models for satellite in model.satellites}
-        self._satellites |= {
-            name[3:]: one
-            for name, one in self._satellites.items()
-            if one.source.rule and name[3:] not in self._satellites
-        }
+        self._link_feeds = {feed.link.name: feed for model in models for feed in model.link_feeds}
+        satellites = {satellite.name: satellite for model in models for satellite in model.satellites}
+        self._satellites = dict(satellites)
+        for name, satellite in satellites.items():
+            if satellite.source.rule:  # a business satellite may be named without its prefix
+                self._satellites.setdefault(name.removeprefix("bv_"), satellite)
 
     def resolve(self, manifest: Manifest) -> Iterator[Mart]:
+        """Yield each mart that has no mistake, and report the first mistake of each other one."""
         taken = {mart.name.casefold() for mart in self._vault.marts}
         for spec in mart_specs(manifest):
             try:
-                mart = (
-                    self._pit(spec)
-                    if isinstance(spec, PitSpec)
-                    else self._bridge(spec)
-                    if isinstance(spec, BridgeSpec)
-                    else self._enriched(spec)
-                )
-                if mart.name.casefold() in taken:
-                    raise self._wrong(spec.at("name"), f"Two tables would be called {mart.name}", "Rename one.")
+                mart = self._mart(spec)
             except _UnresolvedError:
                 continue
-            taken.add(mart.name.casefold())
-            yield mart
+            if mart.name.casefold() in taken:
+                self._report.add(spec.at("name"), f"Two tables would be called {mart.name}", "Rename one.")
+            else:
+                taken.add(mart.name.casefold())
+                yield mart
+
+    def _mart(self, spec: MartSpec) -> Mart:
+        if isinstance(spec, PitSpec):
+            return self._pit(spec)
+        if isinstance(spec, BridgeSpec):
+            return self._bridge(spec)
+        return self._enriched(spec)
 
     def _pit(self, spec: PitSpec) -> Pit:
-        parents: dict[str, Hub | Link] = {**{name: feed.link for name, feed in self._links.items()}, **self._hubs}
-        parent = self._find(
-            "hub or link", parents | {one.table: one for one in parents.values()}, spec.parent, spec.at("parent")
-        )
-        kinds = ("multi_active",) if spec.type == "snopit" else ()
-        satellites = tuple(
-            dict.fromkeys(self._state_of(parent, name, spec.at("satellites"), kinds) for name in spec.satellites)
-        )
-        inputs = self._tables(parent, *satellites)
-        name, by_sid = mart_name(spec), spec.type == "snopit"
+        parents: dict[str, Hub | Link] = {name: feed.link for name, feed in self._link_feeds.items()}
+        parents.update(self._hubs)
+        parents.update({parent.table: parent for parent in parents.values()})
+        parent = self._find("hub or link", parents, spec.parent, spec.at("parent"))
+        by_sid = spec.type == "snopit"
+        # A dv_sid points at one row, while a key and its timestamps can point at a whole set.
+        listed = [
+            self._satellite(parent, name, spec.at("satellites"), allow_sets=not by_sid) for name in spec.satellites
+        ]
+        satellites = tuple(dict.fromkeys(listed))
         return Pit(
-            name=name,
-            relation=self._mart(name),
-            inputs=inputs,
+            name=mart_name(spec),
+            relation=self._relation(spec),
+            inputs=self._tables(parent, *satellites),
             parent=parent,
             satellites=satellites,
             cadence=self._cadence(spec),
@@ -97,108 +113,108 @@ class Marts:
         hops: list[Hop] = []
         for step in spec.path:
             hop, hub = self._hop(step, hub)
-            if hop.leaves in (start.hashkey, *(one.leaves for one in hops)) or hop.link in (one.link for one in hops):
-                raise self._wrong(
-                    step.at(), "The path comes by this link or hub twice", "Split the bridge, or use roles."
-                )
+            is_repeated = any(hop.leaves == earlier.leaves or hop.link == earlier.link for earlier in hops)
+            if is_repeated or hop.leaves == start.hashkey:
+                message = "The path comes by this link or hub twice"
+                raise self._wrong(step.at(), message, "Split the bridge, or use roles.")
             hops.append(hop)
         if not hops:
             raise self._wrong(spec.at("path"), "The path is empty", "Add a step, like {link: NAME, to: HUB}.")
-        inputs = self._tables(start, *(hop.link for hop in hops), *(hop.effectivity for hop in hops if hop.effectivity))
-        name = mart_name(spec)
+        links = [hop.link for hop in hops]
+        satellites = [hop.effectivity for hop in hops if hop.effectivity]
         return Bridge(
-            name=name,
-            relation=self._mart(name),
-            inputs=inputs,
+            name=mart_name(spec),
+            relation=self._relation(spec),
+            inputs=self._tables(start, *links, *satellites),
             parent=start,
             hops=tuple(hops),
             cadence=self._cadence(spec),
         )
 
     def _hop(self, step: HopSpec, hub: Hub) -> tuple[Hop, Hub]:
-        feed = self._find("link", self._links, step.link, step.at("link"))
-        to = self._find(
-            "participant", {one.role or one.hub.name: one for one in feed.participants}, step.to, step.at("to")
-        )
-        starts = [one for one in feed.participants if one.hub == hub and one is not to and step.via in (None, one.role)]
+        """Return a bridge's step from `hub`, and the hub that it leads to."""
+        feed = self._find("link", self._link_feeds, step.link, step.at("link"))
+        participants = {participant.role or participant.hub.name: participant for participant in feed.participants}
+        end = self._find("participant", participants, step.to, step.at("to"))
+        starts = [
+            participant
+            for participant in feed.participants
+            if participant.hub == hub and participant is not end and step.via in (None, participant.role)
+        ]
         if len(starts) != 1:
-            raise self._wrong(
-                step.at(),
-                f"Link {quote(step.link)} has {len(starts)} ways in from hub {quote(hub.name)}",
-                "Name one role as 'via'.",
-            )
-        timed = {one.name: one for one in self._satellites.values() if one.drivers and one.feed.parent == feed.link}
-        if len(timed) > 1 and not step.effectivity:
-            raise self._wrong(
-                step.at(), f"Link {quote(step.link)} has several effectivity satellites", "Name one as 'effectivity'."
-            )
-        named = (
-            self._find("effectivity satellite", timed, step.effectivity, step.at("effectivity"))
-            if step.effectivity
-            else None
-        )
-        return Hop(feed.link, starts[0].link_column, to.link_column, named or next(iter(timed.values()), None)), to.hub
+            message = f"Link {quote(step.link)} has {len(starts)} ways in from hub {quote(hub.name)}"
+            raise self._wrong(step.at(), message, "Name one role as 'via'.")
+        return Hop(feed.link, starts[0].link_column, end.link_column, self._effectivity(step, feed.link)), end.hub
+
+    def _effectivity(self, step: HopSpec, link: Link) -> Satellite | None:
+        candidates = {
+            satellite.name: satellite
+            for satellite in self._satellites.values()
+            if satellite.drivers and satellite.feed.parent == link
+        }
+        if step.effectivity:
+            return self._find("effectivity satellite", candidates, step.effectivity, step.at("effectivity"))
+        if len(candidates) > 1:
+            message = f"Link {quote(step.link)} has several effectivity satellites"
+            raise self._wrong(step.at(), message, "Name one as 'effectivity'.")
+        return next(iter(candidates.values()), None)
 
     def _enriched(self, spec: ActivityMartSpec) -> EnrichedMart:
         hub = self._find("hub", self._hubs, spec.entity, spec.at("entity"))
         tables = {
-            one.activity: one
-            for one in self._vault.marts
-            if isinstance(one, ActivityTable) and one.stream.feed.parent == hub
+            mart.activity: mart
+            for mart in self._vault.marts
+            if isinstance(mart, ActivityTable) and mart.stream.feed.parent == hub
         }
         cohort = self._find("activity", tables, spec.activity, spec.at("activity"))
-        appended = tuple(
-            self._appended(one, self._find("activity", tables, one.activity, one.at("activity"))) for one in spec.append
-        )
-        as_of = []
-        for one in spec.as_of:
-            satellite = self._state_of(hub, one.satellite, one.at("satellite"), ("multi_active",))
-            own = {column.name: column for column in satellite.attributes}
-            as_of.append(
-                (
-                    satellite,
-                    tuple(self._find("attribute", own, name, one.at("attributes")) for name in one.attributes or own),
-                )
-            )
-        names = [
-            column.name
-            for column in (*cohort.stream.carried, *cohort.stream.payload, *(c for _, some in as_of for c in some))
-        ]
-        names += [one.name + suffix for one in appended for suffix in ("", "_at", "_id")]
+        appended = tuple(self._appended(entry, tables) for entry in spec.append)
+        as_of = tuple(self._as_of(entry, hub) for entry in spec.as_of)
+        names = [column.name for column in (*cohort.stream.carried, *cohort.stream.payload)]
+        inputs = [cohort.relation, *(column.table for column in appended)]
+        for satellite, attributes in as_of:
+            names += [column.name for column in attributes]
+            inputs += self._tables(satellite)
+        for column in appended:
+            names += [column.name, f"{column.name}_at", f"{column.name}_id"]
         if repeated := next((name for name in names if names.count(name) > 1), None):
-            raise self._wrong(
-                spec.at(), f"The mart would have two columns called {quote(repeated)}", "Rename or leave out one."
-            )
-        inputs = (
-            cohort.relation,
-            *(one.table for one in appended),
-            *self._tables(*(satellite for satellite, _ in as_of)),
+            message = f"The mart would have two columns called {quote(repeated)}"
+            raise self._wrong(spec.at(), message, "Rename or leave out one.")
+        return EnrichedMart(
+            name=mart_name(spec),
+            relation=self._relation(spec),
+            inputs=tuple(dict.fromkeys(inputs)),
+            cohort=cohort,
+            occurrence=spec.occurrence,
+            appended=appended,
+            as_of=as_of,
         )
-        name = mart_name(spec)
-        own_fields = {"cohort": cohort, "occurrence": spec.occurrence, "appended": appended, "as_of": tuple(as_of)}
-        return EnrichedMart(name=name, relation=self._mart(name), inputs=tuple(dict.fromkeys(inputs)), **own_fields)  # type: ignore[arg-type]
 
-    def _appended(self, spec: AppendSpec, table: ActivityTable) -> Appended:
-        rule = table.stream.source.rule
-        activities = (
-            one for feed in (rule.events if rule else ()) for one in feed.activities if one.name == table.activity
-        )
-        features = {name: (name,) for one in activities for name, _ in one.features}
-        feature = self._find("feature", features, spec.feature, spec.at("feature")) if spec.feature else None
-        type = (parse_type(spec.type) if spec.type else TEXT) if feature else REVENUE
-        if spec.aggregate in ("sum", "avg") and type.name not in ("integer", "decimal", "float"):
+    def _appended(self, spec: AppendSpec, tables: Mapping[str, ActivityTable]) -> Appended:
+        table = self._find("activity", tables, spec.activity, spec.at("activity"))
+        feature = None
+        value_type = REVENUE
+        if spec.feature:
+            feature = self._find("feature", _features(table), spec.feature, spec.at("feature"))
+            value_type = parse_type(spec.type) if spec.type else TEXT
+        if spec.aggregate in ("sum", "avg") and not value_type.is_numeric:
             raise self._wrong(spec.at("aggregate"), f"'{spec.aggregate}' needs a number", "Give the feature's 'type'.")
         if spec.gives("aggregate") and not spec.relationship.startswith("aggregate"):
             raise self._wrong(spec.at("aggregate"), f"{spec.relationship} takes one row", "Remove 'aggregate'.")
-        return Appended(spec.name, table.relation, spec.relationship, type, spec.aggregate, feature)
+        return Appended(spec.name, table.relation, spec.relationship, value_type, spec.aggregate, feature)
 
-    def _state_of(self, parent: Hub | Link, name: str, place: Place, refused: tuple[str, ...]) -> Satellite:
-        own = {key: one for key, one in self._satellites.items() if one.feed.parent == parent}
-        satellite = self._find(f"satellite of {parent.table}", own, name, place)
-        if satellite.has_child_key or satellite.type in refused:
-            raise self._wrong(
-                place, f"{quote(name)} has several rows for one key and time", "Leave it out, and join it directly."
-            )
+    def _as_of(self, spec: AsOfSpec, hub: Hub) -> tuple[Satellite, tuple[Column, ...]]:
+        satellite = self._satellite(hub, spec.satellite, spec.at("satellite"), allow_sets=False)
+        attributes = {column.name: column for column in satellite.attributes}
+        names = spec.attributes or tuple(attributes)
+        return satellite, tuple(self._find("attribute", attributes, name, spec.at("attributes")) for name in names)
+
+    def _satellite(self, parent: Hub | Link, name: str, place: Place, *, allow_sets: bool) -> Satellite:
+        """Find a satellite of `parent` that has one state for each key and time."""
+        candidates = {key: satellite for key, satellite in self._satellites.items() if satellite.feed.parent == parent}
+        satellite = self._find(f"satellite of {parent.table}", candidates, name, place)
+        if satellite.has_child_key or (satellite.kind.holds_sets and not allow_sets):
+            message = f"{quote(name)} has several rows for one key and time"
+            raise self._wrong(place, message, "Leave it out, and join it directly.")
         return satellite
 
     def _cadence(self, spec: SnapshotsSpec) -> Cadence:
@@ -217,8 +233,8 @@ class Marts:
     def _tables(self, *entities: Hub | Link | Satellite) -> tuple[Relation, ...]:
         return tuple(self._vault.settings.schemas.vault.relation(entity.table) for entity in entities)
 
-    def _mart(self, name: str) -> Relation:
-        return self._vault.settings.schemas.marts.relation(name)
+    def _relation(self, spec: MartSpec) -> Relation:
+        return self._vault.settings.schemas.marts.relation(mart_name(spec))
 
     def _find(self, kind: str, known: Mapping[str, T], name: str, place: Place) -> T:
         if name not in known:
@@ -226,5 +242,14 @@ class Marts:
         return known[name]
 
     def _wrong(self, place: Place, message: str, remedy: str) -> _UnresolvedError:
+        """Report a mistake, and return the error for the caller to raise."""
         self._report.add(place, message, remedy)
         return _UnresolvedError()
+
+
+def _features(table: ActivityTable) -> dict[str, JsonPath]:
+    """Map each feature of the table's activity to its path in `feature_json`."""
+    rule = table.stream.source.rule
+    assert rule is not None
+    activities = [activity for feed in rule.events for activity in feed.activities if activity.name == table.activity]
+    return {name: (name,) for activity in activities for name, _ in activity.features}

@@ -14,8 +14,9 @@ T = TypeVar("T")
 
 
 class Registry(Generic[T]):
-    """Names clash whatever their case, and are found only as spelled.
+    """The declared things of one kind, by name. It reports names that clash, and references to unknown names.
 
+    Names clash whatever their case, and are found only as spelled.
     `is_partial` says that a declaration could not be read, so that an unknown name may well be right.
     """
 
@@ -29,7 +30,7 @@ class Registry(Generic[T]):
         self._first_spelling: dict[str, str] = {}
 
     def declare(self, name: str, value: T, place: Place, remedy: str = "Rename or remove one of them.") -> bool:
-        """False if the name is missing or taken."""
+        """Add a name, and report a clash. Return False if the name is empty or already taken."""
         if not name:
             self.is_partial = True
             return False
@@ -42,7 +43,7 @@ class Registry(Generic[T]):
         return first is None
 
     def admit(self, name: str, value: T, place: Place) -> None:
-        """Makes a name known without looking for a clash."""
+        """Make a name known without looking for a clash."""
         self._values.setdefault(name, value)
         self._places.setdefault(name, place)
 
@@ -50,12 +51,14 @@ class Registry(Generic[T]):
         self._values[name] = value
 
     def find(self, name: str, place: Place) -> T | None:
+        """Return what has this name, or report the reference at `place` and return None."""
         if name not in self._values and is_dangling(name, self._values, self.is_partial):
             self._report.add(place, f"Unknown {self._kind} {quote(name)}{self._owner}", did_you_mean(name, self))
         return self._values.get(name)
 
     def referred_to(self, spec: Spec, key: str) -> T | None:
-        return None if spec.doubts(key) else self.find(getattr(spec, key), spec.at(key))
+        """Find the name that a spec gives under `key`, unless that value has a mistake already."""
+        return None if spec.has_mistake_in(key) else self.find(getattr(spec, key), spec.at(key))
 
     def get(self, name: str) -> T | None:
         return self._values.get(name)
@@ -71,5 +74,8 @@ class Registry(Generic[T]):
 
 
 def is_dangling(name: str, known: Collection[str], is_partial: bool) -> bool:
-    """While a declaration is unreadable, only a near miss of a known name is taken for a mistake of its own."""
+    """Whether to report a name that is not among the known ones.
+
+    While a declaration is unreadable the name may be declared there, so only a near miss of a known name is reported.
+    """
     return not is_partial or bool(difflib.get_close_matches(name, known, n=1, cutoff=0.85))

@@ -1,10 +1,10 @@
-"""Business hubs, links and satellites. Each becomes a flow of its own, whose source is a rule."""
+"""Business hubs, links and satellites. Each becomes a source model of its own, whose source is a rule."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dvflow.errors import did_you_mean
 from dvflow.manifest.includes import Manifest
@@ -25,48 +25,74 @@ from dvflow.model.vault import SourceModel, Vault
 if TYPE_CHECKING:
     from dvflow.manifest.rule_sql import RuleSql, TableName
 
-Seat = tuple[Hub, str | None, tuple[str, ...]]
-"""A hub, its role, and the rule's columns for its key."""
+
+class RuleKey(NamedTuple):
+    """A hub's business key in a rule's output: the hub, its role, and the rule's columns that hold the key."""
+
+    hub: Hub
+    role: str | None
+    columns: tuple[str, ...]
+
+
+class _Target(NamedTuple):
+    """The hub or link that a rule fills or describes, and the keys that the rule must yield for it."""
+
+    parent: Hub | Link
+    keys: list[RuleKey]
+
+
+class _Readable(NamedTuple):
+    """A table or view that a rule may read. Its rows come from a `table` of dvflow's, a `rule`, or neither."""
+
+    relation: Relation
+    table: Relation | None = None
+    rule: str | None = None
 
 
 def rule_source(name: str, rule: Rule, columns: Sequence[Column]) -> Source:
-    """Its whole output is one timeline, as that of one full delivery is."""
+    """Make the source whose rows a rule yields. Its deliveries are full, because each run yields the whole output."""
     return Source(f"bv_{name}", Badge("bv"), rule, tuple(dict.fromkeys(columns)), delivery="full")
 
 
-def rule_feed(vault: Vault, source: Source, seat: Seat, outputs: Sequence[str]) -> HubFeed:
-    hub, role, key = seat
-    raw = [feed for feed in vault.hub_feeds if feed.hub == hub]
-    # A rule reads keys that are already treated, so where the hub's sources differ they are taken as they are.
-    treatments = {feed.treatment for feed in raw} or {"standard"}
-    feed = HubFeed(hub, source, tuple(Column(name, TEXT) for name in key), "", role)
-    codes = (f"dv_collisioncode_{role or hub.name}".casefold(), "dv_collisioncode")
-    tenants, used = {one.tenant for one in raw}, {one.collision_code for one in raw}
-    return replace(
-        feed,
-        staged_hashkey=feed.link_column,
+def rule_feed(vault: Vault, source: Source, key: RuleKey, outputs: Sequence[str]) -> HubFeed:
+    """Make the feed for one of a rule's keys. It takes each setting on which the hub's raw feeds agree."""
+    raw_feeds = [feed for feed in vault.hub_feeds if feed.hub == key.hub]
+    treatments = {feed.treatment for feed in raw_feeds} or {"standard"}
+    codes = {feed.collision_code for feed in raw_feeds}
+    tenants = {feed.tenant for feed in raw_feeds}
+    code_columns = (f"dv_collisioncode_{key.role or key.hub.name}".casefold(), "dv_collisioncode")
+    feed = HubFeed(
+        key.hub,
+        source,
+        tuple(Column(name, TEXT) for name in key.columns),
+        staged_hashkey="",
+        role=key.role,
+        # A rule reads keys that are already treated, so where the hub's sources differ they are taken as they are.
         treatment=treatments.pop() if len(treatments) == 1 else "exact",
-        collision_code=used.pop() if len(used) == 1 else "default",
+        collision_code=codes.pop() if len(codes) == 1 else "default",
         tenant=tenants.pop() if len(tenants) == 1 else "default",
-        code_column=next((name for name in codes if name in outputs), None),
+        code_column=next((name for name in code_columns if name in outputs), None),
         tenant_column="dv_tenant_id" if "dv_tenant_id" in outputs else None,
     )
+    return replace(feed, staged_hashkey=feed.link_column)
 
 
 class Rules:
-    """`vault` holds the raw vault and the activity streams."""
+    """Resolves the business vault against a vault that already has its raw vault and activity streams."""
 
     def __init__(self, manifest: Manifest, vault: Vault, report: Report) -> None:
-        self.places: dict[str, Place] = {}
-        self._vault, self._report, self._database = vault, report, default_database(manifest)
-        files = manifest.files
+        self.places: dict[str, Place] = {}  # where each rule is declared, by the name of its source
+        self._vault = vault
+        self._report = report
+        self._database = default_database(manifest)
+        # Hubs come first and satellites last, so that each rule's parents are known by its turn.
         self._specs: list[RuleSpec] = [
-            *(spec for file in files for spec in file.business_hubs),
-            *(spec for file in files for spec in file.business_links),
-            *(spec for file in files for spec in file.business_satellites),
+            *(spec for file in manifest.files for spec in file.business_hubs),
+            *(spec for file in manifest.files for spec in file.business_links),
+            *(spec for file in manifest.files for spec in file.business_satellites),
         ]
         self._hubs = {hub.name: hub for hub in vault.hubs}
-        self._seats = {feed.link.name: (feed.link, _seats_of(feed)) for feed in vault.link_feeds}
+        self._links = {feed.link.name: _link_target(feed.link, feed.participants) for feed in vault.link_feeds}
         self._readable = _readable(vault, self._specs, [mart_name(spec) for spec in mart_specs(manifest)])
 
     def source_models(self) -> Iterator[SourceModel]:
@@ -74,80 +100,96 @@ class Rules:
         for spec in self._specs:
             if f"bv_{spec.name}" in taken:
                 self._report.add(spec.at("name"), f"The name {quote(spec.name)} is taken", "Rename one of them.")
-            elif model := self._flow(spec):
+            elif target := self._target(spec):
+                model = self._source_model(spec, target)
                 self.places[model.source.name] = spec.at("name")
                 yield model
             taken.add(f"bv_{spec.name}")
 
-    def _flow(self, spec: RuleSpec) -> SourceModel | None:
-        parent, seats = self._target(spec)
-        if parent is None:
-            return None
-        declared = spec.attributes if isinstance(spec, BusinessSatelliteSpec) else {}
-        attributes = tuple(Column(name, parse_type(type)) for name, type in declared.items())
-        keys = [Column(name, TEXT) for _, _, key in seats for name in key]
-        if clash := next(
-            (one for one in attributes if one.name.casefold() in {key.name.casefold() for key in keys}), None
-        ):
-            self._report.add(spec.at("attributes"), f"{quote(clash.name)} is the parent's business key", "Remove it.")
-        rule, outputs = self._rule(spec, [*(column.name for column in (*keys, *attributes)), "dv_applied_timestamp"])
-        codes = [Column(name, TEXT) for name in outputs if name.startswith(("dv_collisioncode", "dv_tenant_id"))]
-        source = rule_source(spec.name, rule, [*keys, *attributes, *codes])
-        feeds = tuple(rule_feed(self._vault, source, seat, outputs) for seat in seats)
-        for feed in (feed for feed in feeds if not feed.code_column and (outputs or spec.table)):
-            used = {one.collision_code for one in self._vault.hub_feeds if one.hub == feed.hub}
-            if used and feed.collision_code not in used:
-                message = f"The keys of hub {quote(feed.hub.name)} have the collision codes {', '.join(sorted(used))}"
-                self._report.add(spec.at(), message, "Have a rule yield the hub's dv_collisioncode.")
-        links = (LinkFeed(parent, source, feeds),) if isinstance(parent, Link) else ()
-        satellite = Satellite(
-            f"bv_{spec.name}", "standard", (links or feeds)[0], attributes, description=spec.description
-        )
-        return SourceModel(
-            self._vault.settings, source, feeds, links, (satellite,) * isinstance(spec, BusinessSatelliteSpec)
-        )
+    def _source_model(self, spec: RuleSpec, target: _Target) -> SourceModel:
+        key_columns = [Column(name, TEXT) for key in target.keys for name in key.columns]
+        attributes = self._attributes(spec, key_columns) if isinstance(spec, BusinessSatelliteSpec) else ()
+        columns = [*key_columns, *attributes]
+        rule, outputs = self._rule(spec, [*(column.name for column in columns), "dv_applied_timestamp"])
+        columns += [Column(name, TEXT) for name in outputs if name.startswith(("dv_collisioncode", "dv_tenant_id"))]
+        source = rule_source(spec.name, rule, columns)
+        hub_feeds = tuple(rule_feed(self._vault, source, key, outputs) for key in target.keys)
+        if outputs or spec.table:  # otherwise the rule could not be read
+            for feed in hub_feeds:
+                self._check_collision_code(spec, feed)
+        link_feeds = (LinkFeed(target.parent, source, hub_feeds),) if isinstance(target.parent, Link) else ()
+        model = SourceModel(self._vault.settings, source, hub_feeds, link_feeds)
+        if not isinstance(spec, BusinessSatelliteSpec):
+            return model
+        parent_feed = link_feeds[0] if link_feeds else hub_feeds[0]
+        satellite = Satellite(f"bv_{spec.name}", "standard", parent_feed, attributes, description=spec.description)
+        return replace(model, satellites=(satellite,))
 
-    def _target(self, spec: RuleSpec) -> tuple[Hub | Link | None, list[Seat]]:
+    def _attributes(self, spec: BusinessSatelliteSpec, key_columns: list[Column]) -> tuple[Column, ...]:
+        key_names = {column.name.casefold() for column in key_columns}
+        if clash := next((name for name in spec.attributes if name.casefold() in key_names), None):
+            self._report.add(spec.at("attributes"), f"{quote(clash)} is the parent's business key", "Remove it.")
+        return tuple(Column(name, parse_type(type_name)) for name, type_name in spec.attributes.items())
+
+    def _check_collision_code(self, spec: RuleSpec, feed: HubFeed) -> None:
+        if feed.code_column:
+            return
+        codes = {raw.collision_code for raw in self._vault.hub_feeds if raw.hub == feed.hub}
+        if codes and feed.collision_code not in codes:
+            message = f"The keys of hub {quote(feed.hub.name)} have the collision codes {', '.join(sorted(codes))}"
+            self._report.add(spec.at(), message, "Have a rule yield the hub's dv_collisioncode.")
+
+    def _target(self, spec: RuleSpec) -> _Target | None:
         if isinstance(spec, BusinessSatelliteSpec):
-            name = spec.parent
-            if hub := self._hubs.get(name) or self._hubs.get(name.removeprefix("hub_")):
-                return hub, [(hub, None, hub.business_key)]
-            link, seats = self._seats.get(name) or self._seats.get(name.removeprefix("lnk_")) or (None, [])
-            if link is None or link.identity:
-                remedy = "Choose a hub or a standard link." if link else did_you_mean(name, [*self._hubs, *self._seats])
-                self._report.add(spec.at("parent"), f"{quote(name)} is no hub or link that a rule can describe", remedy)
-                return None, []
-            return link, seats
-        if spec.name in (self._hubs if isinstance(spec, BusinessHubSpec) else self._seats):
+            return self._parent(spec)
+        taken = self._hubs if isinstance(spec, BusinessHubSpec) else self._links
+        if spec.name in taken:
             self._report.add(spec.at("name"), f"The raw vault has the name {quote(spec.name)}", "Choose another.")
-            return None, []
+            return None
         if isinstance(spec, BusinessHubSpec):
-            hub = self._hubs[spec.name] = Hub(spec.name, spec.business_key, spec.description)
-            return hub, [(hub, None, hub.business_key)]
+            self._hubs[spec.name] = Hub(spec.name, spec.business_key, spec.description)
+            return _hub_target(self._hubs[spec.name])
         assert isinstance(spec, BusinessLinkSpec)
-        return self._link(spec)
+        return self._declare_link(spec)
 
-    def _link(self, spec: BusinessLinkSpec) -> tuple[Link | None, list[Seat]]:
-        seats: list[Seat] = []
-        for one in spec.participants:
-            if (hub := self._hubs.get(one.hub)) is None:
-                self._report.add(one.at("hub"), f"Unknown hub {quote(one.hub)}", did_you_mean(one.hub, self._hubs))
-            elif len(one.bk_column) != len(hub.business_key):
+    def _parent(self, spec: BusinessSatelliteSpec) -> _Target | None:
+        name = spec.parent
+        if hub := self._hubs.get(name) or self._hubs.get(name.removeprefix("hub_")):
+            return _hub_target(hub)
+        target = self._links.get(name) or self._links.get(name.removeprefix("lnk_"))
+        if target is None:
+            remedy = did_you_mean(name, [*self._hubs, *self._links])
+        elif isinstance(target.parent, Link) and target.parent.identity:
+            remedy = "Choose a hub or a standard link."
+        else:
+            return target
+        self._report.add(spec.at("parent"), f"{quote(name)} is no hub or link that a rule can describe", remedy)
+        return None
+
+    def _declare_link(self, spec: BusinessLinkSpec) -> _Target | None:
+        keys = []
+        for participant in spec.participants:
+            hub = self._hubs.get(participant.hub)
+            if hub is None:
+                remedy = did_you_mean(participant.hub, self._hubs)
+                self._report.add(participant.at("hub"), f"Unknown hub {quote(participant.hub)}", remedy)
+            elif len(participant.bk_column) != len(hub.business_key):
                 remedy = f"Name one column for each of: {', '.join(hub.business_key)}."
-                self._report.add(one.at("bk_column"), f"This is not the key of hub {quote(hub.name)}", remedy)
+                self._report.add(participant.at("bk_column"), f"This is not the key of hub {quote(hub.name)}", remedy)
             else:
-                seats.append((hub, one.role, one.bk_column))
-        columns = tuple(f"{hub.hashkey}_{role}" if role else hub.hashkey for hub, role, _ in seats)
-        if len(seats) < len(spec.participants):
-            return None, []
-        if len(set(columns)) < max(len(columns), 2):
+                keys.append(RuleKey(hub, participant.role, participant.bk_column))
+        if len(keys) < len(spec.participants):
+            return None
+        columns = tuple(f"{key.hub.hashkey}_{key.role}" if key.role else key.hub.hashkey for key in keys)
+        if len(columns) < 2 or len(set(columns)) < len(columns):
             self._report.add(spec.at("participants"), "A link needs two distinct participants", "Add one, or a 'role'.")
-            return None, []
+            return None
         link = Link(spec.name, columns, description=spec.description)
-        self._seats[spec.name] = link, _keyed([(hub, role) for hub, role, _ in seats])
-        return link, seats
+        self._links[spec.name] = _link_target(link, keys)
+        return _Target(link, keys)
 
-    def _rule(self, spec: RuleSpec, wanted: list[str]) -> tuple[Rule, list[str]]:
+    def _rule(self, spec: RuleSpec, required: list[str]) -> tuple[Rule, list[str]]:
+        """Return the spec's rule, and the columns that its SQL yields. Report any `required` column that it lacks."""
         if bool(spec.rule) == bool(spec.table):
             self._report.add(spec.at(), "This needs either 'rule' or 'table'", "Give exactly one.")
             return Rule(), []
@@ -158,27 +200,33 @@ class Rules:
             return Rule(), []
         for mistake in sql.mistakes():
             self._report.add(place, mistake.message, mistake.suggestion)
-        for name in (name for name in wanted if name.casefold() not in sql.outputs):
-            self._report.add(place, f"The rule does not yield {quote(name)}", did_you_mean(name, sql.outputs))
-        found = {table: self._resolve(table, spec) for table in sql.tables}
-        known = [one for one in dict.fromkeys(found.values()) if one]
-        own = {
-            relation: self._readable[relation.name.casefold()][1]
-            for relation in known
-            if relation not in map(self._outside, spec.reads) and relation.name.casefold() in self._readable
-        }
-        rule = Rule(
-            sql.parts(found.get),
-            inputs=tuple(dict.fromkeys(filled for filled in own.values() if isinstance(filled, Relation))),
-            rules=tuple(filled for filled in own.values() if isinstance(filled, str)),
-            outside=tuple(relation for relation in known if own.get(relation) is None),
-        )
-        return rule, sql.outputs
+        for name in required:
+            if name.casefold() not in sql.outputs:
+                self._report.add(place, f"The rule does not yield {quote(name)}", did_you_mean(name, sql.outputs))
+        return self._with_tables_resolved(sql, spec), sql.outputs
+
+    def _with_tables_resolved(self, sql: RuleSql, spec: RuleSpec) -> Rule:
+        relations = {table: self._resolve_table(table, spec) for table in sql.tables}
+        listed_in_reads = [self._outside(name) for name in spec.reads]
+        inputs, rules, outside = [], [], []
+        for relation in dict.fromkeys(relations.values()):
+            if relation is None:
+                continue
+            readable = None if relation in listed_in_reads else self._readable.get(relation.name.casefold())
+            if readable and readable.table:
+                inputs.append(readable.table)
+            elif readable and readable.rule:
+                rules.append(readable.rule)
+            else:
+                outside.append(relation)
+        parts = sql.parts(relations.get)
+        return Rule(parts, inputs=tuple(dict.fromkeys(inputs)), rules=tuple(rules), outside=tuple(outside))
 
     def _outside(self, name: str) -> Relation:
         return parse_relation(name, self._database)
 
     def _read(self, name: str, place: Place) -> RuleSql | None:
+        # This imports sqlglot, which is slow, so only a manifest with a rule loads it.
         from dvflow.manifest.rule_sql import RuleSql
 
         try:
@@ -190,19 +238,20 @@ class Rules:
             self._report.add(place, f"{mistake.message} (in {quote(name)})", mistake.suggestion)
         return None
 
-    def _resolve(self, table: TableName, spec: RuleSpec) -> Relation | None:
-        spelled, name = ".".join(table.parts), table.parts[-1].casefold()
+    def _resolve_table(self, table: TableName, spec: RuleSpec) -> Relation | None:
+        spelled = ".".join(table.parts)
         for allowed in spec.reads:
             if f".{allowed.casefold()}".endswith(f".{spelled.casefold()}"):
                 return self._outside(allowed)
-        relation, _ = self._readable.get(name, (None, None))
-        if relation and (
-            len(table.parts) == 1
-            or table.parts[-2].casefold() in (relation.schema.name.casefold(), "vault", "staging", "marts")
-        ):
-            return relation
+        name = table.parts[-1].casefold()
+        if readable := self._readable.get(name):
+            # A rule may use the default name of a schema that the manifest has renamed.
+            schemas = (readable.relation.schema.name.casefold(), "vault", "staging", "marts")
+            if len(table.parts) == 1 or table.parts[-2].casefold() in schemas:
+                return readable.relation
         if f"vh_{name}" in self._readable:
-            message, remedy = f"The rule reads {quote(spelled)}, with its ghost and superseded rows", f"Read vh_{name}."
+            message = f"The rule reads {quote(spelled)}, with its ghost and superseded rows"
+            remedy = f"Read vh_{name}."
         else:
             message = f"The rule reads the unknown table {quote(spelled)}"
             remedy = f"{did_you_mean(name, self._readable)} List a table outside the vault under 'reads'."
@@ -210,42 +259,47 @@ class Rules:
         return None
 
 
-def _readable(
-    vault: Vault, specs: list[RuleSpec], marts: list[str]
-) -> dict[str, tuple[Relation, Relation | str | None]]:
-    """By name: what a rule may read, and what fills it: a table of dvflow's, a rule, or something else."""
+def _readable(vault: Vault, specs: list[RuleSpec], mart_names: list[str]) -> dict[str, _Readable]:
+    """Return all that a rule may read without listing it under `reads`, by its name in lower case."""
     schemas = vault.settings.schemas
-    tables = [hub.table for hub in vault.hubs] + [link.table for link in vault.links]
-    tables += [
-        f"{'hub' if isinstance(s, BusinessHubSpec) else 'lnk'}_{s.name}"
-        for s in specs
-        if not isinstance(s, BusinessSatelliteSpec)
-    ]
+    parents = [hub.table for hub in vault.hubs] + [link.table for link in vault.links]
     satellites = [satellite.table for model in vault.all_models for satellite in model.satellites]
-    satellites += [f"sat_bv_{spec.name}" for spec in specs if isinstance(spec, BusinessSatelliteSpec)]
-    found: list[tuple[Relation, Relation | str | None]] = [
-        (table, table) for table in map(schemas.vault.relation, tables)
-    ]
+    for spec in specs:
+        if isinstance(spec, BusinessHubSpec):
+            parents.append(f"hub_{spec.name}")
+        elif isinstance(spec, BusinessLinkSpec):
+            parents.append(f"lnk_{spec.name}")
+        else:
+            satellites.append(f"sat_bv_{spec.name}")
+    marts = [mart.relation for mart in vault.marts] + [schemas.marts.relation(name) for name in mart_names]
+
+    readable = [_Readable(table, table) for table in map(schemas.vault.relation, parents)]
     for table in map(schemas.vault.relation, satellites):
-        found += [(names.history_view(table), table), (names.current_view(table), table)]
-    found += [(schemas.staging.relation(f"bv_{spec.name}"), f"bv_{spec.name}") for spec in specs]
-    found += [(mart, mart) for mart in (*(one.relation for one in vault.marts), *map(schemas.marts.relation, marts))]
-    found += [(entry.view, None) for entry in vault.dedups]
-    return {relation.name.casefold(): (relation, filled) for relation, filled in found}
+        readable += [_Readable(names.history_view(table), table), _Readable(names.current_view(table), table)]
+    readable += [_Readable(schemas.staging.relation(f"bv_{spec.name}"), rule=f"bv_{spec.name}") for spec in specs]
+    readable += [_Readable(mart, mart) for mart in marts]
+    readable += [_Readable(entry.view) for entry in vault.dedups]
+    return {entry.relation.name.casefold(): entry for entry in readable}
 
 
-def _seats_of(feed: LinkFeed) -> list[Seat]:
-    return _keyed([(participant.hub, participant.role) for participant in feed.participants])
+def _hub_target(hub: Hub) -> _Target:
+    return _Target(hub, [RuleKey(hub, None, hub.business_key)])
 
 
-def _keyed(seats: list[tuple[Hub, str | None]]) -> list[Seat]:
-    """A rule calls a participant's key by the hub's name for it, after the role or the hub where that is not enough."""
-    plain = [part for hub, role in seats if not role for part in hub.business_key]
-    return [
-        (
-            hub,
-            role,
-            tuple(f"{role or hub.name}_{part}" if role or plain.count(part) > 1 else part for part in hub.business_key),
-        )
-        for hub, role in seats
+def _link_target(link: Link, participants: Sequence[HubFeed | RuleKey]) -> _Target:
+    """Name the columns in which the rule of a link's satellite must yield the participants' keys.
+
+    A column has the hub's name for it. A participant's role goes in front, or its hub where two names would clash.
+    """
+    without_role = [
+        part for participant in participants if not participant.role for part in participant.hub.business_key
     ]
+    keys = []
+    for participant in participants:
+        hub, role = participant.hub, participant.role
+        columns = []
+        for part in hub.business_key:
+            needs_prefix = role or without_role.count(part) > 1
+            columns.append(f"{role or hub.name}_{part}" if needs_prefix else part)
+        keys.append(RuleKey(hub, role, tuple(columns)))
+    return _Target(link, keys)

@@ -19,20 +19,23 @@ from dvflow.model.names import default_satellite_name
 from dvflow.model.satellite_kinds import SATELLITE_KINDS
 from dvflow.model.vault import Vault
 
+# The keys that only some types of satellite take.
 _TYPED_KEYS = tuple(dict.fromkeys(key for kind in SATELLITE_KINDS.values() for key in kind.manifest_keys))
 
 
 class Satellites:
+    """The satellites of the raw vault, each with the feed of its parent."""
+
     def __init__(self, manifest: Manifest, sources: Sources, hubs: Hubs, links: Links, report: Report) -> None:
         self.registry = Registry[Satellite]("satellite", report)
         self._hubs = hubs
         self._links = links
         self._report = report
-        self._is_partial = manifest.doubts("satellites")
-        self._unresolved_sources: set[str | None] = set()
+        self._is_partial = manifest.is_partial("satellites")
+        self._unresolved_sources: set[str | None] = set()  # of satellites with mistakes; None is an unknown source
         for link in links.registry.values():
             if source := sources.get(link.spec.source):
-                self._derive(link, source)
+                self._declare_for_link(link, source)
         for file in manifest.files:
             for spec in file.satellites:
                 source = sources.referred_to(spec, "source")
@@ -40,21 +43,22 @@ class Satellites:
                     self._unresolved_sources.add(spec.source if source else None)
 
     def report_idle_trackers(self, vault: Vault) -> None:
+        """Report each extended tracking satellite that has nothing to track, unless a mistake may be the reason."""
+        if self._is_partial or None in self._unresolved_sources:
+            return
         for tracker in vault.satellites:
             source = tracker.source.name
-            is_doubted = self._is_partial or not self._unresolved_sources.isdisjoint((source, None))
-            if (
-                tracker.kind.tracks_satellites
-                and not is_doubted
-                and not vault.source_models[source].tracked_by(tracker)
-            ):
+            if not tracker.kind.tracks_satellites or source in self._unresolved_sources:
+                continue
+            if not vault.source_models[source].tracked_by(tracker):
                 self._report.add(
                     self.registry.place(tracker.name),
                     f"The extended_tracking satellite {quote(tracker.name)} has nothing to track",
                     "Add a standard, multi_active or dependent_child satellite with the same parent, source and role.",
                 )
 
-    def _derive(self, declared: DeclaredLink, source: DeclaredSource) -> None:
+    def _declare_for_link(self, declared: DeclaredLink, source: DeclaredSource) -> None:
+        """Add the satellite that holds a non-historised link's attributes."""
         spec = declared.spec
         attributes = source.columns.listed(spec, "attributes")
         feed = self._links.feeds.get((spec.name, spec.source))
@@ -66,13 +70,15 @@ class Satellites:
                 self.registry.declare(part.name, part, spec.at("attributes"))
 
     def _declare(self, spec: SatelliteSpec, source: DeclaredSource | None) -> bool:
+        """Add the satellite that a spec describes. Return False if a mistake has left it out or incomplete."""
         parent = self._parent(spec)
         fits_type = self._fits_type(spec, parent, source)
         drivers = self._drivers(spec, parent) if isinstance(parent, DeclaredLink) and fits_type else set()
         if source is None:
             return False
         sequence = source.columns.listed(spec, "sequence")
-        dependent_key, identity = source.columns.keys(spec, "dependent_key"), source.columns.keys(spec, "identity")
+        dependent_key = source.columns.keys(spec, "dependent_key")
+        identity = source.columns.keys(spec, "identity")
         elsewhere = {*sequence, *dependent_key, *identity}
         attributes = tuple(column for column in source.columns.listed(spec, "attributes") if column not in elsewhere)
         feed = self._feed(spec, parent)
@@ -80,7 +86,7 @@ class Satellites:
             return False
         for key, columns in (("attributes", attributes), ("sequence", sequence), ("dependent_key", dependent_key)):
             self._refuse_parent_key(spec, key, columns, feed)
-        if spec.doubts("name") or (not spec.name and not fits_type):
+        if spec.has_mistake_in("name") or (not spec.name and not fits_type):
             return False
         participants = feed.participants if isinstance(feed, LinkFeed) else ()
         satellite = Satellite(
@@ -96,76 +102,101 @@ class Satellites:
             description=spec.description,
             line=spec.at().line,
         )
-        remedy = "Rename one of them." if spec.name else "That is its default name: give it a 'name'."
         if feed.unravelled and not satellite.kind.allows_key_arrays:
             message = f"A satellite of type {spec.type} cannot describe keys that are unravelled from an array"
             self._report.add(spec.at("parent"), message, "Give the attributes to the hub that owns the array.")
+        remedy = "Rename one of them." if spec.name else "That is its default name: give it a 'name'."
         are_new = [self.registry.declare(part.name, part, spec.at("name"), remedy) for part in _split_pii(satellite)]
         return all(are_new) and fits_type
 
     def _parent(self, spec: SatelliteSpec) -> Hub | DeclaredLink | None:
-        if spec.doubts("parent"):
+        if spec.has_mistake_in("parent"):
             return None
-        name, hubs, links = spec.parent, self._hubs.registry, self._links.registry
+        name = spec.parent
+        hubs, links = self._hubs.registry, self._links.registry
         hub, link = hubs.get(name), links.get(name)
         if hub and link:
             message = f"{quote(name)} is both a hub and a link"
             self._report.add(spec.at("parent"), message, f"Write hub_{name} or lnk_{name}.")
             return None
-        prefix, _, rest = name.partition("_")
-        parent = hub or link or (hubs.get(rest) if prefix == "hub" else links.get(rest) if prefix == "lnk" else None)
-        if parent is None and is_dangling(name, known := [*hubs, *links], hubs.is_partial or links.is_partial):
-            self._report.add(spec.at("parent"), f"Unknown hub or link {quote(name)}", did_you_mean(name, known))
+        parent = hub or link or self._parent_by_table(name)
+        if parent is None:
+            known = [*hubs, *links]
+            if is_dangling(name, known, hubs.is_partial or links.is_partial):
+                self._report.add(spec.at("parent"), f"Unknown hub or link {quote(name)}", did_you_mean(name, known))
         return parent
 
+    def _parent_by_table(self, table: str) -> Hub | DeclaredLink | None:
+        prefix, _, name = table.partition("_")
+        if prefix == "hub":
+            return self._hubs.registry.get(name)
+        if prefix == "lnk":
+            return self._links.registry.get(name)
+        return None
+
     def _feed(self, spec: SatelliteSpec, parent: Hub | DeclaredLink | None) -> HubFeed | LinkFeed | None:
-        if not isinstance(parent, DeclaredLink):
-            return self._hubs.feed_of(spec, parent, spec.source) if parent else None
+        if parent is None:
+            return None
+        if isinstance(parent, Hub):
+            return self._hubs.feed_of(spec, parent, spec.source)
         if spec.role:
             self._report.add(spec.at("role"), "'role' is only for the satellite of a hub", "Remove it.")
         return self._links.feed_of(spec, parent.link, spec.source)
 
     def _fits_type(self, spec: SatelliteSpec, parent: Hub | DeclaredLink | None, source: DeclaredSource | None) -> bool:
-        if spec.doubts("type"):
+        """Report what does not suit the satellite's type. Return False if the type itself may be the mistake."""
+        if spec.has_mistake_in("type"):
             return False
         kind = SATELLITE_KINDS[spec.type]
-        keys, this = kind.manifest_keys, f"A satellite of type {spec.type}"
-        misfits = [key for key in _TYPED_KEYS if key not in keys and spec.gives(key) and getattr(spec, key)]
-        for key in (key for key in misfits if not spec.doubts(key)):
-            types = " or ".join(other.name for other in SATELLITE_KINDS.values() if key in other.manifest_keys)
-            self._report.add(spec.at(key), f"{this} has no '{key}'", f"Remove it, or use the type {types}.")
-        if keys and spec.lacks(keys[0]) and not misfits:
-            remedy = "Name the hubs or roles that drive the link." if keys[0] == "driver_keys" else "List its columns."
-            self._report.add(spec.at(keys[0]), f"{this} needs '{keys[0]}'", remedy)
+        subject = f"A satellite of type {spec.type}"
+        wrong_keys = [
+            key for key in _TYPED_KEYS if key not in kind.manifest_keys and spec.gives(key) and getattr(spec, key)
+        ]
+        for key in wrong_keys:
+            if not spec.has_mistake_in(key):
+                types = " or ".join(other.name for other in SATELLITE_KINDS.values() if key in other.manifest_keys)
+                self._report.add(spec.at(key), f"{subject} has no '{key}'", f"Remove it, or use the type {types}.")
+        required = kind.manifest_keys[0] if kind.manifest_keys else None
+        if required and spec.lacks(required) and not wrong_keys:
+            remedy = "Name the hubs or roles that drive the link." if required == "driver_keys" else "List its columns."
+            self._report.add(spec.at(required), f"{subject} needs '{required}'", remedy)
         if kind.needs_link_parent and isinstance(parent, Hub):
             remedy = "Choose a link, or use status_tracking to follow a hub's keys."
-            self._report.add(spec.at("parent"), f"{this} needs a link as its parent, not a hub", remedy)
-        if kind.needs_full_deliveries and source and not (source.source.is_full or source.spec.doubts("delivery")):
-            message = f"{this} needs full deliveries, and source {quote(spec.source)} has delta"
+            self._report.add(spec.at("parent"), f"{subject} needs a link as its parent, not a hub", remedy)
+        if (
+            kind.needs_full_deliveries
+            and source
+            and not (source.source.is_full or source.spec.has_mistake_in("delivery"))
+        ):
+            message = f"{subject} needs full deliveries, and source {quote(spec.source)} has delta"
             remedy = "Set delivery: full if every delivery holds all keys, or use record_tracking."
             self._report.add(spec.at("type"), message, remedy)
-        return not misfits
+        return not wrong_keys
 
     def _drivers(self, spec: SatelliteSpec, declared: DeclaredLink) -> set[int]:
-        """The positions of the driving participants."""
-        seats, link = declared.seats, f"link {quote(declared.link.name)}"
-        labels = [role or hub for hub, role in seats]
+        """Return the positions of the participants that `driver_keys` names, by role or by hub."""
+        participants = declared.hub_roles
+        if not participants:
+            return set()
+        link = f"link {quote(declared.link.name)}"
+        labels = [participant.role or participant.hub for participant in participants]
         drivers: set[int] = set()
-        for index, name in enumerate(spec.driver_keys if seats else ()):
+        for index, name in enumerate(spec.driver_keys):
             place = spec.at("driver_keys", index)
-            found = [position for position, label in enumerate(labels) if label == name]
-            found = found or [position for position, (hub, _) in enumerate(seats) if hub == name]
-            if not found:
+            matches = [position for position, label in enumerate(labels) if label == name]
+            if not matches:
+                matches = [position for position, participant in enumerate(participants) if participant.hub == name]
+            if not matches:
                 self._report.add(place, f"{quote(name)} is no participant of {link}", did_you_mean(name, labels))
-            elif len(found) > 1:
-                options = sorted({word for position in found for word in seats[position] if word and word != name})
-                remedy = f"Name one of: {', '.join(options)}."
+            elif len(matches) > 1:
+                hubs_and_roles = {word for position in matches for word in participants[position] if word}
+                remedy = f"Name one of: {', '.join(sorted(hubs_and_roles - {name}))}."
                 self._report.add(place, f"{quote(name)} fits several participants of {link}", remedy)
-            elif found[0] in drivers:
+            elif matches[0] in drivers:
                 self._report.add(place, f"{quote(name)} is in 'driver_keys' twice", "Remove one.")
             else:
-                drivers.add(found[0])
-        if seats and len(drivers) == len(seats) and declared.spec.lacks("identity"):
+                drivers.add(matches[0])
+        if len(drivers) == len(participants) and declared.spec.lacks("identity"):
             message = f"Every participant of {link} is a driver, so no relationship could replace another"
             self._report.add(spec.at("driver_keys"), message, "Leave out the participant that changes.")
         return drivers
@@ -181,13 +212,17 @@ class Satellites:
 
 
 def _split_pii(satellite: Satellite) -> list[Satellite]:
-    """Personal attributes go to a satellite of their own. One that cannot do without them is personal as a whole."""
+    """Move a satellite's personal attributes to a second satellite, whose name ends in `_pii`.
+
+    A satellite that would have no attributes left, or that needs personal columns to tell its rows apart, is renamed
+    as a whole instead.
+    """
     if not satellite.has_pii or satellite.name.endswith("_pii"):
         return [satellite]
-    personal = replace(satellite, name=f"{satellite.name}_pii")
-    rest = tuple(column for column in satellite.attributes if not column.pii)
+    pii_satellite = replace(satellite, name=f"{satellite.name}_pii")
+    ordinary = tuple(column for column in satellite.attributes if not column.pii)
     is_known_by_content = satellite.kind.holds_events and not satellite.child_key
-    if not rest or is_known_by_content or any(column.pii for column in satellite.sequence):
-        return [personal]
-    secret = tuple(column for column in satellite.attributes if column.pii)
-    return [replace(satellite, attributes=rest), replace(personal, attributes=secret)]
+    if not ordinary or is_known_by_content or any(column.pii for column in satellite.sequence):
+        return [pii_satellite]
+    personal = tuple(column for column in satellite.attributes if column.pii)
+    return [replace(satellite, attributes=ordinary), replace(pii_satellite, attributes=personal)]

@@ -13,9 +13,10 @@ from dvflow.model.alerting import Channel
 
 
 def resolve_channels(manifest: Manifest, sources: Sources, report: Report) -> tuple[Channel, ...]:
-    """A channel whose URL is empty is switched off, so that `${SLACK_URL:-}` serves where there is none."""
+    """Return the alert channels. One with an empty URL is left out, so `${SLACK_URL:-}` makes a channel optional."""
     channels = Registry[Channel]("alert channel", report)
-    for spec in (spec for file in manifest.files for spec in file.alerts):
+    specs = [spec for file in manifest.files for spec in file.alerts]
+    for spec in specs:
         if spec.gives("url") == spec.gives("callback"):
             report.add(spec.at(), "An alert channel needs either 'url' or 'callback'", "Give exactly one.")
         elif spec.url and "://" not in spec.url:
@@ -27,11 +28,20 @@ def resolve_channels(manifest: Manifest, sources: Sources, report: Report) -> tu
 
 
 def resolve_token_store(manifest: Manifest, sources: Sources, report: Report) -> Path | str | None:
-    spec = manifest.giving("tokens").tokens
-    if spec and bool(spec.path) == bool(spec.store) and not spec.doubts("path", "store"):
+    """Return the path of the built-in store's file, the module:function of the user's store, or None."""
+    spec = manifest.file_with("tokens").tokens
+    if spec is None:
+        if not manifest.is_partial("tokens"):
+            _refuse_tokenised_columns(sources, report)
+        return None
+    if bool(spec.path) == bool(spec.store) and not spec.has_mistake_in("path", "store"):
         report.add(spec.at(), "'tokens' needs either 'path' or 'store'", "Give exactly one.")
-    for declared in sources.values() if not spec and not manifest.doubts("tokens") else ():
-        for column in (column for column in declared.source.columns if column.protection == "token"):
-            remedy = "Add tokens: {path: tokens.sqlite}, on a disk that every worker shares."
-            report.add(declared.columns.place(column.name), "A tokenised column needs a token store", remedy)
-    return None if spec is None else spec.at().directory / spec.path if spec.path else spec.store
+    return spec.at().directory / spec.path if spec.path else spec.store
+
+
+def _refuse_tokenised_columns(sources: Sources, report: Report) -> None:
+    for declared in sources.values():
+        for column in declared.source.columns:
+            if column.protection == "token":
+                remedy = "Add tokens: {path: tokens.sqlite}, on a disk that every worker shares."
+                report.add(declared.columns.place(column.name), "A tokenised column needs a token store", remedy)

@@ -1,4 +1,4 @@
-"""What holds for the whole vault."""
+"""The settings that apply to the whole vault."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from dvflow.model.vault import HashSettings, Retention, Retries, Settings, Timeo
 
 
 def resolve_name(manifest: Manifest, report: Report) -> str:
-    name = manifest.giving("name").name
-    if name is None and not manifest.doubts("name"):
+    name = manifest.file_with("name").name
+    if name is None and not manifest.is_partial("name"):
         report.add(manifest.root, "Missing key 'name' in the manifest", "Add the vault's name, like name: shop.")
     return name or ""
 
@@ -23,38 +23,41 @@ def resolve_settings(manifest: Manifest, report: Report) -> Settings:
     return Settings(
         hash=_hashing(manifest, report),
         schemas=_schemas(manifest),
-        jira_id=manifest.giving("jira_id").jira_id or Settings.jira_id,
-        delta_views=manifest.giving("delta_views").delta_views,
-        retention=Retention(**given(manifest.giving("retention").retention)),
+        jira_id=manifest.file_with("jira_id").jira_id or Settings.jira_id,
+        delta_views=manifest.file_with("delta_views").delta_views,
+        retention=Retention(**given(manifest.file_with("retention").retention)),
         retries=_retries(manifest, report),
-        timeouts=Timeouts(**given(manifest.giving("timeouts").timeouts)),
-        warehouses=tuple(given(manifest.giving("warehouses").warehouses).items()),
+        timeouts=Timeouts(**given(manifest.file_with("timeouts").timeouts)),
+        warehouses=tuple(given(manifest.file_with("warehouses").warehouses).items()),
         templates=_templates(manifest, report),
         outside_schemas=_outside_schemas(manifest),
     )
 
 
 def default_database(manifest: Manifest) -> str | None:
-    return manifest.giving("database").database
+    return manifest.file_with("database").database
 
 
 def parse_schema(text: str, database: str | None = None) -> Schema:
-    own, _, name = text.rpartition(".")
-    return Schema(name, own or database)
+    """Parse `schema` or `database.schema`. The argument `database` applies when the text names none."""
+    named_database, _, name = text.rpartition(".")
+    return Schema(name, named_database or database)
 
 
 def parse_relation(text: str, database: str | None = None) -> Relation:
+    """Parse `schema.table` or `database.schema.table`. The argument `database` applies when the text names none."""
     schema, _, name = text.rpartition(".")
     return parse_schema(schema, database).relation(name)
 
 
 def _hashing(manifest: Manifest, report: Report) -> HashSettings:
-    spec, tenant = manifest.giving("hash").hash, manifest.giving("tenant").tenant
+    spec = manifest.file_with("hash").hash
+    tenant = manifest.file_with("tenant").tenant
     settings = HashSettings(with_tenant=bool(tenant and tenant.enabled))
     if spec is None:
         return settings
     settings = replace(settings, recipe=spec.recipe)
-    if not settings.is_peer and spec.upper_hashdiffs and not spec.doubts("recipe"):
+    if not settings.is_peer and spec.upper_hashdiffs and not spec.has_mistake_in("recipe"):
         report.add(spec.at("upper_hashdiffs"), f"The recipe {spec.recipe} never upper-cases a hashdiff", "Remove it.")
     is_upper = settings.is_peer if spec.upper_hashdiffs is None else spec.upper_hashdiffs
     algorithm = spec.algorithm or ("md5" if settings.is_peer else settings.algorithm)
@@ -63,17 +66,19 @@ def _hashing(manifest: Manifest, report: Report) -> HashSettings:
 
 def _schemas(manifest: Manifest) -> Schemas:
     layers = {layer.name: str(layer.default) for layer in fields(Schemas) if layer.default}
-    layers |= given(manifest.giving("schemas").schemas)
+    layers |= given(manifest.file_with("schemas").schemas)
     database = default_database(manifest)
     return Schemas(**{layer: parse_schema(text, database) for layer, text in layers.items()})
 
 
 def _templates(manifest: Manifest, report: Report) -> str | None:
-    file = manifest.giving("templates")
-    directory = file.at("templates").directory / file.templates if file.templates else None
-    if directory and not directory.is_dir():
+    file = manifest.file_with("templates")
+    if not file.templates:
+        return None
+    directory = file.at("templates").directory / file.templates
+    if not directory.is_dir():
         report.add(file.at("templates"), f"There is no directory {directory}", "Create it.")
-    return str(directory) if directory else None
+    return str(directory)
 
 
 def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:
@@ -85,16 +90,18 @@ def _outside_schemas(manifest: Manifest) -> tuple[str, ...]:
 
 
 def _retries(manifest: Manifest, report: Report) -> Retries:
-    spec = manifest.giving("retries").retries
+    spec = manifest.file_with("retries").retries
     retries = Retries(**given(spec))
-    if spec and retries.first_wait > retries.max_wait and not spec.doubts("first_wait", "max_wait"):
-        if not spec.gives("first_wait"):
-            return Retries(retries.attempts, retries.max_wait, retries.max_wait)
+    if spec and retries.first_wait > retries.max_wait and not spec.has_mistake_in("first_wait", "max_wait"):
+        if not spec.gives("first_wait"):  # the default gives way to a shorter max_wait
+            return replace(retries, first_wait=retries.max_wait)
         message = f"'first_wait' is longer than 'max_wait' ({retries.max_wait.total_seconds():g}s)"
         report.add(spec.at("first_wait"), message, "Shorten it, or raise 'max_wait'.")
     return retries
 
 
 def given(spec: Spec | None) -> dict[str, Any]:
-    """Only what is written, so that the model's defaults are the only ones."""
-    return {key: value for key, value in spec or () if value is not None}
+    """Return a spec's values that are not None, as arguments for a model class, whose defaults fill in the rest."""
+    if spec is None:
+        return {}
+    return {key: value for key, value in spec if value is not None}

@@ -6,14 +6,13 @@ import glob
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from dvflow.manifest.conditions import condition_mistake
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.checks import resolve_checks
 from dvflow.manifest.resolve.columns import Columns
-from dvflow.manifest.resolve.events import add_event_columns
+from dvflow.manifest.resolve.events import add_event_columns, check_path_columns
 from dvflow.manifest.resolve.family import resolve_family
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.settings import default_database, given, parse_relation
@@ -25,6 +24,8 @@ from dvflow.model.source import Badge, FileOrigin, Ingest, Reading, Review, Sour
 
 @dataclass(frozen=True)
 class DeclaredSource:
+    """A source, with the spec and the column registry that later steps need to check references to it."""
+
     source: Source
     columns: Columns
     spec: SourceSpec
@@ -35,14 +36,16 @@ Sources = Registry[DeclaredSource]
 
 def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Report) -> Sources:
     badges = _badges(manifest, report)
-    sources = Sources("source", report, manifest.doubts("sources"))
-    for spec in (spec for file in manifest.files for spec in file.sources):
+    sources = Sources("source", report, manifest.is_partial("sources"))
+    specs = [spec for file in manifest.files for spec in file.sources]
+    for spec in specs:
         columns = Columns(spec, report)
-        event_checks = tuple(add_event_columns(manifest, spec, columns, report))
+        check_path_columns(columns, report)
+        event_checks = add_event_columns(manifest, spec, columns, report)
         source = Source(
             name=spec.name,
             badge=badges.referred_to(spec, "badge") or Badge(spec.badge),
-            origin=_on_dedup(spec, _origin(spec, manifest, report), dedups, report),
+            origin=_origin(spec, manifest, dedups, report),
             columns=columns.values(),
             delivery=spec.delivery,
             applied_column=_applied_column(spec, columns, report),
@@ -57,7 +60,7 @@ def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Repor
             review=Review(spec.review.hubs, spec.review.alert_above) if spec.review else None,
         )
         if namesake := sources.get(spec.name):
-            # A reference may mean either of the two.
+            # The clash is reported below. A reference may mean either source, so it may name the columns of both.
             for column in source.columns:
                 namesake.columns.admit(column.name, column, columns.place(column.name))
         sources.declare(spec.name, DeclaredSource(source, columns, spec), spec.at("name"))
@@ -65,69 +68,66 @@ def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Repor
 
 
 def _badges(manifest: Manifest, report: Report) -> Registry[Badge]:
-    badges = Registry[Badge]("badge", report, manifest.doubts("badges"))
-    for spec in (spec for file in manifest.files for spec in file.badges):
+    badges = Registry[Badge]("badge", report, manifest.is_partial("badges"))
+    specs = [spec for file in manifest.files for spec in file.badges]
+    for spec in specs:
         badge = Badge(spec.badge, spec.description, spec.bkcc_value, spec.tenant_id_value)
         badges.declare(spec.badge, badge, spec.at("badge"))
     return badges
 
 
-def _origin(spec: SourceSpec, manifest: Manifest, report: Report) -> FileOrigin | TableOrigin:
-    root, database = manifest.root.directory, default_database(manifest)
+def _origin(
+    spec: SourceSpec, manifest: Manifest, dedups: tuple[Dedup, ...], report: Report
+) -> FileOrigin | TableOrigin:
     if spec.files and spec.table:
         report.add(spec.at("table"), "A source cannot have both 'files' and 'table'", "Remove one of them.")
     elif spec.lacks("files") and spec.lacks("table"):
         report.add(spec.at(), "A source needs 'files' or 'table'", "Add files: data/*.csv, or table: schema.table.")
     elif spec.table:
         _check_table_keys(spec, report)
-        return TableOrigin(
-            parse_relation(spec.table, database),
-            spec.landing,
-            spec.mode,
-            spec.complete_when,
-            _ingest(spec, database, report),
-        )
+        database = default_database(manifest)
+        table = parse_relation(spec.table, database)
+        ingest = _ingest(spec, database, report)
+        if entry := _dedup_with_view(spec.table, dedups):
+            _check_dedup_source(spec, entry, report)
+            # A row leaves a dedup view when a better one comes, so each read of the view is a delivery.
+            return TableOrigin(table, "overwrite", dedup=entry.name)
+        return TableOrigin(table, spec.landing, spec.mode, spec.complete_when, ingest)
     elif spec.files:
         _refuse_table_keys(spec, report)
-        pattern = _from_root(spec.files, spec.at().directory, root)
-        dated_by: Literal["filename", "modified"] = "modified" if spec.applied_timestamp == "modified" else "filename"
-        return FileOrigin(pattern, Reading(**given(spec.read)), spec.marker, spec.settle, dated_by)
-    return FileOrigin("")
+        return FileOrigin(
+            pattern=_from_root(spec.files, spec.at().directory, manifest.root.directory),
+            reading=Reading(**given(spec.read)),
+            marker=spec.marker,
+            settle=spec.settle,
+            dated_by="modified" if spec.applied_timestamp == "modified" else "filename",
+        )
+    return FileOrigin("")  # a placeholder, since a mistake has been reported
 
 
-def _on_dedup(
-    spec: SourceSpec, origin: FileOrigin | TableOrigin, dedups: tuple[Dedup, ...], report: Report
-) -> FileOrigin | TableOrigin:
-    """A row leaves a dedup view when a better one comes, so each read of it is a delivery."""
-    entry = next(
-        (one for one in dedups if (spec.table or "").casefold().split(".")[-2:] == str(one.view).casefold().split(".")),
-        None,
-    )
-    if entry is None or not isinstance(origin, TableOrigin):
-        return origin
-    if (
-        spec.mode == "kappa"
-        or (spec.gives("landing") and spec.landing == "append_only")
-        or spec.ingest
-        or spec.complete_when
-    ):
+def _dedup_with_view(table: str, dedups: tuple[Dedup, ...]) -> Dedup | None:
+    schema_and_name = table.casefold().split(".")[-2:]
+    return next((entry for entry in dedups if str(entry.view).casefold().split(".") == schema_and_name), None)
+
+
+def _check_dedup_source(spec: SourceSpec, entry: Dedup, report: Report) -> None:
+    says_append_only = spec.gives("landing") and spec.landing == "append_only"
+    if says_append_only or spec.mode == "kappa" or spec.ingest or spec.complete_when:
         message = f"{entry.view} is a dedup view, whose rows are replaced and not appended"
         report.add(spec.at("table"), message, "Leave out 'mode', 'landing', 'ingest' and 'complete_when'.")
     if not entry.has_view:
-        report.add(
-            spec.at("table"),
-            f"{entry.view} still holds its flagged duplicates",
-            "Give the dedup entry another name than its table's, and read that view.",
-        )
-    return TableOrigin(origin.table, "overwrite", dedup=entry.name)
+        remedy = "Give the dedup entry another name than its table's, and read that view."
+        report.add(spec.at("table"), f"{entry.view} still holds its flagged duplicates", remedy)
 
 
 def _from_root(pattern: str, directory: Path, root: Path) -> str:
+    """Rewrite a pattern that is relative to an included file's `directory` so that it starts at the vault's `root`."""
     if "://" in pattern:
         return pattern
     if Path(pattern).is_absolute():
         return Path(os.path.normpath(pattern)).as_posix()
-    return Path(os.path.normpath(Path(glob.escape(os.path.relpath(directory, root)), pattern))).as_posix()
+    prefix = glob.escape(os.path.relpath(directory, root))
+    return Path(os.path.normpath(Path(prefix, pattern))).as_posix()
 
 
 def _refuse_table_keys(spec: SourceSpec, report: Report) -> None:
@@ -139,7 +139,7 @@ def _refuse_table_keys(spec: SourceSpec, report: Report) -> None:
     }
     for key, reason in reasons.items():
         # Spelling out a default says nothing untrue of files.
-        if getattr(spec, key) != SourceSpec.model_fields[key].default and not spec.doubts(key):
+        if getattr(spec, key) != SourceSpec.model_fields[key].default and not spec.has_mistake_in(key):
             shown = key if key in ("complete_when", "ingest") else f"{key}: {getattr(spec, key)}"
             report.add(spec.at(key), f"'{shown}' is only for a table source", f"Remove it: {reason}.")
 
@@ -151,15 +151,16 @@ def _check_table_keys(spec: SourceSpec, report: Report) -> None:
             "'mode: kappa' cannot read a table with 'landing: overwrite', whose rows do not last",
             "Use mode: batch, or fill the table by appending and use landing: append_only.",
         )
-    for key in (key for key in ("read", "marker", "settle") if spec.gives(key)):
-        report.add(spec.at(key), f"'{key}' is only for a source of files", "Remove it.")
+    for key in ("read", "marker", "settle"):
+        if spec.gives(key):
+            report.add(spec.at(key), f"'{key}' is only for a source of files", "Remove it.")
     if spec.complete_when and (mistake := condition_mistake(spec.complete_when, spec.columns, is_aggregate=True)):
         report.add(spec.at("complete_when"), mistake.message, mistake.suggestion)
     if spec.applied_timestamp in ("filename", "modified"):
         message = "A table has no file to take the applied timestamp from"
         report.add(spec.at("applied_timestamp"), message, "Write applied_timestamp: {column: NAME}.")
-    fits = spec.delivery == "full" and spec.landing == "append_only"
-    if spec.complete_when and not fits and not spec.doubts("delivery", "landing"):
+    appends_snapshots = spec.delivery == "full" and spec.landing == "append_only"
+    if spec.complete_when and not appends_snapshots and not spec.has_mistake_in("delivery", "landing"):
         message = "'complete_when' is for snapshots that are appended to a table"
         report.add(spec.at("complete_when"), message, "Use delivery: full and landing: append_only, or remove it.")
 
@@ -193,8 +194,10 @@ def _record_source(spec: SourceSpec, columns: Columns, report: Report) -> Column
 
 def _thresholds(spec: SourceSpec, report: Report) -> Thresholds:
     limits = Thresholds(**given(spec.hold_when))
-    is_replaced = spec.delivery == "full" and (spec.files or spec.landing == "overwrite")
-    if limits.lost_keys_share is not None and not is_replaced and not spec.doubts("delivery", "files", "landing"):
+    if limits.lost_keys_share is None or spec.has_mistake_in("delivery", "files", "landing"):
+        return limits
+    arrives_whole = spec.delivery == "full" and (spec.files or spec.landing == "overwrite")
+    if not arrives_whole:
         message = "'lost_keys_share' is for full deliveries that arrive whole"
         report.add(spec.at("hold_when"), message, "Use it with delivery: full, and files or an overwritten table.")
     return limits

@@ -18,26 +18,31 @@ from dvflow.model.vault import Vault
 
 
 def with_named_tables(manifest: Manifest, vault: Vault, report: Report) -> Vault:
-    specs, shared = [spec for file in manifest.files for spec in file.tables], manifest.giving("column_names")
+    """Return the vault with the names that `tables` and the top-level `column_names` give to its tables."""
+    specs = [spec for file in manifest.files for spec in file.tables]
+    shared = manifest.file_with("column_names")
     if not specs and not shared.column_names:
         return vault
     entities: list[Hub | Link | Satellite] = [*vault.hubs, *vault.links, *vault.satellites]
     by_table = {entity.table: entity for entity in entities}
-    usual = {str(vault.settings.schemas.vault.relation(table)).casefold() for table in by_table}
-    named, places = Registry[NamedTable]("table", report), Registry[None]("stored table", report)
+    default_names = {str(vault.settings.schemas.vault.relation(table)).casefold() for table in by_table}
+    named = Registry[NamedTable]("table", report)
+    stored_names = Registry[None]("stored table", report)
     for spec in specs:
         if spec.name not in by_table:
             report.add(spec.at("name"), f"Unknown table {quote(spec.name)}", did_you_mean(spec.name, by_table))
             continue
         relation = parse_relation(spec.stored_as, default_database(manifest))
-        if str(relation).casefold() in usual:
+        if str(relation).casefold() in default_names:
             message = f"{relation} is where dvflow keeps a table or view with its own column names"
             report.add(spec.at("stored_as"), message, "Give those another schema, with schemas: {vault: NAME}.")
-        places.declare(str(relation), None, spec.at("stored_as"))
+        stored_names.declare(str(relation), None, spec.at("stored_as"))
         columns = _column_names(spec, shared, nameable_columns(by_table[spec.name]), report)
         named.declare(spec.name, NamedTable(spec.name, relation, columns), spec.at("name"))
     known = {column for table in named for column in nameable_columns(by_table[table])}
-    for column in (column for column in shared.column_names if column not in known):
+    for column in shared.column_names:
+        if column in known:
+            continue
         remedy = did_you_mean(column, known) if known else "List the tables that it is for under 'tables'."
         report.add(shared.at("column_names", column), f"No table under 'tables' has a column {quote(column)}", remedy)
     return replace(vault, settings=replace(vault.settings, named_tables=named.values()))
@@ -46,15 +51,24 @@ def with_named_tables(manifest: Manifest, vault: Vault, report: Report) -> Vault
 def _column_names(
     spec: TableSpec, shared: ManifestSpec, columns: tuple[str, ...], report: Report
 ) -> tuple[tuple[str, str], ...]:
-    for column in (column for column in spec.column_names if column not in columns):
-        message = f"{spec.name} has no column {quote(column)} that can be renamed"
-        report.add(spec.at("column_names", column), message, did_you_mean(column, columns))
-    given, taken = shared.column_names | spec.column_names, dict[str, str]()
+    """Pair each renamed column with its stored name. A table's own `column_names` override the shared ones."""
+    for column in spec.column_names:
+        if column not in columns:
+            message = f"{spec.name} has no column {quote(column)} that can be renamed"
+            report.add(spec.at("column_names", column), message, did_you_mean(column, columns))
+    stored_names = shared.column_names | spec.column_names
+    renamed = []
+    by_stored_name: dict[str, str] = {}
     for column in columns:
-        stored = given.get(column, column)
-        place = (shared if column in given and column not in spec.column_names else spec).at("column_names", column)
+        stored = stored_names.get(column, column)
+        if stored != column:
+            renamed.append((column, stored))
+        is_shared = column in shared.column_names and column not in spec.column_names
+        place = (shared if is_shared else spec).at("column_names", column)
         if stored != column and stored.casefold().startswith(RESERVED_PREFIX):
             report.add(place, f"The column name {quote(stored)} is reserved", f"Use one without {RESERVED_PREFIX}.")
-        elif (first := taken.setdefault(stored.casefold(), column)) != column:
+            continue
+        first = by_stored_name.setdefault(stored.casefold(), column)
+        if first != column:
             report.add(place, f"{first} and {column} of {spec.name} would both be {quote(stored)}", "Rename only one.")
-    return tuple((column, given[column]) for column in columns if given.get(column, column) != column)
+    return tuple(renamed)

@@ -14,6 +14,16 @@ from dvflow.model.vault import SourceModel, Vault
 
 
 def check_whole(vault: Vault, sources: Sources, report: Report) -> None:
+    for declared in sources.values():
+        model = vault.source_models[declared.source.name]
+        _check_arrays(model, declared, report)
+        _check_review(model, declared, report)
+        _check_recipe(model, declared, report)
+    _check_name_clashes(vault, sources, report)
+
+
+def _check_name_clashes(vault: Vault, sources: Sources, report: Report) -> None:
+    """Report two warehouse objects that would get the same name."""
     ledger = vault.settings.schemas.ledger
     owners = {_key(ledger.relation(name)): "the ledger" for name in names.LEDGER_TABLES}
     owners[_key(vault.settings.schemas.staging.relation("load_process"))] = "the ledger"
@@ -22,11 +32,9 @@ def check_whole(vault: Vault, sources: Sources, report: Report) -> None:
             owners[_key(table)] = f"the table that source {quote(declared.source.name)} reads"
     for declared in sources.values():
         model = vault.source_models[declared.source.name]
-        _check_arrays(model, declared, report)
-        _check_review(vault, model, declared, report)
-        _check_recipe(model, declared, report)
         for relation, owner in _relations(model):
-            if (first := owners.setdefault(_key(relation), owner)) != owner:
+            first = owners.setdefault(_key(relation), owner)
+            if first != owner:
                 message = f"{relation} would be the name of both {first} and {owner}"
                 report.add(declared.spec.at("name"), message, "Rename one, or move a layer under 'schemas'.")
 
@@ -36,6 +44,7 @@ def _key(relation: Relation) -> tuple[str, str]:
 
 
 def _relations(model: SourceModel) -> Iterator[tuple[Relation, str]]:
+    """Yield the names that a source takes up, each with the words that a message uses for it."""
     source = f"source {quote(model.source.name)}"
     yield names.landing(model), f"the landing table of {source}"
     yield names.staging(model), f"the staging view of {source}"
@@ -57,12 +66,12 @@ def _relations(model: SourceModel) -> Iterator[tuple[Relation, str]]:
 
 def _check_arrays(model: SourceModel, declared: DeclaredSource, report: Report) -> None:
     stored = {column for satellite in model.satellites for column in satellite.payload}
-    for column in (column for feed in model.hub_feeds if feed.array for column in feed.array.columns):
+    arrays = [column for feed in model.hub_feeds if feed.array for column in feed.array.columns]
+    for column in arrays:
         if column not in stored:
             message = f"The array {quote(column.name)} is unravelled, and no satellite keeps it as it was delivered"
-            report.add(
-                declared.columns.place(column.name), message, "Add it to the attributes of its owner's satellite."
-            )
+            remedy = "Add it to the attributes of its owner's satellite."
+            report.add(declared.columns.place(column.name), message, remedy)
     for feed in model.link_feeds:
         if sum(bool(participant.array) for participant in feed.participants) > 1:
             message = f"Link {quote(feed.link.name)} unravels two arrays"
@@ -73,9 +82,11 @@ def _check_arrays(model: SourceModel, declared: DeclaredSource, report: Report) 
             report.add(declared.spec.at("name"), message, "Let the array's owner drive the link.")
 
 
-def _check_review(vault: Vault, model: SourceModel, declared: DeclaredSource, report: Report) -> None:
+def _check_review(model: SourceModel, declared: DeclaredSource, report: Report) -> None:
+    if model.source.review is None:
+        return
     fed = [feed.hub.name for feed in model.hub_feeds if not feed.array]
-    for hub in model.source.review.hubs if model.source.review else ():
+    for hub in model.source.review.hubs:
         if hub not in fed:
             message = f"Source {quote(model.source.name)} has no single key of hub {quote(hub)} to review"
             report.add(declared.spec.at("review"), message, did_you_mean(hub, fed))
@@ -90,6 +101,8 @@ def _check_recipe(model: SourceModel, declared: DeclaredSource, report: Report) 
         "tenants": hashing.with_tenant,
         "'allow_null_key'": any(satellite.allow_null_key for satellite in model.satellites),
     }
-    for what in (what for what, is_used in uses.items() if is_used):
-        message = f"Source {quote(model.source.name)} uses {what}, which the recipe {hashing.recipe} does not have"
-        report.add(declared.spec.at("name"), message, "Remove that, or use the recipe dvflow.")
+    for feature, is_used in uses.items():
+        if is_used:
+            source = f"Source {quote(model.source.name)}"
+            message = f"{source} uses {feature}, which the recipe {hashing.recipe} does not have"
+            report.add(declared.spec.at("name"), message, "Remove that, or use the recipe dvflow.")

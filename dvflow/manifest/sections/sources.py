@@ -27,7 +27,9 @@ class ColumnSpec(Spec):
     optional: bool = Field(False, description="A delivery may lack the column.")
     deprecated: bool = Field(
         False,
-        description="The source no longer sends the column, so a delivery may lack it. A late one that has it is read as usual.",
+        description=(
+            "The source no longer sends the column, so a delivery may lack it. A late one that has it is read as usual."
+        ),
     )
     path: values.JsonPath | None = Field(None, description="Take the value from inside a json column: COLUMN.key.key.")
     pii: bool = Field(False, description="Personal data: it goes to a _pii satellite, and is withheld from exports.")
@@ -106,7 +108,9 @@ class FamilySpec(Spec):
     filter: Text | None = Field(None, description="A SQL condition that the extracted rows meet.")
     high_water_mark: Line | None = Field(
         None,
-        description="Of a delivery that follows all loaded ones, skip the rows where this column is below its stored maximum.",
+        description=(
+            "Of a delivery that follows all loaded ones, skip the rows where this column is below its stored maximum."
+        ),
     )
     normalise_key: tuple[Normalisation, ...] = Field(
         ("trim", "upper"), description="Any of trim, upper and collapse (spaces)."
@@ -134,7 +138,9 @@ class SourceSpec(Spec):
     )
     delivery: Literal["delta", "full"] = Field("delta", description="In a full delivery, an absent key is gone.")
     applied_timestamp: Literal["filename", "modified"] | FromColumnSpec = Field(
-        description="When a row was true: filename (a date in the file's name), modified (the file's time) or {column: NAME}."
+        description=(
+            "When a row was true: filename (a date in the file's name), modified (the file's time) or {column: NAME}."
+        )
     )
     order_by: Lines = Field((), description="Columns that rank the rows of one key and applied timestamp.")
     columns: dict[values.ColumnName, values.TypeName | ColumnSpec] = Field(
