@@ -142,14 +142,15 @@ def _share(value: object) -> float:
         share = float(number) / 100 if percent_sign else float(number)
         if share <= 1:
             return share
-    raise Mistake("This is not a share", "Write it like 5% or 0.05, up to 100%.")
+    raise Mistake("The value is not a share", "Write it like 5% or 0.05, up to 100%.")
 
 
 def _moment(value: object) -> datetime:
     try:
         moment = datetime.fromisoformat(str(value))
     except ValueError:
-        raise Mistake("This is not a date or timestamp", "Write it like 2024-03-01 or 2024-03-01T08:00:00Z.") from None
+        remedy = "Write it like 2024-03-01 or 2024-03-01T08:00:00Z."
+        raise Mistake("The value is not a date or timestamp", remedy) from None
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 

@@ -86,7 +86,7 @@ def _same_as(stream: ActivityStreamSpec, vault: Vault, hub: Hub, report: Report)
     known = f"{hub.hashkey}_{spec.known}"
     if anonymous == known or not {anonymous, known} <= set(link.participant_columns):
         message = f"Link {quote(spec.link)} does not have hub {quote(hub.name)} in both roles"
-        report.add(spec.at(), message, "Check them.")
+        report.add(spec.at(), message, "Set 'anonymous' and 'known' to two different roles of that hub in the link.")
         return None
     schema = vault.settings.schemas.vault
     satellites = [satellite for satellite in vault.satellites if satellite.drivers and satellite.feed.parent == link]

@@ -48,5 +48,5 @@ def _refuse_cycles(vault: Vault, places: dict[str, Place], default_place: Place,
     except CycleError as error:
         cycle = error.args[1][::-1]
         place = next((places[name] for name in cycle if name in places), default_place)
-        message = f"These read each other in a cycle: {' -> '.join(cycle)}"
+        message = f"These rules and tables read each other in a cycle: {' -> '.join(cycle)}"
         report.add(place, message, "Let one of them read something else.")

@@ -145,7 +145,7 @@ class Links:
             return False
         if set(hub_roles) == set(declared.hub_roles):
             return True
-        message = f"These are not the participants of link {quote(spec.link)}"
+        message = f"This link source does not have the participants of link {quote(spec.link)}"
         remedy = f"Give one for each of: {', '.join(map(str, declared.hub_roles))}."
         self._report.add(spec.at("participants"), message, remedy)
         return False

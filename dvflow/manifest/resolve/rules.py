@@ -175,7 +175,8 @@ class Rules:
                 self._report.add(participant.at("hub"), f"Unknown hub {quote(participant.hub)}", remedy)
             elif len(participant.bk_column) != len(hub.business_key):
                 remedy = f"Name one column for each of: {', '.join(hub.business_key)}."
-                self._report.add(participant.at("bk_column"), f"This is not the key of hub {quote(hub.name)}", remedy)
+                message = f"'bk_column' does not match the key of hub {quote(hub.name)}"
+                self._report.add(participant.at("bk_column"), message, remedy)
             else:
                 keys.append(RuleKey(hub, participant.role, participant.bk_column))
         if len(keys) < len(spec.participants):
@@ -191,7 +192,7 @@ class Rules:
     def _rule(self, spec: RuleSpec, required: list[str]) -> tuple[Rule, list[str]]:
         """Return the spec's rule, and the columns that its SQL yields. Report any `required` column that it lacks."""
         if bool(spec.rule) == bool(spec.table):
-            self._report.add(spec.at(), "This needs either 'rule' or 'table'", "Give exactly one.")
+            self._report.add(spec.at(), f"{spec.noun.capitalize()} needs either 'rule' or 'table'", "Give exactly one.")
             return Rule(), []
         if spec.table:
             return Rule(outside=(self._outside(spec.table),)), []

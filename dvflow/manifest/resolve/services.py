@@ -20,7 +20,8 @@ def resolve_channels(manifest: Manifest, sources: Sources, report: Report) -> tu
         if spec.gives("url") == spec.gives("callback"):
             report.add(spec.at(), "An alert channel needs either 'url' or 'callback'", "Give exactly one.")
         elif spec.url and "://" not in spec.url:
-            report.add(spec.at("url"), "This is not an Apprise URL", "Write one like slack://… or json://host/path.")
+            remedy = "Write one like slack://… or json://host/path."
+            report.add(spec.at("url"), "This channel's 'url' is not an Apprise URL", remedy)
         for position, name in enumerate(spec.sources):
             sources.find(name, spec.at("sources", position))
         channels.declare(spec.name, Channel(**given(spec)), spec.at("name"))
