@@ -8,7 +8,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test test-all lint bench airflow dagster docs
+.PHONY: demo test test-all histories coverage lint bench airflow dagster docs
 
 demo: $(VENV)/core
 	$(BIN)/dvflow run examples/sp500.yaml
@@ -21,6 +21,13 @@ test: $(VENV)/dev
 
 test-all:
 	$(MAKE) test ARGS="-m '' $(ARGS)"
+
+HISTORIES ?= 1
+histories: $(VENV)/dev
+	DVFLOW_HISTORIES=$(HISTORIES) DVFLOW_SEED=$(SEED) $(BIN)/pytest -m slow -k duckdb tests/raw_vault/test_any_order.py::test_fresh_histories $(ARGS)
+
+coverage:
+	$(MAKE) test ARGS="--cov $(ARGS)"
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .

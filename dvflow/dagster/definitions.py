@@ -4,11 +4,11 @@ from typing import Any
 
 import dagster as dg
 
-from dvflow.dagster.tags import ALL_PENDING
 from dvflow.dagster.assets import BLOCKING, assets_of, python_name
 from dvflow.dagster.resource import VaultResource
 from dvflow.dagster.sensors import Sensors
 from dvflow.dagster.specs import Translator, vault_tables
+from dvflow.dagster.tags import ALL_PENDING
 from dvflow.errors import UsageError
 from dvflow.plan.selection import Selectors
 from dvflow.project import Database, Project

@@ -10,9 +10,9 @@ from typing import Any
 import dagster as dg
 
 from dvflow.dagster import checks
-from dvflow.dagster.tags import ALL_PENDING, JIRA_ID
 from dvflow.dagster.resource import VaultResource
 from dvflow.dagster.specs import Table
+from dvflow.dagster.tags import ALL_PENDING, JIRA_ID
 from dvflow.errors import DvflowError, TransientError
 from dvflow.operations.probes import is_deployed
 from dvflow.plan.derive import in_dependency_order

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from dvflow.dagster.tags import ALL_PENDING, TOKEN, WATCHED
 from dvflow.dagster.assets import python_name
 from dvflow.dagster.specs import Table
+from dvflow.dagster.tags import ALL_PENDING, TOKEN, WATCHED
 from dvflow.model.fingerprints import fingerprint
 from dvflow.plan.selection import only_units, units_after
 from dvflow.plan.units import DedupUnit, LandingUnit, Unit

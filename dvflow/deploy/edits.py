@@ -9,7 +9,7 @@ from dvflow.ledger.deployments import Definition, Facts
 
 _SUBJECT_WORDS = {"source": "source", "column": "column", "persistent_staging": "the persistent staging of"}
 _FACT_WORDS = {
-    "applied_column": "applied timestamp column",
+    "applied_column": "applied timestamp",
     "order_by": "order_by",
     "pools_deliveries": "ranking of deliveries",
     "stored_name": "stored name of",
@@ -66,6 +66,8 @@ def _value_words(fact: str, value: Any) -> str:
         return hashing_words(value)
     if fact == "pools_deliveries":
         return "appended" if value else "separate"
+    if fact == "applied_column":
+        return f"column {value}" if value else "the file's"
     if fact == "array":
         return _listed([f"{array['kind']} '{array['separator']}' {array['columns']}" for array in value])
     if isinstance(value, list):

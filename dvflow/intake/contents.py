@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dvflow.engines.raw import RawRows
+from dvflow.intake.raw_rows import RawRows
 from dvflow.model.source import Source
 from dvflow.sqlgen.stored import StoredColumn
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from dvflow.engines.local import local_duckdb
 from dvflow.errors import DvflowError, HeldError
 from dvflow.intake.delimited import read_delimited
 from dvflow.intake.delimited.encoding import as_utf8
@@ -64,8 +65,6 @@ def _wrapper_key(document: dict[str, Any]) -> str | None:
 
 
 def _parquet_headers(path: Path) -> list[str]:
-    from dvflow.engines.local import local_duckdb
-
     with local_duckdb() as connection:
         query = "DESCRIBE FROM read_parquet(?, hive_partitioning = false)"
         return [name for name, *_ in connection.execute(query, [str(path)]).fetchall()]

@@ -12,13 +12,13 @@ from typing import Any
 
 import ijson
 
-from dvflow.engines.raw import RawRows
 from dvflow.errors import HeldError
 from dvflow.intake.contents import NATIVE_POINT, FileContents, select_rows
 from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.reader import scan
 from dvflow.intake.delimited.records import MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
 from dvflow.intake.header import MAX_COLUMNS, columns_by_key, match_header
+from dvflow.intake.raw_rows import RawRows
 from dvflow.model.columns import JSON, TEXT, ColumnType, header_key
 from dvflow.model.source import Source
 

@@ -11,11 +11,11 @@ from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dvflow.engines.raw import RawRows
 from dvflow.errors import HeldError
 from dvflow.intake.contents import NATIVE_POINT, FileContents, identifier, select_rows
 from dvflow.intake.delimited.reader import scan
 from dvflow.intake.protection import protected_rows
+from dvflow.intake.raw_rows import RawRows
 from dvflow.intake.spellings import respelled
 from dvflow.model.columns import INTEGER, TEXT, Column, ColumnType
 from dvflow.model.source import Source

@@ -14,9 +14,9 @@ from duckdb import DuckDBPyConnection
 
 from dvflow.engines.duckdb.dialect import DuckDBDialect
 from dvflow.engines.local import local_duckdb
-from dvflow.engines.raw import RawRows
 from dvflow.errors import DvflowError
 from dvflow.intake.contents import identifier, path_literal, replacing
+from dvflow.intake.raw_rows import RawRows
 from dvflow.intake.tokens import TokenStore, open_store
 from dvflow.model.relation import Schema
 from dvflow.model.source import Source

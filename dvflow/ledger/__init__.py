@@ -5,6 +5,7 @@ No other package queries its tables from Python. docs/architecture.md says what 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
 
 from dvflow.engines.base import Engine
@@ -24,8 +25,8 @@ from dvflow.ledger.settlements import Settlements
 class Ledger:
     """The ledger's operations, grouped by table. They take part in whatever transaction the engine has open."""
 
-    def __init__(self, engine: Engine, run_id: str, user_id: str, manifest_digest: str) -> None:
-        self._queries = Queries(engine, run_id, user_id)
+    def __init__(self, get_engine: Callable[[], Engine], run_id: str, user_id: str, manifest_digest: str) -> None:
+        self._queries = Queries(get_engine, run_id, user_id)
         self._manifest_digest = manifest_digest
         self.alerts = Alerts(self._queries)
         self.dedups = Dedups(self._queries)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -18,9 +18,13 @@ Parameter = Value | Iterable[Value]
 class Queries:
     """In a statement, `{deliveries}` stands for that ledger table, and any other `{name}` for a value or a list."""
 
-    engine: Engine
+    get_engine: Callable[[], Engine]  # a session has another engine after each transient failure
     run_id: str
     user_id: str
+
+    @property
+    def engine(self) -> Engine:
+        return self.get_engine()
 
     def sql(self, statement: str, /, **values: Parameter) -> str:
         dialect, schema = self.engine.dialect, self.engine.settings.schemas.ledger

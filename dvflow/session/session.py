@@ -47,6 +47,7 @@ class Session:
         self.vault = vault
         self.address = address
         self.options = options or RunOptions()
+        self.ledger = Ledger(lambda: self.engine, self.options.run_id, _user(), vault.digest)
         self.survey: Survey | None = None
         self.deployed: dict[str, Deployment] = {}  # by source, once the runner has found it up to date
         self._sees_personal_data = False
@@ -71,10 +72,6 @@ class Session:
     @property
     def dialect(self) -> Dialect:
         return self.engine.dialect
-
-    @property
-    def ledger(self) -> Ledger:
-        return Ledger(self.engine, self.options.run_id, _user(), self.vault.digest)
 
     @property
     def channels(self) -> tuple[Channel, ...]:

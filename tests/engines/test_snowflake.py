@@ -7,9 +7,9 @@ import pytest
 from snowflake.connector.errors import ProgrammingError
 
 from dvflow.engines import DIALECTS
-from dvflow.plan.derive import loaders
-from dvflow.render import tasks
+from dvflow.operations import snowflake_tasks as tasks
 from dvflow.operations.waiting import source_waiting
+from dvflow.plan.derive import loaders
 from tests.support import orders, snowflake, snowflake_shim
 from tests.support.lab import CUSTOMERS, cli
 
@@ -152,7 +152,7 @@ def test_files_are_copied_from_a_stage_and_a_skipped_one_is_named(lab, account):
 def test_the_steps_of_the_tasks_load_the_vault(kappa, account):
     """The fake runs no Snowflake Scripting, so this binds the variables and follows the conditions itself."""
     kappa.cli("deploy")
-    (flow,) = kappa.project._flows()
+    (flow,) = kappa.workspace.source_models()
     dialect = DIALECTS["snowflake"](flow.settings.schemas.ledger)
     for number in (2, 3, None):
         for steps in (
@@ -177,11 +177,11 @@ def test_the_steps_of_the_tasks_load_the_vault(kappa, account):
 
 def test_an_idle_poll_only_repeats_what_the_result_cache_can_answer(kappa, account):
     kappa.run()
-    project, polls = kappa.project, []
+    workspace, polls = kappa.workspace, []
     for _ in range(2):
         account.log.clear()
-        with project._session(kappa.db) as session:
-            assert not source_waiting(session, project._vault.source_models["orders"], project.units).has_work
+        with workspace.session(kappa.db) as session:
+            assert not source_waiting(session, workspace.source_model("orders"), workspace.units).has_work
         polls.append(list(account.log))
     assert polls[0] == polls[1]
     assert any("SYSTEM$STREAM_HAS_DATA" in sql for sql in polls[0])

@@ -42,7 +42,7 @@ def test_one_writer_at_a_time_and_a_dead_ones_lease_runs_out(lab, monkeypatch):
     with lab.connection() as other, other.transaction():
         assert "Another writer" in lab.run(expect=1).failed[0].error
     with lab.connection() as dead, monkeypatch.context() as patch:
-        patch.setattr("dvflow.engines.databricks.LEASE", timedelta(microseconds=1))
+        patch.setattr("dvflow.engines.databricks.driver.LEASE", timedelta(microseconds=1))
         dead._closing.set()
         dead._lock(())
         dead._renewed_at = None

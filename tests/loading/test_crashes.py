@@ -203,7 +203,7 @@ def test_a_killed_backend_is_retried(lab, faults):
 def test_cancelling_a_session_stops_its_statement(lab):
     lab.manifest(CUSTOMERS)
     endless = "SELECT pg_sleep(60)" if lab.engine == "postgres" else "SELECT SUM(HASH(range)) FROM range(100000000000)"
-    with lab.project._session(lab.db) as session, ThreadPoolExecutor(1) as pool:
+    with lab.workspace.session(lab.db) as session, ThreadPoolExecutor(1) as pool:
         running = pool.submit(session.engine.rows, endless)
         while not running.done():
             threading.Event().wait(0.1)

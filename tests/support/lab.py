@@ -11,8 +11,9 @@ from pathlib import Path
 
 from dvflow import Project
 from dvflow.cli import main
-from dvflow.engines import Address, open_engine
+from dvflow.engines import open_engine, parse_address
 from dvflow.model.vault import Settings
+from dvflow.operations import Workspace
 
 ROOT = Path(__file__).parents[2]
 
@@ -83,6 +84,10 @@ class Lab:
     def project(self):
         return Project.load(self.path)
 
+    @property
+    def workspace(self):
+        return Workspace.load(self.path)
+
     def manifest(self, text):
         self.write("vault.yaml", textwrap.dedent(text))
         return self
@@ -119,7 +124,7 @@ class Lab:
 
     @contextlib.contextmanager
     def connection(self):
-        engine = open_engine(Address.parse(self.db), Settings())
+        engine = open_engine(parse_address(self.db), Settings())
         try:
             yield engine
         finally:

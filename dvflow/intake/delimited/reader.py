@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from dvflow.engines.raw import RawRows
 from dvflow.intake.contents import NULL_TEXT, FileContents, literal, path_literal, select_rows
 from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.layout import find_layout
 from dvflow.intake.delimited.records import MAX_ROW_CHARACTERS
 from dvflow.intake.delimited.regular import regular_line_end
 from dvflow.intake.delimited.rewrite import rewrite
+from dvflow.intake.raw_rows import RawRows
 from dvflow.model.source import Source
 
 # Four bytes to a character, and as much to spare for the quotes that rewriting adds.

@@ -10,11 +10,11 @@ from pathlib import Path
 import duckdb
 
 from dvflow.engines.local import local_duckdb
-from dvflow.engines.raw import RawRows
 from dvflow.errors import HeldError
 from dvflow.intake.contents import NATIVE_POINT, FileContents, path_literal, select_rows
 from dvflow.intake.header import match_header
 from dvflow.intake.parquet.values import Cast, as_declared, as_text
+from dvflow.intake.raw_rows import RawRows
 from dvflow.model.source import Source
 
 _MAX_DECIMAL_DIGITS = 38

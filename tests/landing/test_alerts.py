@@ -28,7 +28,7 @@ def test_a_receiver_that_is_down_is_told_later_and_its_url_stays_secret(duck, ho
     hook.is_up = False
     printed = duck.cli("run", "--debug").text
     assert "did not accept" in printed
-    assert "hook-secret" not in printed + repr(duck.project._vault)
+    assert "hook-secret" not in printed + repr(duck.workspace.vault)
     hook.is_up = True
     duck.run()
     assert len(hook.heard) == 1

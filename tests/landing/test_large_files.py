@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from dvflow.runtime import memory
+from dvflow.landing.readers import memory
 from tests.support.lab import CUSTOMERS
 
 pytestmark = pytest.mark.engines("duckdb", "postgres")

@@ -134,6 +134,6 @@ def test_a_dropped_table_is_filled_again_and_a_later_format_is_refused(duck):
     duck.sql("DROP TABLE vault.sat_profile")
     duck.run()
     assert duck.history() == {"A": [(1, "x")]}
-    assert duck.value("SELECT format_version FROM dvflow.format") == 1
-    duck.sql("UPDATE dvflow.format SET format_version = 2")
+    assert duck.value("SELECT format_version FROM dvflow.format") == 2
+    duck.sql("UPDATE dvflow.format SET format_version = format_version + 1")
     assert "Upgrade dvflow" in duck.run(expect=1).failed[0].error

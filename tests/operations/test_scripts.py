@@ -10,7 +10,7 @@ from tests.support.lab import CUSTOMERS, cli
 
 def test_the_deploy_scripts_make_a_vault_that_runs_without_ddl(lab):
     orders.create(lab.manifest(orders.ORDERS))
-    vault = lab.project._vault
+    vault = lab.workspace.vault
     with lab.connection() as engine:
         for path, statements in scripts(vault, DIALECTS[lab.engine](vault.settings.schemas.ledger)):
             for statement in statements if path.startswith("deploy/") else ():

@@ -199,7 +199,7 @@ def test_a_sensor_waits_in_each_mode(load_dag, duck, monkeypatch, mode):
         duck,
         f"with DAG(dag_id) as dag:\n ErrorMartSensor(task_id='s', project=project, db=db, source='customers', poke_interval=0.1, {mode})",
     )
-    from dvflow.runtime import probes
+    from dvflow.operations import probes
 
     duck.run()
     looks, real = itertools.count(), probes.error_mart
@@ -214,7 +214,7 @@ def test_lineage_killing_and_the_windows_of_backfill_runs(duck):
 
     dag = VaultDag("lineage", project=duck.manifest(CUSTOMERS).project, db=duck.db, schedule="0 0 * * 1")
     task = dag.get_task("sat_profile")
-    with duck.project._session(duck.db) as session:
+    with duck.workspace.session(duck.db) as session:
         task._session, task._address = session, session.address
         task.on_kill()
         with pytest.raises(Exception, match="cancelled"):

@@ -156,7 +156,7 @@ def test_a_late_file_requests_its_partition_and_a_failed_run_is_tried_again(duck
     with dg.instance_for_test() as instance:
         (request,) = tick(definitions, "shop_new_data", instance).run_requests
         with monkeypatch.context() as patch:
-            patch.setattr("dvflow.runner.run.load", broken)
+            patch.setattr("dvflow.loading.transaction.ConsumerHandler.run", broken)
             assert not launch(definitions, request, instance).success
         (request,) = tick(definitions, "shop_new_data", instance).run_requests
         assert (request.partition_key, launch(definitions, request, instance).success) == ("2024-01-05", True)
@@ -248,7 +248,7 @@ def test_the_sensor_asks_for_a_mart_left_undone_and_for_nothing_outside_its_sele
     definitions = vault_definitions(duck.project, duck.db, exclude="sat_status", sensor_seconds=0)
     with dg.instance_for_test() as instance:
         with monkeypatch.context() as patch:
-            patch.setattr("dvflow.marts.handler.refresh", broken)
+            patch.setattr("dvflow.marts.handler.MartHandler.run", broken)
             assert follow_sensor(definitions, instance) == [False]
         assert [follow_sensor(definitions, instance) for _ in range(2)] == [[True], []]
     assert duck.count("marts.pit_c") == 2
