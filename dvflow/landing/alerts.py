@@ -112,7 +112,7 @@ def _alert(vault: str, source: str, kind: AlertKind, due: _Due) -> Alert:
 
 
 def _deliver(channel: Channel, alert: Alert) -> str | None:
-    """Sends the alert. Returns what went wrong, if anything, but never in the receiver's words, which may hold a URL."""
+    """Sends the alert, and returns any failure. The receiver's own words are left out, since they may hold its URL."""
     try:
         if channel.callback:
             callback = pkgutil.resolve_name(channel.callback) if isinstance(channel.callback, str) else channel.callback

@@ -42,7 +42,8 @@ def open_rejects(session: Session, model: SourceModel, *, with_pii: bool = False
             "SELECT dv_delivery_id, dv_reject_id, error_code, error_reason, dv_applied_timestamp, dv_path,"
             f" dv_row_number, dv_surplus, {', '.join(map(dialect.quote, columns))}"
             f" FROM {dialect.relation(names.open_rejects(model))}"
-            f" WHERE dv_delivery_id > {last_delivery} OR (dv_delivery_id = {last_delivery} AND dv_row_number > {last_row})"
+            f" WHERE dv_delivery_id > {last_delivery}"
+            f" OR (dv_delivery_id = {last_delivery} AND dv_row_number > {last_row})"
             f" ORDER BY dv_delivery_id, dv_row_number LIMIT {_PAGE_ROWS}"
         )
         for row in page:

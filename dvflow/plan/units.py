@@ -53,7 +53,7 @@ class Unit:
 
     @property
     def outside_inputs(self) -> tuple[Relation, ...]:
-        """The inputs that the manifest names as tables of the user's, which lineage shows even if no unit fills them."""
+        """The user's own tables that it reads. Lineage shows them even if no unit fills them."""
         return ()
 
     @property

@@ -31,7 +31,7 @@ class LoaderSql(ABC, Generic[LoaderType]):
 
     @abstractmethod
     def new_rows(self, *, is_audit: bool = False) -> str:
-        """A query for what the next load inserts. In an audit: for what past loads should have inserted, and did not."""
+        """A query for what the next load inserts. In an audit: for what past loads should have, and did not."""
 
     @abstractmethod
     def new_rows_in_order(self, batch: InOrder) -> str | None:

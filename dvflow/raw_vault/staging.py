@@ -62,7 +62,7 @@ def staged_hashes(context: SqlContext, model: SourceModel) -> Iterator[tuple[str
 
 
 def _staged_keys(recipe: Recipe, model: SourceModel, array: HubFeed | None) -> Iterator[tuple[str, str]]:
-    """The hash keys and key parts that depend on the elements of `array`, or with None those that depend on no array."""
+    """The hash keys and key parts that depend on the elements of `array`, or with None on no array."""
     for hub_feed in model.hub_feeds:
         if hub_feed.unravelled == array:
             yield hub_feed.staged_hashkey, recipe.hashkey(hub_feed)

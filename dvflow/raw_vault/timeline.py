@@ -23,7 +23,7 @@ def staged_name(what: str, satellite: Satellite) -> str:
 
 @dataclass(frozen=True)
 class Timeline:
-    """One satellite, as the templates know it under the name `t`. An audit asks what its past loads should have written."""
+    """One satellite, which the templates know as `t`. An audit asks what its past loads should have written."""
 
     dialect: Dialect
     model: SourceModel

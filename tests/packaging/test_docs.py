@@ -8,7 +8,7 @@ import yaml
 from scripts import reference
 from tests.support.lab import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -52,3 +52,11 @@ def test_links_lead_somewhere_and_yaml_parses(page):
     for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text()):
         assert (page.parent / target).exists()
     assert all(isinstance(yaml.safe_load(text), dict) for text in blocks(page, "yaml"))
+
+
+def test_the_architecture_names_real_files_and_every_package():
+    text = (ROOT / "docs/architecture.md").read_text()
+    paths = re.findall(r"`((?:\w+/)*\w+\.py|(?:\w+/)+)`", text)
+    assert [path for path in paths if not any((base / path).exists() for base in (ROOT, ROOT / "dvflow"))] == []
+    packages = [folder.parent.name for folder in (ROOT / "dvflow").glob("*/__init__.py")]
+    assert [name for name in packages if f"`{name}/`" not in text] == []

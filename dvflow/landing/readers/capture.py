@@ -69,11 +69,9 @@ class Capture:
         )
 
     def values_to_tokenise(self, table: Relation, column: Column, *, is_all_new: bool) -> str:
-        """A query for the values of the rows that will land. It leaves out the others,
-        so that an erased value does not come back with an old row.
-        """
-        value = self.dialect.trim(self.dialect.quote(column.name))
-        return f"SELECT DISTINCT {value} FROM (\n{self._rows(table, is_all_new)}\n) c WHERE {self.pending_rows().condition}"
+        """A query for the values of the rows that will land. An old row's value may have been erased on purpose."""
+        value, rows = self.dialect.trim(self.dialect.quote(column.name)), self._rows(table, is_all_new)
+        return f"SELECT DISTINCT {value} FROM (\n{rows}\n) c WHERE {self.pending_rows().condition}"
 
     def _rows(self, table: Relation, is_all_new: bool) -> str:
         values = {column.name: self._value(column) for column in self.model.source.columns}

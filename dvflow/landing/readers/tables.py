@@ -247,7 +247,8 @@ class _TableLanding:
     def _refuse_lost_rows(self, lost: int) -> None:
         if lost and self.model.source.is_kappa and self.mode != "recover":
             raise DvflowError(
-                f"{self.table} was truncated, replaced or rewritten under its stream: {lost} rows already read are gone",
+                f"{self.table} was truncated, replaced or rewritten under its stream:"
+                f" {lost} rows already read are gone",
                 "Restore what you can of them. Then, if some are still gone, run"
                 f" `dvflow recover --source {self.model.source.name}` to go on from the table as it is.",
             )
