@@ -17,7 +17,7 @@ from dvflow.sqlgen.templates import render
 
 @dataclass(frozen=True)
 class View:
-    """A view and its query. One that `stands_for_table` is created before the others, since any of them may read it."""
+    """A view and its query. One that `stands_for_table` is created first, since any other view may read it."""
 
     relation: Relation
     query: str
@@ -60,6 +60,7 @@ def create_lock_tables(dialect: Dialect, settings: Settings, targets: Iterable[R
 
 
 def create_functions(dialect: Dialect, settings: Settings) -> Iterator[str]:
+    """The statements that create the dialect's `own_functions`, leaving out SHA-1 if the vault does not use it."""
     capitals = unicode14.capitals()
     capitals_json = json.dumps(capitals, ensure_ascii=False)
     for name in dialect.own_functions:

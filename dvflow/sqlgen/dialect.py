@@ -1,4 +1,4 @@
-"""Standard SQL. A dialect overrides only what its engine does differently."""
+"""The base dialect, which writes standard SQL. An engine's dialect overrides only what that engine does differently."""
 
 from __future__ import annotations
 
@@ -16,9 +16,28 @@ Value = str | int | bool | datetime | None
 
 @dataclass(frozen=True)
 class Capabilities:
+    """What an engine can do. dvflow asks these questions instead of testing an engine's name.
+
+    Attributes:
+        streams: It has streams, which say that a table has new rows, and tasks that can run the loads.
+        indexes: It needs indexes for look-ups by key, so dvflow creates them.
+        lock_tables: It has no advisory locks, so each target gets a one-row table that its writer updates.
+        parallel_writers: Several connections can write at once, so units may run in parallel.
+        stages: It can read files from a stage by itself, which a source's `ingest` needs.
+        roles: It has roles and privileges, so `dvflow grants` can write statements for it.
+        dynamic_tables: It can keep a query's result up to date, which dedup and activity tables then use.
+        transactional_ddl: A rollback also undoes CREATE, ALTER and DROP.
+        transactions: Several statements can commit together. If not, a load repairs what a failed one left behind.
+        vault: It can hold hubs, links and satellites. If not, it gets only the scripts of persistent staging.
+        derived: It supports business rules, marts, dedup, arrays of keys and tables with the user's own names.
+        masking_policies: It can mask personal columns by role, so a load first checks that it sees their values.
+        databases: One connection reaches several databases, so either all schemas name theirs or none does.
+        late_projection: It computes a view's columns only for the rows that a join keeps, so comparing a full
+            delivery with the previous one saves hashing the rows that did not change.
+    """
+
     streams: bool = False
     indexes: bool = False
-    # Without advisory locks, each target has a one-row table that its writer updates.
     lock_tables: bool = False
     parallel_writers: bool = True
     stages: bool = False
@@ -27,36 +46,57 @@ class Capabilities:
     transactional_ddl: bool = True
     transactions: bool = True
     vault: bool = True
-    derived: bool = True  # rules, marts, dedup, arrays of keys and tables with other names
+    derived: bool = True
     masking_policies: bool = False
-    databases: bool = False  # one connection reaches several
-    late_projection: bool = False  # a view's columns are computed only for the rows that a join keeps
+    databases: bool = False
+    late_projection: bool = False
 
 
 @dataclass(frozen=True)
 class Dialect(ABC):
-    """`functions` is the schema that holds dvflow's own SQL functions."""
+    """How one engine spells SQL. A dialect only builds text, and needs no connection.
+
+    A subclass sets the four class attributes that have no default and implements the abstract methods. Arguments such
+    as `text`, `value` and `timestamp` are SQL expressions, except in `string` and `literal`, which make such
+    expressions. Names, patterns, separators, JSON keys and zones are plain text, which the method quotes.
+
+    Attributes:
+        name: The engine's name in `--dialect`, and the folder under `sql/` that holds its own templates.
+        capabilities: What the engine can do.
+        type_names: The engine's type for each of dvflow's. It may use `{precision}` and `{scale}`.
+        clock: An expression for the current time in UTC, without a zone.
+        clock_runs_in_transaction: False if `clock` stands still from the start of a transaction.
+        row_counter: An expression that numbers a query's rows from 1, in any order.
+        view_options: What follows the name in CREATE VIEW.
+        table_options: What follows the columns in CREATE TABLE.
+        temporary_options: What follows the columns of a temporary table.
+        hash_options: What follows the definition of a hash column.
+        adding_column: The words with which ALTER TABLE adds a column.
+        own_functions: The SQL functions that dvflow creates. Each has a template in `sql/<name>/deploy/`.
+        functions: The schema that holds those functions.
+    """
 
     name: ClassVar[str]
     capabilities: ClassVar[Capabilities]
     type_names: ClassVar[Mapping[str, str]]
-    clock: ClassVar[str]  # now, in UTC without a zone
+    clock: ClassVar[str]
     clock_runs_in_transaction: ClassVar[bool] = True
     row_counter: ClassVar[str] = "ROW_NUMBER() OVER ()"
     view_options: ClassVar[str] = ""
     table_options: ClassVar[str] = ""
     temporary_options: ClassVar[str] = ""
-    hash_options: ClassVar[str] = ""  # of a column
+    hash_options: ClassVar[str] = ""
     adding_column: ClassVar[str] = "ADD COLUMN IF NOT EXISTS"
-    own_functions: ClassVar[tuple[str, ...]] = ()  # each has a template in sql/<dialect>/deploy/
+    own_functions: ClassVar[tuple[str, ...]] = ()
 
     functions: Schema
 
     def fold(self, name: str) -> str:
-        """The name as stored: what the engine makes of it unquoted, so that users' SQL needs no quotes."""
+        """The name as the engine would store it if it were unquoted, so that users' SQL needs no quotes."""
         return name
 
     def quote_exactly(self, name: str) -> str:
+        """Quotes a name without folding it, as for a column that someone else created."""
         return '"' + name.replace('"', '""') + '"'
 
     def quote(self, name: str) -> str:
@@ -73,15 +113,18 @@ class Dialect(ABC):
         return self.relation(relation)
 
     def temporary(self, name: str) -> str:
+        """How a statement refers to the temporary table `name`."""
         return name
 
     def create_schema(self, schema: Schema) -> str:
         return f"CREATE SCHEMA IF NOT EXISTS {self.schema(schema)}"
 
     def create_temporary(self, name: str) -> str:
+        """The start of the statement that creates or replaces a temporary table, up to its columns."""
         return f"CREATE OR REPLACE TEMPORARY TABLE {self.temporary(name)}"
 
     def grant(self, privileges: str, kind: str, relation: Relation, role: str) -> str:
+        """The statement that grants privileges on a relation. `kind` is its type in SQL, such as TABLE or VIEW."""
         return f"GRANT {privileges} ON {self.relation(relation)} TO {self.role(role)}"
 
     def usage_grants(self, schemas: Sequence[Schema], warehouses: Sequence[str], role: str) -> list[str]:
@@ -94,19 +137,22 @@ class Dialect(ABC):
         return "PUBLIC" if name == "PUBLIC" else self.quote(name)
 
     def give(self, kind: str, relation: Relation, role: str) -> str:
-        """Makes `role` the owner."""
+        """The statement that makes `role` the owner of a relation."""
         return f"ALTER {kind} {self.relation(relation)} OWNER TO {self.role(role)}"
 
     def inherit(self, role: str, heir: str) -> str:
+        """The statement that gives the role `heir` every privilege of `role`."""
         return f"GRANT {self.role(role)} TO {self.role(heir)}"
 
     def become(self, role: str) -> list[str]:
+        """The statements after which a connection acts as `role`."""
         return [f"SET ROLE {self.role(role)}"]
 
     def rename_table(self, table: Relation, to: Relation) -> str:
         return f"ALTER TABLE {self.relation(table)} RENAME TO {self.quote(to.name)}"
 
     def function(self, name: str) -> str:
+        """The qualified name of one of dvflow's `own_functions`."""
         return self.relation(self.functions.relation(name))
 
     def string(self, text: str) -> str:
@@ -129,18 +175,22 @@ class Dialect(ABC):
         return f"CAST({value} AS {self.type(type)})"
 
     def try_cast(self, text: str, type: ColumnType) -> str:
-        """NULL when text that is spelled like `type` is out of its range."""
+        """Casts text that is spelled like `type`, and gives NULL if the value is out of the type's range."""
         return f"TRY_CAST({text} AS {self.type(type)})"
 
     def trim(self, text: str) -> str:
+        """Removes spaces, and no other character, from both ends."""
         return f"TRIM({text}, ' ')"
 
     def trim_column(self, column: str) -> str:
-        """As `trim`, for what is cheap to repeat."""
+        """Trims an expression that is cheap to evaluate, so that a dialect may repeat it."""
         return self.trim(column)
 
     def joined(self, texts: Sequence[str], *, drops_trailing: bool) -> str:
-        """Texts that are never NULL, with || between them. No escaped text ends in a bar."""
+        """Joins texts that are never NULL, with || between them.
+
+        `drops_trailing` removes the separators that empty texts leave at the end. No escaped text ends in a bar.
+        """
         joined = " || '||' || ".join(texts) or "''"
         return f"RTRIM({joined}, '|')" if drops_trailing else joined
 
@@ -148,6 +198,7 @@ class Dialect(ABC):
         return self.replace_matches(text, " +", " ")
 
     def truth(self, value: bool) -> str:
+        """A boolean constant that can be selected or stored."""
         return self.literal(value)
 
     def boolean_text(self, value: str) -> str:
@@ -158,14 +209,15 @@ class Dialect(ABC):
         return text
 
     def replace_matches(self, text: str, pattern: str, replacement: str) -> str:
+        """Replaces every match of a regular expression. In `replacement`, a backslash and a digit name a group."""
         return f"REGEXP_REPLACE({text}, {self.string(pattern)}, {self.string(replacement)}, 'g')"
 
     def concatenated(self, text: str, order: str) -> str:
-        """An aggregate: the texts end to end, in the bytewise order of `order`."""
+        """An aggregate that puts the texts end to end, in the bytewise order of `order`."""
         return f"STRING_AGG({text}, '' ORDER BY {self.bytewise(order)})"
 
     def newest(self, key: str, column: str, rows: str) -> str:
-        """A query for each key of a satellite's `rows`, with the column of its row in force."""
+        """A query for each key in a satellite's `rows`, with `column` from that key's newest row."""
         rank = f"ROW_NUMBER() OVER (PARTITION BY {key} ORDER BY dv_applied_timestamp DESC, dv_load_timestamp DESC)"
         return f"SELECT * FROM (SELECT {key}, {column}, {rank} AS dv_rank FROM {rows}) ranked WHERE dv_rank = 1"
 
@@ -173,16 +225,18 @@ class Dialect(ABC):
         return f"({timestamp} + {count} * INTERVAL '1 microsecond')"
 
     def in_utc(self, instant: str) -> str:
+        """Converts a timestamp with a zone to one in UTC without a zone."""
         return f"({instant} AT TIME ZONE 'UTC')"
 
     def instant(self, utc: str) -> str:
+        """Converts a timestamp in UTC without a zone to one with a zone."""
         return f"({utc} AT TIME ZONE 'UTC')"
 
     def seconds_between(self, earlier: str, later: str) -> str:
         return f"EXTRACT(EPOCH FROM {later} - {earlier})"
 
     def from_zone(self, timestamp: str, zone: str) -> str:
-        """A local time of `zone`, in UTC."""
+        """Converts a local time of `zone` to UTC."""
         return timestamp if zone == "UTC" else self.in_utc(f"({timestamp} AT TIME ZONE {self.string(zone)})")
 
     def other_text(self, value: str, native_type: str) -> str:
@@ -198,7 +252,9 @@ class Dialect(ABC):
             return self.timestamp_text(value)
         if type.name == "date":
             return self.date_text(value)
-        return self.decimal_text(value, type) if type.name == "decimal" else self.cast(value, TEXT)
+        if type.name == "decimal":
+            return self.decimal_text(value, type)
+        return self.cast(value, TEXT)
 
     def usual_timestamp_text(self, value: str) -> str:
         """What a cast to text gives under the engine's default settings."""
@@ -211,31 +267,38 @@ class Dialect(ABC):
         return f"UNHEX({text})"
 
     def binary(self, hex_digits: str) -> str:
+        """The binary constant that has these hex digits."""
         return self.from_hex(f"'{hex_digits}'")
 
     def unhashable_key(self, text: str, *, is_composed: bool) -> str | None:
-        """A condition that holds when `upper_key` cannot give Unicode 14's answer; None if it always can."""
+        """A condition that holds when this engine may normalise the key differently from Unicode 14.
+
+        It is None if the engine never does. `is_composed` says that the key also passes through `composed`.
+        """
         return None
 
     def composed(self, text: str) -> str:
-        """In Unicode's normal form C."""
+        """Puts the text in Unicode's normal form C."""
         return f"NORMALIZE({text}, NFC)"
 
     def upper_key(self, text: str) -> str:
+        """Upper-cases a key as Unicode 14 does, so that it has the same hash on every engine."""
         return f"{self.function('upper_key')}({text})"
 
     def json_value(self, text: str) -> str:
+        """Parses JSON text into the value that `json_text` and `json_member` read."""
         return f"CAST({text} AS {self.type_names['json']})"
 
     @abstractmethod
     def matches(self, text: str, pattern: str) -> str:
-        """The whole text matches the regular expression."""
+        """A condition that holds when the whole text matches the regular expression."""
 
     @abstractmethod
     def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
-        """A lateral table of the texts in a JSON array, in delimited text or in columns, and the SQL for one of them.
+        """A lateral table with a row for each element of an array, and the expression for that element's text.
 
-        It has at least one row, whatever the input.
+        `kind` is "json" or "delimited" if `texts` has one text to split, and otherwise each of `texts` is an element.
+        The table has at least one row, whatever the input.
         """
 
     @abstractmethod
@@ -243,6 +306,7 @@ class Dialect(ABC):
         """A query for one row that changes when the table's rows do."""
 
     def json_field(self, text: str, key: str) -> str:
+        """The text of one top-level member of JSON text."""
         return self.json_text(self.json_value(text), (key,))
 
     @abstractmethod
@@ -254,19 +318,21 @@ class Dialect(ABC):
         """A member of a JSON value, as JSON text."""
 
     @abstractmethod
-    def is_json(self, text: str) -> str: ...
+    def is_json(self, text: str) -> str:
+        """A condition that holds when the engine can parse the text as JSON."""
 
     @abstractmethod
     def json_object(self, texts: Mapping[str, str]) -> str:
         """The text of a JSON object with these keys and text expressions."""
 
     @abstractmethod
-    def date_text(self, value: str) -> str: ...
+    def date_text(self, value: str) -> str:
+        """A date as text, in the form `2024-03-01`."""
 
     @abstractmethod
     def timestamp_text(self, value: str) -> str:
-        """`2024-03-01 08:00:00.000000`."""
+        """A timestamp as text, in the form `2024-03-01 08:00:00.000000`."""
 
     @abstractmethod
     def digest(self, text: str, algorithm: str) -> str:
-        """The binary digest of the text's UTF-8 bytes."""
+        """The binary digest of the text's UTF-8 bytes. `algorithm` is "md5", "sha1" or "sha256"."""

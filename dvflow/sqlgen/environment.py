@@ -1,4 +1,4 @@
-"""Jinja, as the templates know it."""
+"""Sets up Jinja: where it finds templates, and which globals and filters they can use."""
 
 from __future__ import annotations
 
@@ -22,16 +22,16 @@ class _OwnTemplates(FileSystemLoader):
         return text, path, is_current
 
 
-def build_environment(own: Path, overrides: str | None) -> Environment:
-    loader: BaseLoader = _OwnTemplates(own)
+def build_environment(directory: Path, overrides: str | None) -> Environment:
+    """The environment for dvflow's templates in `directory`. A project's `overrides` come first, in a sandbox."""
+    loader: BaseLoader = _OwnTemplates(directory)
     if overrides:
         loader = ChoiceLoader(
             [PrefixLoader({"dvflow": loader}), FileSystemLoader(overrides, encoding="utf-8-sig"), loader]
         )
     options: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    environment = (ImmutableSandboxedEnvironment if overrides else Environment)(
-        loader=loader, auto_reload=bool(overrides), **options
-    )
+    environment_type = ImmutableSandboxedEnvironment if overrides else Environment
+    environment = environment_type(loader=loader, auto_reload=bool(overrides), **options)
     environment.globals.update(names=names, TEXT=columns.TEXT, TIMESTAMP=columns.TIMESTAMP)
     environment.filters.update(
         q=pass_context(lambda context, name: context["d"].quote(getattr(name, "name", name))),
@@ -43,6 +43,8 @@ def build_environment(own: Path, overrides: str | None) -> Environment:
 
 
 def _python_string(text: str) -> str:
-    """A line of the text to each line of code."""
+    """The text as Python string literals, with one line of code for each of its lines."""
     lines = str(text).splitlines(keepends=True)
-    return repr(str(text)) if len(lines) < 2 else "\n" + "".join(f"    {line!r}\n" for line in lines)
+    if len(lines) < 2:
+        return repr(str(text))
+    return "\n" + "".join(f"    {line!r}\n" for line in lines)

@@ -1,4 +1,4 @@
-"""Text to typed values, in SQL. What a type cannot hold exactly becomes NULL, and its row is trapped.
+"""The SQL that parses text into typed values. What a type cannot hold exactly becomes NULL, and its row is trapped.
 
 Every engine's own cast rounds, guesses or accepts something that another refuses, so a pattern decides first.
 """
@@ -13,8 +13,9 @@ JSON_SPACE = "[ \\t\\r\\n]"
 
 _YEAR = "([1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _DAY = "((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
-_FOURTH = "(0[48]|[2468][048]|[13579][26])"
-_DATE = f"({_YEAR}-{_DAY}|([0-9]{{2}}{_FOURTH}|{_FOURTH}00)-02-29)"
+_MULTIPLE_OF_4 = "(0[48]|[2468][048]|[13579][26])"
+_LEAP_YEAR = f"([0-9]{{2}}{_MULTIPLE_OF_4}|{_MULTIPLE_OF_4}00)"
+_DATE = f"({_YEAR}-{_DAY}|{_LEAP_YEAR}-02-29)"
 _TIME = "[ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6}0{0,3})?)?"
 _ZONE = " ?(Z|UTC|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)"
 _FLOAT = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,3})?"
@@ -23,13 +24,16 @@ _FALSE = "'false', 'f', 'no', 'n', '0'"
 
 
 def parsed(dialect: Dialect, text: str, type: ColumnType, zone: str = "UTC") -> str:
-    """JSON stays text here: landing keeps it as it was delivered. `zone` is that of a time without one."""
+    """The expression that parses `text` as `type`. A time that names no zone is taken to be in `zone`.
+
+    JSON is checked but stays text, since landing keeps it as it was delivered.
+    """
     trimmed = dialect.trim(text)
     match type.name:
         case "integer":
-            return _guarded(dialect, trimmed, "[+-]?[0-9]{1,30}([.]0*)?", type)
+            return _cast_if_matching(dialect, trimmed, "[+-]?[0-9]{1,30}([.]0*)?", type)
         case "decimal":
-            return _guarded(dialect, trimmed, _decimal_pattern(type), type)
+            return _cast_if_matching(dialect, trimmed, _decimal_pattern(type), type)
         case "float":
             return _float(dialect, trimmed)
         case "boolean":
@@ -46,7 +50,7 @@ def parsed(dialect: Dialect, text: str, type: ColumnType, zone: str = "UTC") -> 
     return text
 
 
-def _guarded(dialect: Dialect, text: str, pattern: str, type: ColumnType) -> str:
+def _cast_if_matching(dialect: Dialect, text: str, pattern: str, type: ColumnType) -> str:
     return f"CASE WHEN {dialect.matches(text, pattern)} THEN {dialect.try_cast(text, type)} END"
 
 
@@ -69,6 +73,7 @@ def _float(dialect: Dialect, text: str) -> str:
 
 
 def _timestamp(dialect: Dialect, text: str, zone: str) -> str:
+    """Parses a timestamp into UTC. An offset is applied by arithmetic, so that every engine reads it alike."""
     time = f"SUBSTR({text}, 12)"
     local = f"SUBSTR({text}, 1, 11) || {dialect.replace_matches(time, '[^0-9:.].*', '')}"
     offset = f"({dialect.replace_matches(time, '^[0-9:.]+|[^0-9]', '')} || '0000')"

@@ -1,7 +1,8 @@
 """The hash recipes of AutomateDV and datavault4dbt.
 
-They leave spelling and upper-casing to the engine, so these do too: what counts is to meet the keys that are stored.
-Only keys and satellites' hashdiffs follow them. Whatever is dvflow's own is hashed in dvflow's way.
+Those tools leave the spelling and upper-casing of values to the engine. These recipes do the same, since they must
+reproduce the keys that are already stored. They apply only to keys and to satellites' hashdiffs: any hash that those
+tools do not have is computed in dvflow's way.
 """
 
 from __future__ import annotations
@@ -16,6 +17,12 @@ from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.recipe import SEPARATOR, Operand, Recipe, folds_case
 
 _NULL = "'^^'"
+_DATAVAULT4DBT_ESCAPES = {
+    "\\": "\\\\",
+    '"': "dv4dbt-quote-replacement",
+    "^^": "dv4dbt-null-replacement",
+    "||": "dv4dbt-concat-replacement",
+}
 
 
 def recipe_for(dialect: Dialect, settings: HashSettings) -> Recipe:
@@ -24,21 +31,25 @@ def recipe_for(dialect: Dialect, settings: HashSettings) -> Recipe:
 
 
 class _PeerRecipe(Recipe, ABC):
+    """What the recipes of the two tools share."""
+
     def key_input(self, feed: HubFeed | LinkFeed) -> str:
-        """NULL where there is no key."""
-        groups = [self._key_values(one.columns, one.treatment) for one in _participants(feed)]
-        values = [value for group in groups for value in group]
-        values += self._key_values(feed.identity, "standard") if isinstance(feed, LinkFeed) else []
-        has_key = " AND ".join(f"({_any(group)})" for group in (groups if self.has_keyless_rows else [values]))
+        """The text that is hashed into the key, or NULL for a row that has no key."""
+        hub_keys = [self._key_values(hub_feed.columns, hub_feed.treatment) for hub_feed in _participants(feed)]
+        values = [value for hub_key in hub_keys for value in hub_key]
+        if isinstance(feed, LinkFeed):
+            values += self._key_values(feed.identity, "standard")
+        required_groups = hub_keys if self.has_keyless_rows else [values]
+        has_key = " AND ".join(f"({_any_present(group)})" for group in required_groups)
         return f"CASE WHEN {has_key} THEN {_joined(values)} END"
 
     def state_hash(self, payload: Sequence[Column], operands: Sequence[Operand], added: Collection[str]) -> str:
-        """Attributes that were mapped later follow in dvflow's way, so that they change nothing while NULL."""
-        first = {column.name: operand for column, operand in zip(payload, operands, strict=True)}
-        later = [first.pop(column.name) for column in payload if column.name in added]
+        """A satellite's hashdiff. Attributes `added` later are appended in dvflow's way, so a NULL changes nothing."""
+        original = {column.name: operand for column, operand in zip(payload, operands, strict=True)}
+        later = [original.pop(column.name) for column in payload if column.name in added]
         values = [
-            self._value(self._spelled(*first[name]), is_upper=self.settings.has_upper_hashdiffs)
-            for name in self._ordered(list(first))
+            self._value(self._spelled(*original[name]), is_upper=self.settings.has_upper_hashdiffs)
+            for name in self._ordered(list(original))
         ]
         text = self._state_input(values)
         if later:
@@ -66,7 +77,7 @@ class _PeerRecipe(Recipe, ABC):
 
     @abstractmethod
     def _value(self, text: str, *, is_upper: bool) -> str:
-        """As it stands in the hashed text; NULL if it counts as missing."""
+        """One value as it appears in the hashed text, or NULL if the tool counts it as missing."""
 
 
 class _AutomateDv(_PeerRecipe):
@@ -91,11 +102,10 @@ class _Datavault4dbt(_PeerRecipe):
 
     def _state_input(self, values: list[str]) -> str:
         # Its hashdiff of all NULLs is zeros, which to dvflow means that there is no state.
-        return f"CASE WHEN {_any(values)} THEN {_joined(values)} ELSE '' END" if values else "''"
+        return f"CASE WHEN {_any_present(values)} THEN {_joined(values)} ELSE '' END" if values else "''"
 
     def _value(self, text: str, *, is_upper: bool) -> str:
-        replacements = {"\\": "\\\\", '"': "dv4dbt-quote-replacement", "^^": "dv4dbt-null-replacement"}
-        for old, new in (replacements | {"||": "dv4dbt-concat-replacement"}).items():
+        for old, new in _DATAVAULT4DBT_ESCAPES.items():
             text = f"REPLACE({text}, {self.dialect.string(old)}, {self.dialect.string(new)})"
         return f"""('"' || {_on_one_line(_upper(text, is_upper))} || '"')"""
 
@@ -109,12 +119,12 @@ def _upper(text: str, is_upper: bool) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    for code in (9, 10, 11, 13):
+    for code in (9, 10, 11, 13):  # tab, line feed, vertical tab and carriage return
         text = f"REPLACE({text}, CHR({code}), '')"
     return text
 
 
-def _any(values: list[str]) -> str:
+def _any_present(values: list[str]) -> str:
     return " OR ".join(f"{value} IS NOT NULL" for value in values)
 
 

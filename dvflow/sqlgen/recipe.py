@@ -1,4 +1,4 @@
-"""The recipes dvflow and dvos, in SQL. Stored hashes depend on every byte of this: docs/hashing.md defines it."""
+"""The SQL of the hash recipes dvflow and dvos. Stored hashes depend on every byte of it: see docs/hashing.md."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from dvflow.model.vault import HashSettings
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.parsing import JSON_SPACE, JSON_STRING
 
-Operand = tuple[str, ColumnType]
+Operand = tuple[str, ColumnType]  # an SQL expression and its type
 SEPARATOR = " || '||' || "
 
 
@@ -24,6 +24,8 @@ def folds_case(treatment: str) -> bool:
 
 @dataclass(frozen=True)
 class Recipe:
+    """Builds the expressions for hash keys and hashdiffs."""
+
     has_keyless_rows: ClassVar[bool] = False  # a row whose key is empty has no hash, and reaches no table of that key
 
     dialect: Dialect
@@ -41,7 +43,7 @@ class Recipe:
         return [(self.dialect.quote(column.name), column.type) for column in columns]
 
     def text(self, value: str, type: ColumnType) -> str:
-        """The one spelling of a value; NULL for NULL."""
+        """The text that stands for a value in a hash, which is the same on every engine. NULL stays NULL."""
         dialect = self.dialect
         match type.name:
             case "text":
@@ -62,7 +64,7 @@ class Recipe:
         return dialect.cast(value, TEXT)
 
     def normalised(self, column: Column, treatment: KeyTreatment) -> str:
-        """A text key, treated in every way but for its case."""
+        """A text key with all of its treatment applied, except for upper-casing."""
         dialect, value = self.dialect, self.dialect.quote(column.name)
         if treatment == "casesafe_18":
             return self._casesafe(dialect.trim(value))
@@ -70,37 +72,43 @@ class Recipe:
         return dialect.composed(text) if treatment == "nfc" else text
 
     def key_part(self, column: Column, treatment: KeyTreatment = "standard") -> str:
-        """A business key part as hubs store it: treated, not escaped."""
+        """One column of a business key as a hub stores it, which is treated but not escaped."""
         if column.type == TEXT:
             text = self.normalised(column, treatment)
-            text = self.dialect.upper_key(text) if folds_case(treatment) else text
+            if folds_case(treatment):
+                text = self.dialect.upper_key(text)
         else:
             text = self.text(self.dialect.quote(column.name), column.type)
-            text = f"UPPER({text})" if column.type.name == "boolean" else text
+            if column.type.name == "boolean":
+                text = f"UPPER({text})"
         return f"COALESCE({text}, '-1')"
 
     def hashkey(self, feed: HubFeed | LinkFeed) -> str:
         return self.digest(self.key_input(feed))
 
     def key_input(self, feed: HubFeed | LinkFeed) -> str:
+        """The text that is hashed into the key of a hub or a link."""
         if isinstance(feed, LinkFeed):
             parts = [*map(self.key_input, feed.participants), *map(self._escaped_key_part, feed.identity)]
             return SEPARATOR.join(parts)
-        codes = [(feed.tenant, feed.tenant_column)] * self.settings.with_tenant + [
-            (feed.collision_code, feed.code_column)
-        ]
+        codes = [(feed.collision_code, feed.code_column)]
+        if self.settings.with_tenant:
+            codes.insert(0, (feed.tenant, feed.tenant_column))
         if any(column for _, column in codes):
-            prefix = " || ".join(f"{self.dialect.upper_key(self.code(*code))} || '||'" for code in codes)
+            expressions = [self.code(default, column) for default, column in codes]
+            prefix = " || ".join(f"{self.dialect.upper_key(code)} || '||'" for code in expressions)
         else:
-            prefix = self.dialect.string(unicode14.upper("||".join(code for code, _ in codes)) + "||")
-        return f"{prefix} || {SEPARATOR.join(self._escaped_key_part(one, feed.treatment) for one in feed.columns)}"
+            prefix = self.dialect.string(unicode14.upper("||".join(default for default, _ in codes)) + "||")
+        business_key = SEPARATOR.join(self._escaped_key_part(column, feed.treatment) for column in feed.columns)
+        return f"{prefix} || {business_key}"
 
-    def code(self, usual: str, column: str | None) -> str:
-        """A collision code or a tenant, which a rule may yield for each row."""
-        literal = self.dialect.literal(usual)
+    def code(self, default: str, column: str | None) -> str:
+        """The expression for a collision code or a tenant. A business rule may give each row its own, in `column`."""
+        literal = self.dialect.literal(default)
         return f"COALESCE({self.dialect.quote(column)}, {literal})" if column else literal
 
     def diff_input(self, operands: Sequence[Operand]) -> str:
+        """The text that is hashed into a hashdiff."""
         texts = [f"COALESCE({self._escaped(self.text(value, type), type)}, '')" for value, type in operands]
         return self.dialect.joined(texts, drops_trailing=self.settings.recipe != "dvos")
 
@@ -115,15 +123,16 @@ class Recipe:
         return self._escaped(self.key_part(column, treatment), column.type)
 
     def _casesafe(self, text: str) -> str:
-        """A Salesforce id of 15 characters gains three, each of which says which of five are capitals."""
+        """Extends a Salesforce id from 15 characters to 18. Each new character says which of five are capitals."""
         suffix = []
         for start in (1, 6, 11):
             bits = (
-                f"CASE WHEN ASCII(SUBSTR({text}, {start + n}, 1)) BETWEEN 65 AND 90 THEN {2**n} ELSE 0 END"
-                for n in range(5)
+                f"CASE WHEN ASCII(SUBSTR({text}, {start + bit}, 1)) BETWEEN 65 AND 90 THEN {2**bit} ELSE 0 END"
+                for bit in range(5)
             )
             suffix.append(f"SUBSTR('ABCDEFGHIJKLMNOPQRSTUVWXYZ012345', 1 + {' + '.join(bits)}, 1)")
-        return f"CASE WHEN {self.dialect.matches(text, '[A-Za-z0-9]{15}')} THEN {text} || {' || '.join(suffix)} ELSE {text} END"
+        is_short_id = self.dialect.matches(text, "[A-Za-z0-9]{15}")
+        return f"CASE WHEN {is_short_id} THEN {text} || {' || '.join(suffix)} ELSE {text} END"
 
     def _escaped(self, text: str, type: ColumnType) -> str:
         if self.settings.recipe == "dvos" or type.name not in ("text", "json"):
@@ -131,7 +140,10 @@ class Recipe:
         return f"REPLACE({text}, '|', '|_')"
 
     def _float_text(self, value: str) -> str:
-        """`<m>p<e>` for m * 2^e. Engines print doubles differently, but all scale by powers of two exactly."""
+        """Spells the float m * 2^e as `<m>p<e>`.
+
+        Engines print doubles differently, but all of them scale by powers of two exactly.
+        """
         dialect = self.dialect
         two = dialect.cast("2", FLOAT)
         # The logarithm may be off by one at a power of two, and must not see zero where CASE is not lazy.
@@ -139,12 +151,13 @@ class Recipe:
         scaled = f"ABS({value}) / POWER({two}, {guess})"
         exponent = f"GREATEST(-1022, {guess} + CASE WHEN {scaled} >= 2 THEN 1 WHEN {scaled} < 1 THEN -1 ELSE 0 END)"
         mantissa = f"{value} / POWER({two}, {exponent}) * POWER({two}, 52)"
-        m, e = (dialect.cast(dialect.cast(number, INTEGER), TEXT) for number in (mantissa, f"{exponent} - 52"))
+        mantissa_text = dialect.cast(dialect.cast(mantissa, INTEGER), TEXT)
+        exponent_text = dialect.cast(dialect.cast(f"{exponent} - 52", INTEGER), TEXT)
         specials = " ".join(
             f"WHEN {value} = {dialect.cast(dialect.string(word), FLOAT)} THEN '{word}'"
             for word in ("0", "NaN", "inf", "-inf")
         )
-        return f"CASE {specials} WHEN {value} IS NOT NULL THEN {m} || 'p' || {e} END"
+        return f"CASE {specials} WHEN {value} IS NOT NULL THEN {mantissa_text} || 'p' || {exponent_text} END"
 
 
 def family_key_text(recipe: Recipe, family: Family, parts: Sequence[Sequence[Column]]) -> str:
@@ -152,15 +165,19 @@ def family_key_text(recipe: Recipe, family: Family, parts: Sequence[Sequence[Col
 
     With the usual normalisation, it is the text of the vault's own key under the default collision code.
     """
-    dialect, texts = recipe.dialect, []
+    dialect = recipe.dialect
+    texts = []
     for columns in parts:
         texts.append("'DEFAULT'")
         for column in columns:
             value = dialect.quote(column.name)
             if column.type == TEXT:
-                value = dialect.collapse_spaces(value) if "collapse" in family.normalise_key else value
-                value = dialect.trim(value) if "trim" in family.normalise_key else value
-                value = dialect.upper_key(value) if "upper" in family.normalise_key else value
+                if "collapse" in family.normalise_key:
+                    value = dialect.collapse_spaces(value)
+                if "trim" in family.normalise_key:
+                    value = dialect.trim(value)
+                if "upper" in family.normalise_key:
+                    value = dialect.upper_key(value)
                 value = f"NULLIF(REPLACE({value}, '|', '|_'), '')"
             else:
                 value = recipe.text(value, column.type)

@@ -1,9 +1,9 @@
-"""Why a row is trapped. A reason never quotes a value, since reasons reach logs and alerts."""
+"""The rules by which a row is trapped. A reason never quotes a value, since reasons reach logs and alerts."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from dvflow.model import names
@@ -21,6 +21,8 @@ UNKNOWN_KEY = "E_UNKNOWN_KEY"
 
 @dataclass(frozen=True)
 class RowRule:
+    """A row for which the SQL condition `broken_when` holds is trapped, with this `code` and `reason`."""
+
     code: str
     reason: str
     broken_when: str
@@ -29,7 +31,10 @@ class RowRule:
 
 @dataclass(frozen=True)
 class Conflict:
-    """Rows with one `key` must have one `state`. Grouping by `parts` is a cheaper way to the same keys."""
+    """The rule that rows with the same `key` and applied timestamp have the same `state`.
+
+    Both are SQL expressions. Grouping by `parts` gives the same groups as `key`, at less cost.
+    """
 
     name: str
     parts: list[str]
@@ -40,6 +45,7 @@ class Conflict:
 
 
 def null_key_rules(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[RowRule]:
+    """The rules that trap a row in which a key that the satellites require is empty."""
     feeds: dict[tuple[Column, ...], HubFeed | LinkFeed] = {}
     for satellite in satellites:
         feeds |= {feed.columns: feed for feed in satellite.required_keys if not feed.array}
@@ -51,9 +57,12 @@ def null_key_rules(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[
 
 
 def unhashable_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
+    """The rules that trap a key whose hash on this engine might differ from its hash on the others."""
+    if recipe.settings.is_peer:
+        return
     keys = [(column, "standard") for feed in model.link_feeds for column in feed.identity]
     keys += [(column, feed.treatment) for feed in model.hub_feeds for column in (feed.array or feed).columns]
-    for column, treatment in () if recipe.settings.is_peer else dict.fromkeys(keys):
+    for column, treatment in dict.fromkeys(keys):
         is_folded = column.type.name in ("text", "json") and folds_case(treatment)
         condition = recipe.dialect.unhashable_key(recipe.dialect.quote(column.name), is_composed=treatment == "nfc")
         if condition and is_folded:
@@ -62,7 +71,7 @@ def unhashable_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule
 
 
 def key_array_faults(dialect: Dialect, model: SourceModel) -> Iterator[tuple[Column, str, str]]:
-    """For each JSON array of keys: its column, what it must hold, and the condition under which it does not.
+    """Yields each column with a JSON array of keys, what it must hold, and the condition under which it does not.
 
     Engines spell a nested value or a fraction in different ways, so neither can be a key.
     """
@@ -70,9 +79,8 @@ def key_array_faults(dialect: Dialect, model: SourceModel) -> Iterator[tuple[Col
     arrays = dict.fromkeys(feed.array for feed in model.hub_feeds if feed.array and feed.array.kind == "json")
     for array in arrays:
         column = array.columns[0]
-        is_flat = dialect.matches(
-            json_skeleton(dialect, dialect.quote(column.name)), f"\\[({element}(,{element})*)?\\]"
-        )
+        skeleton = json_skeleton(dialect, dialect.quote(column.name))
+        is_flat = dialect.matches(skeleton, f"\\[({element}(,{element})*)?\\]")
         yield column, "an array of texts and whole numbers", f"NOT {is_flat}"
 
 
@@ -82,22 +90,31 @@ def array_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
 
 
 def check_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    """A rule for each of the source's `checks`."""
     for check in model.source.checks:
         tests_time = check.kind != "unique" and check.columns == (model.source.applied_column,)
         yield RowRule(check.code, check.reason, _broken_when(dialect, check), tests_time)
 
 
 def repeat_rules(dialect: Dialect, model: SourceModel, accepted: str) -> Iterator[RowRule]:
-    """For resubmitted rows, which must also be unique among the `accepted` rows of their delivery."""
-    for check in (check for check in model.source.checks if check.kind == "unique"):
+    """The rules that keep a resubmitted row unique among the `accepted` rows of its delivery."""
+    for check in model.source.checks:
+        if check.kind != "unique":
+            continue
         listed = ", ".join(dialect.quote(column.name) for column in check.columns)
         has_values = " AND ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in check.columns)
         yield RowRule(check.code, check.reason, f"({listed}) IN (SELECT {listed} FROM {accepted} AND {has_values})")
 
 
 def unknown_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
-    review, dialect = model.source.review, recipe.dialect
-    for feed in (feed for feed in model.hub_feeds if review and feed.hub.name in review.hubs):
+    """The rules that trap a row for review when its key is not yet in the hub."""
+    dialect = recipe.dialect
+    review = model.source.review
+    if not review:
+        return
+    for feed in model.hub_feeds:
+        if feed.hub.name not in review.hubs:
+            continue
         known = f"SELECT {dialect.quote(feed.hub.hashkey)} FROM {dialect.relation(names.vault_table(model, feed.hub))}"
         has_key = " OR ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in feed.columns)
         condition = f"({has_key}) AND {recipe.hashkey(feed)} NOT IN ({known})"
@@ -109,23 +126,29 @@ def _broken_when(dialect: Dialect, check: Check) -> str:
         return f"NOT ({check.arguments[0]}\n)"  # the line break ends a comment at the end of the rule
     columns = [dialect.quote(column.name) for column in check.columns]
     if check.kind == "revenue":
-        amount = dialect.json_text(dialect.json_value(columns[1]), check.arguments[1:])
-        return f"{columns[0]} = {dialect.literal(check.arguments[0])} AND {amount} IS NOT NULL AND {parsed(dialect, amount, REVENUE)} IS NULL"
+        event_column, json_column = columns
+        is_event = f"{event_column} = {dialect.literal(check.arguments[0])}"
+        amount = dialect.json_text(dialect.json_value(json_column), check.arguments[1:])
+        return f"{is_event} AND {amount} IS NOT NULL AND {parsed(dialect, amount, REVENUE)} IS NULL"
     if check.kind == "unique":
         has_values = " AND ".join(f"{column} IS NOT NULL" for column in columns)
         return f"{has_values} AND COUNT(*) OVER (PARTITION BY {', '.join(columns)}) > 1"
-    (column,), type = columns, check.columns[0].type
+    (column,) = columns
+    column_type = check.columns[0].type
     if check.kind == "not_null":
         return f"{column} IS NULL"
     if check.kind == "pattern":
         return f"NOT {dialect.matches(column, check.arguments[0])}"
-    values = ", ".join(dialect.cast(dialect.literal(argument), type) for argument in check.arguments)
+    values = ", ".join(dialect.cast(dialect.literal(argument), column_type) for argument in check.arguments)
     if check.kind == "accepted_values":
-        return f"{dialect.trim(column) if type.name == 'text' else column} NOT IN ({values})"
-    return f"{column} {'<' if check.kind == 'min' else '>'} {values}"
+        value = dialect.trim(column) if column_type.name == "text" else column
+        return f"{value} NOT IN ({values})"
+    operator = "<" if check.kind == "min" else ">"
+    return f"{column} {operator} {values}"
 
 
 def family_key_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    """The rule that traps a row whose key for persistent staging is empty, if the source has such a key."""
     if family := model.source.family:
         all_null = " AND ".join(f"{dialect.quote(column.name)} IS NULL" for column in family.key)
         yield RowRule("E_NULL_KEY", f"The key of persistent staging ({_listed(family.key)}) is empty", all_null)
@@ -133,11 +156,8 @@ def family_key_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
 
 def family_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
     if family := model.source.family:
-        key, others = (
-            family_key_text(recipe, family, [family.key]),
-            [one for one in model.source.columns if one not in family.key],
-        )
-        state = recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(others))})")
+        key = family_key_text(recipe, family, [family.key])
+        state = _state(recipe, [column for column in model.source.columns if column not in family.key])
         reason = (
             "Another row of this delivery has the same key and applied timestamp, and differs for persistent staging"
         )
@@ -145,7 +165,7 @@ def family_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
 
 
 def key_name(feed: HubFeed | LinkFeed, child_key: Iterable[Column] = ()) -> str:
-    """Part of the stored format: how the ledger names a key that a delivery does not repeat."""
+    """The name by which the ledger records a key that a delivery does not repeat. It is part of the stored format."""
     return " ".join([feed.staged_hashkey, *(column.name for column in child_key)])
 
 
@@ -156,30 +176,31 @@ def _key_parts(recipe: Recipe, feed: HubFeed | LinkFeed, child_key: tuple[Column
         parts = [f"COALESCE({recipe.dialect.quote(feed.columns[0].name)}, -1)"]
     else:
         parts = [recipe.key_part(feed.columns[0], feed.treatment)]
-    return parts + [recipe.diff_input(recipe.operands(child_key))] * bool(child_key)
+    if child_key:
+        parts.append(recipe.diff_input(recipe.operands(child_key)))
+    return parts
 
 
 def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Conflict]:
-    """One per distinct key, however many satellites share it."""
+    """Yields one conflict for each distinct key, however many satellites share it."""
     by_key = defaultdict(list)
     for satellite in satellites:
         if satellite.can_conflict and satellite.attributes:
             by_key[satellite.feed.staged_hashkey, satellite.child_key].append(satellite)
     for (_, child_key), sharing in by_key.items():
-        key = recipe.key_input(sharing[0].feed)
+        feed = sharing[0].feed
+        key = recipe.key_input(feed)
         if child_key:
             key += f" || '|;' || {recipe.diff_input(recipe.operands(child_key))}"
         attributes = list(dict.fromkeys(column for satellite in sharing for column in satellite.attributes))
         tables = ", ".join(satellite.table for satellite in sharing)
         reason = f"Another row of this delivery has the same key and applied timestamp, and differs for {tables}"
-        feed = sharing[0].feed
-        yield Conflict(
-            key_name(feed, child_key),
-            _key_parts(recipe, feed, child_key),
-            reason,
-            key,
-            recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(attributes))})"),
-        )
+        parts = _key_parts(recipe, feed, child_key)
+        yield Conflict(key_name(feed, child_key), parts, reason, key, _state(recipe, attributes))
+
+
+def _state(recipe: Recipe, columns: Sequence[Column]) -> str:
+    return recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(columns))})")
 
 
 def _listed(columns: Iterable[Column]) -> str:

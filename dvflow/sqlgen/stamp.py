@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Stamp:
-    """Each field is SQL: a literal in a run, and by default a variable, which a script binds."""
+    """The metadata of one load, as SQL. A run passes literals, and the defaults are variables that a script binds."""
 
     load_id: str = ":load_id"
     load_timestamp: str = ":load_timestamp"

@@ -20,7 +20,7 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class StoredColumn:
-    """`native` is the engine's own name of the type."""
+    """A column as the engine's catalog describes it. `native` is the engine's own name for its type."""
 
     name: str
     native: str
@@ -30,9 +30,13 @@ class StoredColumn:
         """The manifest's type that holds every value exactly, if there is one."""
         native = self.native.upper()
         decimal = re.fullmatch(r"(?:DECIMAL|NUMERIC|NUMBER)\((\d+), ?(\d+)\)", native)
-        if decimal and int(decimal[1]) <= 38:
-            return ColumnType("decimal", int(decimal[1]), int(decimal[2]))
-        return next((type for pattern, type in _TYPES.items() if re.fullmatch(pattern, native)), None)
+        if decimal:
+            precision, scale = map(int, decimal.groups())
+            return ColumnType("decimal", precision, scale) if precision <= 38 else None
+        for pattern, column_type in _TYPES.items():
+            if re.fullmatch(pattern, native):
+                return column_type
+        return None
 
     @property
     def is_text(self) -> bool:
@@ -43,12 +47,12 @@ class StoredColumn:
         return bool(re.search("WITH TIME ZONE|_L?TZ", self.native.upper()))
 
     def value(self, dialect: Dialect, alias: str) -> str:
-        """An instant comes out in UTC, without a zone."""
+        """The expression that reads the column from the table `alias`. A time with a zone comes out in UTC."""
         value = f"{alias}.{dialect.quote_exactly(self.name)}"
         return dialect.in_utc(value) if self.is_zoned else value
 
     def text(self, dialect: Dialect, alias: str) -> str:
-        """The same text whatever the session's settings."""
+        """The expression that reads the column as text, which no setting of the connection changes."""
         value = self.value(dialect, alias)
         text = dialect.readable_text(value, self.type) if self.type else dialect.other_text(value, self.native.upper())
         return f"{text} || 'Z'" if self.is_zoned else text

@@ -20,7 +20,7 @@ FINGERPRINT = ColumnType("hash", 16)
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` are NOT NULL unless `optional`. `indexes` serve engines that have them."""
+    """A table's definition. A column is NOT NULL unless it is optional, and only some engines create the `indexes`."""
 
     relation: Relation
     columns: tuple[Column, ...]
@@ -33,11 +33,11 @@ class Table:
 
 
 def required(**types: ColumnType) -> tuple[Column, ...]:
-    return tuple(Column(name, type) for name, type in types.items())
+    return tuple(Column(name, column_type) for name, column_type in types.items())
 
 
 def nullable(**types: ColumnType) -> tuple[Column, ...]:
-    return tuple(Column(name, type, optional=True) for name, type in types.items())
+    return tuple(Column(name, column_type, optional=True) for name, column_type in types.items())
 
 
 METADATA = (
@@ -48,12 +48,13 @@ METADATA = (
 
 
 def temporary_table(dialect: Dialect, name: str, columns: Iterable[Column]) -> str:
+    """The statement that creates or replaces an empty temporary table."""
     listed = ", ".join(f"{dialect.quote(column.name)} {dialect.type(column.type)}" for column in columns)
     return f"{dialect.create_temporary(name)} ({listed}){dialect.temporary_options}"
 
 
 def landed_type(column: Column) -> ColumnType:
-    """Landing keeps JSON as text, since engines rewrite it in different ways."""
+    """The column's type in the landing table. JSON stays text there, since engines rewrite it in different ways."""
     return TEXT if column.type.name == "json" else column.type
 
 
@@ -81,6 +82,7 @@ def rejects_table(model: SourceModel) -> Table:
 
 
 def seen_table(model: SourceModel) -> Table:
+    """The table that counts the rows already landed from a source's table, by their fingerprints."""
     return Table(names.seen_rows(model), required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER, dv_arrival_id=INTEGER))
 
 
@@ -93,8 +95,7 @@ def vault_table(model: SourceModel, entity: Hub | Link | Satellite) -> Table:
     elif isinstance(entity, Link):
         participants = (Column(name, digest) for name in entity.participant_columns)
         columns = (hashkey, *participants, *_key_parts(model, entity.identity), *METADATA)
-        driven = (s for s in model.satellites if s.drivers and s.feed.parent == entity)
-        indexes += tuple(dict.fromkeys(tuple(feed.link_column for feed in s.drivers) for s in driven))
+        indexes += _driving_keys(model, entity)
     else:
         key = (Column(name, TEXT if name == "dv_record_target" else digest) for name in entity.key)
         state = required(dv_hashdiff=digest, dv_sid=INTEGER, dv_is_void=BOOLEAN)
@@ -104,9 +105,18 @@ def vault_table(model: SourceModel, entity: Hub | Link | Satellite) -> Table:
 
 
 def state_columns(satellite: Satellite) -> tuple[Column, ...]:
-    """What a satellite's row says of its key."""
+    """The columns in which a satellite's row describes its key."""
     delivered = [Column(column.name, column.type, optional=True) for column in (*satellite.carried, *satellite.payload)]
     return (*satellite.kind.state_columns, *delivered)
+
+
+def _driving_keys(model: SourceModel, link: Link) -> tuple[tuple[str, ...], ...]:
+    """The link's columns for each distinct driving key of its satellites."""
+    keys = []
+    for satellite in model.satellites:
+        if satellite.drivers and satellite.feed.parent == link:
+            keys.append(tuple(feed.link_column for feed in satellite.drivers))
+    return tuple(dict.fromkeys(keys))
 
 
 def _key_parts(model: SourceModel, column_names: Iterable[str]) -> tuple[Column, ...]:

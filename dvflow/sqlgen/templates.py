@@ -24,46 +24,50 @@ TEMPLATE_DIRECTORY = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKA
 
 
 def render(template: str, dialect: Dialect, settings: Settings, **context: Any) -> str:
-    """One statement. A template under `sql/<dialect>/` wins over the portable one of the same name."""
+    """Renders one statement. A template under `sql/<dialect>/` wins over the portable one of the same name."""
     ledger = {name: dialect.relation(settings.schemas.ledger.relation(name)) for name in LEDGER_TABLES}
     with blaming(template, settings):
-        found = jinja_environment(settings.templates).select_template(
-            [f"{dialect.name}/{template}.sql", f"{template}.sql"]
-        )
-        return found.render(d=dialect, recipe=recipe_for(dialect, settings.hash), ledger=ledger, **context).strip()
+        candidates = [f"{dialect.name}/{template}.sql", f"{template}.sql"]
+        chosen = jinja_environment(settings.templates).select_template(candidates)
+        return chosen.render(d=dialect, recipe=recipe_for(dialect, settings.hash), ledger=ledger, **context).strip()
 
 
 def render_file(name: str, settings: Settings, context: dict[str, Any]) -> str:
-    """With nothing but `context`."""
+    """Renders the template with exactly this file name, and gives it nothing but `context`."""
     with blaming(name, settings):
         return jinja_environment(settings.templates).get_template(name).render(context).strip()
 
 
 def template_names(settings: Settings) -> list[str]:
-    return sorted({path.relative_to(place).as_posix() for place in _places(settings) for path in place.rglob("*.sql")})
+    """The sorted file names of dvflow's templates and the project's."""
+    names: set[str] = set()
+    for directory in _directories(settings):
+        names.update(file.relative_to(directory).as_posix() for file in directory.rglob("*.sql"))
+    return sorted(names)
 
 
 def sources(name: str, settings: Settings) -> list[str]:
-    """The project's text, if it has one, and then dvflow's."""
-    return [(place / name).read_text(encoding="utf-8-sig") for place in _places(settings) if (place / name).is_file()]
+    """The texts of a template: first the project's override, if there is one, and then dvflow's."""
+    files = [directory / name for directory in _directories(settings)]
+    return [file.read_text(encoding="utf-8-sig") for file in files if file.is_file()]
 
 
 def variables(name: str, settings: Settings) -> set[str]:
-    """The roots that a template reads, and neither sets nor imports."""
+    """The names that a template reads from its context, without those that it sets or imports itself."""
     from jinja2 import meta, nodes
 
     with blaming(name, settings):
         trees = [jinja_environment(settings.templates).parse(text) for text in sources(name, settings)]
-    own = {node.target for tree in trees for node in tree.find_all(nodes.Import)}
-    own |= {node.name for tree in trees for node in tree.find_all(nodes.Macro)}
-    return meta.find_undeclared_variables(trees[0]) - own - {"super"}
+    defined = {node.target for tree in trees for node in tree.find_all(nodes.Import)}
+    defined |= {node.name for tree in trees for node in tree.find_all(nodes.Macro)}
+    return meta.find_undeclared_variables(trees[0]) - defined - {"super"}
 
 
 def templates_digest(settings: Settings, paths: tuple[str, ...] = ("",)) -> str:
     """A digest that changes when a template does, so that an upgrade or an override is deployed.
 
-    `paths` limits it to the templates whose paths start so. If the project overrides one of those, all of the project's
-    templates count, since an override may include any of them.
+    It covers the templates whose paths start with one of `paths`. If the project overrides one of those, all of the
+    project's templates count, since an override may include any of them.
     """
     digest = own_templates_digest(paths)
     if settings.templates and _files(Path(settings.templates), paths):
@@ -88,13 +92,15 @@ def _files(directory: Path, paths: tuple[str, ...]) -> list[Path]:
     return sorted(file for file in directory.rglob("*.sql") if file.as_posix().startswith(prefixes))
 
 
-def _places(settings: Settings) -> list[Path]:
-    return [*([Path(settings.templates)] if settings.templates else []), TEMPLATE_DIRECTORY]
+def _directories(settings: Settings) -> list[Path]:
+    if settings.templates:
+        return [Path(settings.templates), TEMPLATE_DIRECTORY]
+    return [TEMPLATE_DIRECTORY]
 
 
 @contextmanager
 def blaming(template: str, settings: Settings) -> Iterator[None]:
-    """With overrides, a template's failure is a mistake of the project's, and not a fault of dvflow's."""
+    """Reports a template's failure as a `UsageError` if the project has overrides, which are the likely cause."""
     from jinja2 import TemplateError
 
     try:
@@ -102,9 +108,11 @@ def blaming(template: str, settings: Settings) -> Iterator[None]:
     except (TemplateError, TypeError, AttributeError, RecursionError, UnicodeDecodeError) as error:
         if not settings.templates:
             raise
-        line = f", line {number}" if (number := getattr(error, "lineno", None)) else ""
+        name = getattr(error, "name", None) or template
+        line_number = getattr(error, "lineno", None)
+        place = f"{name}, line {line_number}" if line_number else name
         raise UsageError(
-            f"The template {getattr(error, 'name', None) or template}{line} failed: {error}",
+            f"The template {place} failed: {error}",
             f"Correct its override in {settings.templates}. `dvflow templates --context` shows what it is given.",
         ) from None
 
@@ -116,6 +124,7 @@ def jinja_environment(overrides: str | None) -> Environment:
 
 @cache
 def _built_environment(overrides: str | None, files: frozenset[Path]) -> Environment:
+    # `files` only serves as part of the cache's key.
     # Imported here: a run with nothing to do renders nothing.
     from dvflow.sqlgen.environment import build_environment
 
