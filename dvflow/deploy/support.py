@@ -1,4 +1,4 @@
-"""What an engine cannot do is refused by name, before anything is created."""
+"""Refuses, before anything is created, the parts of a manifest that the engine does not support."""
 
 from __future__ import annotations
 
@@ -6,59 +6,80 @@ from collections.abc import Iterator
 
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel, Vault
-from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.dialect import Capabilities, Dialect
 
 
 def refuse_unsupported(dialect: Dialect, vault: Vault) -> None:
-    found = [
-        f"{what} (source '{model.source.name}')"
-        for model in vault.source_models.values()
-        for what in _lacking(dialect, model)
-    ]
-    if not dialect.capabilities.derived:
-        found += [f"the rule {model.source.name}" for model in vault.rules]
-        found += ["'tables'"] * bool(vault.settings.named_tables)
-        found += [f"the mart {mart.name}" for mart in vault.marts] + [f"dedup '{one.name}'" for one in vault.dedups]
+    """Raises a `UsageError` that names every feature which the vault uses and the engine lacks."""
     if dialect.capabilities.databases:
         _refuse_mixed_databases(dialect, vault)
-    if found:
+    unsupported = list(_unsupported_in_vault(dialect.capabilities, vault))
+    if unsupported:
         raise UsageError(
-            f"{dialect.name} cannot do {'; '.join(found)}", "Use another engine for these: see docs/engines.md."
+            f"{dialect.name} cannot do {'; '.join(unsupported)}", "Use another engine for these: see docs/engines.md."
         )
 
 
 def _refuse_mixed_databases(dialect: Dialect, vault: Vault) -> None:
-    """In a view, a name without a database means the view's own, and creating a schema moves the session there."""
-    tables = [*(one.table for one in vault.dedups), *(one.relation for one in vault.settings.named_tables)]
-    schemas = [*filter(None, vars(vault.settings.schemas).values()), *(table.schema for table in tables)]
-    read = [table for model in vault.rules if model.source.rule for table in model.source.rule.outside]
-    read += filter(None, (source.table for source in vault.sources))
-    placed = [schema for schema in schemas if schema.database]
-    if placed and (loose := [one for one in (*schemas, *(table.schema for table in read)) if not one.database]):
+    """Refuses a manifest in which some schemas name their database and others do not.
+
+    In a view, a name without a database means the view's own, and creating a schema moves the connection there.
+    """
+    written = [schema for schema in vars(vault.settings.schemas).values() if schema]
+    written += [dedup.table.schema for dedup in vault.dedups]
+    written += [table.relation.schema for table in vault.settings.named_tables]
+    read = []
+    for model in vault.rules:
+        if model.source.rule:
+            read += [table.schema for table in model.source.rule.outside]
+    read += [source.table.schema for source in vault.sources if source.table]
+
+    with_database = [schema for schema in written if schema.database]
+    without_database = [schema for schema in written + read if not schema.database]
+    if with_database and without_database:
         raise UsageError(
-            f"The schema {placed[0]} names its database and {loose[0]} does not, so {dialect.name} would look for it"
-            " in the wrong one",
+            f"The schema {with_database[0]} names its database and {without_database[0]} does not,"
+            f" so {dialect.name} would look for it in the wrong one",
             "Add 'database' to the manifest.",
         )
 
 
-def _lacking(dialect: Dialect, model: SourceModel) -> Iterator[str]:
-    source, can = model.source, dialect.capabilities
-    if source.ingest and not can.stages:
-        yield "'ingest', since it has no stages"
-    if not can.derived and any(feed.array for feed in model.hub_feeds):
-        yield "'unravel'"
-    if can.vault:
+def _unsupported_in_vault(capabilities: Capabilities, vault: Vault) -> Iterator[str]:
+    for model in vault.source_models.values():
+        for feature in _unsupported_in_source(capabilities, model):
+            yield f"{feature} (source '{model.source.name}')"
+    if capabilities.derived:
         return
-    kinds = {column.type.name for column in source.columns}
-    needs = {
-        "hubs, links or satellites": model.hub_feeds,
-        "'files'": not source.table,
-        "float or json columns": kinds & {"float", "json"},
-        "'checks' or 'hold_when'": source.checks
-        or any(limit is not None for limit in vars(source.thresholds).values()),
-        "protected columns": source.protected_columns,
-        "'timezone'": source.timezone != "UTC",
-        "a source without 'persistent_staging'": not source.family,
-    }
-    yield from (what for what, is_used in needs.items() if is_used)
+    for model in vault.rules:
+        yield f"the rule {model.source.name}"
+    if vault.settings.named_tables:
+        yield "'tables'"
+    for mart in vault.marts:
+        yield f"the mart {mart.name}"
+    for dedup in vault.dedups:
+        yield f"dedup '{dedup.name}'"
+
+
+def _unsupported_in_source(capabilities: Capabilities, model: SourceModel) -> Iterator[str]:
+    source = model.source
+    if source.ingest and not capabilities.stages:
+        yield "'ingest', since it has no stages"
+    if not capabilities.derived and any(feed.array for feed in model.hub_feeds):
+        yield "'unravel'"
+    if capabilities.vault:
+        return
+    # What remains is an engine that only gets the scripts of persistent staging.
+    if model.hub_feeds:
+        yield "hubs, links or satellites"
+    if not source.table:
+        yield "'files'"
+    if any(column.type.name in ("float", "json") for column in source.columns):
+        yield "float or json columns"
+    if source.checks or any(limit is not None for limit in vars(source.thresholds).values()):
+        yield "'checks' or 'hold_when'"
+    if source.protected_columns:
+        yield "protected columns"
+    if source.timezone != "UTC":
+        yield "'timezone'"
+    if not source.family:
+        yield "a source without 'persistent_staging'"

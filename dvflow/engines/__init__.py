@@ -1,9 +1,13 @@
-"""The engines that dvflow knows. Each has a package with its dialect, its driver and any objects of its own."""
+"""The engines that dvflow knows. Each has a package with its dialect, its driver and any objects of its own.
+
+To add one, subclass `Dialect` and `Engine`, describe the two in a `Backend`, and list that in `_BACKENDS` below.
+"""
 
 from __future__ import annotations
 
 import os
 import pkgutil
+from collections.abc import Callable
 
 from dvflow.engines import databricks, duckdb, fabric, postgres, snowflake
 from dvflow.engines.address import URL_PATTERN, Address
@@ -32,7 +36,9 @@ def parse_address(db: str | os.PathLike[str]) -> Address:
     url = URL_PATTERN.fullmatch(text)
     if url is None:
         return duckdb.file_address(text)
-    readers = {scheme: reader for backend in _BACKENDS.values() for scheme, reader in backend.address_readers.items()}
+    readers: dict[str, Callable[[str], Address]] = {}
+    for backend in _BACKENDS.values():
+        readers.update(backend.address_readers)
     scheme = url["scheme"].lower().partition("+")[0]
     if scheme not in readers:
         raise UsageError(f"'{url['scheme']}://' names no engine", did_you_mean(url["scheme"], readers))
@@ -40,7 +46,7 @@ def parse_address(db: str | os.PathLike[str]) -> Address:
 
 
 def open_engine(address: Address, settings: Settings) -> Engine:
-    """Connects. This is the first moment at which the engine's driver is imported."""
+    """Connects to the database. The engine's driver is not imported until now."""
     driver = _BACKENDS[address.engine].driver
     assert driver is not None, "An engine without a driver has no address"
     engine_type: type[Engine] = pkgutil.resolve_name(driver)

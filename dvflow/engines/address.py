@@ -15,7 +15,15 @@ _SECRET_KEY = re.compile(r"password|token|secret|private_key|passcode|pwd", re.I
 
 @dataclass(frozen=True)
 class Address:
-    """`target` is a file's path, a URL or a connection's name. `options` go to the driver."""
+    """Where a database is, and how to connect to it.
+
+    Attributes:
+        engine: The name of the engine's dialect.
+        label: The address without its secrets, for messages and logs.
+        target: What the driver opens: a file's path, a URL or a connection's name.
+        options: Further settings for the driver.
+        is_file: Whether `target` is a local file.
+    """
 
     engine: str
     label: str
@@ -38,13 +46,14 @@ class Address:
         if self.engine == "postgres":
             server, _, database = self.label.removeprefix("postgresql://").partition("/")
             return f"postgres://{server}", database
-        return f"duckdb://{self.label}" if self.engine == "duckdb" else self.label, self.options.get("database", "")
+        namespace = f"duckdb://{self.label}" if self.engine == "duckdb" else self.label
+        return namespace, self.options.get("database", "")
 
     def __str__(self) -> str:
         return self.label
 
     def redact(self, text: str) -> str:
-        """Drivers quote what they were given in some of their errors."""
+        """Hides this address's secrets in the text, since some errors of drivers quote what they were given."""
         for secret in sorted(self._secrets(), key=len, reverse=True):
             text = text.replace(secret, "***")
         return text
@@ -52,8 +61,8 @@ class Address:
     def _secrets(self) -> set[str]:
         secrets = {value for key, value in self.options.items() if _SECRET_KEY.search(key) and isinstance(value, str)}
         if url := URL_PATTERN.fullmatch(self.target):
-            credentials, _, place = url["rest"].rpartition("@")
+            credentials, _, location = url["rest"].rpartition("@")
             password = credentials.partition(":")[2]
             secrets |= {password, unquote(password), *re.split("[@/?]", password)}
-            secrets |= {value for key, value in parse_qsl(place.partition("?")[2]) if _SECRET_KEY.search(key)}
+            secrets |= {value for key, value in parse_qsl(location.partition("?")[2]) if _SECRET_KEY.search(key)}
         return secrets - {""}

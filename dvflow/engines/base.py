@@ -26,35 +26,46 @@ _log = logging.getLogger("dvflow.sql")
 
 @dataclass(frozen=True)
 class Reply:
+    """What a statement returned: its `rows`, the `count` of rows that it wrote, and the `names` of its columns."""
+
     rows: list[Row]
     count: int = 0
     names: tuple[str, ...] = ()
 
     @property
     def records(self) -> list[dict[str, Any]]:
+        """Each row as a dictionary, whose keys are the columns' names in lower case."""
         return [dict(zip(map(str.lower, self.names), row, strict=True)) for row in self.rows]
 
 
 class Catalog:
     """The tables and views of some schemas, at one moment."""
 
-    def __init__(self, dialect: Dialect, found: Iterable[Row]) -> None:
+    def __init__(self, dialect: Dialect, relations: Iterable[Row]) -> None:
         self._dialect = dialect
-        self._found = {(schema.casefold(), name.casefold()) for schema, name in found}
-        self._schemas = {schema for schema, _ in self._found}
+        self._relations = {(schema.casefold(), name.casefold()) for schema, name in relations}
+        self._schemas = {schema for schema, _ in self._relations}
 
     def __contains__(self, item: Relation | Schema) -> bool:
-        """An empty schema may count as absent."""
+        """Whether the table, view or schema exists. An empty schema may count as absent."""
         if isinstance(item, Schema):
             return self._key(item.name) in self._schemas
-        return (self._key(item.schema.name), self._key(item.name)) in self._found
+        return (self._key(item.schema.name), self._key(item.name)) in self._relations
 
     def _key(self, name: str) -> str:
         return self._dialect.fold(name).casefold()
 
 
 class Engine(ABC):
-    """Only `DvflowError` leaves an engine. After a `TransientError`, close it and open another."""
+    """A connection to one database. A driver subclasses this, connects in `__init__` and implements what is abstract.
+
+    Every error of the driver leaves as a `DvflowError`. After a `TransientError`, close the engine and open another.
+
+    Attributes:
+        dialect_type: The class of the engine's dialect.
+        begin: The statement that starts a transaction.
+        query_id: The server's id for the last statement, on an engine that has such ids.
+    """
 
     dialect_type: ClassVar[type[Dialect]]
     begin: ClassVar[str] = "BEGIN"
@@ -71,13 +82,14 @@ class Engine(ABC):
             return self._send(sql)
 
     def execute(self, sql: str) -> int:
-        """The number of rows written."""
+        """Runs a statement and returns the number of rows that it wrote."""
         return self.run(sql).count
 
     def rows(self, sql: str) -> list[Row]:
         return self.run(sql).rows
 
     def value(self, sql: str) -> Any:
+        """Runs a query and returns the first column of its first row, or None if it has no rows."""
         rows = self.rows(sql)
         return rows[0][0] if rows else None
 
@@ -101,22 +113,28 @@ class Engine(ABC):
 
     @contextmanager
     def changing_objects(self, *targets: Relation) -> Iterator[None]:
-        """Around DDL, which only some engines can roll back. Its statements must be safe to repeat."""
+        """Wraps DDL, under the deployment lock where the engine allows that.
+
+        Only some engines can roll DDL back, so the statements must be safe to repeat.
+        """
         with self.transaction(names.deployment_lock(self.settings), *targets):
             yield
 
     @contextmanager
     def recording_objects(self, *targets: Relation) -> Iterator[None]:
-        """Inside `changing_objects`, around the rows that record the change."""
+        """Wraps the writes that record a change, inside `changing_objects`.
+
+        An engine whose DDL commits by itself starts its transaction here instead.
+        """
         yield
 
     def catalog(self, schemas: Iterable[Schema]) -> Catalog:
-        found = []
+        relations = []
         schemas = list(schemas)
         for database in dict.fromkeys(schema.database for schema in schemas):
             wanted = (self.dialect.fold(schema.name).lower() for schema in schemas if schema.database == database)
-            found += self.rows(self._catalog_query(database, ", ".join(map(self.dialect.literal, wanted))))
-        return Catalog(self.dialect, found)
+            relations += self.rows(self._catalog_query(database, ", ".join(map(self.dialect.literal, wanted))))
+        return Catalog(self.dialect, relations)
 
     def table_signature(self, table: Relation, columns: Sequence[StoredColumn]) -> str:
         """A short text that changes when the table's rows or columns do. It costs a scan of the table."""
@@ -133,7 +151,7 @@ class Engine(ABC):
         return not self.rows(f"SELECT 1 FROM {self.dialect.relation(table)}{without_ghost} LIMIT 1")
 
     def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
-        """An empty table that only this connection sees. Never inside a transaction."""
+        """Creates an empty table that only this connection sees. It must not be called inside a transaction."""
         self.execute(temporary_table(self.dialect, name, columns))
 
     def replace_views(self, views: Sequence[tuple[Relation, str]]) -> None:
@@ -142,14 +160,14 @@ class Engine(ABC):
             self.execute(statement)
 
     def analyze(self, *tables: str) -> None:  # noqa: B027 - most engines keep their own statistics
-        """Called after tables have grown by much, before they are read."""
+        """Updates the planner's statistics. It is called after tables have grown by much, and before they are read."""
 
     def expect_bulk(self) -> None:  # noqa: B027 - most planners need no telling
-        """For the rest of the transaction, the queries join whole deliveries, whatever the estimates say."""
+        """Tells the planner that the rest of the transaction joins whole deliveries, whatever its estimates say."""
 
     @contextmanager
     def within_memory(self, budget: str) -> Iterator[None]:
-        """For an engine that runs in this process: it spills to disk beyond `budget`."""
+        """Makes an engine that runs in this process spill to disk when it needs more memory than `budget`."""
         yield
 
     def readers(self, relation: Relation) -> list[str]:
@@ -157,19 +175,22 @@ class Engine(ABC):
         return []
 
     def has_future_table_grants(self, schema: Schema, role: str) -> bool:
+        """Whether `role` will be granted access to tables that are created in the schema later."""
         return False
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:  # noqa: B027 - not every engine has a place for it
-        """Tells the server whom the next statements are for."""
+        """Tells the server which unit and run the next statements belong to."""
 
     @contextmanager
     def classified(self) -> Iterator[None]:
+        """Turns the driver's errors inside the block into `DvflowError`s that hold no secrets."""
         try:
             yield
         except DvflowError:
             raise
         except Exception as error:
-            if (known := self._classify(error)) is None:
+            known = self._classify(error)
+            if known is None:
                 raise
             # Not chained: the driver's own message may hold a secret.
             raise type(known)(self.address.redact(known.cause), known.remedy) from None
@@ -185,21 +206,26 @@ class Engine(ABC):
 
     @abstractmethod
     def columns(self, relation: Relation) -> list[StoredColumn]:
-        """In order. Empty if there is no such table or view."""
+        """The columns of a table or view, in order. The list is empty if there is no such relation."""
 
     @abstractmethod
     def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
-        """Makes the rows of a DuckDB query over local files the temporary relation `name`."""
+        """Makes the rows of a DuckDB query over local files the temporary relation `name`.
+
+        `is_columnar` says that running the query again is cheaper than keeping its rows.
+        """
 
     @abstractmethod
     def cancel(self) -> None:
         """Stops the running statement. Called from another thread or a signal handler."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Closes the connection, and releases any lock that it holds."""
 
     @abstractmethod
-    def _send(self, sql: str) -> Reply: ...
+    def _send(self, sql: str) -> Reply:
+        """Runs one statement through the driver, and lets the driver's errors pass."""
 
     @abstractmethod
     def _lock(self, targets: Sequence[Relation]) -> None:
@@ -207,7 +233,11 @@ class Engine(ABC):
 
     @abstractmethod
     def _classify(self, error: Exception) -> DvflowError | None:
-        """None for an error that is not the driver's."""
+        """The `DvflowError` that stands for an error of the driver, or None for any other error.
+
+        It is a `TransientError` if another attempt may succeed, and a `BadValueError` if a value is at fault.
+        """
 
     @abstractmethod
-    def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str: ...
+    def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
+        """A query for the schema and name of each table and view. `lower_case_schemas` is an SQL list of literals."""

@@ -36,19 +36,26 @@ def out_of_memory(error: Exception) -> OutOfMemoryError:
 
 
 def configure(connection: duckdb.DuckDBPyConnection, budget: str | None = None) -> None:
+    """Applies dvflow's settings to a connection. The user's own memory limit wins over `budget`."""
     connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in _SETTINGS.items()))
     if limit := users_memory_limit() or budget:
         try:
             connection.execute(f"SET memory_limit = {duckdb.ConstantExpression(limit)}")
         except duckdb.ParserException:
-            raise UsageError(f"DVFLOW_DUCKDB_MEMORY_LIMIT is {limit!r}", "Give a size, such as 1GB.") from None
+            raise UsageError(
+                f"DVFLOW_DUCKDB_MEMORY_LIMIT is {limit!r}, which is not a size", "Give a size, such as 1GB."
+            ) from None
 
 
 @contextmanager
 def local_duckdb() -> Iterator[duckdb.DuckDBPyConnection]:
-    shared, budget = _shared.get(), _budget.get()
+    """Connects to the shared database if there is one, and otherwise to a new one."""
+    shared_database = _shared.get()
+    budget = _budget.get()
     try:
-        with shared().cursor() if shared and not budget else _new_database() as connection:
+        # A memory limit applies to a whole database, so a budget needs a database of its own.
+        opened = shared_database().cursor() if shared_database and not budget else _new_database()
+        with opened as connection:
             configure(connection, budget)
             yield connection
     except duckdb.OutOfMemoryException as error:
@@ -57,6 +64,7 @@ def local_duckdb() -> Iterator[duckdb.DuckDBPyConnection]:
 
 @contextmanager
 def local_duckdb_within(budget: str) -> Iterator[None]:
+    """Limits the memory of each `local_duckdb` that is opened inside the block."""
     token = _budget.set(budget)
     try:
         yield
@@ -66,9 +74,15 @@ def local_duckdb_within(budget: str) -> Iterator[None]:
 
 @contextmanager
 def sharing_local_duckdb() -> Iterator[None]:
-    """Inside the block, all use one database, since starting one takes longer than reading a small file."""
+    """Shares one database inside the block, since starting one takes longer than reading a small file."""
     with ExitStack() as stack:
-        stack.callback(_shared.reset, _shared.set(cache(lambda: stack.enter_context(_new_database()))))
+
+        @cache
+        def start_once() -> duckdb.DuckDBPyConnection:
+            return stack.enter_context(_new_database())
+
+        token = _shared.set(start_once)
+        stack.callback(_shared.reset, token)
         yield
 
 
@@ -80,16 +94,18 @@ def _new_database() -> Iterator[duckdb.DuckDBPyConnection]:
 
 @contextmanager
 def exported(columns: Sequence[Column], query: str, name: str, options: str) -> Iterator[tuple[Path, int]]:
-    """The query's rows in a file that lasts as long as the block, and their number."""
+    """Writes the query's rows to a file that lasts as long as the block, and yields its path and the number of rows.
+
+    `name` is the file's name, and `options` are those of DuckDB's COPY.
+    """
     listed = ", ".join('"' + column.name.replace('"', '""') + '"' for column in columns)
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         path = Path(scratch, name)
         target = path.as_posix().replace("'", "''")
+        statement = f"COPY (SELECT {listed} FROM ({query})) TO '{target}' ({options})"
         try:
             with local_duckdb() as connection:
-                ((count,),) = connection.execute(
-                    f"COPY (SELECT {listed} FROM ({query})) TO '{target}' ({options})"
-                ).fetchall()
+                [(count,)] = connection.execute(statement).fetchall()
         except duckdb.Error as error:
             raise DvflowError(
                 f"The rows could not be prepared for upload: {str(error).splitlines()[0]}",

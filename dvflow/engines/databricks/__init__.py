@@ -8,7 +8,7 @@ from dvflow.engines.databricks.dialect import DatabricksDialect
 
 
 def _address(rest: str) -> Address:
-    """Settings follow the server, separated by semicolons. `location` is dvflow's own, and the rest go to Spark."""
+    """Reads `SERVER;KEY=VALUE;…`. The setting `location` is dvflow's own, and the others go to Spark."""
     server, *settings = rest.split(";")
     options = {}
     for setting in settings:

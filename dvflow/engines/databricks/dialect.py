@@ -1,3 +1,5 @@
+"""The SQL of Databricks, which has no transactions and gets the raw vault but nothing that is derived from it."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -45,7 +47,9 @@ class DatabricksDialect(Dialect):
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "\\u0024{") + "'"
 
     def try_cast(self, text: str, type: ColumnType) -> str:
-        return super().try_cast(f"TRY_CAST({text} AS DECIMAL(38,0))" if type.name == "integer" else text, type)
+        if type.name == "integer":
+            text = f"TRY_CAST({text} AS DECIMAL(38,0))"
+        return super().try_cast(text, type)
 
     def trim(self, text: str) -> str:
         return f"TRIM(BOTH ' ' FROM {text})"
@@ -72,16 +76,15 @@ class DatabricksDialect(Dialect):
         return timestamp if zone == "UTC" else self.in_utc(f"TO_UTC_TIMESTAMP({timestamp}, {self.string(zone)})")
 
     def other_text(self, value: str, native_type: str) -> str:
-        return (
-            f"TO_JSON({value})"
-            if native_type.startswith(("STRUCT", "ARRAY", "MAP"))
-            else super().other_text(value, native_type)
-        )
+        if native_type.startswith(("STRUCT", "ARRAY", "MAP")):
+            return f"TO_JSON({value})"
+        return super().other_text(value, native_type)
 
     def upper_key(self, text: str) -> str:
         return f"UPPER({text})"
 
     def composed(self, text: str) -> str:
+        # There is no such function, so `unhashable_key` traps all text that it might change.
         return text
 
     def unhashable_key(self, text: str, *, is_composed: bool) -> str:
@@ -112,7 +115,8 @@ class DatabricksDialect(Dialect):
         return f"TRY_PARSE_JSON({text}) IS NOT NULL"
 
     def json_object(self, texts: Mapping[str, str]) -> str:
-        return f"TO_JSON(MAP({', '.join(f'{self.literal(key)}, {text}' for key, text in texts.items())}))"
+        pairs = ", ".join(f"{self.literal(key)}, {text}" for key, text in texts.items())
+        return f"TO_JSON(MAP({pairs}))"
 
     def date_text(self, value: str) -> str:
         return f"CAST({value} AS STRING)"

@@ -31,14 +31,17 @@ from dvflow.sqlgen.stored import StoredColumn
 
 @contextmanager
 def _main_with_a_file() -> Iterator[None]:
-    """pyspark takes a __main__ without one, as under `python -c` or in a worker, for its own doctests, and exits."""
+    """Gives `__main__` a file name for the length of the block.
+
+    It has none under `python -c` or in a worker. pyspark then assumes that it is running its own doctests, and exits.
+    """
     main = vars(sys.modules["__main__"])
-    is_lacking = "__file__" not in main
+    had_file = "__file__" in main
     main.setdefault("__file__", "")
     try:
         yield
     finally:
-        if is_lacking:
+        if not had_file:
             del main["__file__"]
 
 
@@ -71,26 +74,28 @@ class DatabricksEngine(Engine):
 
     @contextmanager
     def transaction(self, *targets: Relation) -> Iterator[None]:
-        """Only the lease. What a failure leaves behind, the next writer repairs or repeats."""
+        """Takes the lease, and starts no transaction. The next writer repairs or repeats what a failure leaves."""
         self._lock(targets)
         yield
 
     def catalog(self, schemas: Iterable[Schema]) -> Catalog:
-        found = []
+        relations = []
         for schema in schemas:
             with suppress(_AbsentError):
-                found += [(schema.name, row[1]) for row in self.rows(f"SHOW TABLES IN {self.dialect.schema(schema)}")]
-        return Catalog(self.dialect, found)
+                tables = self.rows(f"SHOW TABLES IN {self.dialect.schema(schema)}")
+                relations += [(schema.name, name) for _, name, *_ in tables]
+        return Catalog(self.dialect, relations)
 
     def columns(self, relation: Relation) -> list[StoredColumn]:
         try:
-            fields = self._fields(relation)
+            with self.classified():
+                types = self._column_types(self.dialect.relation(relation))
         except _AbsentError:
             return []
-        return [StoredColumn(name, "TIMESTAMP_LTZ" if type == "timestamp" else type) for name, type in fields]
+        return [StoredColumn(name, "TIMESTAMP_LTZ" if native == "timestamp" else native) for name, native in types]
 
     def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
-        """An ordinary table, which the lease keeps to this session."""
+        """Creates an ordinary table, which no other session uses while this one holds the lease."""
         self._lock(())
         table = self.dialect.temporary(name)
         listed = ", ".join(f"{self.dialect.quote(column.name)} {self.dialect.type(column.type)}" for column in columns)
@@ -124,28 +129,27 @@ class DatabricksEngine(Engine):
                     self._send(f"DELETE FROM {table}")
                 self._send(f"UPDATE {self._lease_table} SET holder = NULL WHERE holder = {self._holder}")
 
-    def _fields(self, relation: Relation) -> list[tuple[str, str]]:
-        with self.classified():
-            return self._spark.sql(f"SELECT * FROM {self.dialect.relation(relation)}").dtypes
-
     def _send(self, sql: str) -> Reply:
         is_write = bool(_WRITES.match(sql))
         if is_write and self._renewed_at and time.monotonic() - self._renewed_at > LEASE.total_seconds() / 2:
             raise TransientError("The lease ran out while this worker stood still", "Run again.")
-        if self._location and sql.startswith("CREATE TABLE") and sql.endswith("USING DELTA"):
-            name = re.findall(r"`([^`]+)`", sql.partition(" (")[0])
-            shape = f"_{hashlib.sha256(sql.encode()).hexdigest()[:8]}" * name[-1].startswith("scratch_")
-            sql += f" LOCATION {self.dialect.literal('/'.join([self._location, *name]) + shape)}"
-        frame = self._spark.sql(for_local_engine(sql, self._types) if self._location else sql)
+        if self._location:
+            if sql.startswith("CREATE TABLE") and sql.endswith("USING DELTA"):
+                sql += f" LOCATION {self.dialect.literal(_table_folder(self._location, sql))}"
+            sql = for_local_engine(sql, self._column_types)
+        frame = self._spark.sql(sql)
         rows = [tuple(row) for row in frame.collect()]
-        return Reply(
-            rows, rows[0][0] if is_write and rows else 0, tuple(frame.columns) if rows and not is_write else ()
-        )
+        if not rows:
+            return Reply(rows)
+        if is_write:
+            return Reply(rows, count=rows[0][0])
+        return Reply(rows, names=tuple(frame.columns))
 
-    def _types(self, table: str) -> list[tuple[str, str]]:
+    def _column_types(self, table: str) -> list[tuple[str, str]]:
         return self._spark.sql(f"SELECT * FROM {table}").dtypes
 
     def _lock(self, targets: Sequence[Relation]) -> None:
+        """Waits for the lease, which covers every target and is kept until the engine closes."""
         if self._renewed_at is not None:
             return
         ledger = self.settings.schemas.ledger
@@ -164,6 +168,7 @@ class DatabricksEngine(Engine):
         threading.Thread(target=self._keep_lease, daemon=True).start()
 
     def _take_lease(self, condition: str) -> bool:
+        """Takes or renews the lease if its row meets `condition`, and returns whether that succeeded."""
         asked_at = time.monotonic()
         until = self.dialect.add_microseconds(self.dialect.clock, str(LEASE // timedelta(microseconds=1)))
         with suppress(TransientError), self.classified():
@@ -186,9 +191,12 @@ class DatabricksEngine(Engine):
         message = str(error).strip().partition("\n")[0][:1000]
         if re.search(r"(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND|(?i:(table|database|view) not found)", message):
             return _AbsentError(f"Spark reports: {message}", "Check the name.")
-        usual = BadValueError if (error.getSqlState() or "").startswith("22") else DvflowError
-        kind = TransientError if _TRANSIENT.search(message) else usual
-        return kind(f"Spark reports: {message}", "Run with --debug to see the statement.")
+        error_type: type[DvflowError] = DvflowError
+        if _TRANSIENT.search(message):
+            error_type = TransientError
+        elif (error.getSqlState() or "").startswith("22"):
+            error_type = BadValueError
+        return error_type(f"Spark reports: {message}", "Run with --debug to see the statement.")
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
         raise NotImplementedError("SHOW TABLES serves instead")
@@ -196,3 +204,13 @@ class DatabricksEngine(Engine):
 
 class _AbsentError(DvflowError):
     """There is no such table or schema."""
+
+
+def _table_folder(location: str, create_table: str) -> str:
+    """The folder under `location` for the table that the statement creates."""
+    name_parts = re.findall(r"`([^`]+)`", create_table.partition(" (")[0])
+    folder = "/".join([location, *name_parts])
+    if name_parts[-1].startswith("scratch_"):
+        # Its files outlive a DROP, and the next scratch table of this name may have other columns.
+        folder += f"_{hashlib.sha256(create_table.encode()).hexdigest()[:8]}"
+    return folder

@@ -12,6 +12,7 @@ from dvflow.errors import UsageError
 
 
 def file_address(path: str) -> Address:
+    """The address of a DuckDB file. It refuses text that was probably meant as something other than a path."""
     if re.search(r"(^|\s)(host|dbname|password)\s*=", path):
         raise UsageError("A connection string of keywords is not an address", "Write postgresql://USER@HOST/DATABASE.")
     if not path.strip() or path.startswith((":memory:", "md:")):

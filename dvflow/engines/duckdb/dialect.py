@@ -1,3 +1,5 @@
+"""The SQL of DuckDB, where one file is the database, with one writer and no roles."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -51,6 +53,7 @@ class DuckDBDialect(Dialect):
 
     def decimal_text(self, value: str, type: ColumnType) -> str:
         text = super().decimal_text(value, type)
+        # A type with no whole digits is printed without the zero before its point.
         return f"REPLACE({text}, '.', '0.')" if type.precision == type.scale else text
 
     def matches(self, text: str, pattern: str) -> str:
@@ -72,10 +75,12 @@ class DuckDBDialect(Dialect):
         return f"NFC_NORMALIZE({text})"
 
     def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
-        array = {
-            "json": f"JSON_EXTRACT_STRING({texts[0]}, '$[*]')",
-            "delimited": f"STRING_SPLIT({texts[0]}, {self.string(separator)})",
-        }.get(kind, f"[{', '.join(texts)}]")
+        if kind == "json":
+            array = f"JSON_EXTRACT_STRING({texts[0]}, '$[*]')"
+        elif kind == "delimited":
+            array = f"STRING_SPLIT({texts[0]}, {self.string(separator)})"
+        else:
+            array = f"[{', '.join(texts)}]"
         return f"UNNEST(LIST_APPEND({array}, NULL)) AS e (element)", "e.element"
 
     def table_signature(self, table: str, columns: Sequence[str]) -> str:

@@ -7,7 +7,6 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import astuple
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -59,11 +58,11 @@ class DuckDBEngine(Engine):
 
     def columns(self, relation: Relation) -> list[StoredColumn]:
         schema, name = (self.dialect.literal(part.lower()) for part in (relation.schema.name, relation.name))
-        found = self.rows(
+        rows = self.rows(
             "SELECT column_name, data_type FROM duckdb_columns() WHERE database_name = current_database()"
             f" AND LOWER(schema_name) = {schema} AND LOWER(table_name) = {name} ORDER BY column_index"
         )
-        return [StoredColumn(*row) for row in found]
+        return [StoredColumn(*row) for row in rows]
 
     def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
         self._will_create(name, "TABLE")
@@ -104,11 +103,14 @@ class DuckDBEngine(Engine):
             self._has_budget = False
 
     def _will_create(self, name: str, kind: str) -> None:
-        if (existing := self._temporary_kinds.get(name, kind)) != kind:
-            self.execute(f"DROP {existing} IF EXISTS temp.{name}")
+        """Drops a temporary relation of the other kind, since a view cannot replace a table, nor a table a view."""
+        existing_kind = self._temporary_kinds.get(name, kind)
+        if existing_kind != kind:
+            self.execute(f"DROP {existing_kind} IF EXISTS temp.{name}")
         self._temporary_kinds[name] = kind
 
     def _take_file(self, deadline: float) -> None:
+        """Takes the lock file, and says that it is waiting if that takes more than a second."""
         try:
             try:
                 self._file_lock.acquire(timeout=1, poll_interval=_POLL_SECONDS / 10)
@@ -122,7 +124,7 @@ class DuckDBEngine(Engine):
             raise UsageError(cause, "Use a directory that you may write to.") from None
 
     def _connect(self, path: Path, deadline: float) -> duckdb.DuckDBPyConnection:
-        """Waits for other programs too, such as a shell that has the file open."""
+        """Opens the file, and waits while another program, such as a shell, has it open."""
         is_announced = False
         while True:
             try:
@@ -141,9 +143,7 @@ class DuckDBEngine(Engine):
         if path.is_file() and path.stat().st_size and not _is_database(path):
             # DuckDB would open a CSV or Parquet file as an in-memory database, and lose all that is loaded.
             raise UsageError(f"{path} is not a DuckDB database", "Name a DuckDB file, or a new one.")
-        schemas = {schema[0].casefold() for schema in astuple(self.settings.schemas) if schema}
-        is_plain = path.suffix in (".duckdb", ".db", ".ddb")
-        if is_plain and path.name.split(".")[0].casefold() not in schemas and not self._has_namesake(path):
+        if path.suffix in (".duckdb", ".db", ".ddb") and not self._is_named_like_a_schema(path):
             return duckdb.connect(path)
         # A database is named after its file, and a schema of that name would be ambiguous.
         connection = duckdb.connect()
@@ -151,14 +151,17 @@ class DuckDBEngine(Engine):
         connection.execute(f"ATTACH {self.dialect.literal(str(path))} AS dvflow_file (TYPE duckdb); USE dvflow_file")
         return connection
 
-    def _has_namesake(self, path: Path) -> bool:
-        return path.name.split(".")[0].casefold() in {name.casefold() for name in self.settings.outside_schemas}
+    def _is_named_like_a_schema(self, path: Path) -> bool:
+        schemas = [schema.name for schema in vars(self.settings.schemas).values() if schema]
+        schemas += self.settings.outside_schemas
+        return path.name.split(".")[0].casefold() in {name.casefold() for name in schemas}
 
     def _send(self, sql: str) -> Reply:
         cursor = self._connection.execute(sql)
         rows = cursor.fetchall()
         names = tuple(column[0] for column in cursor.description or ())
-        return Reply(rows, rows[0][0] if rows and _WRITES.match(sql) else 0, names)
+        rows_written = rows[0][0] if rows and _WRITES.match(sql) else 0
+        return Reply(rows, rows_written, names)
 
     def _lock(self, targets: Sequence[Relation]) -> None:
         """The file lock covers every table."""
@@ -173,8 +176,9 @@ class DuckDBEngine(Engine):
             return DvflowError("The statement was cancelled", "Run again: it left nothing behind.")
         if isinstance(error, duckdb.OutOfMemoryException):
             return out_of_memory(error)
-        kind = BadValueError if isinstance(error, duckdb.DataError | duckdb.InvalidInputException) else DvflowError
-        return kind(cause, "Run with --debug to see the statement.")
+        is_bad_value = isinstance(error, duckdb.DataError | duckdb.InvalidInputException)
+        error_type = BadValueError if is_bad_value else DvflowError
+        return error_type(cause, "Run with --debug to see the statement.")
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
         where = f"WHERE database_name = current_database() AND LOWER(schema_name) IN ({lower_case_schemas})"

@@ -1,3 +1,5 @@
+"""The T-SQL of Fabric Warehouse. It covers only the scripts of persistent staging, and refuses everything else."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +12,7 @@ from dvflow.sqlgen.dialect import Capabilities, Dialect
 
 
 class FabricDialect(Dialect):
-    """Fabric Warehouse's T-SQL, for the staging families alone. Its VARCHAR is UTF-8, and every cast is sized."""
+    """Fabric's VARCHAR is UTF-8, as hashing needs. Every cast names a size, since the default would cut the text."""
 
     name = "fabric"
     capabilities = Capabilities(roles=False, vault=False, derived=False)
@@ -57,7 +59,9 @@ class FabricDialect(Dialect):
         return f"RTRIM({joined}, '|')" if drops_trailing else joined
 
     def from_zone(self, timestamp: str, zone: str) -> str:
-        return timestamp if zone == "UTC" else _refuse("a time zone")
+        if zone != "UTC":
+            _refuse("a time zone")
+        return timestamp
 
     def upper_key(self, text: str) -> str:
         return f"UPPER({text})"
@@ -100,5 +104,5 @@ class FabricDialect(Dialect):
         _refuse("JSON")
 
 
-def _refuse(what: str) -> NoReturn:
-    raise UsageError(f"fabric has no support for {what}", "See the table in docs/engines.md.")
+def _refuse(feature: str) -> NoReturn:
+    raise UsageError(f"fabric has no support for {feature}", "See the table in docs/engines.md.")

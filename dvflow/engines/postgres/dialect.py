@@ -1,3 +1,5 @@
+"""The SQL of PostgreSQL, which needs indexes, limits a name to 63 bytes and gets several functions from dvflow."""
+
 from __future__ import annotations
 
 import hashlib
@@ -33,7 +35,8 @@ class PostgresDialect(Dialect):
         if len(folded) <= NAME_BYTES:
             return folded.decode()
         # The server would cut the name, and two long names could become one.
-        return f"{folded[: NAME_BYTES - 9].decode(errors='ignore')}_{hashlib.sha256(folded).hexdigest()[:8]}"
+        suffix = f"_{hashlib.sha256(folded).hexdigest()[:8]}"
+        return folded[: NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
 
     def schema(self, schema: Schema) -> str:
         # A connection reaches one database, whatever the manifest calls it on other engines.
@@ -46,8 +49,10 @@ class PostgresDialect(Dialect):
         return f"DROP TABLE IF EXISTS pg_temp.{name}; CREATE TEMPORARY TABLE {name}"
 
     def string(self, text: str) -> str:
+        if "\\" not in text:
+            return super().string(text)
         # An escape string reads the same whatever standard_conforming_strings says.
-        return "E" + super().string(text.replace("\\", "\\\\")) if "\\" in text else super().string(text)
+        return "E" + super().string(text.replace("\\", "\\\\"))
 
     def try_cast(self, text: str, type: ColumnType) -> str:
         if type.name == "integer":
@@ -67,13 +72,16 @@ class PostgresDialect(Dialect):
         return f"({text} ~ {self.string(f'^({pattern})$')})"
 
     def other_text(self, value: str, native_type: str) -> str:
-        return super().other_text(f"TO_JSON({value})" if native_type.endswith("]") else value, native_type)
+        is_array = native_type.endswith("]")
+        return super().other_text(f"TO_JSON({value})" if is_array else value, native_type)
 
     def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
-        array = {
-            "json": f"ARRAY(SELECT JSONB_ARRAY_ELEMENTS_TEXT(CAST({texts[0]} AS JSONB)))",
-            "delimited": f"STRING_TO_ARRAY({texts[0]}, {self.string(separator)})",
-        }.get(kind, f"ARRAY[{', '.join(texts)}]")
+        if kind == "json":
+            array = f"ARRAY(SELECT JSONB_ARRAY_ELEMENTS_TEXT(CAST({texts[0]} AS JSONB)))"
+        elif kind == "delimited":
+            array = f"STRING_TO_ARRAY({texts[0]}, {self.string(separator)})"
+        else:
+            array = f"ARRAY[{', '.join(texts)}]"
         return f"UNNEST(ARRAY_APPEND({array}, NULL)) AS e (element)", "e.element"
 
     def table_signature(self, table: str, columns: Sequence[str]) -> str:
@@ -98,9 +106,9 @@ class PostgresDialect(Dialect):
     def timestamp_text(self, value: str) -> str:
         return self._formatted(value, "YYYY-MM-DD HH24:MI:SS.US")
 
-    def _formatted(self, timestamp: str, format: str) -> str:
+    def _formatted(self, timestamp: str, pattern: str) -> str:
         # TO_CHAR makes NULL of infinity.
-        return f"COALESCE(TO_CHAR({timestamp}, '{format}'), CAST({timestamp} AS TEXT))"
+        return f"COALESCE(TO_CHAR({timestamp}, '{pattern}'), CAST({timestamp} AS TEXT))"
 
     def digest(self, text: str, algorithm: str) -> str:
         if algorithm == "md5":

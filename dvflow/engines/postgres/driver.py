@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
@@ -22,6 +23,13 @@ with needs_extra("postgres", "psycopg"):
 # Connection faults, rollbacks, too many connections, a terminated or starting server, and an idle transaction's end.
 _TRANSIENT_STATES = ("08", "40001", "40P01", "53300", "57P01", "57P02", "57P03", "57P05", "25P03")
 _REFUSED_LOGIN = ("authentication failed", "does not exist", "no password supplied", "pg_hba.conf", "not permitted")
+_LOCK_NOT_AVAILABLE = "55P03"
+_INVALID_TABLE_DEFINITION = "42P16"
+_REMEDIES = {
+    "42501": "Grant what `dvflow grants` prints, or deploy as the owner and run with --no-ddl.",
+    "57014": "If it ran out of time, raise 'timeouts: {statement: …}' in the manifest.",
+    "2BP01": "Drop your own views that read it, deploy, and create them again.",
+}
 _COPY_CHUNK_BYTES = 1 << 20
 
 
@@ -38,25 +46,26 @@ class PostgresEngine(Engine):
             target = psycopg.conninfo.make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})
             self._connection = psycopg.connect(target, autocommit=True, prepare_threshold=None)
             self._connection.execute(self._session_settings())
-        if (encoding := self._connection.info.parameter_status("server_encoding")) != "UTF8":
+        encoding = self._connection.info.parameter_status("server_encoding")
+        if encoding != "UTF8":
             self.close()
             raise UsageError(f"{address} is encoded in {encoding}", "Use a database created with ENCODING 'UTF8'.")
 
     def columns(self, relation: Relation) -> list[StoredColumn]:
-        found = self.rows(
+        rows = self.rows(
             "SELECT attname, FORMAT_TYPE(atttypid, atttypmod) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped"
-            f" AND attrelid = TO_REGCLASS({self.dialect.literal(self.dialect.relation(relation))}) ORDER BY attnum"
+            f" AND attrelid = {self._regclass(relation)} ORDER BY attnum"
         )
-        return [StoredColumn(*row) for row in found]
+        return [StoredColumn(*row) for row in rows]
 
     def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
         from dvflow.engines.local import exported
 
         self.create_temporary(name, columns)
-        if digests := [
-            f"'\\x' || hex({column.name}) AS {column.name}" for column in columns if column.type.name == "hash"
-        ]:
-            query = f"SELECT * REPLACE ({', '.join(digests)}) FROM ({query})"
+        hashes = [column.name for column in columns if column.type.name == "hash"]
+        if hashes:
+            as_bytea = ", ".join(f"'\\x' || hex({column}) AS {column}" for column in hashes)
+            query = f"SELECT * REPLACE ({as_bytea}) FROM ({query})"
         with exported(columns, query, "rows.csv", "FORMAT csv, HEADER false, FORCE_QUOTE *") as (path, _):
             statement = f"COPY pg_temp.{name} FROM STDIN (FORMAT csv)".encode()
             with self.classified(), self._connection.cursor().copy(statement) as copy, path.open("rb") as file:
@@ -65,14 +74,17 @@ class PostgresEngine(Engine):
         self.analyze(f"pg_temp.{name}")
 
     def replace_views(self, views: Sequence[tuple[Relation, str]]) -> None:
-        """A view can only gain columns at its end. For any other change, they are made anew with their grants."""
+        """Replaces the views in place if it can, and otherwise creates them anew and restores their grants.
+
+        In place, PostgreSQL only lets a view gain columns at its end.
+        """
         self.execute("SAVEPOINT dv_views")
         try:
             super().replace_views(views)
         except _ShapeChangedError:
             self.execute("ROLLBACK TO SAVEPOINT dv_views")
-            names = [self.dialect.relation(relation) for relation, _ in views]
-            grants = self.rows(_GRANTS.format(", ".join(f"TO_REGCLASS({self.dialect.literal(n)})" for n in names)))
+            all_views = ", ".join(self._regclass(relation) for relation, _ in views)
+            grants = self.rows(_GRANTS.format(views=all_views))
             self._drop_changed(views)
             for (grant,) in grants:
                 self.execute(grant)
@@ -85,21 +97,23 @@ class PostgresEngine(Engine):
         self.execute("SET LOCAL enable_nestloop = off")
 
     def readers(self, relation: Relation) -> list[str]:
-        found = self.rows(
-            "SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE PG_GET_USERBYID(a.grantee) END FROM pg_class c, ACLEXPLODE(c.relacl) a"
-            f" WHERE c.oid = TO_REGCLASS({self.dialect.literal(self.dialect.relation(relation))})"
+        rows = self.rows(
+            "SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE PG_GET_USERBYID(a.grantee) END"
+            f" FROM pg_class c, ACLEXPLODE(c.relacl) a WHERE c.oid = {self._regclass(relation)}"
             " AND a.privilege_type = 'SELECT' AND a.grantee <> c.relowner"
         )
-        return [role for (role,) in found]
+        return [role for (role,) in rows]
 
     def has_future_table_grants(self, schema: Schema, role: str) -> bool:
-        name, member = (self.dialect.literal(text) for text in (self.dialect.schema(schema), self.dialect.fold(role)))
-        found = self.rows(
-            "SELECT 1 FROM pg_default_acl, ACLEXPLODE(defaclacl) a WHERE defaclobjtype = 'r' AND a.privilege_type = 'SELECT'"
-            f" AND defaclnamespace IN (0, CAST(TO_REGNAMESPACE({name}) AS OID))"
-            f" AND CASE WHEN a.grantee = 0 THEN TRUE ELSE PG_HAS_ROLE({member}, a.grantee, 'USAGE') END"
+        schema_name = self.dialect.literal(self.dialect.schema(schema))
+        role_name = self.dialect.literal(self.dialect.fold(role))
+        grants = self.rows(
+            "SELECT 1 FROM pg_default_acl, ACLEXPLODE(defaclacl) a"
+            " WHERE defaclobjtype = 'r' AND a.privilege_type = 'SELECT'"
+            f" AND defaclnamespace IN (0, CAST(TO_REGNAMESPACE({schema_name}) AS OID))"
+            f" AND CASE WHEN a.grantee = 0 THEN TRUE ELSE PG_HAS_ROLE({role_name}, a.grantee, 'USAGE') END"
         )
-        return bool(found)
+        return bool(grants)
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:
         self.execute(f"SET application_name = {self.dialect.literal(f'dvflow {unit_id}'[:63])}")
@@ -111,28 +125,34 @@ class PostgresEngine(Engine):
     def close(self) -> None:
         self._connection.close()
 
+    def _regclass(self, relation: Relation) -> str:
+        """The expression for a relation's id in the catalog, which is NULL if there is no such relation."""
+        return f"TO_REGCLASS({self.dialect.literal(self.dialect.relation(relation))})"
+
     def _drop_changed(self, views: Sequence[tuple[Relation, str]]) -> None:
-        """Only a view that changes shape is dropped, with ours that read it, so users' views on the rest stand."""
+        """Creates the views, and first drops each one whose columns change, along with dvflow's views that read it.
+
+        No other view is dropped, so that users' own views on them remain.
+        """
         for position, (relation, statement) in enumerate(views):
             self.execute("SAVEPOINT dv_view")
             try:
                 self.execute(statement)
             except _ShapeChangedError:
                 self.execute("ROLLBACK TO SAVEPOINT dv_view")
-                name = self.dialect.relation(relation)
-                later = (self.dialect.literal(self.dialect.relation(other)) for other, _ in views[position:])
-                readers = self.rows(
-                    _READERS.format(self.dialect.literal(name), ", ".join(f"TO_REGCLASS({n})" for n in later))
-                )
+                remaining = ", ".join(self._regclass(view) for view, _ in views[position:])
+                readers = self.rows(_READERS.format(view=self._regclass(relation), candidates=remaining))
                 self.execute(f"DROP VIEW {', '.join(reader for (reader,) in readers)}")
                 self.execute(statement)
 
     def _session_settings(self) -> str:
         timeouts = self.settings.timeouts
-        lock, statement = (min(int(t.total_seconds() * 1000), 2**31 - 1) for t in (timeouts.lock, timeouts.statement))
+        lock = _milliseconds(timeouts.lock)
+        statement = _milliseconds(timeouts.statement)
         return (
             "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET extra_float_digits = 1; SET jit = off;"
-            " SET standard_conforming_strings = on; SET client_min_messages = error; SET default_statistics_target = 10;"
+            " SET standard_conforming_strings = on; SET client_min_messages = error;"
+            " SET default_statistics_target = 10;"
             f" SET lock_timeout = {lock}; SET statement_timeout = {statement};"
             # A paused worker loses its lock, and with it the connection through which it could write.
             f" SET idle_in_transaction_session_timeout = {max(lock // 2, 1000)};"
@@ -160,7 +180,7 @@ class PostgresEngine(Engine):
         state = error.sqlstate or ""
         message = error.diag.message_primary or " ".join(str(error).split())
         cause = f"PostgreSQL reports: {message}"
-        if state == "55P03":
+        if state == _LOCK_NOT_AVAILABLE:
             return self.lock_timed_out()
         if "pgcrypto" in message:
             return DvflowError(
@@ -173,15 +193,10 @@ class PostgresEngine(Engine):
             return DvflowError(cause, f"Check the user, password and database of {self.address}.")
         if state.startswith(_TRANSIENT_STATES) or (not state and isinstance(error, psycopg.OperationalError)):
             return TransientError(cause, f"Check that the server at {self.address} is running.")
-        if state == "42P16":
+        if state == _INVALID_TABLE_DEFINITION:
             return _ShapeChangedError(cause)
-        remedies = {
-            "42501": "Grant what `dvflow grants` prints, or deploy as the owner and run with --no-ddl.",
-            "57014": "If it ran out of time, raise 'timeouts: {statement: …}' in the manifest.",
-            "2BP01": "Drop your own views that read it, deploy, and create them again.",
-        }
-        kind = BadValueError if state.startswith("22") else DvflowError
-        return kind(cause, remedies.get(state, "Run with --debug to see the statement."))
+        error_type = BadValueError if state.startswith("22") else DvflowError
+        return error_type(cause, _REMEDIES.get(state, "Run with --debug to see the statement."))
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
         return (
@@ -195,17 +210,24 @@ class _ShapeChangedError(DvflowError):
     """A view's columns cannot be replaced in place."""
 
 
+def _milliseconds(timeout: timedelta) -> int:
+    """The timeout in milliseconds, up to the largest value that a setting takes."""
+    return min(int(timeout.total_seconds() * 1000), 2**31 - 1)
+
+
+# The statements that would restore the grants on some views.
 _GRANTS = """
 SELECT FORMAT('GRANT %s ON %s TO %s%s', a.privilege_type, CAST(c.oid AS REGCLASS),
     CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE CAST(CAST(a.grantee AS REGROLE) AS TEXT) END,
     CASE WHEN a.is_grantable THEN ' WITH GRANT OPTION' ELSE '' END)
 FROM pg_class c, ACLEXPLODE(c.relacl) a
-WHERE c.oid IN ({}) AND a.grantee <> c.relowner"""
+WHERE c.oid IN ({views}) AND a.grantee <> c.relowner"""
 
+# A view, and those of the candidates that read it, directly or through other views.
 _READERS = """
 WITH RECURSIVE readers AS (
-    SELECT CAST(TO_REGCLASS({}) AS OID) AS view_id
+    SELECT CAST({view} AS OID) AS view_id
     UNION
     SELECT w.ev_class FROM readers r JOIN pg_depend d ON d.refobjid = r.view_id JOIN pg_rewrite w ON w.oid = d.objid
 )
-SELECT CAST(CAST(view_id AS REGCLASS) AS TEXT) FROM readers WHERE view_id IN ({})"""
+SELECT CAST(CAST(view_id AS REGCLASS) AS TEXT) FROM readers WHERE view_id IN ({candidates})"""

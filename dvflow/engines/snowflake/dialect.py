@@ -1,3 +1,5 @@
+"""The SQL of Snowflake, which stores names in upper case, commits on DDL and locks through tables."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -22,9 +24,9 @@ class SnowflakeDialect(Dialect):
     )
     clock = "SYSDATE()"
     row_counter = "ROW_NUMBER() OVER (ORDER BY NULL)"
-    table_options = temporary_options = (
-        " DEFAULT_DDL_COLLATION = ''"  # an account's own would change comparisons, and bar REGEXP_LIKE
-    )
+    # An account's own collation would change comparisons, and rule out REGEXP_LIKE.
+    table_options = " DEFAULT_DDL_COLLATION = ''"
+    temporary_options = table_options
     view_options = " COPY GRANTS"
     type_names: ClassVar[Mapping[str, str]] = {
         "text": "VARCHAR",
@@ -100,10 +102,12 @@ class SnowflakeDialect(Dialect):
         return text
 
     def elements(self, kind: str, texts: Sequence[str], separator: str) -> tuple[str, str]:
-        array = {
-            "json": f"TRY_PARSE_JSON({texts[0]})",
-            "delimited": f"SPLIT({texts[0]}, {self.string(separator)})",
-        }.get(kind, f"ARRAY_CONSTRUCT({', '.join(texts)})")
+        if kind == "json":
+            array = f"TRY_PARSE_JSON({texts[0]})"
+        elif kind == "delimited":
+            array = f"SPLIT({texts[0]}, {self.string(separator)})"
+        else:
+            array = f"ARRAY_CONSTRUCT({', '.join(texts)})"
         return f"LATERAL FLATTEN(INPUT => {array}, OUTER => TRUE) e", "CAST(e.value AS VARCHAR)"
 
     def json_value(self, text: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -25,7 +24,10 @@ with needs_extra("snowflake", "snowflake"):
     from snowflake import connector
     from snowflake.connector import errors
 
-_LOCK_TIMEOUT, _NO_SUCH_OBJECT = 625, 2003
+_LOCK_TIMEOUT = 625
+_NO_SUCH_OBJECT = 2003
+_CANNOT_CONNECT = 250001
+_LONGEST_STATEMENT_SECONDS = 604_800
 _TRANSIENT = {
     603: "an internal error",
     608: "a transaction that was aborted",
@@ -44,8 +46,13 @@ _TRANSIENT = {
     390114: "an expired token",
 }
 _TRANSIENT_HTTP = (
-    *(errors.InternalServerError, errors.ServiceUnavailableError, errors.GatewayTimeoutError, errors.BadGatewayError),
-    *(errors.RequestTimeoutError, errors.TooManyRequests, errors.OtherHTTPRetryableError),
+    errors.InternalServerError,
+    errors.ServiceUnavailableError,
+    errors.GatewayTimeoutError,
+    errors.BadGatewayError,
+    errors.RequestTimeoutError,
+    errors.TooManyRequests,
+    errors.OtherHTTPRetryableError,
 )
 _REMEDIES = {
     604: "It was cancelled. Run again: it left nothing behind.",
@@ -54,7 +61,7 @@ _REMEDIES = {
     _NO_SUCH_OBJECT: "Check the name, and that the role has what `dvflow grants` prints.",
     3001: "Grant what `dvflow grants` prints, or deploy as the owner and run with --no-ddl.",
     90105: "Name a database in the connection, or as 'database' in the manifest.",
-    250001: "Check the connection's account, user and key, token or password.",
+    _CANNOT_CONNECT: "Check the connection's account, user and key, token or password.",
 }
 
 
@@ -68,7 +75,8 @@ class SnowflakeEngine(Engine):
         self._wanted_warehouse: str | None = None
         with self.classified():
             self._connection = connector.connect(**self._arguments())
-        self._own_warehouse = self._warehouse = self._connection.warehouse
+        self._default_warehouse = self._connection.warehouse
+        self._warehouse = self._default_warehouse
 
     @contextmanager
     def changing_objects(self, *targets: Relation) -> Iterator[None]:
@@ -81,10 +89,14 @@ class SnowflakeEngine(Engine):
 
     def columns(self, relation: Relation) -> list[StoredColumn]:
         try:
-            found = self.rows(f"DESCRIBE TABLE {self.dialect.relation(relation)}")
+            rows = self.rows(f"DESCRIBE TABLE {self.dialect.relation(relation)}")
         except _NoSuchObjectError:
             return []
-        return [StoredColumn(name, re.sub("^FLOAT$", "DOUBLE", type.split(" COLLATE")[0])) for name, type, *_ in found]
+        columns = []
+        for name, described_type, *_ in rows:
+            native = described_type.partition(" COLLATE")[0]
+            columns.append(StoredColumn(name, "DOUBLE" if native == "FLOAT" else native))
+        return columns
 
     def upload(self, name: str, columns: Sequence[Column], query: str, *, is_columnar: bool = False) -> None:
         from dvflow.engines.local import exported
@@ -92,11 +104,7 @@ class SnowflakeEngine(Engine):
         self.create_temporary(name, columns)
         table = self.dialect.temporary(name)
         stage = f"@{self.dialect.schema(self.dialect.functions)}.%{self.dialect.fold(name)}"
-        # COPY refuses empty text from Parquet, and a delivered one is NULL anyway.
-        texts = (one.name for one in columns if one.type == TEXT)
-        delivered = (name.replace('"', '""') for name in texts if not name.startswith(RESERVED_PREFIX))
-        if emptied := ", ".join(f"""NULLIF(CAST("{name}" AS VARCHAR), '') AS "{name}\"""" for name in delivered):
-            query = f"SELECT * REPLACE ({emptied}) FROM ({query})"
+        query = _with_empty_text_as_null(query, columns)
         with exported(columns, query, f"{uuid.uuid4().hex}.parquet", "FORMAT parquet") as (path, count):
             self.run(f"PUT {self.dialect.string(f'file://{path.as_posix()}')} {stage} AUTO_COMPRESS = FALSE")
         with self.transaction():
@@ -105,24 +113,34 @@ class SnowflakeEngine(Engine):
                 " FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE BINARY_AS_TEXT = FALSE NULL_IF = ())"
                 " MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = ABORT_STATEMENT PURGE = TRUE"
             )
-        if (copied := self.value(f"SELECT COUNT(*) FROM {table}")) != count:
+        copied = self.value(f"SELECT COUNT(*) FROM {table}")
+        if copied != count:
             raise DvflowError(f"COPY INTO loaded {copied} of {count} rows", "Nothing was landed. Run `dvflow doctor`.")
 
     def readers(self, relation: Relation) -> list[str]:
         grants = self.run(f"SHOW GRANTS ON TABLE {self.dialect.relation(relation)}").records
-        return [one["grantee_name"] for one in grants if (one["privilege"], one["granted_to"]) == ("SELECT", "ROLE")]
+        return [
+            grant["grantee_name"]
+            for grant in grants
+            if grant["privilege"] == "SELECT" and grant["granted_to"] == "ROLE"
+        ]
 
     def has_future_table_grants(self, schema: Schema, role: str) -> bool:
         grants = self.run(f"SHOW FUTURE GRANTS TO ROLE {self.dialect.quote(role)}").records
-        # A name is DATABASE.<TABLE> or DATABASE.SCHEMA.<TABLE>.
-        places = (one["name"].replace('"', "").split(".")[1:-1] for one in grants if "TABLE" in one["grant_on"])
-        return any(place in ([], [self.dialect.fold(schema.name)]) for place in places)
+        for grant in grants:
+            if "TABLE" not in grant["grant_on"]:
+                continue
+            # The name is DATABASE.<TABLE> for a whole database, or else DATABASE.SCHEMA.<TABLE>.
+            schema_part = grant["name"].replace('"', "").split(".")[1:-1]
+            if not schema_part or schema_part == [self.dialect.fold(schema.name)]:
+                return True
+        return False
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:
         # Sent with each statement, which costs no round trip.
         self._tag = json.dumps({"application": "dvflow", "unit": unit_id, "run": run_id})[:2000]
-        named = self.settings.warehouse(kind)
-        self._wanted_warehouse = self.dialect.fold(named) if named else self._own_warehouse
+        warehouse = self.settings.warehouse(kind)
+        self._wanted_warehouse = self.dialect.fold(warehouse) if warehouse else self._default_warehouse
 
     def cancel(self) -> None:
         with suppress(errors.Error):
@@ -134,25 +152,38 @@ class SnowflakeEngine(Engine):
             self._connection.close(retry=False)
 
     def _arguments(self) -> dict[str, Any]:
-        timeouts, given = self.settings.timeouts, dict(self.address.options)
-        lock, statement = (math.ceil(timeout.total_seconds()) for timeout in (timeouts.lock, timeouts.statement))
-        named = _named_connection(self.address.target) if self.address.target else {}
-        parameters = {
+        """The arguments for `connect`.
+
+        The address wins over the manifest, the manifest over the named connection, and that over dvflow's defaults.
+        The settings that loads depend on win over all of them.
+        """
+        lock_seconds = math.ceil(self.settings.timeouts.lock.total_seconds())
+        statement_seconds = math.ceil(self.settings.timeouts.statement.total_seconds())
+        named_connection = _named_connection(self.address.target) if self.address.target else {}
+
+        defaults = {"application": "dvflow", "network_timeout": statement_seconds + 60}
+        arguments: dict[str, Any] = {key: value for key, value in defaults.items() if key not in named_connection}
+        if self.address.target:
+            arguments["connection_name"] = self.address.target
+        if warehouse := self.settings.warehouse("default"):
+            arguments["warehouse"] = warehouse
+        arguments.update(self.address.options)
+
+        arguments["session_parameters"] = {
+            **named_connection.get("session_parameters", {}),
+            **self.address.options.get("session_parameters", {}),
             "TIMEZONE": "UTC",
             "DATE_INPUT_FORMAT": "AUTO",
             "TIMESTAMP_INPUT_FORMAT": "AUTO",
-            "LOCK_TIMEOUT": lock,
-            "STATEMENT_TIMEOUT_IN_SECONDS": min(statement, 604_800),
+            "LOCK_TIMEOUT": lock_seconds,
+            "STATEMENT_TIMEOUT_IN_SECONDS": min(statement_seconds, _LONGEST_STATEMENT_SECONDS),
             "ABORT_DETACHED_QUERY": True,
             "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
         }
-        own = {**named.get("session_parameters", {}), **given.pop("session_parameters", {}), **parameters}
         # Without autocommit, a statement that follows a rollback by the server cannot commit on its own.
-        fixed = {"session_parameters": own, "autocommit": False, "timezone": "UTC"}
-        default = {"application": "dvflow", "network_timeout": statement + 60}
-        name = {"connection_name": self.address.target} if self.address.target else {}
-        warehouse = {"warehouse": default_one} if (default_one := self.settings.warehouse("default")) else {}
-        return {key: value for key, value in default.items() if key not in named} | name | warehouse | given | fixed
+        arguments["autocommit"] = False
+        arguments["timezone"] = "UTC"
+        return arguments
 
     def _send(self, sql: str) -> Reply:
         if self._wanted_warehouse and self._wanted_warehouse != self._warehouse:
@@ -179,7 +210,8 @@ class SnowflakeEngine(Engine):
                 )
 
     def _commit(self, targets: Sequence[Relation]) -> None:
-        for lock in self._locks(targets)[:1]:
+        if targets:
+            lock = self._locks(targets)[0]  # a rollback releases every lock, so one speaks for all
             if not self.rows(lock.is_held()):
                 raise TransientError(f"The lock on {lock.target} was lost while this worker stood still", "Run again.")
         super()._commit(targets)
@@ -191,12 +223,15 @@ class SnowflakeEngine(Engine):
         cause = f"Snowflake reports {number:06d}: {' '.join((error.raw_msg or error.msg or '').split())}"
         if number == _LOCK_TIMEOUT:
             return self.lock_timed_out()
-        is_unreachable = number == 250001 and type(error) is errors.OperationalError
+        is_unreachable = number == _CANNOT_CONNECT and type(error) is errors.OperationalError
         if number in _TRANSIENT or is_unreachable or isinstance(error, _TRANSIENT_HTTP):
             return TransientError(cause, "Run again.")
-        usual = BadValueError if (error.sqlstate or "").startswith("22") else DvflowError
-        kind = _NoSuchObjectError if number == _NO_SUCH_OBJECT else usual
-        return kind(cause, _REMEDIES.get(number, "Run with --debug to see the statement."))
+        error_type: type[DvflowError] = DvflowError
+        if number == _NO_SUCH_OBJECT:
+            error_type = _NoSuchObjectError
+        elif (error.sqlstate or "").startswith("22"):
+            error_type = BadValueError
+        return error_type(cause, _REMEDIES.get(number, "Run with --debug to see the statement."))
 
     def _catalog_query(self, database: str | None, lower_case_schemas: str) -> str:
         catalog = f"{self.dialect.quote(database)}." if database else ""
@@ -207,7 +242,17 @@ class SnowflakeEngine(Engine):
 
 
 class _NoSuchObjectError(DvflowError):
-    """It does not exist, or the role may not see it."""
+    """The object does not exist, or the role may not see it."""
+
+
+def _with_empty_text_as_null(query: str, columns: Sequence[Column]) -> str:
+    """Wraps a DuckDB query, since COPY refuses empty text from Parquet. Delivered empty text means NULL anyway."""
+    replacements = []
+    for column in columns:
+        if column.type == TEXT and not column.name.startswith(RESERVED_PREFIX):
+            quoted = '"' + column.name.replace('"', '""') + '"'
+            replacements.append(f"NULLIF(CAST({quoted} AS VARCHAR), '') AS {quoted}")
+    return f"SELECT * REPLACE ({', '.join(replacements)}) FROM ({query})" if replacements else query
 
 
 def _named_connection(name: str) -> dict[str, Any]:
@@ -217,4 +262,5 @@ def _named_connection(name: str) -> dict[str, Any]:
     if name not in connections:
         known = ", ".join(connections) or "none"
         raise UsageError(f"connections.toml has no connection '{name}'", f"Add it, or use one that it has: {known}.")
-    return dict(connections[name].unwrap() if hasattr(connections[name], "unwrap") else connections[name])
+    connection = connections[name]
+    return dict(connection.unwrap() if hasattr(connection, "unwrap") else connection)

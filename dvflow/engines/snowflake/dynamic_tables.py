@@ -1,4 +1,4 @@
-"""Snowflake's dynamic tables: created, refreshed and looked at, always outside a transaction."""
+"""Creates and refreshes Snowflake's dynamic tables. Neither may happen inside a transaction."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from dvflow.sqlgen.templates import render
 
 @dataclass(frozen=True)
 class Refreshed:
-    """`action` is how the refresh went about it: INCREMENTAL, NO_DATA, FULL or REINITIALIZE."""
+    """What Snowflake reports after a refresh. `action` is INCREMENTAL, NO_DATA, FULL or REINITIALIZE."""
 
     mode: str
     state: str
@@ -31,7 +31,7 @@ def create(
     mode: str,
     initialize: str = "on_create",
 ) -> None:
-    """Without a lag it is refreshed only by its unit."""
+    """Creates a dynamic table on the warehouse for this `kind` of unit. Without a `lag`, only its unit refreshes it."""
     settings = engine.settings
     warehouse = settings.warehouse(kind) or engine.value("SELECT CURRENT_WAREHOUSE()")
     if not warehouse:
@@ -41,7 +41,7 @@ def create(
 
 
 def refresh(engine: Engine, table: Relation) -> Refreshed:
-    """Waits for the refresh, and then reads what Snowflake says of it."""
+    """Refreshes the table, waits for that to finish, and returns what Snowflake reports."""
     dialect = engine.dialect
     engine.run(f"ALTER DYNAMIC TABLE {dialect.relation(table)} REFRESH")
     name = dialect.fold(table.name)
@@ -50,13 +50,14 @@ def refresh(engine: Engine, table: Relation) -> Refreshed:
     catalog = f"{dialect.quote(table.schema.database)}." if table.schema.database else ""
     history = engine.rows(
         f"SELECT state, refresh_action FROM TABLE({catalog}information_schema.dynamic_table_refresh_history("
-        f"NAME => {dialect.literal(dialect.relation(table))})) WHERE state IN ('SUCCEEDED', 'FAILED', 'UPSTREAM_FAILED')"
-        " ORDER BY data_timestamp DESC LIMIT 1"
+        f"NAME => {dialect.literal(dialect.relation(table))}))"
+        " WHERE state IN ('SUCCEEDED', 'FAILED', 'UPSTREAM_FAILED') ORDER BY data_timestamp DESC LIMIT 1"
     )
-    if not shown or not shown["data_timestamp"] or not history or history[0][0] != "SUCCEEDED":
+    outcome, action = history[0] if history else (None, "")
+    if not shown or not shown["data_timestamp"] or outcome != "SUCCEEDED":
         raise DvflowError(
             f"Snowflake reports no successful refresh of {table}",
             "See DYNAMIC_TABLE_REFRESH_HISTORY, and check that the role has MONITOR and OPERATE on it.",
         )
     moment = shown["data_timestamp"].astimezone(UTC).replace(tzinfo=None)
-    return Refreshed(shown["refresh_mode"], shown["scheduling_state"], moment, history[0][1])
+    return Refreshed(shown["refresh_mode"], shown["scheduling_state"], moment, action)

@@ -12,7 +12,7 @@ from dvflow.sqlgen.dialect import Dialect
 
 @dataclass(frozen=True)
 class TableLock:
-    """`holder` is SQL for a value that no other transaction uses."""
+    """The statements that lock one target. `holder` is SQL for a value that no other transaction uses."""
 
     dialect: Dialect
     settings: Settings
@@ -24,10 +24,11 @@ class TableLock:
         return self.dialect.relation(names.lock_table(self.settings, self.target))
 
     def take(self) -> str:
+        """The UPDATE that waits for the lock, and holds it until the transaction ends."""
         return f"UPDATE {self._table} SET turn = turn + 1, holder = {self.holder}"
 
     def take_turn(self) -> str:
-        """Inserts nothing if this session does not yet see what the previous holder committed."""
+        """The INSERT that logs this turn. It adds no row if the previous holder's commit is not yet visible."""
         turns = self.dialect.relation(self.settings.schemas.ledger.relation("turns"))
         target = self.dialect.literal(str(self.target))
         return (
@@ -36,5 +37,8 @@ class TableLock:
         )
 
     def is_held(self) -> str:
-        """No row if the server has rolled the transaction back, as it does with one that idles in another's way."""
+        """A query that returns a row while the lock is held.
+
+        The server rolls back a transaction that idles in another's way, and the query then returns none.
+        """
         return f"SELECT 1 FROM {self._table} WHERE holder = {self.holder}"

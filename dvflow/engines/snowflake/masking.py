@@ -25,7 +25,7 @@ def create_probe(dialect: Dialect, settings: Settings) -> str:
 
 
 def count_unmasked(dialect: Dialect, settings: Settings) -> str:
-    """Gives 0 to a role that would read personal values as NULL."""
+    """A query that returns 0 to a role that would read personal values as NULL."""
     return f"SELECT COUNT(probe) FROM {dialect.relation(probe_table(settings))}"
 
 
@@ -40,34 +40,41 @@ def refuse_masked_role(engine: Engine) -> None:
 
 
 def masking_statements(vault: Vault, dialect: Dialect, loader: str | None, pii_reader: str | None) -> Iterator[str]:
+    """The statements that mask every personal column for all roles but `loader` and `pii_reader`."""
     if not loader:
         raise UsageError("Masking needs the loader's role, which must see the values to hash them", "Add --loader.")
-    masked = [
-        column for model in vault.source_models.values() if model.source.has_pii for column in _personal_columns(model)
-    ]
-    masked.append((probe := probe_table(vault.settings), "probe", TEXT))
+    masked: list[tuple[Relation, str, ColumnType]] = []
+    for model in vault.source_models.values():
+        if model.source.has_pii:
+            masked += _personal_columns(model)
+    probe = probe_table(vault.settings)
+    masked.append((probe, "probe", TEXT))
     yield create_probe(dialect, vault.settings)
     yield dialect.grant("SELECT", "TABLE", probe, "PUBLIC")
-    policies = {type.name: vault.settings.schemas.ledger.relation(f"mask_{type.name}") for _, _, type in masked}
+    ledger = vault.settings.schemas.ledger
+    policies = {column_type.name: ledger.relation(f"mask_{column_type.name}") for _, _, column_type in masked}
     allowed = [dialect.fold(role) for role in (loader, pii_reader) if role]
     for name, policy in policies.items():
         native = dialect.type(ColumnType(name, 38, 0)).partition("(")[0]
         yield render("deploy/masking_policy", dialect, vault.settings, policy=policy, type=native, roles=allowed)
-    for table, column, type in masked:
-        policy_name = dialect.relation(policies[type.name])
-        yield f"ALTER TABLE {dialect.relation(table)} MODIFY COLUMN {dialect.quote(column)} SET MASKING POLICY {policy_name} FORCE"
+    for table, column, column_type in masked:
+        yield (
+            f"ALTER TABLE {dialect.relation(table)} MODIFY COLUMN {dialect.quote(column)}"
+            f" SET MASKING POLICY {dialect.relation(policies[column_type.name])} FORCE"
+        )
 
 
 def _personal_columns(model: SourceModel) -> Iterator[tuple[Relation, str, ColumnType]]:
+    """Yields the table, name and type of each stored column that can hold one of the source's personal values."""
     yield names.landing(model), "dv_unmapped", TEXT
     yield names.rejected_rows(model), "dv_surplus", TEXT
-    for column in (column for column in model.source.columns if column.pii):
+    for column in model.source.columns:
+        if not column.pii:
+            continue
         yield names.landing(model), column.name, landed_type(column)
         yield names.rejected_rows(model), column.name, TEXT
-        for satellite in (satellite for satellite in model.satellites if column in satellite.payload):
-            named = model.settings.named(satellite.table)
-            yield (
-                names.stored_table(model, satellite),
-                named.stored_name(column.name) if named else column.name,
-                column.type,
-            )
+        for satellite in model.satellites:
+            if column in satellite.payload:
+                named_table = model.settings.named(satellite.table)
+                stored_name = named_table.stored_name(column.name) if named_table else column.name
+                yield names.stored_table(model, satellite), stored_name, column.type

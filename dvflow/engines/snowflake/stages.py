@@ -1,4 +1,4 @@
-"""Snowflake's own ways from files on a stage to a source's table."""
+"""Brings files from a Snowflake stage into a source's table, by COPY, by a pipe or as an external table."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _CLOCK_SLACK = timedelta(seconds=1)  # LIST gives whole seconds
 
 
 def creations(dialect: Dialect, model: SourceModel) -> Iterator[str]:
-    """Nothing that exists is replaced: that would lose its load history."""
+    """The statements that create what `ingest` needs. They replace nothing, since that would lose its load history."""
     if (ingest := model.source.ingest) is None:
         return
     steps = ["stage", "file_format"]
@@ -29,7 +29,8 @@ def creations(dialect: Dialect, model: SourceModel) -> Iterator[str]:
         steps.append("external_table")
     else:
         steps += ["inferred_table" if ingest.infer_schema else "table", "file_columns"]
-        steps += ["pipe"] if ingest.method == "pipe" else []
+        if ingest.method == "pipe":
+            steps.append("pipe")
     yield from (_render(step, dialect, model) for step in steps)
 
 
@@ -46,7 +47,8 @@ def fetch_files(engine: Engine, model: SourceModel) -> list[str]:
     """Brings new staged files into the source's table, and returns the names of those whose rows did not get there."""
     from email.utils import parsedate_to_datetime  # slow to import, and only a staged source needs it
 
-    source, dialect = model.source, engine.dialect
+    source = model.source
+    dialect = engine.dialect
     assert source.ingest is not None
     assert source.table is not None
     statement = fetch(dialect, model)
@@ -78,9 +80,12 @@ def loader_privileges(model: SourceModel) -> Iterator[tuple[str, str, Relation]]
     assert ingest is not None
     if ingest.method == "external_table":
         yield "SELECT", "EXTERNAL TABLE", table
+    elif ingest.method == "copy":
+        yield "SELECT, INSERT, EVOLVE SCHEMA", "TABLE", table
     else:
-        yield "SELECT, INSERT, EVOLVE SCHEMA" if ingest.method == "copy" else "SELECT", "TABLE", table
-    yield "USAGE" if ingest.url else "READ", "STAGE", ingest.stage
+        yield "SELECT", "TABLE", table
+    stage_privilege = "USAGE" if ingest.url else "READ"
+    yield stage_privilege, "STAGE", ingest.stage
     yield "USAGE", "FILE FORMAT", _file_format(table)
 
 
@@ -100,6 +105,6 @@ def _was_copied(name: str, modified: datetime, copied: dict[str, datetime]) -> b
 def _render(step: str, dialect: Dialect, model: SourceModel) -> str:
     table = model.source.table
     assert table is not None
-    columns = [one for one in model.source.columns if one.name.casefold() not in FILE_METADATA]
+    columns = [column for column in model.source.columns if column.name.casefold() not in FILE_METADATA]
     context = {"ingest": model.source.ingest, "table": table, "columns": columns, "metadata": FILE_METADATA}
     return render(f"ingest/{step}", dialect, model.settings, file_format=_file_format(table), **context)

@@ -51,12 +51,15 @@ def has_data_condition(dialect: Dialect, stream: Relation) -> str:
 
 
 def has_data(engine: Engine, stream: Relation) -> bool:
-    """Needs no warehouse, and keeps an empty stream from going stale. It may be wrongly true until consumed."""
+    """Whether the stream may have rows. The answer can be wrongly true until the stream is consumed.
+
+    Asking needs no warehouse, and keeps an empty stream from going stale.
+    """
     return bool(engine.value(f"SELECT {has_data_condition(engine.dialect, stream)}"))
 
 
 def state(engine: Engine, stream: Relation) -> StreamState | None:
-    """None if there is no such stream."""
+    """What Snowflake reports of the stream, or None if there is no such stream."""
     dialect = engine.dialect
     name = dialect.fold(stream.name)
     reply = engine.run(f"SHOW STREAMS LIKE {dialect.literal(name)} IN SCHEMA {dialect.schema(stream.schema)}")
@@ -68,8 +71,8 @@ def state(engine: Engine, stream: Relation) -> StreamState | None:
 
 
 def is_usable(engine: Engine, stream: Relation) -> bool:
-    found = state(engine, stream)
-    return found is not None and not found.is_stale
+    stream_state = state(engine, stream)
+    return stream_state is not None and not stream_state.is_stale
 
 
 def capture_identity(engine: Engine, model: SourceModel, *, renew: bool) -> str:
@@ -77,14 +80,15 @@ def capture_identity(engine: Engine, model: SourceModel, *, renew: bool) -> str:
     stream = names.capture_stream(model)
     if renew:
         engine.execute(create_capture_stream(engine.dialect, model, replace=True))
-    found = state(engine, stream)
-    if found is None or found.is_stale:
+    stream_state = state(engine, stream)
+    if stream_state is None or stream_state.is_stale:
+        problem = "stale" if stream_state else "gone"
         raise DvflowError(
-            f"The stream {stream} is {'stale' if found else 'gone'}: {model.source.table} was replaced, or went unread"
+            f"The stream {stream} is {problem}: {model.source.table} was replaced, or went unread"
             " for longer than its retention",
             f"Run `dvflow recover --source {model.source.name}`. It lands only the rows that were never seen.",
         )
-    return f"stream {found.created_on.isoformat()}"
+    return f"stream {stream_state.created_on.isoformat()}"
 
 
 def reset(engine: Engine, stream: Relation, table: Relation) -> None:
@@ -94,6 +98,6 @@ def reset(engine: Engine, stream: Relation, table: Relation) -> None:
 
 
 def drain(dialect: Dialect, settings: Settings, stream: Relation) -> str:
-    """A statement that moves a stream and stores nothing. Only DML moves one, so it inserts no row into the locks' log."""
+    """A statement that moves a stream and stores nothing. Only DML moves one, so it is an INSERT of no rows."""
     turns = dialect.relation(settings.schemas.ledger.relation("turns"))
     return f"INSERT INTO {turns} (target, turn) SELECT '', 0 FROM {dialect.relation(stream)} WHERE 0 = 1"
