@@ -1,4 +1,8 @@
-"""The `dvflow` command."""
+"""The `dvflow` command.
+
+Each module registers a few commands, and a command's docstring is its help text. Every start imports all of these
+modules, so a command imports what only it needs inside its function, which keeps start-up cheap.
+"""
 
 from __future__ import annotations
 
@@ -46,20 +50,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("Interrupted. What was committed stays; run again to go on.", file=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain when it flushes the output at exit.
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except Exception as error:
         if arguments.debug:
             raise
-        is_known = isinstance(error, DvflowError)
-        text = str(error) if is_known else f"Unexpected {type(error).__name__}: {error}. Run with --debug for details."
+        if isinstance(error, DvflowError):
+            text = str(error)
+        else:
+            text = f"Unexpected {type(error).__name__}: {error}. Run with --debug for details."
         print(f"dvflow: {printable(text)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
 
 
 class _Stderr(logging.Handler):
-    """Looks the stream up each time, since a progress display replaces it."""
+    """Logs to the standard error. It looks the stream up each time, since a progress display replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print(printable(self.format(record)), file=sys.stderr)

@@ -5,12 +5,17 @@ from __future__ import annotations
 from argparse import Namespace
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands, filled, one_source, positive
 from dvflow.cli.loading import report
 from dvflow.cli.output import print_json, print_table, say
 from dvflow.errors import UsageError
+from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
+
+if TYPE_CHECKING:
+    from dvflow.landing.rejects import Reject
 
 _SHARED = ("manifest", "db", "source")
 
@@ -20,7 +25,8 @@ def register(commands: Commands) -> None:
     listing.add_argument("--export", type=Path, metavar="FILE.csv", help="write them all to a file, to be corrected")
     listing.add_argument("--show-pii", action="store_true", help="do not withhold the values of pii columns")
     listing.add_argument("--limit", type=positive, default=50, help="how many to list for each source (default: 50)")
-    commands.add("resubmit", resubmit, *_SHARED).add_argument("file", type=Path, metavar="FILE.csv", help="the export")
+    resubmitting = commands.add("resubmit", resubmit, *_SHARED)
+    resubmitting.add_argument("file", type=Path, metavar="FILE.csv", help="the export")
     dismissing = commands.add("dismiss", dismiss, *_SHARED)
     what = dismissing.add_mutually_exclusive_group(required=True)
     what.add_argument("--reject", action="append", metavar="ID", help="a reject's id; may be repeated")
@@ -35,45 +41,50 @@ def register(commands: Commands) -> None:
 
 def rejects(arguments: Namespace) -> None:
     """List or export the trapped rows that are still open."""
+    workspace = Workspace.load(arguments.manifest)
+    if arguments.export:
+        _export_rejects(workspace, one_source(workspace, arguments.source), arguments)
+    else:
+        _list_rejects(workspace, workspace.source_models(arguments.source), arguments)
+
+
+def _export_rejects(workspace: Workspace, model: SourceModel, arguments: Namespace) -> None:
     from dvflow.intake.exports import export_header, exported_values, write_csv
+    from dvflow.landing.rejects import open_rejects
+    from dvflow.operations.check import require_deployed
+
+    def row(reject: Reject) -> tuple[object, ...]:
+        values = exported_values(model.source, reject.values.values())
+        return reject.id, reject.code, reject.reason, reject.applied_timestamp, reject.path, *values, reject.surplus
+
+    with workspace.session(arguments.db) as session:
+        require_deployed(session, model)
+        rows = map(row, open_rejects(session, model, with_pii=arguments.show_pii))
+        count = write_csv(arguments.export, export_header(model.source), rows)
+        say(f"Wrote {count:,} rejects to {arguments.export}. Correct them, then run `dvflow resubmit`.")
+
+
+def _list_rejects(workspace: Workspace, models: list[SourceModel], arguments: Namespace) -> None:
     from dvflow.landing.rejects import count_open, open_rejects
     from dvflow.operations.check import require_deployed
 
-    workspace = Workspace.load(arguments.manifest)
-    models = (
-        [one_source(workspace, arguments.source)] if arguments.export else workspace.source_models(arguments.source)
-    )
+    counts = {}
     listed = {}
     with workspace.session(arguments.db) as session:
         for model in models:
             require_deployed(session, model)
-            found = open_rejects(session, model, with_pii=arguments.show_pii)
-            if arguments.export:
-                rows = (
-                    (
-                        r.id,
-                        r.code,
-                        r.reason,
-                        r.applied_timestamp,
-                        r.path,
-                        *exported_values(model.source, r.values.values()),
-                        r.surplus,
-                    )
-                    for r in found
-                )
-                count = write_csv(arguments.export, export_header(model.source), rows)
-                say(f"Wrote {count:,} rejects to {arguments.export}. Correct them, then run `dvflow resubmit`.")
-                return
-            listed[model.source.name] = count_open(session, model), list(islice(found, arguments.limit))
+            name = model.source.name
+            counts[name] = count_open(session, model)
+            listed[name] = list(islice(open_rejects(session, model, with_pii=arguments.show_pii), arguments.limit))
     if arguments.json:
-        print_json({"sources": [{"source": name, "open": n, "rejects": some} for name, (n, some) in listed.items()]})
+        print_json({"sources": [{"source": name, "open": counts[name], "rejects": listed[name]} for name in counts]})
         return
-    for name, (count, some) in listed.items():
+    for name, count in counts.items():
         if not count:
             say(f"{name} has no open rejects")
             continue
-        lines = [(r.id, r.path, r.row_number, r.code, r.reason) for r in some]
-        print_table(("id", "delivery", "row", "code", "reason"), lines, f"{name}: {count:,} open")
+        rows = [(reject.id, reject.path, reject.row_number, reject.code, reject.reason) for reject in listed[name]]
+        print_table(("id", "delivery", "row", "code", "reason"), rows, f"{name}: {count:,} open")
 
 
 def resubmit(arguments: Namespace) -> None:
@@ -99,7 +110,8 @@ def dismiss(arguments: Namespace) -> None:
     model = one_source(workspace, arguments.source)
     with workspace.amending(arguments.db, model) as session:
         if arguments.delivery:
-            say(f"Dismissed {dismiss_held(session, model, arguments.delivery, arguments.reason)}")
+            dismissed = dismiss_held(session, model, arguments.delivery, arguments.reason)
+            say(f"Dismissed {dismissed}")
         else:
             count = dismiss_rejects(session, model, arguments.reject, arguments.reason)
             say(f"Dismissed {count:,} rejects. The next run settles what they had suspended.")
@@ -113,9 +125,10 @@ def retract(arguments: Namespace) -> int:
     workspace = Workspace.load(arguments.manifest)
     model = one_source(workspace, arguments.source)
     with workspace.amending(arguments.db, model) as session:
-        wrong = retraction.retract(session, model, arguments.delivery, arguments.reason)
-        say(f"Retracted delivery {wrong.delivery_id} ({wrong.path})")
-        return report(run_units(session, workspace.plan(f"source:{model.source.name}+", "kind:landing")))
+        delivery = retraction.retract(session, model, arguments.delivery, arguments.reason)
+        say(f"Retracted delivery {delivery.delivery_id} ({delivery.path})")
+        units = workspace.plan(select=f"source:{model.source.name}+", exclude="kind:landing")
+        return report(run_units(session, units))
 
 
 def recover(arguments: Namespace) -> int:

@@ -12,6 +12,7 @@ from dvflow.cli.offline import dialect_of, write_files
 from dvflow.cli.output import print_json, say
 from dvflow.engines import DIALECTS
 from dvflow.errors import UsageError, did_you_mean
+from dvflow.model.vault import Settings
 from dvflow.operations import Workspace
 
 
@@ -32,48 +33,69 @@ def lint(arguments: Namespace) -> int:
     from dvflow import lint as doctrine
 
     workspace = Workspace.load(arguments.manifest)
-    found = doctrine.lint(workspace.vault, dialect_of(workspace, arguments.dialect), arguments.files)
+    violations = doctrine.lint(workspace.vault, dialect_of(workspace, arguments.dialect), arguments.files)
     if arguments.json:
-        print_json({"violations": found})
+        print_json({"violations": violations})
     else:
-        say("\n".join(map(str, found)) or "No violations")
-    return 1 if any(one.severity == "error" for one in found) else 0
+        say("\n".join(map(str, violations)) or "No violations")
+    return 1 if any(violation.severity == "error" for violation in violations) else 0
 
 
 def templates(arguments: Namespace) -> None:
     """List the templates, show one's context, or copy one out to override it."""
-    from dvflow.persistent_staging.scripts import projection
-    from dvflow.sqlgen import templates as found
+    from dvflow.sqlgen.templates import template_names
 
     workspace = Workspace.load(arguments.manifest)
     settings = workspace.vault.settings
-    known, name = found.template_names(settings), arguments.context or arguments.copy
+    known = template_names(settings)
+    name = arguments.context or arguments.copy
     if name and name not in known:
         raise UsageError(f"There is no template {name}", did_you_mean(name, known))
     if arguments.context:
-        if not name.startswith("family/") or name == "family/extraction.sql":
-            raise UsageError(f"{name} has no documented context", "Read it with --copy, or name a family's template.")
-        model = one_source(workspace, arguments.source)
-        if not model.source.family:
-            raise UsageError(f"Source '{model.source.name}' has no staging family", "Give it 'persistent_staging'.")
-        dialect = dialect_of(workspace, name.split("/")[1] if name.split("/")[1] in DIALECTS else arguments.dialect)
-        print_json(_plain(projection(workspace.vault, model, dialect, name).context(name)))
+        _print_context(workspace, name, arguments)
     elif arguments.copy:
-        if not settings.templates or Path(settings.templates, name).exists():
-            raise UsageError(
-                f"{name} cannot be copied", "Set 'templates: DIRECTORY' in the manifest, and have no such file there."
-            )
-        write_files(Path(settings.templates), {name: found.sources(name, settings)[-1]})
-        say(f"Wrote {Path(settings.templates, name)}")
+        _copy_template(settings, name)
     else:
-        is_own = {one: bool(settings.templates) and Path(settings.templates or "", one).exists() for one in known}
-        say("\n".join(f"{one}{'  (overridden)' * is_own[one]}" for one in known))
+        for template in known:
+            say(f"{template}  (overridden)" if _is_overridden(settings, template) else template)
+
+
+def _print_context(workspace: Workspace, name: str, arguments: Namespace) -> None:
+    from dvflow.persistent_staging.scripts import projection
+
+    if not name.startswith("family/") or name == "family/extraction.sql":
+        raise UsageError(f"{name} has no documented context", "Read it with --copy, or name a family's template.")
+    model = one_source(workspace, arguments.source)
+    if not model.source.family:
+        raise UsageError(f"Source '{model.source.name}' has no staging family", "Give it 'persistent_staging'.")
+    folder = name.split("/")[1]  # A template for one engine is family/<engine>/….
+    dialect = dialect_of(workspace, folder if folder in DIALECTS else arguments.dialect)
+    print_json(_plain(projection(workspace.vault, model, dialect, name).context(name)))
+
+
+def _copy_template(settings: Settings, name: str) -> None:
+    from dvflow.sqlgen.templates import sources
+
+    if not settings.templates or _is_overridden(settings, name):
+        raise UsageError(
+            f"{name} cannot be copied", "Set 'templates: DIRECTORY' in the manifest, and have no such file there."
+        )
+    write_files(Path(settings.templates), {name: sources(name, settings)[-1]})
+    say(f"Wrote {Path(settings.templates, name)}")
+
+
+def _is_overridden(settings: Settings, name: str) -> bool:
+    return bool(settings.templates and Path(settings.templates, name).exists())
 
 
 def _plain(value: object) -> object:
+    """Turn a template's context into what JSON can show."""
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
-    value = vars(value) if isinstance(value, SimpleNamespace) else value
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, SimpleNamespace):
+        return _plain(vars(value))
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list) else "(a function)" if callable(value) else value
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return "(a function)" if callable(value) else value

@@ -13,11 +13,13 @@ Handler = Callable[[argparse.Namespace], int | None]
 
 
 class Commands:
+    """The subcommands of a parser."""
+
     def __init__(self, root: argparse.ArgumentParser) -> None:
         self._parsers = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def add(self, name: str, handler: Handler, *shared: str) -> argparse.ArgumentParser:
-        """The handler's docstring is the command's help. `shared` names the common arguments that it takes."""
+        """Add a command, with the handler's docstring as its help. `shared` names the common arguments it takes."""
         summary = (handler.__doc__ or "").strip()
         command = self._parsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(handler=handler)
@@ -43,10 +45,11 @@ class Commands:
 
 
 def one_source(workspace: Workspace, source: str | None) -> SourceModel:
-    """`--source` may be left out when there is only one."""
+    """Return the source that `--source` names, which may be left out when the manifest has only one."""
     models = workspace.source_models(source)
     if len(models) != 1:
-        raise UsageError("Which source?", f"Add --source, with one of: {', '.join(f.source.name for f in models)}.")
+        names = ", ".join(model.source.name for model in models)
+        raise UsageError("Which source?", f"Add --source, with one of: {names}.")
     return models[0]
 
 
@@ -58,5 +61,5 @@ def positive(text: str) -> int:
 
 def filled(text: str) -> str:
     if not text.strip():
-        raise argparse.ArgumentTypeError("it is blank")
+        raise argparse.ArgumentTypeError("the text is blank")
     return text

@@ -15,11 +15,13 @@ from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
 
 if TYPE_CHECKING:
+    from dvflow.landing.drift import Drift
     from dvflow.operations.column_profile import ColumnProfile
+    from dvflow.operations.profiling import NewColumn, SourceProfile
     from dvflow.session import Session
 
 _SHARED = ("manifest", "db", "source", "json")
-_PROFILE = ("column", "type", "rows", "nulls", "distinct", "likely key", "likely PII")
+_PROFILE_HEADER = ("column", "type", "rows", "nulls", "distinct", "likely key", "likely PII")
 
 
 def register(commands: Commands) -> None:
@@ -40,30 +42,37 @@ def drift(arguments: Namespace) -> None:
     from dvflow.operations.check import require_deployed
     from dvflow.operations.profiling import new_columns
 
-    workspace, found = Workspace.load(arguments.manifest), []
+    workspace = Workspace.load(arguments.manifest)
+    sources = []
     with workspace.session(arguments.db) as session:
         for model in workspace.source_models(arguments.source):
             require_deployed(session, model, exactly=False)
-            found.append((history := source_drift(session, model), new_columns(session, model, history)))
+            history = source_drift(session, model)
+            sources.append((history, new_columns(session, model, history)))
     if arguments.json:
-        columns = [[asdict(c) | {"is_likely_key": c.profile.is_likely_key} for c in new] for _, new in found]
-        print_json(
-            {"sources": [asdict(one) | {"new_columns": new} for (one, _), new in zip(found, columns, strict=True)]}
-        )
+        print_json({"sources": [_drift_as_json(history, unmapped) for history, unmapped in sources]})
+    else:
+        for history, unmapped in sources:
+            _print_drift(history, unmapped)
+
+
+def _drift_as_json(history: Drift, unmapped: list[NewColumn]) -> dict[str, object]:
+    columns = [asdict(column) | {"is_likely_key": column.profile.is_likely_key} for column in unmapped]
+    return asdict(history) | {"new_columns": columns}
+
+
+def _print_drift(history: Drift, unmapped: list[NewColumn]) -> None:
+    if not history.changes:
+        say(f"{history.source}: no drift")
         return
-    for history, new in found:
-        if not history.changes:
-            say(f"{history.source}: no drift")
-            continue
-        changes = [(one.path, one.change, one.column, one.detail) for one in history.changes]
-        print_table(("delivery", "change", "column", "detail"), changes, history.source)
-        for table, counts in history.column_counts.items():
-            say(f"Columns of {table}: {' → '.join(str(count) for _, count in counts)}")
-        if new:
-            print_table(
-                (*_PROFILE, "likely renames"), [(*_cells(one.profile), one.renames) for one in new], "Not mapped"
-            )
-            say("\n\n".join(one.mapping for one in new))
+    changes = [(change.path, change.change, change.column, change.detail) for change in history.changes]
+    print_table(("delivery", "change", "column", "detail"), changes, history.source)
+    for table, counts in history.column_counts.items():
+        say(f"Columns of {table}: {' → '.join(str(count) for _, count in counts)}")
+    if unmapped:
+        rows = [(*_profile_cells(column.profile), column.renames) for column in unmapped]
+        print_table((*_PROFILE_HEADER, "likely renames"), rows, "Not mapped")
+        say("\n\n".join(column.mapping for column in unmapped))
 
 
 def profile(arguments: Namespace) -> int:
@@ -71,19 +80,33 @@ def profile(arguments: Namespace) -> int:
     from dvflow.operations.check import require_deployed
     from dvflow.operations.profiling import profile_source
 
-    workspace, found = Workspace.load(arguments.manifest), []
+    workspace = Workspace.load(arguments.manifest)
+    profiles = []
     with workspace.session(arguments.db) as session:
         for model in workspace.source_models(arguments.source):
             require_deployed(session, model)
-            found.append(profile_source(session, model))
+            profiles.append(profile_source(session, model))
     if arguments.json:
-        print_json({"sources": found})
-    for one in found if not arguments.json else ():
-        print_table(_PROFILE, map(_cells, one.columns), f"{one.source}: {one.delivery or 'nothing has landed'}")
-        say(f"Candidate keys: {'; '.join(' + '.join(key) for key in one.candidate_keys) or 'none'}")
-        if one.unmarked_pii:
-            say(f"Looks personal, and is not marked 'pii': {', '.join(one.unmarked_pii)}", "yellow")
-    return 1 if arguments.fail_on_pii and any(one.unmarked_pii for one in found) else 0
+        print_json({"sources": profiles})
+    else:
+        for source_profile in profiles:
+            _print_profile(source_profile)
+    has_unmarked_pii = any(source_profile.unmarked_pii for source_profile in profiles)
+    return 1 if arguments.fail_on_pii and has_unmarked_pii else 0
+
+
+def _print_profile(source_profile: SourceProfile) -> None:
+    title = f"{source_profile.source}: {source_profile.delivery or 'nothing has landed'}"
+    print_table(_PROFILE_HEADER, map(_profile_cells, source_profile.columns), title)
+    keys = "; ".join(" + ".join(key) for key in source_profile.candidate_keys)
+    say(f"Candidate keys: {keys or 'none'}")
+    if source_profile.unmarked_pii:
+        say(f"Looks personal, and is not marked 'pii': {', '.join(source_profile.unmarked_pii)}", "yellow")
+
+
+def _profile_cells(column: ColumnProfile) -> tuple[object, ...]:
+    likely_key = "yes" if column.is_likely_key else ""
+    return column.name, column.type, column.rows, column.nulls, column.distinct, likely_key, column.pii
 
 
 def review(arguments: Namespace) -> None:
@@ -115,7 +138,8 @@ def erase(arguments: Namespace) -> int:
     from dvflow.intake.tokens import open_store
 
     store = open_store(Workspace.load(arguments.manifest).vault.token_store)
-    were_known = [store.erase(value) for line in sys.stdin if (value := line.rstrip("\r\n"))]
+    values = (line.rstrip("\r\n") for line in sys.stdin)
+    were_known = [store.erase(value) for value in values if value]
     say(f"Erased {sum(were_known)} of {len(were_known)}")
     return 0 if all(were_known) else 1
 
@@ -123,26 +147,22 @@ def erase(arguments: Namespace) -> int:
 def _show_review(session: Session, model: SourceModel, arguments: Namespace) -> None:
     from dvflow.intake.exports import write_csv
     from dvflow.landing import review as verdicts
-    from dvflow.model import names
-    from dvflow.model.columns import TEXT, Column
 
-    shown = [column for column in model.source.columns if not column.pii]
-    header = [*(Column(name, TEXT) for name in ("dv_reject_id", "dv_verdict", "dv_verdict_reason")), *shown]
-    listed = ", ".join(session.dialect.quote(column.name) for column in header)
-    rows = session.engine.rows(f"SELECT {listed} FROM {session.dialect.relation(names.exceptions(model))} ORDER BY 1")
-    waiting = [(row[0], *row[3:]) for row in rows if row[1] == "open"]
+    columns = verdicts.shown_columns(model)
+    rows = verdicts.review_rows(session, model)
+    waiting = [row for row in rows if row.verdict == "open"]
     counts = verdicts.verdict_counts(session, model)
     rate = verdicts.false_positive_rate(counts)
     if arguments.export:
-        write_csv(arguments.export, header, (row for row in rows if row[1] != "open"))
+        decided = ((row.reject_id, row.verdict, row.reason, *row.values) for row in rows if row.verdict != "open")
+        write_csv(arguments.export, [*verdicts.VERDICT_COLUMNS, *columns], decided)
     if arguments.json:
-        print_json({"open": [row[0] for row in waiting], "verdicts": counts, "false_positive_rate": rate})
+        print_json({"open": [row.reject_id for row in waiting], "verdicts": counts, "false_positive_rate": rate})
         return
     if waiting:
-        print_table(("id", *(column.name for column in shown)), waiting, "Waiting for review")
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items())) or "Nothing to review"
-    say(tally + (f"; {rate:.0%} false positives" if rate is not None else ""))
-
-
-def _cells(one: ColumnProfile) -> tuple[object, ...]:
-    return one.name, one.type, one.rows, one.nulls, one.distinct, "yes" if one.is_likely_key else "", one.pii
+        header = ("id", *(column.name for column in columns))
+        print_table(header, [(row.reject_id, *row.values) for row in waiting], "Waiting for review")
+    summary = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items())) or "Nothing to review"
+    if rate is not None:
+        summary += f"; {rate:.0%} false positives"
+    say(summary)

@@ -29,14 +29,16 @@ def coverage(arguments: Namespace) -> int:
     """Tell whether dedup views are covered up to a time, and how far behind they are. Exit 1 if one is not."""
     from dvflow.operations import probes
 
-    workspace, up_to = Workspace.load(arguments.manifest), arguments.up_to and utc(arguments.up_to)
+    workspace = Workspace.load(arguments.manifest)
+    up_to = arguments.up_to and utc(arguments.up_to)
     with workspace.session(arguments.db) as session:
-        found = [probes.coverage(session, entry, up_to, count=True) for entry in _entries(workspace, arguments.name)]
+        entries = _entries(workspace, arguments.name)
+        coverages = [probes.coverage(session, entry, up_to, count=True) for entry in entries]
     if arguments.json:
-        print_json({"dedup": found})
+        print_json({"dedup": coverages})
     else:
-        say("\n".join(map(str, found)))
-    return 0 if all(one.is_covered for one in found) else 1
+        say("\n".join(map(str, coverages)))
+    return 0 if all(view.is_covered for view in coverages) else 1
 
 
 def move_seam(arguments: Namespace) -> None:
@@ -45,8 +47,10 @@ def move_seam(arguments: Namespace) -> None:
 
     workspace = Workspace.load(arguments.manifest)
     with workspace.session(arguments.db) as session:
-        deployment.move_seam(session, entry := _one(workspace, arguments.name), utc(arguments.to))
-    say(f"The seam of {entry.name} is now {utc(arguments.to)}")
+        entry = _one_entry(workspace, arguments.name)
+        seam = utc(arguments.to)
+        deployment.move_seam(session, entry, seam)
+    say(f"The seam of {entry.name} is now {seam}")
 
 
 def cutover(arguments: Namespace) -> None:
@@ -55,7 +59,11 @@ def cutover(arguments: Namespace) -> None:
 
     workspace = Workspace.load(arguments.manifest)
     with workspace.session(arguments.db) as session:
-        (undo if arguments.undo else cut_over)(session, entry := _one(workspace, arguments.name))
+        entry = _one_entry(workspace, arguments.name)
+        if arguments.undo:
+            undo(session, entry)
+        else:
+            cut_over(session, entry)
     say(f"{entry.view} now runs as {entry.version}, over {entry.table}")
 
 
@@ -76,8 +84,9 @@ def _entries(workspace: Workspace, name: str | None) -> list[Dedup]:
     return [workspace.dedup(name)] if name else list(workspace.vault.dedups)
 
 
-def _one(workspace: Workspace, name: str | None) -> Dedup:
+def _one_entry(workspace: Workspace, name: str | None) -> Dedup:
     entries = _entries(workspace, name)
     if len(entries) > 1:
-        raise UsageError("Which dedup entry?", f"Add --name, with one of: {', '.join(one.name for one in entries)}.")
+        names = ", ".join(entry.name for entry in entries)
+        raise UsageError("Which dedup entry?", f"Add --name, with one of: {names}.")
     return entries[0]

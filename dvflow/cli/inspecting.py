@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, print_table, say
 from dvflow.errors import UsageError
 from dvflow.operations import Workspace
 from dvflow.project import Project
+
+if TYPE_CHECKING:
+    from dvflow.operations.status import SourceStatus
 
 _PATHS_SHOWN = 10
 
@@ -33,52 +37,70 @@ def status(arguments: Namespace) -> None:
         sources = session.retrying(
             lambda: [source_status(session, model) for model in workspace.source_models(arguments.source)]
         )
-        covered = [
-            probes.coverage(session, entry, count=True) for entry in workspace.vault.dedups if not arguments.source
-        ]
+        entries = () if arguments.source else workspace.vault.dedups
+        coverages = [probes.coverage(session, entry, count=True) for entry in entries]
     if arguments.json:
-        left_out = () if arguments.deliveries else ("deliveries",)
-        print_json(
-            {
-                "sources": [{k: v for k, v in asdict(one).items() if k not in left_out} for one in sources],
-                "dedup": covered,
-            }
-        )
+        as_json = [asdict(source) for source in sources]
+        if not arguments.deliveries:
+            for fields in as_json:
+                del fields["deliveries"]
+        print_json({"sources": as_json, "dedup": coverages})
         return
+    if sources:
+        _print_overview(sources)
+    for coverage in coverages:
+        say(str(coverage))
+    for source in sources:
+        if arguments.deliveries:
+            _print_deliveries(source)
+        _print_outstanding(source)
+
+
+def _print_overview(sources: list[SourceStatus]) -> None:
     rows = [
         (
-            s.source,
-            s.loaded,
-            s.newest,
-            len(s.not_landed),
-            max(s.pending.values(), default=0),
-            len(s.held),
-            s.open_rejects,
+            source.source,
+            source.loaded,
+            source.newest,
+            len(source.not_landed),
+            max(source.pending.values(), default=0),
+            len(source.held),
+            source.open_rejects,
         )
-        for s in sources
+        for source in sources
     ]
-    if rows:
-        print_table(("source", "loaded", "newest", "to land", "pending", "held", "open rejects"), rows)
-    for entry in covered:
-        say(str(entry))
-    for one in sources:
-        if arguments.deliveries:
-            header = ("id", "kind", "path", "applied from", "to", "read", "trapped", "amends", "reason")
-            listed = [
-                (d.delivery_id, d.kind, d.path, d.applied_from, d.applied_to, d.rows_read, d.rows_trapped,
-                 d.origin_id if d.origin_id != d.delivery_id else None, d.reason)
-                for d in one.deliveries
-            ]  # fmt: skip
-            print_table(header, listed, one.source)
-        if one.not_landed:
-            more = ", …" if len(one.not_landed) > _PATHS_SHOWN else ""
-            say(f"To land in {one.source}: {', '.join(one.not_landed[:_PATHS_SHOWN])}{more}")
-        for unit_id, count in one.pending.items():
-            say(f"Pending in {unit_id}: {count} deliveries")
-        for held in one.held:
-            say(f"HELD {held}", "bold yellow")
-        for warning in one.warnings:
-            say(f"Note: {one.source}: {warning}", "yellow")
+    print_table(("source", "loaded", "newest", "to land", "pending", "held", "open rejects"), rows)
+
+
+def _print_deliveries(source: SourceStatus) -> None:
+    header = ("id", "kind", "path", "applied from", "to", "read", "trapped", "amends", "reason")
+    rows = [
+        (
+            delivery.delivery_id,
+            delivery.kind,
+            delivery.path,
+            delivery.applied_from,
+            delivery.applied_to,
+            delivery.rows_read,
+            delivery.rows_trapped,
+            delivery.origin_id if delivery.origin_id != delivery.delivery_id else None,
+            delivery.reason,
+        )
+        for delivery in source.deliveries
+    ]
+    print_table(header, rows, source.source)
+
+
+def _print_outstanding(source: SourceStatus) -> None:
+    if source.not_landed:
+        more = ", …" if len(source.not_landed) > _PATHS_SHOWN else ""
+        say(f"To land in {source.source}: {', '.join(source.not_landed[:_PATHS_SHOWN])}{more}")
+    for unit_id, count in source.pending.items():
+        say(f"Pending in {unit_id}: {count} deliveries")
+    for held in source.held:
+        say(f"HELD {held}", "bold yellow")
+    for warning in source.warnings:
+        say(f"Note: {source.source}: {warning}", "yellow")
 
 
 def check(arguments: Namespace) -> int:
@@ -99,16 +121,16 @@ def doctor(arguments: Namespace) -> int:
 
     if arguments.manifest:
         workspace = Workspace.load(arguments.manifest)
-        found = diagnose(workspace.address(arguments.db), workspace.vault.settings)
+        diagnoses = diagnose(workspace.address(arguments.db), workspace.vault.settings)
     elif db := arguments.db or os.environ.get("DVFLOW_DB"):
-        found = diagnose(parse_address(db), Settings())
+        diagnoses = diagnose(parse_address(db), Settings())
     else:
         raise UsageError("There is no database to try", "Give --db, or a manifest.")
-    problems = 0
-    for one in found:
-        say(
-            f"FAILED  {one.check}: {one.problem}" if one.problem else f"ok      {one.check}",
-            "red" if one.problem else "",
-        )
-        problems += bool(one.problem)
-    return 1 if problems else 0
+    exit_code = 0
+    for diagnosis in diagnoses:
+        if diagnosis.problem:
+            say(f"FAILED  {diagnosis.check}: {diagnosis.problem}", "red")
+            exit_code = 1
+        else:
+            say(f"ok      {diagnosis.check}")
+    return exit_code

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 def register(commands: Commands) -> None:
     shared = ("manifest", "db", "select", "json")
-    running, filling = commands.add("run", run, *shared), commands.add("backfill", backfill, *shared)
+    running = commands.add("run", run, *shared)
+    filling = commands.add("backfill", backfill, *shared)
     filling.add_argument("--from", dest="start", required=True, metavar="T1", help="the first applied timestamp")
     filling.add_argument("--to", dest="end", required=True, metavar="T2", help="the end, which is not included")
     filling.add_argument("--dry-run", action="store_true", help="only list what would be landed and loaded")
@@ -37,7 +38,7 @@ def register(commands: Commands) -> None:
 def run(arguments: Namespace) -> int:
     """Deploy what is missing, land, and load all that is pending."""
     project = Project.load(arguments.manifest)
-    with _progress(workspace_of(project), arguments) as on_result:
+    with _progress(project, arguments) as on_result:
         result = project.run(arguments.db, on_result=on_result, **_options(arguments))
     return report(result, arguments.json)
 
@@ -47,9 +48,15 @@ def backfill(arguments: Namespace) -> int:
     project = Project.load(arguments.manifest)
     if arguments.dry_run:
         return _preview(workspace_of(project), arguments)
-    span = {"start": arguments.start, "end": arguments.end, "replay": arguments.replay}
-    with _progress(workspace_of(project), arguments) as on_result:
-        result = project.backfill(arguments.db, on_result=on_result, **span, **_options(arguments))
+    with _progress(project, arguments) as on_result:
+        result = project.backfill(
+            arguments.db,
+            start=arguments.start,
+            end=arguments.end,
+            replay=arguments.replay,
+            on_result=on_result,
+            **_options(arguments),
+        )
     return report(result, arguments.json)
 
 
@@ -71,11 +78,15 @@ def deploy(arguments: Namespace) -> None:
 
 
 def report(result: RunResult, as_json: bool = False) -> int:
+    """Print what a run did, and return its exit status."""
     if as_json:
         print_json(result.to_dict())
         return result.exit_code
     shown = [unit for unit in result.units if "staging" not in unit.kind or unit.status != "idle"]
-    rows = [(u.id, u.status, u.deliveries, u.rows_read, u.rows_inserted, u.rows_trapped, u.seconds) for u in shown]
+    rows = [
+        (unit.id, unit.status, unit.deliveries, unit.rows_read, unit.rows_inserted, unit.rows_trapped, unit.seconds)
+        for unit in shown
+    ]
     print_table(("unit", "status", "deliveries", "read", "inserted", "trapped", "seconds"), rows)
     for unit in result.units:
         for warning in unit.warnings:
@@ -93,8 +104,15 @@ def report(result: RunResult, as_json: bool = False) -> int:
 
 
 def _options(arguments: Namespace) -> dict[str, Any]:
-    given = {name: getattr(arguments, name) for name in ("select", "exclude", "jobs", "run_id", "jira_id")}
-    return given | {"ddl": not arguments.no_ddl}
+    """Return the arguments that `Project.run` and `Project.backfill` share."""
+    return {
+        "select": arguments.select,
+        "exclude": arguments.exclude,
+        "jobs": arguments.jobs,
+        "run_id": arguments.run_id,
+        "jira_id": arguments.jira_id,
+        "ddl": not arguments.no_ddl,
+    }
 
 
 def _preview(workspace: Workspace, arguments: Namespace) -> int:
@@ -104,26 +122,28 @@ def _preview(workspace: Workspace, arguments: Namespace) -> int:
     with workspace.session(arguments.db) as session:
         work = preview_backfill(session, workspace.plan(arguments.select, arguments.exclude), window)
     if arguments.json:
-        print_json({"units": [{"id": id, "deliveries": paths} for id, paths in work.items()]})
+        print_json({"units": [{"id": unit_id, "deliveries": paths} for unit_id, paths in work.items()]})
     elif any(work.values()):
-        print_table(("unit", "would take"), [(id, "\n".join(paths)) for id, paths in work.items() if paths])
+        rows = [(unit_id, "\n".join(paths)) for unit_id, paths in work.items() if paths]
+        print_table(("unit", "would take"), rows)
     else:
         say("Nothing in that window is waiting")
     return 0
 
 
 @contextmanager
-def _progress(workspace: Workspace, arguments: Namespace) -> Iterator[Callable[[UnitResult], None]]:
-    """On the standard error: a bar on a terminal, and otherwise a line for each unit that did something."""
-    total, done = len(workspace.plan(arguments.select, arguments.exclude)), []
+def _progress(project: Project, arguments: Namespace) -> Iterator[Callable[[UnitResult], None]]:
+    """Show progress on the standard error: a bar on a terminal, and otherwise a line for each unit that had work."""
+    total = len(project.plan(arguments.select, arguments.exclude))
+    done = []
 
-    def line(result: UnitResult) -> None:
+    def print_line(result: UnitResult) -> None:
         done.append(result.id)
         if result.status != "idle":
             print(printable(f"[{len(done)}/{total}] {result.id} {result.status}"), file=sys.stderr)
 
     if not sys.stderr.isatty():
-        yield line
+        yield print_line
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn

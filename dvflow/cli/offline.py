@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -43,8 +43,10 @@ def validate(arguments: Namespace) -> None:
     workspace = Workspace.load(arguments.manifest)
     if arguments.dialect:
         refuse_unsupported(dialect_of(workspace, arguments.dialect), workspace.vault)
-    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(unit.kind for unit in workspace.units).items())
-    say(f"{workspace.vault.name} is valid: {len(workspace.units)} units{f' ({kinds})' if kinds else ''}")
+    summary = f"{workspace.vault.name} is valid: {len(workspace.units)} units"
+    counts = Counter(unit.kind for unit in workspace.units)
+    kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+    say(f"{summary} ({kinds})" if kinds else summary)
 
 
 def plan(arguments: Namespace) -> None:
@@ -52,9 +54,10 @@ def plan(arguments: Namespace) -> None:
     workspace = Workspace.load(arguments.manifest)
     units = workspace.plan(arguments.select, arguments.exclude)
     if arguments.json:
-        print_json(
-            {"units": [{"id": u.id, "kind": u.kind, "target": u.target, "depends_on": u.depends_on} for u in units]}
-        )
+        described = [
+            {"id": unit.id, "kind": unit.kind, "target": unit.target, "depends_on": unit.depends_on} for unit in units
+        ]
+        print_json({"units": described})
     elif arguments.mermaid:
         print("\n".join(_mermaid(units)))
     else:
@@ -64,36 +67,44 @@ def plan(arguments: Namespace) -> None:
 def sql(arguments: Namespace) -> None:
     """Write every statement as .sql files."""
     from dvflow.operations.scripts import file_text, scripts
-    from dvflow.persistent_staging.projection import undeclared_roots
     from dvflow.persistent_staging.scripts import family_files
-    from dvflow.sqlgen.templates import template_names
 
     workspace = Workspace.load(arguments.manifest)
-    found = scripts(workspace.vault, dialect_of(workspace, arguments.dialect), arguments.tasks)
-    files = {path: file_text(statements) for path, statements in found if statements}
-    files |= dict(family_files(workspace.vault, dialect_of(workspace, arguments.dialect)))
-    for model in [model for model in workspace.source_models() if model.source.family][:1]:
-        for name in template_names(model.settings):
-            for root in undeclared_roots(name, model) if name.startswith(f"family/{arguments.dialect}/") else ():
-                say(f"Warning: {name} reads '{root}', which is not one of its roots", "yellow")
+    dialect = dialect_of(workspace, arguments.dialect)
+    files = {}
+    for path, statements in scripts(workspace.vault, dialect, arguments.tasks):
+        if statements:
+            files[path] = file_text(statements)
+    files.update(family_files(workspace.vault, dialect))
+    _warn_of_undeclared_roots(workspace, arguments.dialect)
     write_files(arguments.out, files)
     say(f"Wrote {len(files)} files to {arguments.out}")
+
+
+def _warn_of_undeclared_roots(workspace: Workspace, dialect_name: str) -> None:
+    from dvflow.persistent_staging.projection import undeclared_roots
+    from dvflow.sqlgen.templates import template_names
+
+    families = [model for model in workspace.source_models() if model.source.family]
+    if not families:
+        return
+    model = families[0]  # The families share their templates, so one is enough.
+    for name in template_names(model.settings):
+        if name.startswith(f"family/{dialect_name}/"):
+            for root in undeclared_roots(name, model):
+                say(f"Warning: {name} reads '{root}', which is not one of its roots", "yellow")
 
 
 def grants(arguments: Namespace) -> None:
     """Print the least privileges that each role needs, and Snowflake's masking policies."""
     from dvflow.operations.grants import Roles, grant_statements
 
-    roles, workspace = (
-        Roles(arguments.loader, arguments.reader, arguments.pii_reader, arguments.admin),
-        Workspace.load(arguments.manifest),
-    )
+    workspace = Workspace.load(arguments.manifest)
+    roles = Roles(arguments.loader, arguments.reader, arguments.pii_reader, arguments.admin)
     if roles == Roles():
         raise UsageError("No role is named", "Add --loader, --reader or --pii-reader.")
-    print(
-        *(f"{sql};" for sql in grant_statements(workspace.vault, dialect_of(workspace, arguments.dialect), roles)),
-        sep="\n",
-    )
+    statements = grant_statements(workspace.vault, dialect_of(workspace, arguments.dialect), roles)
+    print("\n".join(f"{statement};" for statement in statements))
 
 
 def schema(arguments: Namespace) -> None:
@@ -115,7 +126,7 @@ def dialect_of(workspace: Workspace, name: str) -> Dialect:
 
 
 def _print_tree(name: str, units: Sequence[Unit]) -> None:
-    """A unit hangs under the first that it depends on, and names the others."""
+    """Print the units as a tree. Each hangs under the first unit that it depends on, and names the others."""
     from rich.text import Text
     from rich.tree import Tree
 
@@ -123,16 +134,22 @@ def _print_tree(name: str, units: Sequence[Unit]) -> None:
     children = defaultdict(list)
     for unit in units:
         children[unit.depends_on[0] if unit.depends_on else None].append(unit)
-    waiting: list[tuple[Tree, str | None]] = [(root, None)]
-    for branch, parent in waiting:
-        for unit in children[parent]:
-            after = f", after {', '.join(unit.depends_on[1:])}" if unit.depends_on[1:] else ""
-            waiting.append((branch.add(Text.assemble((unit.id, "cyan"), (f"  {unit.kind}{after}", "dim"))), unit.id))
+    branches: deque[tuple[Tree, str | None]] = deque([(root, None)])
+    while branches:
+        branch, parent_id = branches.popleft()
+        for unit in children[parent_id]:
+            other_parents = unit.depends_on[1:]
+            after = f", after {', '.join(other_parents)}" if other_parents else ""
+            label = Text.assemble((unit.id, "cyan"), (f"  {unit.kind}{after}", "dim"))
+            branches.append((branch.add(label), unit.id))
     console().print(root)
 
 
 def _mermaid(units: Sequence[Unit]) -> Iterable[str]:
     node = {unit.id: f"u{position}" for position, unit in enumerate(units)}
     yield "flowchart LR"
-    yield from (f'    {node[unit.id]}["{unit.id}"]' for unit in units)
-    yield from (f"    {node[parent]} --> {node[unit.id]}" for unit in units for parent in unit.depends_on)
+    for unit in units:
+        yield f'    {node[unit.id]}["{unit.id}"]'
+    for unit in units:
+        for parent in unit.depends_on:
+            yield f"    {node[parent]} --> {node[unit.id]}"

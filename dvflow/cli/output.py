@@ -18,7 +18,8 @@ _PIPED_WIDTH = 200
 
 
 def printable(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Replace each control character by its escape sequence."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def console() -> Console:
@@ -56,16 +57,24 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
 
 
 def shown(value: object) -> str:
+    """Return a value as the text of a table's cell."""
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     if type(value) is int:
         return f"{value:,}"
-    return "" if value is None else f"{value:.2f}" if type(value) is float else str(value)
+    if type(value) is float:
+        return f"{value:.2f}"
+    return "" if value is None else str(value)
 
 
 def _plain(value: Any) -> object:
+    """Convert a value that JSON has no type for."""
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
     if isinstance(value, timedelta):
         return value.total_seconds()
-    return value.isoformat() if isinstance(value, date) else value.hex() if isinstance(value, bytes) else str(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(value)

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, print_table, say, shown
 from dvflow.errors import UsageError
 from dvflow.operations import Workspace
 from dvflow.plan.window import utc
+
+if TYPE_CHECKING:
+    from dvflow.operations.history import Version
 
 
 def register(commands: Commands) -> None:
@@ -26,28 +30,42 @@ def history(arguments: Namespace) -> None:
     """Show one business key's timeline across its satellites, and the delivery behind each change."""
     from dvflow.operations.history import history as versions_of
 
-    workspace, moment = Workspace.load(arguments.manifest), utc(arguments.as_of) if arguments.as_of else None
+    workspace = Workspace.load(arguments.manifest)
+    as_of = utc(arguments.as_of) if arguments.as_of else None
     with workspace.session(arguments.db) as session:
         versions = versions_of(session, workspace.vault, arguments.hub, arguments.key, with_pii=arguments.show_pii)
-    versions = [one for one in versions if moment is None or one.holds_at(moment)]
+    if as_of:
+        versions = [version for version in versions if version.holds_at(as_of)]
     if arguments.json:
         print_json({"versions": versions})
         return
-    rows = []
-    for one in versions:
-        names = one.values if moment else one.changed
-        is_whole = len(names) == len(one.values)
-        parts = [f"{n}: {_text(one.values[n])}" for n in names if not is_whole or one.values[n] is not None]
-        rows.append((one.applied, one.satellite, one.of, "\n".join(parts), one.delivery))
-    starts = {(one.applied, one.satellite, one.of) for one in versions}
-    ends = {(one.until, one.satellite, one.of) for one in versions if one.until and not moment}
-    rows = sorted([*rows, *((*end, "(no state)", None) for end in ends - starts)], key=lambda row: row[:3])
-    title = f"{arguments.hub} {', '.join(arguments.key)}" + (f" as of {shown(moment)}" if moment else "")
-    print_table(("applied", "satellite", "of", "state" if moment else "change", "delivery"), rows, title)
+    title = f"{arguments.hub} {', '.join(arguments.key)}"
+    if as_of:
+        title += f" as of {shown(as_of)}"
+    header = ("applied", "satellite", "of", "state" if as_of else "change", "delivery")
+    print_table(header, _history_rows(versions, whole_states=as_of is not None), title)
+
+
+def _history_rows(versions: list[Version], *, whole_states: bool) -> list[tuple[Any, ...]]:
+    """Return a row for each version. A list of changes also has one for each state that ends with no successor."""
+    rows: list[tuple[Any, ...]] = []
+    for version in versions:
+        columns = list(version.values if whole_states else version.changed)
+        if len(columns) == len(version.values):  # Where all columns are shown, the empty ones say nothing.
+            columns = [column for column in columns if version.values[column] is not None]
+        text = "\n".join(f"{column}: {_text(version.values[column])}" for column in columns)
+        rows.append((version.applied, version.satellite, version.of, text, version.delivery))
+    if not whole_states:
+        starts = {(version.applied, version.satellite, version.of) for version in versions}
+        ends = {(version.until, version.satellite, version.of) for version in versions if version.until}
+        rows += [(*end, "(no state)", None) for end in ends - starts]
+    return sorted(rows, key=lambda row: row[:3])  # by time, satellite and "of"
 
 
 def _text(value: object) -> str:
-    return "NULL" if value is None else str(value) if isinstance(value, int | float) else shown(value)
+    if value is None:
+        return "NULL"
+    return str(value) if isinstance(value, int | float) else shown(value)
 
 
 def report(arguments: Namespace) -> None:

@@ -6,10 +6,16 @@ import logging
 import shlex
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands, positive
 from dvflow.cli.output import print_json, print_table, say
 from dvflow.operations import Workspace
+
+if TYPE_CHECKING:
+    from dvflow.operations.adoption.survey import Surveyed
+
+_STATUS_WORDS = {"new": "will be created", "foreign": "fits", "adopted": "already dvflow's"}
 
 
 def register(commands: Commands) -> None:
@@ -42,7 +48,8 @@ def init(arguments: Namespace) -> None:
         guess = "" if source.is_unique else " (a guess: nothing was unique)"
         say(f"{source.name}: {len(source.columns)} columns, keyed by {', '.join(source.key)}{guess}")
     manifest = shlex.quote(str(arguments.directory / "vault.yaml"))
-    say(f"Look it over, then: dvflow run {manifest}{', with the same --db' if arguments.db else ''}")
+    db_hint = ", with the same --db" if arguments.db else ""
+    say(f"Look it over, then: dvflow run {manifest}{db_hint}")
 
 
 def adopt(arguments: Namespace) -> int:
@@ -52,18 +59,28 @@ def adopt(arguments: Namespace) -> int:
 
     with Workspace.load(arguments.manifest).session(arguments.db) as session:
         surveyed = session.retrying(lambda: survey(session, arguments.sample))
-        tables = [found for _, found in surveyed]
+        tables = [table for _, table in surveyed]
         is_sound = not any(table.problems for table in tables)
         is_adopted = is_sound and not arguments.dry_run
         notes = take_over(session, surveyed) if is_adopted else []
     if arguments.json:
         print_json({"adopted": is_adopted, "tables": tables, "notes": notes})
-        return int(not is_sound)
-    words = {"new": "will be created", "foreign": "fits", "adopted": "already dvflow's"}
-    rows = [
-        (t.table, t.stored_as, "does not fit" if t.problems else words[t.status], t.rows, t.hashes_checked)
-        for t in tables
-    ]
+    else:
+        _print_survey(tables)
+        for note in notes:
+            say(note)
+        if is_adopted:
+            say("Adopted. Keep the other tool stopped, and use `dvflow run`.")
+        else:
+            say("None of these tables was changed.")
+    return 0 if is_sound else 1
+
+
+def _print_survey(tables: list[Surveyed]) -> None:
+    rows = []
+    for table in tables:
+        status = "does not fit" if table.problems else _STATUS_WORDS[table.status]
+        rows.append((table.table, table.stored_as, status, table.rows, table.hashes_checked))
     print_table(("table", "stored as", "status", "rows", "hashes checked"), rows)
     for table in tables:
         for problem in table.problems:
@@ -72,11 +89,3 @@ def adopt(arguments: Namespace) -> int:
             say(f"{table.stored_as} gains {', '.join(table.added)}", "dim")
         if table.unused and not table.problems:
             say(f"{table.stored_as} will have NULL in {', '.join(table.unused)} in new rows", "yellow")
-    for note in notes:
-        say(note)
-    say(
-        "Adopted. Keep the other tool stopped, and use `dvflow run`."
-        if is_adopted
-        else "None of these tables was changed."
-    )
-    return int(not is_sound)
