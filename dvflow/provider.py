@@ -1,11 +1,14 @@
-"""Registers dvflow with Airflow, which asks before it can itself be imported."""
+"""Registers dvflow as an Airflow provider.
+
+Airflow calls this while it is still being imported, so it lies outside `dvflow.airflow`, which imports Airflow.
+"""
 
 from typing import Any
 
 
 def get_provider_info() -> dict[str, Any]:
-    def modules(*names: str) -> list[dict[str, Any]]:
-        return [{"integration-name": "dvflow", "python-modules": [f"dvflow.airflow.{name}" for name in names]}]
+    def modules(name: str) -> list[dict[str, Any]]:
+        return [{"integration-name": "dvflow", "python-modules": [f"dvflow.airflow.{name}"]}]
 
     return {
         "package-name": "dvflow",

@@ -13,7 +13,18 @@ from dvflow.project import Project
 
 
 def table_asset(project: Project, table: str) -> Asset:
-    """The asset that is updated with `schema.table`, for other DAGs to be scheduled on."""
+    """Return the asset that is updated whenever a table is loaded, so that other DAGs can be scheduled on it.
+
+    Args:
+        project: The vault that has the table.
+        table: The table, as `schema.table`. This is the `target` of a unit.
+
+    Returns:
+        The same `Asset` that the table's tasks have as their outlet.
+
+    Raises:
+        DvflowError: If no unit loads that table.
+    """
     targets = {unit.target for unit in project.units}
     if table not in targets:
         raise UsageError(f"The vault has no table {table}", did_you_mean(table, targets))
@@ -21,18 +32,19 @@ def table_asset(project: Project, table: str) -> Asset:
 
 
 def asset_of(project: Project, table: str) -> Asset:
-    """It names no connection, so it is the same in every environment and at every granularity."""
-    return Asset(
-        name=f"{project.name}.{table}", uri=f"dvflow://{project.name.lower()}/{quote(table.replace('.', '/'))}"
-    )
+    """Make a table's asset. It names no connection, so it is the same in every environment and at every granularity."""
+    path = quote(table.replace(".", "/"))
+    return Asset(name=f"{project.name}.{table}", uri=f"dvflow://{project.name.lower()}/{path}")
 
 
-def arrival_asset(project: Project, source: str, warehouse: Warehouse, **watching: Any) -> Asset:
+def arrival_asset(project: Project, source: str, warehouse: Warehouse, **trigger_kwargs: Any) -> Asset:
+    """Make the asset that a watcher updates whenever the source has work for a run."""
     from dvflow.airflow.triggers import ArrivalTrigger
 
-    if (where := warehouse.for_trigger()) is None:
+    connection = warehouse.for_trigger()
+    if connection is None:
         raise UsageError("A watcher's arguments are stored with the DAG, and db= holds a password", "Use conn_id=.")
-    trigger = ArrivalTrigger(manifest=str(project.path), source=source, **watching, **where)
+    trigger = ArrivalTrigger(manifest=str(project.path), source=source, **trigger_kwargs, **connection)
     name = f"{project.name}.arrivals.{source}"
     return Asset(
         name=name,

@@ -17,14 +17,29 @@ if TYPE_CHECKING:
 
 _POSTGRES_EXTRAS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "options", "connect_timeout", "target_session_attrs")
 _SNOWFLAKE_EXTRAS = (
-    *("account", "warehouse", "database", "role", "region", "authenticator", "token", "token_file_path"),
-    *("host", "port", "protocol", "private_key_file", "session_parameters"),
-    *("disable_ocsp_checks", "platform_detection_timeout_seconds", "workload_identity_provider"),
+    "account",
+    "warehouse",
+    "database",
+    "role",
+    "region",
+    "authenticator",
+    "token",
+    "token_file_path",
+    "host",
+    "port",
+    "protocol",
+    "private_key_file",
+    "session_parameters",
+    "disable_ocsp_checks",
+    "platform_detection_timeout_seconds",
+    "workload_identity_provider",
 )
 
 
 @dataclass(frozen=True)
 class Warehouse:
+    """The database of a task: an address, an Airflow connection, or with neither the project's default."""
+
     db: Database = field(default=None, repr=False)
     conn_id: str | None = None
 
@@ -33,10 +48,11 @@ class Warehouse:
             raise UsageError("Both db= and conn_id= are given", "Keep one.")
 
     def session(self, project: Project, options: RunOptions | None = None) -> Session:
-        return workspace_of(project).session(_address_of(self.conn_id) if self.conn_id else self.db, options)
+        db = _address_of(self.conn_id) if self.conn_id else self.db
+        return workspace_of(project).session(db, options)
 
     def for_trigger(self) -> dict[str, Any] | None:
-        """None if the address holds a secret, which would be stored with the trigger."""
+        """Return `db` and `conn_id` for a trigger, or None if Airflow would then store a secret with the trigger."""
         from dvflow.engines import parse_address
 
         db = os.fspath(self.db) if self.db else None
@@ -61,9 +77,7 @@ def _address_of(conn_id: str) -> Address:
         label = f"postgresql://{connection.host}:{connection.port or 5432}/{connection.schema or ''}"
         return Address("postgres", label, "", {key: value for key, value in options.items() if value})
     if connection.conn_type == "snowflake":
-        options = _snowflake_options(
-            {**login, **{key: extras[key] for key in _SNOWFLAKE_EXTRAS if key in extras}}, extras
-        )
+        options = _snowflake_options(login, extras)
         return Address("snowflake", f"snowflake://{extras.get('account', conn_id)}", "", options)
     if connection.conn_type == "duckdb" and connection.host:
         return parse_address(connection.host)
@@ -73,9 +87,13 @@ def _address_of(conn_id: str) -> Address:
     )
 
 
-def _snowflake_options(options: dict[str, Any], extras: dict[str, Any]) -> dict[str, Any]:
-    """The fields mean what they do to Airflow's own Snowflake hook: with a key, the password is its passphrase."""
-    options = {key: value for key, value in options.items() if value is not None}
+def _snowflake_options(login: dict[str, Any], extras: dict[str, Any]) -> dict[str, Any]:
+    """Turn a connection's fields into the driver's options.
+
+    The fields mean what they do to Airflow's own Snowflake hook: with a key, the password is its passphrase.
+    """
+    options = {key: value for key, value in login.items() if value is not None}
+    options |= {key: extras[key] for key in _SNOWFLAKE_EXTRAS if key in extras}
     if content := extras.get("private_key_content"):
         import base64
 

@@ -31,19 +31,25 @@ PARAMS = {
 def run_options(context: Context, notifiers: Sequence[BaseNotifier], *, ddl: bool) -> RunOptions:
     from dvflow.session import RunOptions
 
-    given = {**context.get("params", {}), **(context["dag_run"].conf or {})}
+    params = {**context.get("params", {}), **(context["dag_run"].conf or {})}
     channels = tuple(
         Channel(name, callback=_callback(notifier, context), former_name=former_name)
         for notifier, name, former_name in zip(
             notifiers, channel_names(notifiers), former_channel_names(notifiers), strict=True
         )
     )
-    return RunOptions(context["run_id"], given.get("jira_id") or None, _window(context, given), ddl, channels=channels)
+    return RunOptions(
+        run_id=context["run_id"],
+        jira_id=params.get("jira_id") or None,
+        window=_window(context, params),
+        ddl=ddl,
+        channels=channels,
+    )
 
 
 @contextmanager
-def without_vain_retries() -> Iterator[None]:
-    """Only a transient failure is worth one of the task's retries."""
+def retry_only_if_transient() -> Iterator[None]:
+    """Fail the task at once on a terminal error, which would only recur in each of its retries."""
     try:
         yield
     except TransientError:
@@ -52,9 +58,13 @@ def without_vain_retries() -> Iterator[None]:
         raise AirflowFailException(str(error)) from error
 
 
-def _window(context: Context, given: dict[str, Any]) -> Window | None:
-    """A scheduled or manual run has none, and so loads all that is pending, however late."""
-    start, end = given.get("applied_from"), given.get("applied_to")
+def _window(context: Context, params: dict[str, Any]) -> Window | None:
+    """Return the span of applied time that the run's params, or a backfill run's interval, ask for.
+
+    Any other run has no window, and so loads all that is pending, however late.
+    """
+    start = params.get("applied_from")
+    end = params.get("applied_to")
     if bool(start) != bool(end):
         raise UsageError("Only one of applied_from and applied_to is given", "Give both, or neither.")
     if start and end:
@@ -62,12 +72,15 @@ def _window(context: Context, given: dict[str, Any]) -> Window | None:
     run: Any = context["dag_run"]
     if getattr(run.run_type, "value", run.run_type) != "backfill":
         return None
-    start, end = run.data_interval_start or run.logical_date, run.data_interval_end
-    return Window.between(start, end if end and end > start else _next_tick(context["dag"].timetable, start))
+    start = run.data_interval_start or run.logical_date
+    end = run.data_interval_end
+    if not end or end <= start:  # A cron string or a time span gives a run an interval of no width.
+        end = _next_tick(context["dag"].timetable, start)
+    return Window.between(start, end)
 
 
 def _next_tick(timetable: Any, moment: datetime) -> datetime:
-    """A cron string or a time span gives a run an interval of no width."""
+    """Return the first time after `moment` at which the timetable schedules a run."""
     if delta := getattr(timetable, "delta", None):
         return moment + delta  # type: ignore[no-any-return]
     if expression := getattr(timetable, "expression", None):
@@ -104,28 +117,36 @@ def former_channel_names(notifiers: Sequence[BaseNotifier]) -> list[str]:
 
 
 def _names(notifiers: Sequence[BaseNotifier], digest: Callable[[list[tuple[str, str]]], str]) -> list[str]:
-    names, copies = [], Counter[str]()
+    names = []
+    copies = Counter[str]()  # Notifiers with equal settings are numbered.
     for notifier in notifiers:
-        settings = vars(notifier) | {name: getattr(notifier, name, None) for name in notifier.template_fields}
-        plain_settings = sorted((name, text) for name, value in settings.items() if (text := _plain(value)))
-        name = f"airflow {type(notifier).__name__} {digest(plain_settings)[:8]}"
+        name = f"airflow {type(notifier).__name__} {digest(_settings(notifier))[:8]}"
         names.append(f"{name} {copies[name]}")
         copies[name] += 1
     return names
 
 
+def _settings(notifier: BaseNotifier) -> list[tuple[str, str]]:
+    settings = vars(notifier) | {name: getattr(notifier, name, None) for name in notifier.template_fields}
+    texts = {name: _plain(value) for name, value in settings.items()}
+    return sorted((name, text) for name, text in texts.items() if text)
+
+
 def _plain(value: object) -> str:
-    """Anything but plain data is left out, since it may print differently in each process."""
-    if isinstance(value, dict | set | frozenset | list | tuple):
-        return " ".join(sorted(map(_plain, value.items() if isinstance(value, dict) else value)))
+    """Return a setting as text. Anything but plain data is left out, since it may print differently in each process."""
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, set | frozenset | list | tuple):
+        return " ".join(sorted(map(_plain, value)))
     return str(value) if isinstance(value, str | int | float | PurePath) else ""
 
 
 def _callback(notifier: BaseNotifier, context: Context) -> Callable[[Alert], None]:
     def notify(alert: Alert) -> None:
         # A notifier renders its templates in place, and its own __call__ would swallow a failure.
-        own, seen = copy.copy(notifier), {**context, "alert": alert}
-        own.render_template_fields(seen)  # type: ignore[arg-type]
-        own.notify(seen)  # type: ignore[arg-type]
+        fresh_notifier = copy.copy(notifier)
+        alert_context = {**context, "alert": alert}
+        fresh_notifier.render_template_fields(alert_context)  # type: ignore[arg-type]
+        fresh_notifier.notify(alert_context)  # type: ignore[arg-type]
 
     return notify

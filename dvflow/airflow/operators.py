@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from airflow.sdk import BaseNotifier, BaseOperator, Context
 
 from dvflow.airflow.connections import Warehouse
-from dvflow.airflow.context import run_options, without_vain_retries
+from dvflow.airflow.context import retry_only_if_transient, run_options
 from dvflow.errors import DvflowError, TransientError
+from dvflow.model.relation import Relation
 from dvflow.plan.units import Unit
 from dvflow.project import Project, workspace_of
 
@@ -38,7 +39,11 @@ class VaultOperator(BaseOperator):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.project, self.units, self.warehouse, self.ddl, self.notifiers = project, units, warehouse, ddl, notifiers
+        self.project = project
+        self.units = units
+        self.warehouse = warehouse
+        self.ddl = ddl
+        self.notifiers = notifiers
         self.sql = sql
         self._session: Session | None = None
         self._address: Address | None = None
@@ -46,21 +51,24 @@ class VaultOperator(BaseOperator):
     def execute(self, context: Context) -> dict[str, Any]:
         from dvflow.runner.run import run_units
 
-        with without_vain_retries():
-            self._refuse_other_manifest(context)
-            context["ti"].xcom_push("manifest", workspace_of(self.project).vault.digest)
+        with retry_only_if_transient():
+            digest = workspace_of(self.project).vault.digest
+            self._refuse_other_manifest(context, digest)
+            context["ti"].xcom_push("manifest", digest)
             with self.warehouse.session(self.project, run_options(context, self.notifiers, ddl=self.ddl)) as session:
-                self._session, self._address = session, session.address
+                self._session = session
+                self._address = session.address
                 result = run_units(session, self.units)
             self._report(context, result)
-            if result.held:
-                context["ti"].xcom_push("held", [held.path for held in result.held])
+            held_paths = [held.path for held in result.held]
+            if held_paths:
+                context["ti"].xcom_push("held", held_paths)
             if result.failed:
-                kind = TransientError if any(unit.is_transient for unit in result.failed) else DvflowError
-                raise kind("; ".join(f"{unit.id}: {unit.error}" for unit in result.failed))
+                error_class = TransientError if any(unit.is_transient for unit in result.failed) else DvflowError
+                raise error_class("; ".join(f"{unit.id}: {unit.error}" for unit in result.failed))
         counts = ("deliveries", "rows_read", "rows_inserted", "rows_trapped")
         totals = {name: sum(getattr(unit, name) for unit in result.units) for name in counts}
-        return {**totals, "held": [held.path for held in result.held]}
+        return {**totals, "held": held_paths}
 
     def on_kill(self) -> None:
         if self._session:
@@ -73,38 +81,43 @@ class VaultOperator(BaseOperator):
         if self._address is None:
             return OperatorLineage()
         written = dict.fromkeys(unit.relation for unit in self.units)
-        reads = workspace_of(self.project).tables_read
-        read = dict.fromkeys(table for unit in self.units for table in reads[unit.id] if table not in written)
-        namespace, database = self._address.lineage_names
-        inputs, outputs = (
-            [
-                Dataset(namespace, ".".join(filter(None, (table.schema.database or database, str(table)))))
-                for table in tables
-            ]
-            for tables in (read, written)
-        )
-        return OperatorLineage(inputs=inputs, outputs=outputs)
+        tables_read = workspace_of(self.project).tables_read
+        read = dict.fromkeys(table for unit in self.units for table in tables_read[unit.id] if table not in written)
+        namespace, default_database = self._address.lineage_names
 
-    def _refuse_other_manifest(self, context: Context) -> None:
+        def datasets(tables: Iterable[Relation]) -> list[Dataset]:
+            named = []
+            for table in tables:
+                database = table.schema.database or default_database
+                named.append(Dataset(namespace, f"{database}.{table}" if database else str(table)))
+            return named
+
+        return OperatorLineage(inputs=datasets(read), outputs=datasets(written))
+
+    def _refuse_other_manifest(self, context: Context, digest: str) -> None:
         for task_id in sorted(self._nearest_upstream(self)):
-            if context["ti"].xcom_pull(task_ids=task_id, key="manifest") not in (
-                None,
-                workspace_of(self.project).vault.digest,
-            ):
+            upstream_digest = context["ti"].xcom_pull(task_ids=task_id, key="manifest")
+            if upstream_digest not in (None, digest):
                 raise DvflowError(
                     f"The manifest has changed since {task_id} ran, so this task loaded nothing",
                     "Clear the whole run, or let the next one load with the new manifest.",
                 )
 
     def _nearest_upstream(self, task: Any) -> set[str]:
-        """Looks past the sensors."""
-        found: set[str] = set()
-        for other in task.upstream_list:
-            if getattr(getattr(other, "project", None), "path", None) == self.project.path:
-                found |= {other.task_id} if isinstance(other, VaultOperator) else self._nearest_upstream(other)
-        return found
+        """Return the ids of this project's loading tasks that come just before `task`, looking past its sensors."""
+        task_ids: set[str] = set()
+        for upstream in task.upstream_list:
+            project = getattr(upstream, "project", None)
+            if getattr(project, "path", None) != self.project.path:
+                continue
+            if isinstance(upstream, VaultOperator):
+                task_ids.add(upstream.task_id)
+            else:
+                task_ids |= self._nearest_upstream(upstream)
+        return task_ids
 
     def _report(self, context: Context, result: RunResult) -> None:
+        """Show what the units did: in the rendered SQL, in the log and on the events of the outlets."""
         self.sql = ";\n\n".join(unit.sql for unit in result.units if unit.sql)
         for unit in result.units:
             self.log.info(
@@ -115,14 +128,17 @@ class VaultOperator(BaseOperator):
                 unit.rows_inserted,
                 unit.rows_trapped,
             )
-            for warning in (*unit.warnings, *map(str, unit.held), *(f"New column {name}" for name in unit.new_columns)):
-                self.log.warning("%s", warning)
+            for warning in (*unit.warnings, *unit.held):
+                self.log.warning("%s", str(warning))
+            for column in unit.new_columns:
+                self.log.warning("New column %s", column)
         for asset in self.outlets:
-            own = [
-                unit for unit in result.units if getattr(asset, "name", None) == f"{self.project.name}.{unit.target}"
+            asset_name = getattr(asset, "name", None)
+            inserted = [
+                unit.rows_inserted for unit in result.units if asset_name == f"{self.project.name}.{unit.target}"
             ]
-            if own:
-                context["outlet_events"][asset].extra = {"rows_inserted": sum(unit.rows_inserted for unit in own)}
+            if inserted:
+                context["outlet_events"][asset].extra = {"rows_inserted": sum(inserted)}
 
 
 class LandingOperator(VaultOperator):
@@ -181,12 +197,17 @@ class HeldDeliveriesOperator(BaseOperator):
     """Fails the run while a delivery is held, as exit status 3 does. No load waits for it."""
 
     def execute(self, context: Context) -> None:
-        reports = (context["ti"].xcom_pull(task_ids=task_id, key="held") for task_id in sorted(self.upstream_task_ids))
-        with without_vain_retries():
-            if held := [path for report in reports for path in report or ()]:
-                raise DvflowError(f"Held: {', '.join(held)}", "The landing task's log gives each cause and its remedy.")
+        held_paths: list[str] = []
+        for task_id in sorted(self.upstream_task_ids):
+            held_paths += context["ti"].xcom_pull(task_ids=task_id, key="held") or []
+        if held_paths:
+            with retry_only_if_transient():
+                raise DvflowError(
+                    f"Held: {', '.join(held_paths)}", "The landing task's log gives each cause and its remedy."
+                )
 
 
+# A kind's own class only gives its tasks a name and a colour in the UI. Any other kind runs as a VaultOperator.
 OPERATORS: dict[str, type[VaultOperator]] = {
     "landing": LandingOperator,
     "staging": StagingOperator,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from dvflow.errors import DvflowError
+from dvflow.operations import Workspace
 from dvflow.plan.window import utc
 from dvflow.project import Project, workspace_of
 
@@ -12,28 +13,55 @@ if TYPE_CHECKING:
     from dvflow.session import Session
 
 
-def ask(session: Session, project: Project, question: dict[str, Any]) -> dict[str, Any] | None:
-    """None while the sensor must go on waiting. Otherwise its XCom value."""
+Question = dict[str, Any]
+Answer = dict[str, Any] | None
+
+
+def ask(session: Session, project: Project, question: Question) -> Answer:
+    """Return the sensor's XCom value, or None while the sensor must go on waiting."""
+    askers = {"coverage": _coverage, "stream": _stream, "rejects": _rejects, "drift": _drift}
+    return askers[question["probe"]](session, workspace_of(project), question)
+
+
+def _coverage(session: Session, workspace: Workspace, question: Question) -> Answer:
     from dvflow.operations import probes
+
+    up_to = utc(question["up_to"]) if question["up_to"] else None
+    coverage = probes.coverage(session, workspace.dedup(question["name"]), up_to)
+    return {"as_of": str(coverage.as_of)} if coverage.is_covered else None
+
+
+def _stream(session: Session, workspace: Workspace, question: Question) -> Answer:
     from dvflow.operations.waiting import source_waiting
 
-    if question["probe"] == "coverage":
-        up_to = utc(question["up_to"]) if question["up_to"] else None
-        found = probes.coverage(session, workspace_of(project).dedup(question["name"]), up_to)
-        return {"as_of": str(found.as_of)} if found.is_covered else None
-    model = workspace_of(project).source_model(question["source"])
-    if question["probe"] == "stream":
-        own = [unit for unit in project.units if unit.source in (model.source.name, f"dedup_{model.source.dedup}")]
-        units = [unit for unit in own if question["unit"] in (None, unit.id)]
-        return {"has_data": True} if source_waiting(session, model, units).has_work else None
-    if question["probe"] == "rejects":
-        mart = probes.error_mart(session, model)
-        is_met = bool(mart.open_rejects) == (question["until"] == "rejects")
-        return {"open_rejects": mart.open_rejects, "record_ids": list(mart.record_ids)} if is_met else None
+    model = workspace.source_model(question["source"])
+    units = [unit for unit in workspace.units if unit.source in (model.source.name, f"dedup_{model.source.dedup}")]
+    if question["unit"] is not None:
+        units = [unit for unit in units if unit.id == question["unit"]]
+    return {"has_data": True} if source_waiting(session, model, units).has_work else None
+
+
+def _rejects(session: Session, workspace: Workspace, question: Question) -> Answer:
+    from dvflow.operations import probes
+
+    mart = probes.error_mart(session, workspace.source_model(question["source"]))
+    waits_for_rejects = question["until"] == "rejects"
+    if bool(mart.open_rejects) != waits_for_rejects:
+        return None
+    return {"open_rejects": mart.open_rejects, "record_ids": list(mart.record_ids)}
+
+
+def _drift(session: Session, workspace: Workspace, question: Question) -> Answer:
+    from dvflow.operations import probes
+
+    model = workspace.source_model(question["source"])
     drift = probes.schema_drift(session, model)
-    if drift.breaking and question["is_gate"] and probes.has_other_work(session, model):
-        return {"new_columns": [], "held": [str(model.source.table)]}  # the landing task records the hold
-    if drift.breaking and question["on_breaking"] == "fail":
+    if not drift.breaking:
+        return {"new_columns": list(drift.new_columns), "held": list(drift.held)}
+    if question["is_gate"] and probes.has_other_work(session, model):
+        # What has landed may still load, and the landing task records the hold.
+        return {"new_columns": [], "held": [str(model.source.table)]}
+    if question["on_breaking"] == "fail":
         probes.note_breaking_change(session, model, drift.breaking)
         raise DvflowError(f"Source '{model.source.name}' cannot load. {drift.breaking}")
-    return None if drift.breaking else {"new_columns": list(drift.new_columns), "held": list(drift.held)}
+    return None

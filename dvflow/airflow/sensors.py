@@ -10,8 +10,8 @@ from airflow.sdk import BaseNotifier, BaseSensorOperator, Context, PokeReturnVal
 from airflow.sdk.exceptions import AirflowSkipException
 
 from dvflow.airflow.connections import Warehouse
-from dvflow.airflow.context import run_options, without_vain_retries
-from dvflow.airflow.questions import ask
+from dvflow.airflow.context import retry_only_if_transient, run_options
+from dvflow.airflow.questions import Question, ask
 from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.plan.derive import consumers
 from dvflow.project import Database, Project, workspace_of
@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 
 class VaultSensor(BaseSensorOperator):
-    """With `skip_unless_ready` it looks once, and skips instead of waiting. Unlike `soft_fail`, that hides no failure."""
+    """What the four sensors share. A subclass says what it waits for in `question`.
+
+    Airflow fills in each named argument of a constructor from `default_args`, before it looks for missing ones. So
+    `project` and the rest may come from there, although every subclass names them and passes them on.
+    """
 
     def __init__(
         self,
@@ -32,109 +36,254 @@ class VaultSensor(BaseSensorOperator):
         deferrable: bool = False,
         notifiers: Sequence[BaseNotifier] = (),
         skip_unless_ready: bool = False,
-        **kwargs: Any,
+        **sensor_kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
-        self.project, self.warehouse, self.deferrable, self.notifiers = (
-            project,
-            Warehouse(db, conn_id),
-            deferrable,
-            notifiers,
-        )
+        super().__init__(**sensor_kwargs)
+        self.project = project
+        self.warehouse = Warehouse(db, conn_id)
+        self.deferrable = deferrable
+        self.notifiers = notifiers
         self.skip_unless_ready = skip_unless_ready
         self._is_gate = False  # whether the source's own tasks wait for it
 
-    def question(self) -> dict[str, Any]:
+    def question(self) -> Question:
         raise NotImplementedError
 
     def poke(self, context: Context) -> PokeReturnValue:
-        with (
-            without_vain_retries(),
-            self.warehouse.session(self.project, run_options(context, self.notifiers, ddl=False)) as session,
-        ):
-            self._alert(session)
+        with retry_only_if_transient(), self._open_session(context) as session:
+            self._send_alerts(session)
             answer = session.retrying(lambda: ask(session, self.project, self.question()))
         return PokeReturnValue(answer is not None, answer)
 
     def execute(self, context: Context) -> Any:
-        where = self.warehouse.for_trigger() if self.deferrable else None
-        if where is None and not self.skip_unless_ready:
-            return super().execute(context)
-        if first := self.poke(context):
-            return first.xcom_value
-        if where is None or self.skip_unless_ready:
+        connection = self.warehouse.for_trigger() if self.deferrable else None
+        if connection is None and not self.skip_unless_ready:
+            return super().execute(context)  # It waits in poke or reschedule mode.
+        if first_look := self.poke(context):
+            return first_look.xcom_value
+        if self.skip_unless_ready:
             raise AirflowSkipException("There is nothing to do")
         from dvflow.airflow.triggers import ProbeTrigger
 
+        assert connection is not None
         trigger = ProbeTrigger(
-            manifest=str(self.project.path), question=self.question(), poll_seconds=self.poke_interval, **where
+            manifest=str(self.project.path), question=self.question(), poll_seconds=self.poke_interval, **connection
         )
         return self.defer(trigger=trigger, method_name="complete", timeout=timedelta(seconds=self.timeout))
 
     def complete(self, context: Context, event: dict[str, Any]) -> Any:
-        with without_vain_retries():
+        """Resume in a worker once the trigger has fired. The triggerer has no notifiers, so alerts are sent here."""
+        with retry_only_if_transient():
             if "error" in event:
                 raise DvflowError(event["error"])
-            with self.warehouse.session(self.project, run_options(context, self.notifiers, ddl=False)) as session:
-                self._alert(session)
+            with self._open_session(context) as session:
+                self._send_alerts(session)
         return event["answer"]
 
-    def _alert(self, session: Session) -> None:
+    def _open_session(self, context: Context) -> Session:
+        return self.warehouse.session(self.project, run_options(context, self.notifiers, ddl=False))
+
+    def _send_alerts(self, session: Session) -> None:
         from dvflow.landing.alerts import send_alerts_if_deployed
 
         if source := self.question().get("source"):
-            for warning in send_alerts_if_deployed(session, workspace_of(self.project).source_model(source)):
+            model = workspace_of(self.project).source_model(source)
+            for warning in send_alerts_if_deployed(session, model):
                 self.log.warning("%s", warning)
 
 
 class SchemaDriftSensor(VaultSensor):
-    """Passes unless the source's table has lost a required column. Its XCom names new columns and held files."""
+    """Passes unless the source's table has lost a required column. Its XCom has `new_columns` and `held`.
 
-    def __init__(self, *, source: str, on_breaking: Literal["fail", "wait"] = "fail", **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        workspace_of(self.project).source_model(source)
-        self.source, self.on_breaking = source, on_breaking
+    Args:
+        project: The vault that has the source.
+        source: The source's name.
+        on_breaking: Whether to "fail" when a required column is missing, or to "wait" until it is back.
+        db: The database, as for `Project.run`.
+        conn_id: An Airflow connection, in place of `db`.
+        deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
+        notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
+        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
-    def question(self) -> dict[str, Any]:
+    Raises:
+        DvflowError: If the source is unknown, or both `db` and `conn_id` are given.
+    """
+
+    def __init__(
+        self,
+        *,
+        project: Project,
+        source: str,
+        on_breaking: Literal["fail", "wait"] = "fail",
+        db: Database = None,
+        conn_id: str | None = None,
+        deferrable: bool = False,
+        notifiers: Sequence[BaseNotifier] = (),
+        skip_unless_ready: bool = False,
+        **sensor_kwargs: Any,
+    ) -> None:
+        super().__init__(
+            project=project,
+            db=db,
+            conn_id=conn_id,
+            deferrable=deferrable,
+            notifiers=notifiers,
+            skip_unless_ready=skip_unless_ready,
+            **sensor_kwargs,
+        )
+        workspace_of(project).source_model(source)  # It refuses an unknown name while the DAG is parsed.
+        self.source = source
+        self.on_breaking = on_breaking
+
+    def question(self) -> Question:
         return {"probe": "drift", "source": self.source, "on_breaking": self.on_breaking, "is_gate": self._is_gate}
 
 
 class StreamHasDataSensor(VaultSensor):
-    """Waits until the source, or with `unit` one of its loaders, has something to load. It serves files too."""
+    """Waits until a source has something to load, be it in a stream, a table or files.
 
-    def __init__(self, *, source: str, unit: str | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        known = [one.id for one in consumers(workspace_of(self.project).source_model(source))]
-        if unit and unit not in known:
-            raise UsageError(f"Source '{source}' has no loader '{unit}'", did_you_mean(unit, known))
-        self.source, self.unit = source, unit
+    Args:
+        project: The vault that has the source.
+        source: The source's name.
+        unit: The id of one of the source's loaders. Deliveries that are pending only for others then do not count.
+        db: The database, as for `Project.run`.
+        conn_id: An Airflow connection, in place of `db`.
+        deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
+        notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
+        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
-    def question(self) -> dict[str, Any]:
+    Raises:
+        DvflowError: If the source or the loader is unknown, or both `db` and `conn_id` are given.
+    """
+
+    def __init__(
+        self,
+        *,
+        project: Project,
+        source: str,
+        unit: str | None = None,
+        db: Database = None,
+        conn_id: str | None = None,
+        deferrable: bool = False,
+        notifiers: Sequence[BaseNotifier] = (),
+        skip_unless_ready: bool = False,
+        **sensor_kwargs: Any,
+    ) -> None:
+        super().__init__(
+            project=project,
+            db=db,
+            conn_id=conn_id,
+            deferrable=deferrable,
+            notifiers=notifiers,
+            skip_unless_ready=skip_unless_ready,
+            **sensor_kwargs,
+        )
+        model = workspace_of(project).source_model(source)
+        loader_ids = [loader.id for loader in consumers(model)]
+        if unit and unit not in loader_ids:
+            raise UsageError(f"Source '{source}' has no loader '{unit}'", did_you_mean(unit, loader_ids))
+        self.source = source
+        self.unit = unit
+
+    def question(self) -> Question:
         return {"probe": "stream", "source": self.source, "unit": self.unit}
 
 
 class DedupCoverageSensor(VaultSensor):
-    """Waits until a dedup view is covered up to a time, or without one until it has any coverage."""
+    """Waits until a dedup view is covered up to a time. Its XCom has `as_of`, the time that is covered.
+
+    Args:
+        project: The vault that has the dedup entry.
+        name: The entry's name.
+        up_to: The time that must be covered, which may be a template. Without it, any coverage will do.
+        db: The database, as for `Project.run`.
+        conn_id: An Airflow connection, in place of `db`.
+        deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
+        notifiers: Accepted as by the other sensors. Alerts belong to sources, so this sensor sends none.
+        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
+
+    Raises:
+        DvflowError: If the entry is unknown, or both `db` and `conn_id` are given.
+    """
 
     template_fields: Sequence[str] = ("up_to",)
 
-    def __init__(self, *, name: str, up_to: str | datetime | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        workspace_of(self.project).dedup(name)
+    def __init__(
+        self,
+        *,
+        project: Project,
+        name: str,
+        up_to: str | datetime | None = None,
+        db: Database = None,
+        conn_id: str | None = None,
+        deferrable: bool = False,
+        notifiers: Sequence[BaseNotifier] = (),
+        skip_unless_ready: bool = False,
+        **sensor_kwargs: Any,
+    ) -> None:
+        super().__init__(
+            project=project,
+            db=db,
+            conn_id=conn_id,
+            deferrable=deferrable,
+            notifiers=notifiers,
+            skip_unless_ready=skip_unless_ready,
+            **sensor_kwargs,
+        )
+        workspace_of(project).dedup(name)  # It refuses an unknown name while the DAG is parsed.
         self.name = name
         self.up_to = up_to
 
-    def question(self) -> dict[str, Any]:
+    def question(self) -> Question:
         return {"probe": "coverage", "name": self.name, "up_to": self.up_to and str(self.up_to)}
 
 
 class ErrorMartSensor(VaultSensor):
-    """Waits until the source has open rejects, whose ids are then its XCom, or until it has none."""
+    """Waits until a source has open rejects, or until it has none. Its XCom has `open_rejects` and `record_ids`.
 
-    def __init__(self, *, source: str, until: Literal["rejects", "empty"] = "rejects", **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        workspace_of(self.project).source_model(source)
-        self.source, self.until = source, until
+    Args:
+        project: The vault that has the source.
+        source: The source's name.
+        until: Whether to wait for "rejects", or for the error mart to be "empty".
+        db: The database, as for `Project.run`.
+        conn_id: An Airflow connection, in place of `db`.
+        deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
+        notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
+        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
-    def question(self) -> dict[str, Any]:
+    Raises:
+        DvflowError: If the source is unknown, or both `db` and `conn_id` are given.
+    """
+
+    def __init__(
+        self,
+        *,
+        project: Project,
+        source: str,
+        until: Literal["rejects", "empty"] = "rejects",
+        db: Database = None,
+        conn_id: str | None = None,
+        deferrable: bool = False,
+        notifiers: Sequence[BaseNotifier] = (),
+        skip_unless_ready: bool = False,
+        **sensor_kwargs: Any,
+    ) -> None:
+        super().__init__(
+            project=project,
+            db=db,
+            conn_id=conn_id,
+            deferrable=deferrable,
+            notifiers=notifiers,
+            skip_unless_ready=skip_unless_ready,
+            **sensor_kwargs,
+        )
+        workspace_of(project).source_model(source)  # It refuses an unknown name while the DAG is parsed.
+        self.source = source
+        self.until = until
+
+    def question(self) -> Question:
         return {"probe": "rejects", "source": self.source, "until": self.until}

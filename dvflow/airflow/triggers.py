@@ -18,7 +18,6 @@ from dvflow.errors import DvflowError, TransientError
 from dvflow.model.alerting import Channel
 from dvflow.plan.derive import landing_unit
 from dvflow.plan.selection import Selectors, units_after
-from dvflow.plan.units import DedupUnit
 from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
@@ -29,6 +28,8 @@ _POLLS_BEFORE_REPEATING = 10
 
 
 async def _poll(arguments: dict[str, Any], probe: Callable[[Session, Project], T]) -> T:
+    """Run `probe` in a thread, so that the triggerer's event loop is not blocked."""
+
     def blocking() -> T:
         from dvflow.session import RunOptions
 
@@ -60,11 +61,10 @@ class ProbeTrigger(BaseTrigger):
         return f"{__name__}.ProbeTrigger", self._arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
+        probe = partial(ask, question=self._arguments["question"])
         while True:
             try:
-                answer = await _poll(
-                    self._arguments, lambda session, project: ask(session, project, self._arguments["question"])
-                )
+                answer = await _poll(self._arguments, probe)
             except TransientError as error:
                 self.log.warning("%s", error)
                 answer = None
@@ -115,33 +115,38 @@ class ArrivalTrigger(BaseEventTrigger):
     async def run(self) -> AsyncIterator[TriggerEvent]:
         from dvflow.operations.waiting import pause_after
 
-        pause = self._arguments["poll_seconds"]
-        announced, announced_at, tries = None, 0.0, 0
-        for number in count():
-            looks_for_alerts = number % _POLLS_BEFORE_REPEATING == 0
+        poll_seconds = self._arguments["poll_seconds"]
+        announced_token = None
+        announced_at = 0.0
+        tries = 0  # how often the same work has been announced
+        for poll_number in count():
+            looks_for_alerts = poll_number % _POLLS_BEFORE_REPEATING == 0
             try:
-                token = await _poll(self._arguments, partial(self._reason, looks_for_alerts=looks_for_alerts))
+                token = await _poll(self._arguments, partial(self._work_token, looks_for_alerts=looks_for_alerts))
             except DvflowError as error:
                 self.log.warning("%s", error)
             else:
-                is_due = time.monotonic() - announced_at > pause_after(tries, pause * _POLLS_BEFORE_REPEATING)
-                if token and (token != announced or is_due):
-                    tries = tries + 1 if token == announced else 1
-                    announced, announced_at = token, time.monotonic()
+                is_new = token != announced_token
+                pause = pause_after(tries, poll_seconds * _POLLS_BEFORE_REPEATING)
+                if token and (is_new or time.monotonic() - announced_at > pause):
+                    tries = 1 if is_new else tries + 1
+                    announced_token = token
+                    announced_at = time.monotonic()
                     yield TriggerEvent({"source": self._arguments["source"]})
                 elif not token and looks_for_alerts:
-                    announced = None
-            await asyncio.sleep(pause)
+                    announced_token = None
+            await asyncio.sleep(poll_seconds)
 
-    def _reason(self, session: Session, project: Project, *, looks_for_alerts: bool) -> str | None:
-        """A token of what a run would have to do."""
+    def _work_token(self, session: Session, project: Project, *, looks_for_alerts: bool) -> str | None:
+        """Return a text that stands for what a run would have to do, or None if there is nothing."""
         from dvflow.landing.alerts import has_due_alerts
         from dvflow.operations.waiting import source_waiting
 
         model = workspace_of(project).source_model(self._arguments["source"])
-        chosen = project.plan(self._arguments["select"], self._arguments["exclude"])
-        following = units_after(chosen, landing_unit(model).id)
-        units = [unit for unit in chosen if unit.id in following or isinstance(unit, DedupUnit)]
-        if (found := source_waiting(session, model, units)).has_work:
-            return found.token
+        selected = project.plan(self._arguments["select"], self._arguments["exclude"])
+        following = units_after(selected, landing_unit(model).id)
+        watched = [unit for unit in selected if unit.id in following or unit.kind == "dedup_refresh"]
+        waiting = source_waiting(session, model, watched)
+        if waiting.has_work:
+            return waiting.token
         return "alerts" if looks_for_alerts and has_due_alerts(session, model) else None
