@@ -1,3 +1,5 @@
+"""A project's tables as one multi-asset."""
+
 # No `from __future__ import annotations`: Dagster reads the context's annotation, and refuses a string.
 import re
 from collections.abc import Iterator, Sequence
@@ -22,16 +24,31 @@ def vault_assets(
     partitions_def: dg.TimeWindowPartitionsDefinition | None = None,
     resource_key: str = "vault",
     fail_on_held: bool = True,
-    **arguments: Any,
+    **multi_asset_kwargs: Any,
 ) -> dg.AssetsDefinition:
-    """One asset for each table, any subset of which can be materialized. It needs a `VaultResource`.
+    """Make an asset for each of a project's tables, for use in definitions of your own. This opens no connection.
 
-    `translator(spec, units)` may change any asset's spec, its key included. `blocking` names the checks that stop an
-    asset's dependants. A partition is a window of applied time. With `fail_on_held`, a run that leaves a delivery held
-    fails once all else has loaded. Other arguments go to `multi_asset`.
+    Args:
+        project: The vault to load.
+        select: The units to run, as for `Project.plan`.
+        exclude: The units to leave out.
+        translator: Called as `translator(spec, units)` for each table. It returns the asset's spec, in which it may
+            change anything, the key included.
+        blocking: The names of the checks that stop an asset's dependants when they fail: any of "drift",
+            "open_rejects", "held_deliveries", "freshness", "coverage" and "reconciliation".
+        partitions_def: Time partitions, each of which is a window of applied time.
+        resource_key: The key under which your definitions have a `VaultResource`.
+        fail_on_held: Whether a run that leaves a delivery held fails, once all else has loaded.
+        **multi_asset_kwargs: Further arguments of Dagster's `multi_asset`, such as `retry_policy`.
+
+    Returns:
+        One `AssetsDefinition` with the assets and their checks. Any subset of it can be materialized.
+
+    Raises:
+        DvflowError: If a selector matches no unit, or `blocking` names an unknown check.
     """
     tables = vault_tables(project, project.plan(select, exclude), translator, blocking)
-    return assets_of(project, tables, partitions_def, resource_key, arguments, fail_on_held=fail_on_held)
+    return assets_of(project, tables, partitions_def, resource_key, multi_asset_kwargs, fail_on_held=fail_on_held)
 
 
 def assets_of(
@@ -39,13 +56,13 @@ def assets_of(
     tables: Sequence[Table],
     partitions_def: dg.TimeWindowPartitionsDefinition | None,
     resource_key: str,
-    arguments: dict[str, Any],
+    multi_asset_kwargs: dict[str, Any],
     *,
     fail_on_held: bool,
 ) -> dg.AssetsDefinition:
-    usual: dict[str, Any] = {
+    defaults: dict[str, Any] = {
         "name": f"{python_name(project)}_vault",
-        "backfill_policy": partitions_def and dg.BackfillPolicy.single_run(),
+        "backfill_policy": dg.BackfillPolicy.single_run() if partitions_def else None,
     }
 
     @dg.multi_asset(
@@ -54,17 +71,17 @@ def assets_of(
         partitions_def=partitions_def,
         can_subset=True,
         required_resource_keys={resource_key},
-        **usual | arguments,
+        **(defaults | multi_asset_kwargs),
     )
     def load(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from dvflow.dagster.execution import execute
 
-        yield from execute(
-            context, project, tables, getattr(context.resources, resource_key), fail_on_held=fail_on_held
-        )
+        vault = getattr(context.resources, resource_key)
+        yield from execute(context, project, tables, vault, fail_on_held=fail_on_held)
 
     return load
 
 
 def python_name(project: Project) -> str:
+    """Return the project's name in the form that Dagster allows for an op, a job or a sensor."""
     return re.sub(r"\W", "_", project.name)

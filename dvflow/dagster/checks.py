@@ -1,4 +1,4 @@
-"""Asset checks: each is one of the runtime's probes."""
+"""Asset checks: each asks one of the probes in `dvflow.operations`."""
 
 from __future__ import annotations
 
@@ -16,16 +16,17 @@ from dvflow.session import Session
 
 
 def evaluate(session: Session, table: Table, spec: dg.AssetCheckSpec, began: datetime | None) -> dg.AssetCheckResult:
-    problem, metadata = session.retrying(lambda: _probe(session, table, spec.name, began))
+    """Run one check. `began` is when the run began, which a dedup view must cover, or None outside a run."""
+    has_failed, metadata = session.retrying(lambda: _probe(session, table, spec.name, began))
     is_error = spec.blocking or spec.name in ("held_deliveries", "coverage", "reconciliation")
     severity = dg.AssetCheckSeverity.ERROR if is_error else dg.AssetCheckSeverity.WARN
     return dg.AssetCheckResult(
-        passed=not problem, asset_key=spec.asset_key, check_name=spec.name, severity=severity, metadata=metadata
+        passed=not has_failed, asset_key=spec.asset_key, check_name=spec.name, severity=severity, metadata=metadata
     )
 
 
 def _probe(session: Session, table: Table, name: str, began: datetime | None) -> tuple[bool, dict[str, Any]]:
-    """Whether it fails, and what to show. Lists go as JSON, in which users' text stays text."""
+    """Return whether the check fails, and its metadata. Dagster shows lists as JSON, so users' text is never markup."""
     unit = table.units[0]
     if isinstance(unit, DedupUnit):
         coverage = probes.coverage(session, unit.entry, began)
@@ -34,14 +35,22 @@ def _probe(session: Session, table: Table, name: str, began: datetime | None) ->
     if name == "open_rejects":
         mart = probes.error_mart(session, unit.model)
         return bool(mart.open_rejects), {"open_rejects": mart.open_rejects, "record_ids": list(mart.record_ids)}
+    findings = _findings(session, table, unit, name)
+    return bool(findings), {"found": findings}
+
+
+def _findings(session: Session, table: Table, unit: SourceUnit, name: str) -> list[str]:
     if not probes.is_deployed(session, unit.model):
-        found = ["Not deployed yet"]
-    elif name == "reconciliation":
-        models = [one.model for one in table.units if isinstance(one, SourceUnit)]
-        found = [str(finding) for finding in check(session, models, unit.target)]
-    elif name == "freshness":
-        found = [notice.text for notice in notices(session, unit.model, "overdue")]
-    else:
-        drift = probes.landed_drift(session, unit.model)
-        found = list(drift.held) if name == "held_deliveries" else [*drift.new_columns, *filter(None, [drift.breaking])]
-    return bool(found), {"found": found}
+        return ["Not deployed yet"]
+    if name == "reconciliation":
+        models = [loader.model for loader in table.units if isinstance(loader, SourceUnit)]
+        return [str(finding) for finding in check(session, models, unit.target)]
+    if name == "freshness":
+        return [notice.text for notice in notices(session, unit.model, "overdue")]
+    drift = probes.landed_drift(session, unit.model)
+    if name == "held_deliveries":
+        return list(drift.held)
+    changes = list(drift.new_columns)
+    if drift.breaking:
+        changes.append(drift.breaking)
+    return changes

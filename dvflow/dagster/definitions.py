@@ -1,3 +1,5 @@
+"""All the definitions for a project, from Python or from a defs.yaml."""
+
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -29,26 +31,76 @@ def vault_definitions(
     partitions_def: dg.TimeWindowPartitionsDefinition | None = None,
     resource_key: str = "vault",
     fail_on_held: bool = True,
-    **arguments: Any,
+    **multi_asset_kwargs: Any,
 ) -> dg.Definitions:
-    """What `vault_assets` gives, with its resource, a job, the sensors, and a cron `schedule` if one is given."""
+    """Make all that Dagster needs to load a project. This opens no connection.
+
+    Args:
+        project: The vault to load.
+        db: The database, as for `Project.run`. Give an address that holds a password as `dg.EnvVar`.
+        schedule: A cron string. Each of its runs loads all that is pending.
+        sensors_running: Whether the sensors start as running. By default they are stopped.
+        sensor_seconds: The least time between two looks of a sensor.
+        ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+        select: The units to run, as for `Project.plan`.
+        exclude: The units to leave out.
+        translator: Changes each asset's spec, as for `vault_assets`.
+        blocking: The checks that stop an asset's dependants, as for `vault_assets`.
+        partitions_def: Time partitions, each of which is a window of applied time.
+        resource_key: The key of the `VaultResource`. Projects in different databases need different keys.
+        fail_on_held: Whether a run that leaves a delivery held fails, once all else has loaded.
+        **multi_asset_kwargs: Further arguments of Dagster's `multi_asset`, such as `retry_policy`.
+
+    Returns:
+        `Definitions` with the assets of `vault_assets`, their resource, a job, the sensors and any schedule.
+
+    Raises:
+        DvflowError: If a selector matches no unit, `blocking` names an unknown check, or `db` would show a password.
+    """
     tables = vault_tables(project, project.plan(select, exclude), translator, blocking)
-    assets = assets_of(project, tables, partitions_def, resource_key, arguments, fail_on_held=fail_on_held)
+    assets = assets_of(project, tables, partitions_def, resource_key, multi_asset_kwargs, fail_on_held=fail_on_held)
     job = dg.define_asset_job(
         f"{python_name(project)}_load", dg.AssetSelection.assets(assets), description="Loads all that is pending."
     )
     status = dg.DefaultSensorStatus.RUNNING if sensors_running else dg.DefaultSensorStatus.STOPPED
+    sensors = Sensors(
+        project=project,
+        tables=tables,
+        job=job,
+        partitions_def=partitions_def,
+        resource_key=resource_key,
+        seconds=sensor_seconds,
+        status=status,
+    )
     return dg.Definitions(
         assets=[assets],
         jobs=[job],
         schedules=[_schedule(job, schedule, partitions_def)] if schedule else [],
-        sensors=list(Sensors(project, tables, job, partitions_def, resource_key, sensor_seconds, status).all()),
-        resources={resource_key: VaultResource(db=_setting(db), ddl=ddl)},
+        sensors=list(sensors.all()),
+        resources={resource_key: VaultResource(db=_db_setting(db), ddl=ddl)},
     )
 
 
 class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
-    """A dvflow manifest as assets, checks and sensors. Its path is relative to the defs.yaml."""
+    """A dvflow manifest as assets, checks and sensors. It gives a defs.yaml what `vault_definitions` gives Python.
+
+    Args:
+        manifest: The manifest's path, relative to the defs.yaml.
+        db: The database, as for `Project.run`. It must not hold a password.
+        db_env: The name of an environment variable that has the database's address. It overrides `db`.
+        schedule: A cron string. Each of its runs loads all that is pending.
+        select: The units to run, as for `Project.plan`.
+        exclude: The units to leave out.
+        daily_partitions_from: A date. The assets then have a partition for each day from it up to and including today.
+        blocking: The checks that stop an asset's dependants, as for `vault_assets`.
+        sensors_running: Whether the sensors start as running.
+        ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+        fail_on_held: Whether a run that leaves a delivery held fails, once all else has loaded.
+        resource_key: The key of the `VaultResource`. Projects in different databases need different keys.
+
+    Raises:
+        DvflowError: When the definitions are built, as for `Project.load` and `vault_definitions`.
+    """
 
     manifest: str
     db: str | None = None
@@ -71,7 +123,8 @@ class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
         return vault_definitions(Project.load(context.path / self.manifest), db, partitions_def=partitions, **settings)
 
 
-def _setting(db: Database) -> str | None:
+def _db_setting(db: Database) -> str | None:
+    """Return `db` as a setting of the resource, which Dagster shows in its UI."""
     if db is None or isinstance(db, dg.EnvVar):
         return db
     from dvflow.engines import parse_address

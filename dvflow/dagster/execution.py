@@ -35,9 +35,12 @@ def execute(
     *,
     fail_on_held: bool,
 ) -> Iterator[Event]:
-    is_windowed = (context.has_partition_key or context.has_partition_key_range) and ALL_PENDING not in context.run.tags
-    window = Window.between(*context.partition_time_window) if is_windowed else None
-    options = RunOptions(context.run.run_id, context.run.tags.get(JIRA_ID), window, vault.ddl)
+    """Run the selected assets and checks, and yield their results."""
+    is_partitioned = context.has_partition_key or context.has_partition_key_range
+    window = None
+    if is_partitioned and ALL_PENDING not in context.run.tags:
+        window = Window.between(*context.partition_time_window)
+    options = RunOptions(run_id=context.run.run_id, jira_id=context.run.tags.get(JIRA_ID), window=window, ddl=vault.ddl)
     try:
         with vault._session(project, options) as session:
             yield from _Step(context, session, project, tables).events(fail_on_held=fail_on_held)
@@ -47,128 +50,168 @@ def execute(
 
 
 def _in_running_order(project: Project, tables: dict[str, Table]) -> list[Unit]:
-    """A blocking check runs after its table's last unit, so what reads that table waits for all of them."""
-    units = {unit.id: unit for unit in only_units(project.units, {u.id for one in tables.values() for u in one.units})}
-    guarded = {target: one.units for target, one in tables.items() if any(spec.blocking for spec in one.checks)}
-    for unit in [unit for unit in units.values() if not isinstance(unit, LandingUnit)]:
-        read = dict.fromkeys(units[id].target for id in unit.depends_on if units[id].target != unit.target)
-        further = (other.id for target in read for other in guarded.get(target, ()))
-        units[unit.id] = replace(unit, depends_on=tuple(dict.fromkeys((*unit.depends_on, *further))))
-    return list(in_dependency_order(list(units.values())))
+    """Sort the units of the tables, which are given by target.
+
+    A blocking check runs after its table's last unit, so what reads that table waits for all of its units.
+    """
+    selected_ids = {unit.id for table in tables.values() for unit in table.units}
+    units = only_units(project.units, selected_ids)
+    target_of = {unit.id: unit.target for unit in units}
+    ordered = []
+    for unit in units:
+        depends_on = list(unit.depends_on)
+        if unit.kind != "landing":
+            for target in dict.fromkeys(target_of[parent] for parent in unit.depends_on):
+                if target != unit.target and tables[target].blocking_checks:
+                    depends_on += [loader.id for loader in tables[target].units]
+        ordered.append(replace(unit, depends_on=tuple(dict.fromkeys(depends_on))))
+    return list(in_dependency_order(ordered))
 
 
 class _Step:
+    """One execution of the multi-asset."""
+
     def __init__(
         self, context: dg.AssetExecutionContext, session: Session, project: Project, tables: Sequence[Table]
     ) -> None:
-        self._context, self._session = context, session
+        self._context = context
+        self._session = session
         selected = [table for table in tables if table.spec.key in context.selected_asset_keys]
-        self._checked_only = [table for table in tables if table.spec.key not in context.selected_asset_keys]
-        self._done = self._done_before({table.spec.key: table for table in tables})
+        self._unselected = [table for table in tables if table.spec.key not in context.selected_asset_keys]
+        self._already_materialized = self._materialized_before(tables)
         self._results: dict[str, UnitResult] = {}
         self._began = session.retrying(lambda: session.engine.now())
+
         stopped = self._stopped_sources({unit.source for table in selected for unit in table.units})
-        trimmed = [replace(one, units=tuple(u for u in one.units if u.source not in stopped)) for one in selected]
-        self._tables = {table.units[0].target: table for table in trimmed if table.units}
+        self._tables: dict[str, Table] = {}
+        for table in selected:
+            units = tuple(unit for unit in table.units if unit.source not in stopped)
+            if units:
+                self._tables[units[0].target] = replace(table, units=units)
+        # A stopped source fails the run only if it leaves a selected asset with no unit to run.
         self._refusals = list(stopped.values()) if len(self._tables) < len(selected) else []
         self._units = _in_running_order(project, self._tables)
 
     def events(self, *, fail_on_held: bool) -> Iterator[Event]:
+        yield from self._run_units()
+        for table in self._unselected:
+            yield from self._checks(table, is_alone=True)
+        self._raise_failures(fail_on_held=fail_on_held)
+
+    def _run_units(self) -> Iterator[Event]:
         # Dagster refuses an asset that is reported after one which depends on it, so each waits its turn.
-        targets = {table.spec.key: target for target, table in self._tables.items()}
-        order = TopologicalSorter(
-            {
-                t: [targets[d.asset_key] for d in table.spec.deps if d.asset_key in targets]
-                for t, table in self._tables.items()
-            }
-        )
-        order.prepare()
-        ready, finished = set(order.get_ready()), dict[str, list[Event]]()
+        order = self._reporting_order()
+        ready = set(order.get_ready())
+        finished: dict[str, list[Event]] = {}
         for unit in self._units:
-            self._results[unit.id] = result = attempt_unit(self._session, unit, self._results)
+            result = attempt_unit(self._session, unit, self._results)
+            self._results[unit.id] = result
             self._log(result)
             table = self._tables[unit.target]
-            if all(own.id in self._results for own in table.units):
+            if all(loader.id in self._results for loader in table.units):
                 finished[unit.target] = self._finish(table)
             while due := sorted(ready & set(finished)):
-                yield from (event for target in due for event in finished[target])
+                for target in due:
+                    yield from finished[target]
                 order.done(*due)
                 ready = (ready - set(due)) | set(order.get_ready())
-        for table in self._checked_only:
-            yield from self._checks(table, is_alone=True)
-        if failed := [result for result in self._results.values() if result.status == "failed"]:
-            kind = TransientError if any(result.is_transient for result in failed) else DvflowError
-            raise kind("; ".join(f"{result.id}: {result.error}" for result in failed))
+
+    def _reporting_order(self) -> TopologicalSorter[str]:
+        """Return the targets, to be taken in the order of their assets' dependencies."""
+        target_of = {table.spec.key: target for target, table in self._tables.items()}
+        order: TopologicalSorter[str] = TopologicalSorter()
+        for target, table in self._tables.items():
+            parents = [target_of[dep.asset_key] for dep in table.spec.deps if dep.asset_key in target_of]
+            order.add(target, *parents)
+        order.prepare()
+        return order
+
+    def _raise_failures(self, *, fail_on_held: bool) -> None:
+        failed = [result for result in self._results.values() if result.status == "failed"]
+        if failed:
+            error_class = TransientError if any(result.is_transient for result in failed) else DvflowError
+            raise error_class("; ".join(f"{result.id}: {result.error}" for result in failed))
         if self._refusals:
             raise DvflowError("; ".join(self._refusals), "Mend what the check names, and run again.")
-        if fail_on_held and (held := [one.path for result in self._results.values() for one in result.held]):
+        held_paths = [held.path for result in self._results.values() for held in result.held]
+        if fail_on_held and held_paths:
             raise DvflowError(
-                f"All else has loaded. Held: {', '.join(held)}", "The log gives each cause and its remedy."
+                f"All else has loaded. Held: {', '.join(held_paths)}", "The log gives each cause and its remedy."
             )
 
     def _stopped_sources(self, sources: set[str]) -> dict[str, str]:
-        """A hub's asset has every source's unit, so a run may reach a source whose landing it has not selected."""
+        """Return, with the reason, each of the sources whose landing is not selected and fails a blocking check.
+
+        A hub's asset has every source's unit, so a run may reach a source whose landing it has not selected.
+        """
         stopped = {}
-        for table in self._checked_only:
+        for table in self._unselected:
             unit = table.units[0]
             if not isinstance(unit, LandingUnit) or unit.source not in sources:
                 continue
-            for spec in (one for one in table.checks if one.blocking and is_deployed(self._session, unit.model)):
+            for spec in table.blocking_checks:
+                if not is_deployed(self._session, unit.model):
+                    break
                 if not checks.evaluate(self._session, table, spec, None).passed:
                     stopped[unit.source] = f"Source '{unit.source}' is stopped by its check {spec.name}"
                     self._context.log.warning("%s", stopped[unit.source])
         return stopped
 
     def _finish(self, table: Table) -> list[Event]:
+        """Check a table whose units have all ended, and return what there is to report of it."""
         results = [self._results[unit.id] for unit in table.units]
         if any(result.status in ("failed", "blocked") for result in results):
             return []
-        if table.spec.key in self._done and all(result.status == "idle" for result in results):
+        if table.spec.key in self._already_materialized and all(result.status == "idle" for result in results):
             return []
         materialized = self._session.retrying(lambda: self._materialization(table, results))
-        evaluated = list(self._checks(table, is_alone=False))
-        blocking = {spec.name for spec in table.checks if spec.blocking}
+        evaluations = list(self._checks(table, is_alone=False))
+        failed_checks = {evaluation.check_name for evaluation in evaluations if not evaluation.passed}
         # Inside one step, Dagster would let the dependants go on.
-        if any(not one.passed and one.check_name in blocking for one in evaluated):
+        if any(spec.name in failed_checks for spec in table.blocking_checks):
             for result in results:
                 result.status = "blocked"
-        return [materialized, *evaluated]
+        return [materialized, *evaluations]
 
     def _checks(self, table: Table, *, is_alone: bool) -> Iterator[dg.AssetCheckResult]:
+        """Run the table's selected checks. `is_alone` says that its asset is not being materialized."""
         for spec in table.checks:
-            if spec.key in self._context.selected_asset_check_keys and (
-                is_alone or spec.blocking or spec.name != "reconciliation"
-            ):
-                yield checks.evaluate(self._session, table, spec, None if is_alone else self._began)
+            if spec.key not in self._context.selected_asset_check_keys:
+                continue
+            if spec.name == "reconciliation" and not spec.blocking and not is_alone:
+                continue  # It scans the vault, which is too much for every load.
+            yield checks.evaluate(self._session, table, spec, None if is_alone else self._began)
 
     def _materialization(self, table: Table, results: list[UnitResult]) -> dg.MaterializeResult[Any]:
-        session, unit = self._session, table.units[0]
-        metadata: dict[str, Any] = {
-            name: sum(getattr(one, name) for one in results) for name in ("rows_read", "rows_inserted", "rows_trapped")
-        }
+        session = self._session
+        unit = table.units[0]
+        counts = ("rows_read", "rows_inserted", "rows_trapped")
+        metadata: dict[str, Any] = {name: sum(getattr(result, name) for result in results) for name in counts}
         if sql := ";\n\n".join(result.sql for result in results if result.sql):
-            fence = "`" * (sql.count("`") + 3)
+            fence = "`" * (sql.count("`") + 3)  # longer than any run of backticks in the SQL
             metadata["sql"] = dg.MetadataValue.md(f"{fence}sql\n{sql}\n{fence}")
         if metadata["rows_inserted"]:
-            metadata["dagster/row_count"] = int(
-                session.engine.value(f"SELECT COUNT(*) FROM {session.dialect.relation(unit.relation)}")
-            )
+            relation = session.dialect.relation(unit.relation)
+            metadata["dagster/row_count"] = int(session.engine.value(f"SELECT COUNT(*) FROM {relation}"))
         version = handler_for(unit).data_version(session)
         return dg.MaterializeResult(asset_key=table.spec.key, metadata=metadata, data_version=dg.DataVersion(version))
 
-    def _done_before(self, tables: dict[dg.AssetKey, Table]) -> set[dg.AssetKey]:
-        """What this run's earlier tries, and the failed runs that it re-executes, have already materialized.
+    def _materialized_before(self, tables: Sequence[Table]) -> set[dg.AssetKey]:
+        """Return the assets that this run's earlier tries, and the failed runs that it re-executes, have materialized.
 
         Their units run all the same, since only the ledger knows what is left. An idle one is not reported again.
         """
-        context, done = self._context, set()
+        context = self._context
+        materialized = set()
         run: dg.DagsterRun | None = context.run
         while run is not None and (run is context.run or not run.is_success):
             entries = context.instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
-            done |= {entry.asset_materialization.asset_key for entry in entries if entry.asset_materialization}
+            for entry in entries:
+                if entry.asset_materialization:
+                    materialized.add(entry.asset_materialization.asset_key)
             run = context.instance.get_run_by_id(run.parent_run_id) if run.parent_run_id else None
-        # One with a blocking check must pass it again.
-        return {key for key in done if key in tables and not any(spec.blocking for spec in tables[key].checks)}
+        # An asset with a blocking check must pass it again.
+        return materialized & {table.spec.key for table in tables if not table.blocking_checks}
 
     def _log(self, result: UnitResult) -> None:
         log = self._context.log

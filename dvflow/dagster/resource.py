@@ -1,3 +1,5 @@
+"""The resource that tells the assets and sensors where the warehouse is."""
+
 from typing import TYPE_CHECKING
 
 import dagster as dg
@@ -10,7 +12,13 @@ if TYPE_CHECKING:
 
 
 class VaultResource(dg.ConfigurableResource):  # type: ignore[type-arg]
-    """The warehouse. Dagster shows a resource's settings, so give an address with a password as `dg.EnvVar`."""
+    """The warehouse that a vault is loaded into.
+
+    Args:
+        db: The database, as for `Project.run`. Dagster shows a resource's settings, so give an address that holds a
+            password as `dg.EnvVar`.
+        ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+    """
 
     db: str | None = Field(None, description="Default: $DVFLOW_DB, then <name>.duckdb beside the manifest.")
     ddl: bool = Field(True, description="False runs on what a deploy has left, and creates nothing.")

@@ -1,3 +1,5 @@
+"""The sensors: two ask for runs when there is work, and two report checks between runs."""
+
 # No `from __future__ import annotations`: Dagster reads the context's annotation, and refuses a string.
 import math
 import time
@@ -29,8 +31,14 @@ def _finding_token(spec: dg.AssetCheckSpec, result: dg.AssetCheckResult) -> str:
     return fingerprint(spec.asset_key.path, spec.name, metadata)[:12]
 
 
+def _evaluation(spec: dg.AssetCheckSpec, result: dg.AssetCheckResult) -> dg.AssetCheckEvaluation:
+    return dg.AssetCheckEvaluation(spec.asset_key, spec.name, result.passed, result.metadata, severity=result.severity)
+
+
 @dataclass(frozen=True)
 class Sensors:
+    """Makes the sensors for a project's selected tables."""
+
     project: Project
     tables: Sequence[Table]
     job: Any
@@ -40,8 +48,8 @@ class Sensors:
     status: dg.DefaultSensorStatus
 
     def all(self) -> Iterator[dg.SensorDefinition]:
-        landing = [table for table in self.tables if isinstance(table.units[0], LandingUnit)]
-        deduplicated = [table for table in self.tables if isinstance(table.units[0], DedupUnit)]
+        landing = [table for table in self.tables if table.units[0].kind == "landing"]
+        deduplicated = [table for table in self.tables if table.units[0].kind == "dedup_refresh"]
         if landing:
             yield self._requesting("new_data", "Loads new files, stream rows and pending deliveries.", landing)
             yield self._checking(
@@ -55,14 +63,15 @@ class Sensors:
                 "coverage", "Refreshes a dedup view that is behind, and what reads it.", deduplicated
             )
 
-    def _sensor(self, name: str, description: str, **target: Any) -> Any:
+    def _sensor(self, name: str, description: str, **sensor_kwargs: Any) -> Any:
+        """Return the decorator that turns a function into a sensor."""
         return dg.sensor(
             name=f"{python_name(self.project)}_{name}",
             description=description,
             minimum_interval_seconds=self.seconds,
             default_status=self.status,
             required_resource_keys={self.resource_key},
-            **target,
+            **sensor_kwargs,
         )
 
     def _session(self, context: dg.SensorEvaluationContext) -> "Session":
@@ -70,19 +79,24 @@ class Sensors:
         return session
 
     def _requesting(self, name: str, description: str, tables: Sequence[Table]) -> dg.SensorDefinition:
+        """Make a sensor that asks for a run when one of the tables, or what follows it, has work."""
+
         def request(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             # A source whose run is under way is not asked, which would wait for that run's DuckDB file.
             units = [table.units[0] for table in tables if not self._is_running(context, table.units[0])]
-            chosen = only_units(self.project.units, {unit.id for table in self.tables for unit in table.units})
+            selected_ids = {unit.id for table in self.tables for unit in table.units}
+            selected = only_units(self.project.units, selected_ids)
             # What several sources lead to is asked for once, and not while a run may be on its way there.
-            taken = {one.id for one in chosen if len(units) < len(tables) and one.is_derived}
+            derived_ids = {unit.id for unit in selected if unit.is_derived}
+            is_any_running = len(units) < len(tables)
+            taken = set(derived_ids) if is_any_running else set()
             requests: list[dg.RunRequest] = []
             with self._session(context) as session:
                 for unit in units:
-                    following = units_after(chosen, unit.id)
-                    watched = [one for one in chosen if one.id in following and one.id not in taken]
+                    following = units_after(selected, unit.id)
+                    watched = [later for later in selected if later.id in following and later.id not in taken]
                     requests += self._requests(context, session, unit, watched, following)
-                    taken |= {one.id for one in watched if one.is_derived}
+                    taken |= derived_ids & following
             return dg.SensorResult(requests) if requests else dg.SensorResult(skip_reason="Nothing to ask for now")
 
         sensor: dg.SensorDefinition = self._sensor(name, description, job=self.job)(request)
@@ -96,79 +110,101 @@ class Sensors:
         watched: Sequence[Unit],
         following: set[str],
     ) -> Iterator[dg.RunRequest]:
-        """They carry no run key, which a failed run would use up. The runs for the same work decide instead."""
-        from dvflow.operations import waiting
+        """Ask for a run of the `following` units in each partition where the `watched` ones have work.
+
+        A request carries no run key, which a failed run would use up. The runs for the same work decide instead.
+        """
+        from dvflow.operations.waiting import dedup_waiting, source_waiting
 
         if isinstance(unit, DedupUnit):
-            found = waiting.dedup_waiting(session, unit.entry, watched)
+            waiting = dedup_waiting(session, unit.entry, watched)
         else:
             assert isinstance(unit, LandingUnit)
-            found = waiting.source_waiting(session, unit.model, watched)
-        if not found.has_work:
+            waiting = source_waiting(session, unit.model, watched)
+        if not waiting.has_work:
             return
-        tags = {WATCHED: f"{self.project.name}.{unit.id}", TOKEN: found.token}
         partitions = self._partitions(session, unit, watched)
         if not partitions:
             context.log.warning("%s has work, but no partition has begun and ended yet", unit.id)
-        elif tried := context.instance.get_run_records(
-            dg.RunsFilter(tags=tags), limit=_TRIES_COUNTED * len(partitions)
-        ):
-            pause = waiting.pause_after(math.ceil(len(tried) / len(partitions)), self.seconds * _TICKS_BEFORE_REPEATING)
-            if time.time() - (tried[0].end_time or 0) < pause:
-                return
-        keys = [table.spec.key for table in self.tables if any(one.id in following for one in table.units)]
+            return
+        tags = {WATCHED: self._watched_tag(unit), TOKEN: waiting.token}
+        if self._was_tried_lately(context, tags, runs_per_try=len(partitions)):
+            return
+        keys = [table.spec.key for table in self.tables if any(loader.id in following for loader in table.units)]
         for partition in partitions:
             yield dg.RunRequest(asset_selection=keys, tags=tags | {ALL_PENDING: "true"}, partition_key=partition)
 
+    def _was_tried_lately(self, context: dg.SensorEvaluationContext, tags: dict[str, str], runs_per_try: int) -> bool:
+        """Say whether it is too soon to ask for the same work again. The pause grows with each try."""
+        from dvflow.operations.waiting import pause_after
+
+        runs = context.instance.get_run_records(dg.RunsFilter(tags=tags), limit=_TRIES_COUNTED * runs_per_try)
+        if not runs:
+            return False
+        tries = math.ceil(len(runs) / runs_per_try)
+        newest_end = runs[0].end_time or 0
+        return time.time() - newest_end < pause_after(tries, self.seconds * _TICKS_BEFORE_REPEATING)
+
     def _partitions(self, session: "Session", unit: Unit, watched: Sequence[Unit]) -> list[str | None]:
-        """A delivery asks for its own. Work that has none, or whose time is not known yet, asks for the latest."""
+        """Return the keys of the partitions that the waiting deliveries are applied in.
+
+        Work that lies outside all partitions, or whose time is not known yet, goes to the latest one.
+        """
         from dvflow.operations.waiting import waiting_times
 
-        if (partitions := self.partitions_def) is None:
+        partitions = self.partitions_def
+        if partitions is None:
             return [None]
-        times = waiting_times(session, unit.model, watched) if isinstance(unit, LandingUnit) else []
-        first, last = partitions.get_first_partition_window(), partitions.get_last_partition_window()
+        applied_times = waiting_times(session, unit.model, watched) if isinstance(unit, LandingUnit) else []
+        first = partitions.get_first_partition_window()
+        last = partitions.get_last_partition_window()
         if first is None or last is None:
             return []
-        moments = (one and one.replace(tzinfo=UTC) for one in times or [None])
-        inside = (one if one and first.start <= one < last.end else last.start for one in moments)
-        return list(dict.fromkeys(partitions.get_partition_key_for_timestamp(one.timestamp()) for one in inside))
+        keys = []
+        for applied in applied_times or [None]:
+            moment = applied.replace(tzinfo=UTC) if applied else None
+            if moment is None or not first.start <= moment < last.end:
+                moment = last.start
+            keys.append(partitions.get_partition_key_for_timestamp(moment.timestamp()))
+        return list(dict.fromkeys(keys))
+
+    def _watched_tag(self, unit: Unit) -> str:
+        return f"{self.project.name}.{unit.id}"
 
     def _is_running(self, context: dg.SensorEvaluationContext, unit: Unit) -> bool:
         statuses = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
-        return bool(
-            context.instance.get_runs(
-                dg.RunsFilter(tags={WATCHED: f"{self.project.name}.{unit.id}"}, statuses=statuses), limit=1
-            )
-        )
+        unfinished = dg.RunsFilter(tags={WATCHED: self._watched_tag(unit)}, statuses=statuses)
+        return bool(context.instance.get_runs(unfinished, limit=1))
 
     def _checking(
-        self, name: str, description: str, tables: Sequence[Table], checks: Sequence[str]
+        self, name: str, description: str, tables: Sequence[Table], check_names: Sequence[str]
     ) -> dg.SensorDefinition:
+        """Make a sensor that sends the sources' due alerts, and reports the named checks when their results change."""
+
         def report(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             from dvflow.dagster.checks import evaluate
             from dvflow.landing.alerts import send_alerts_if_deployed
             from dvflow.operations import probes
 
-            before, now, events = set((context.cursor or "").split()), [], []
+            workspace = workspace_of(self.project)
+            reported = set((context.cursor or "").split())
+            tokens = []
+            events = []
             with self._session(context) as session:
                 for table in tables:
-                    model = workspace_of(self.project).source_model(table.units[0].source)
+                    model = workspace.source_model(table.units[0].source)
                     for warning in send_alerts_if_deployed(session, model):
                         context.log.warning("%s", warning)
-                    for spec in (
-                        one for one in table.checks if one.name in checks and probes.is_deployed(session, model)
-                    ):
+                    for spec in table.checks:
+                        if spec.name not in check_names or not probes.is_deployed(session, model):
+                            continue
                         result = evaluate(session, table, spec, None)
-                        now.append(_finding_token(spec, result))
-                        if now[-1] not in before:
-                            events.append(
-                                dg.AssetCheckEvaluation(
-                                    spec.asset_key, spec.name, result.passed, result.metadata, severity=result.severity
-                                )
-                            )
+                        token = _finding_token(spec, result)
+                        tokens.append(token)
+                        if token not in reported:
+                            events.append(_evaluation(spec, result))
             return dg.SensorResult(
-                asset_events=events, cursor=" ".join(now), skip_reason=None if events else "No change"
+                asset_events=events, cursor=" ".join(tokens), skip_reason=None if events else "No change"
             )
 
         sensor: dg.SensorDefinition = self._sensor(name, description)(report)

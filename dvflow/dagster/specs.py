@@ -14,7 +14,8 @@ from dvflow.handler import SqlContext
 from dvflow.model import names
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
-from dvflow.plan.units import DedupUnit, HubUnit, LandingUnit, LinkUnit, LoaderUnit, SatelliteUnit, Unit
+from dvflow.model.vault import Settings
+from dvflow.plan.units import HubUnit, LandingUnit, LinkUnit, LoaderUnit, SatelliteUnit, Unit
 from dvflow.project import Project, workspace_of
 from dvflow.runner.handlers import handler_for
 
@@ -31,56 +32,65 @@ CHECKS = {
 
 @dataclass(frozen=True)
 class Table:
+    """A table's asset, the selected units that load it, and its checks."""
+
     spec: dg.AssetSpec
     units: tuple[Unit, ...]
     checks: tuple[dg.AssetCheckSpec, ...]
+
+    @property
+    def blocking_checks(self) -> list[dg.AssetCheckSpec]:
+        return [spec for spec in self.checks if spec.blocking]
 
 
 def vault_tables(
     project: Project, units: Sequence[Unit], translator: Translator | None, blocking: Sequence[str]
 ) -> list[Table]:
-    for name in set(blocking) - set(CHECKS):
-        raise UsageError(f"Unknown check '{name}'", did_you_mean(name, CHECKS))
-    everything = defaultdict(list)
-    for unit in project.units:
-        everything[unit.relation].append(unit)
-    specs = {relation: _spec(project, own) for relation, own in everything.items()}
+    """Describe each table that `units` load."""
+    for name in blocking:
+        if name not in CHECKS:
+            raise UsageError(f"Unknown check '{name}'", did_you_mean(name, CHECKS))
+    workspace = workspace_of(project)
+    # A table outside the selection has a spec too, so that what reads it depends on its translated key.
+    all_units = _by_relation(project.units)
+    specs = {relation: _spec(workspace.vault.settings, loaders) for relation, loaders in all_units.items()}
     if translator:
-        specs = {relation: translator(spec, everything[relation]) for relation, spec in specs.items()}
-    chosen = defaultdict(list)
-    for unit in units:
-        chosen[unit.relation].append(unit)
+        specs = {relation: translator(spec, all_units[relation]) for relation, spec in specs.items()}
 
     def key_of(relation: Relation) -> dg.AssetKey:
         return specs[relation].key if relation in specs else _key(relation)
 
-    found = []
-    for relation, own in chosen.items():
-        reads = dict.fromkeys(
-            table for unit in own for table in workspace_of(project).tables_read[unit.id] if table != relation
-        )
-        lineage = _lineage(own, key_of)
-        spec = specs[relation].merge_attributes(deps=[key_of(table) for table in reads], metadata=lineage)
-        checks = (
+    tables = []
+    for relation, loaders in _by_relation(units).items():
+        tables_read = dict.fromkeys(table for unit in loaders for table in workspace.tables_read[unit.id])
+        deps = [key_of(table) for table in tables_read if table != relation]
+        spec = specs[relation].merge_attributes(deps=deps, metadata=_lineage(loaders, key_of))
+        checks = tuple(
             dg.AssetCheckSpec(name, asset=spec.key, description=CHECKS[name], blocking=name in blocking)
-            for name in _checks(own[0])
+            for name in _check_names(loaders[0])
         )
-        found.append(Table(spec, tuple(own), tuple(checks)))
-    return found
+        tables.append(Table(spec, tuple(loaders), checks))
+    return tables
+
+
+def _by_relation(units: Sequence[Unit]) -> dict[Relation, list[Unit]]:
+    by_relation = defaultdict(list)
+    for unit in units:
+        by_relation[unit.relation].append(unit)
+    return by_relation
 
 
 def _key(relation: Relation) -> dg.AssetKey:
     return dg.AssetKey([relation.schema.name, relation.name])
 
 
-def _spec(project: Project, units: Sequence[Unit]) -> dg.AssetSpec:
+def _spec(settings: Settings, units: Sequence[Unit]) -> dg.AssetSpec:
     unit = units[0]
-    metadata: dict[str, object] = {"dagster/table_name": unit.target, "units": ", ".join(one.id for one in units)}
-    settings = workspace_of(project).vault.settings
+    metadata: dict[str, object] = {"dagster/table_name": unit.target, "units": ", ".join(other.id for other in units)}
     # A table has the same columns on every engine.
-    if columns := handler_for(unit).columns(SqlContext(dialect_named("duckdb", settings), settings)):
-        listed = [dg.TableColumn(one.name, "binary" if one.type.name == "hash" else str(one.type)) for one in columns]
-        metadata["dagster/column_schema"] = dg.TableSchema(listed)
+    columns = handler_for(unit).columns(SqlContext(dialect_named("duckdb", settings), settings))
+    if columns:
+        metadata["dagster/column_schema"] = dg.TableSchema([_table_column(column) for column in columns])
     return dg.AssetSpec(
         _key(unit.relation),
         description=unit.describe(", ".join(other.source for other in units)),
@@ -91,41 +101,50 @@ def _spec(project: Project, units: Sequence[Unit]) -> dg.AssetSpec:
     )
 
 
+def _table_column(column: Column) -> dg.TableColumn:
+    return dg.TableColumn(column.name, "binary" if column.type.name == "hash" else str(column.type))
+
+
 def _lineage(units: Sequence[Unit], key_of: Callable[[Relation], dg.AssetKey]) -> Mapping[str, object]:
-    columns: dict[str, list[dg.TableColumnDep]] = defaultdict(list)
-    for unit in (unit for unit in units if isinstance(unit, LoaderUnit) and not unit.model.source.rule):
+    """Return the metadata that traces the columns of a raw vault table to those of its landing tables."""
+    deps_by_column: dict[str, list[dg.TableColumnDep]] = defaultdict(list)
+    for unit in units:
+        if not isinstance(unit, LoaderUnit) or unit.is_derived:
+            continue
         landing = key_of(names.landing(unit.model))
         for name, origins in _origins(unit):
-            columns[name] += [dg.TableColumnDep(landing, column.name) for column in origins]
-    return (
-        {
-            "dagster/column_lineage": dg.TableColumnLineage(
-                {name: list(dict.fromkeys(deps)) for name, deps in columns.items()}
-            )
-        }
-        if columns
-        else {}
-    )
+            deps_by_column[name] += [dg.TableColumnDep(landing, column.name) for column in origins]
+    if not deps_by_column:
+        return {}
+    distinct_deps = {name: list(dict.fromkeys(deps)) for name, deps in deps_by_column.items()}
+    return {"dagster/column_lineage": dg.TableColumnLineage(distinct_deps)}
 
 
 def _origins(unit: LoaderUnit) -> Iterator[tuple[str, Sequence[Column]]]:
+    """Yield the name of each column that the unit fills from its source, with the source's columns behind it."""
     if isinstance(unit, HubUnit):
         for feed in unit.feeds:
-            own = (feed.array or feed).columns
-            yield feed.hub.hashkey, own
-            yield from ((name, own if feed.array else own[n : n + 1]) for n, name in enumerate(feed.hub.business_key))
+            key_columns = (feed.array or feed).columns
+            yield feed.hub.hashkey, key_columns
+            for position, name in enumerate(feed.hub.business_key):
+                yield name, key_columns if feed.array else key_columns[position : position + 1]
     elif isinstance(unit, LinkUnit):
-        yield from ((feed.link_column, (feed.array or feed).columns) for feed in unit.feed.participants)
+        for participant in unit.feed.participants:
+            yield participant.link_column, (participant.array or participant).columns
     elif isinstance(unit, SatelliteUnit):
-        yield from ((column.name, (column,)) for column in unit.satellite.payload)
+        for column in unit.satellite.payload:
+            yield column.name, (column,)
 
 
-def _checks(unit: Unit) -> list[str]:
+def _check_names(unit: Unit) -> list[str]:
+    """Name the checks on the unit's table. A kind of unit that is not listed here has none."""
     if isinstance(unit, LandingUnit):
-        return [
-            "drift",
-            "open_rejects",
-            "held_deliveries",
-            *["freshness"] * (unit.model.source.expect_every is not None),
-        ]
-    return ["coverage"] if isinstance(unit, DedupUnit) else ["reconciliation"] if isinstance(unit, LoaderUnit) else []
+        checks = ["drift", "open_rejects", "held_deliveries"]
+        if unit.model.source.expect_every is not None:
+            checks.append("freshness")
+        return checks
+    if unit.kind == "dedup_refresh":
+        return ["coverage"]
+    if isinstance(unit, LoaderUnit):
+        return ["reconciliation"]
+    return []
