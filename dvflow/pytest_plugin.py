@@ -1,4 +1,4 @@
-"""pytest finds this by itself. It imports the rest only for a test that asks."""
+"""The fixture `trial_vault`. pytest loads this module in every run, so its imports wait until a test needs them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 @pytest.fixture
 def trial_vault(tmp_path_factory: pytest.TempPathFactory) -> Callable[[str | os.PathLike[str]], TrialVault]:
-    """Makes an empty `dvflow.testing.TrialVault` of the manifest at a path."""
+    """Make trial vaults, each in a temporary directory of its own.
+
+    Returns:
+        A function that takes a manifest's path, and returns an empty `dvflow.testing.TrialVault`. It raises
+        `ManifestError` if the manifest has mistakes.
+    """
     from dvflow.testing import TrialVault
 
     return lambda manifest: TrialVault(manifest, tmp_path_factory.mktemp("vault"))

@@ -27,74 +27,132 @@ from dvflow.session import RunResult
 __all__ = ["TrialVault"]
 
 Rows = Iterable[Mapping[str, object]]
+SamplePath = str | os.PathLike[str]
 
 
 class TrialVault:
-    """The manifest's vault, in `directory`. It reads none of the real files, sends no alert and keeps its own tokens."""
+    """A manifest's vault on a scratch DuckDB. It reads none of the real files, sends no alert and has its own tokens.
+
+    Args:
+        manifest: The manifest's path.
+        directory: Where the database, the deliveries and the tokens are kept. It is made if it is missing.
+
+    Raises:
+        ManifestError: With every mistake in the manifest.
+    """
 
     def __init__(self, manifest: str | os.PathLike[str], directory: str | os.PathLike[str]) -> None:
         self._directory = Path(directory).absolute()
         self._db = self._directory / "trial.duckdb"
         self._directory.mkdir(parents=True, exist_ok=True)
-        real = Project.load(manifest)
-        own = {"directory": self._directory, "channels": (), "token_store": self._directory / "tokens.sqlite"}
-        vault = replace(_without_ingest(workspace_of(real).vault, {}), **own)
-        self._project = Project(real.path, Workspace(vault))
+        real_project = Project.load(manifest)
+        vault = replace(
+            _without_ingest(workspace_of(real_project).vault, {}),
+            directory=self._directory,
+            channels=(),
+            token_store=self._directory / "tokens.sqlite",
+        )
+        self._workspace = Workspace(vault)
+        self._project = Project(real_project.path, self._workspace)
 
-    def deliver(self, source: str, rows: Rows | str | os.PathLike[str], applied: Moment | None = None) -> None:
-        """Lands one delivery: rows, or a sample file. Raises `DvflowError` if it is held.
+    def deliver(self, source: str, rows: Rows | SamplePath, applied: Moment | None = None) -> None:
+        """Land one delivery. The next `run` loads it.
 
-        `applied` is for a source that takes its applied timestamp from a file's name or age.
+        Args:
+            source: The source's name.
+            rows: A mapping from column to value for each row, in which a column that is left out is NULL. A source
+                that reads files also takes the path of a sample file.
+            applied: The applied timestamp, for a source that takes it from a file's name or age. Without it, a sample
+                file keeps its own.
+
+        Raises:
+            DvflowError: If the delivery is held, or if the arguments do not fit the source.
         """
-        model = workspace_of(self._project).source_model(source)
+        model = self._workspace.source_model(source)
         if model.source.table:
-            self._fill(model, rows)
+            self._fill_table(model, rows)
+            path_prefix = ""
         else:
-            model = replace(model, source=replace(model.source, origin=self._file(model, rows, applied)))
-        with workspace_of(self._project).session(self._db) as session:
+            origin = self._write_file(model, rows, applied)
+            model = replace(model, source=replace(model.source, origin=origin))
+            path_prefix = origin.pattern.removesuffix("*")
+        with self._workspace.session(self._db) as session:
             for held in run_unit(session, landing_unit(model)).held:
-                # An earlier delivery may still be held.
-                if not isinstance(origin := model.source.origin, FileOrigin) or held.path.startswith(
-                    origin.pattern[:-1]
-                ):
+                if held.path.startswith(path_prefix):  # A file from an earlier call may still be held.
                     raise DvflowError(str(held))
 
     def run(self, select: Selectors = None) -> RunResult:
-        """Loads what was delivered, then reconciles. Raises `AssertionError` if a unit fails or anything is amiss."""
-        landed = [
-            landing_unit(model).id for model in workspace_of(self._project).source_models() if not model.source.dedup
-        ]
+        """Load what was delivered, run the rules and marts, and reconcile the vault with the deliveries.
+
+        Args:
+            select: The units to run, as for `Project.plan`. With a selection, the vault is not reconciled.
+
+        Returns:
+            The `RunResult`, in which no unit has failed.
+
+        Raises:
+            AssertionError: If a unit fails, a delivery is held, or the reconciliation has a finding.
+        """
+        # `deliver` has landed every source but those that read a dedup view.
+        landed = [landing_unit(model).id for model in self._workspace.source_models() if not model.source.dedup]
         result = self._project.run(self._db, select=select, exclude=landed)
-        faults = [*(f"{unit.id}: {unit.error}" for unit in result.failed), *map(str, result.held)]
-        if faults := faults or ([] if select else list(map(str, self._project.check(self._db)))):
+        faults = [f"{unit.id}: {unit.error}" for unit in result.failed]
+        faults += [str(held) for held in result.held]
+        if not faults and not select:
+            faults = [str(finding) for finding in self._project.check(self._db)]
+        if faults:
             raise AssertionError("\n".join(faults))
         return result
 
     def sql(self, statement: str) -> list[tuple[Any, ...]]:
-        """Runs any statement, and returns its rows."""
-        with workspace_of(self._project).session(self._db) as session:
+        """Run a query, or a statement that fills a table which the vault reads.
+
+        Args:
+            statement: SQL in DuckDB's dialect.
+
+        Returns:
+            A tuple for each row of the result.
+
+        Raises:
+            DvflowError: If the statement fails.
+        """
+        with self._workspace.session(self._db) as session:
             return session.engine.rows(statement)
 
     def rejects(self, source: str) -> list[dict[str, Any]]:
-        """The source's open rejects, each with its columns, `error_code` and `error_reason`."""
-        model = workspace_of(self._project).source_model(source)
-        with workspace_of(self._project).session(self._db) as session:
+        """List the rows of a source that were trapped, and are still open.
+
+        Args:
+            source: The source's name.
+
+        Returns:
+            A dict for each row, in the order of delivery, with its columns, `error_code` and `error_reason`.
+
+        Raises:
+            DvflowError: If the source is unknown, or has not been deployed by `deliver` or `run`.
+        """
+        model = self._workspace.source_model(source)
+        with self._workspace.session(self._db) as session:
             view = session.dialect.relation(names.open_rejects(model))
             return session.engine.run(f"SELECT * FROM {view} ORDER BY dv_delivery_id, dv_row_number").records
 
-    def _file(self, model: SourceModel, rows: Rows | str | os.PathLike[str], applied: Moment | None) -> FileOrigin:
-        source, folder = model.source, self._directory / f"{len(list(self._directory.glob('*.delivery')))}.delivery"
+    def _write_file(self, model: SourceModel, rows: Rows | SamplePath, applied: Moment | None) -> FileOrigin:
+        """Put the delivery in a new folder, and return the origin that reads only that folder."""
+        source = model.source
         assert isinstance(source.origin, FileOrigin)
-        is_sample = isinstance(rows, str | os.PathLike)
-        if (applied and source.applied_column) or not (applied or source.applied_column or is_sample):
-            remedy = (
-                f"Give it in the column {source.applied_column.name}." if source.applied_column else "Add applied=."
-            )
-            raise UsageError(f"Source '{source.name}' takes its applied timestamp in another way", remedy)
+        wrong_timestamp = f"Source '{source.name}' takes its applied timestamp in another way"
+        if applied and source.applied_column:
+            raise UsageError(wrong_timestamp, f"Give it in the column {source.applied_column.name}.")
+        if not applied and not source.applied_column and not isinstance(rows, str | os.PathLike):
+            raise UsageError(wrong_timestamp, "Add applied=.")
+
+        number = len(list(self._directory.glob("*.delivery")))
+        folder = self._directory / f"{number}.delivery"
         folder.mkdir()
         stem = f"{utc(applied):%Y-%m-%dT%H-%M-%S.%f}Z" if applied else "rows"
         if isinstance(rows, str | os.PathLike):
-            shutil.copy2(rows, folder / (stem + Path(rows).suffix) if applied else folder)
+            file_name = stem + Path(rows).suffix if applied else Path(rows).name
+            shutil.copy2(rows, folder / file_name)
             dated_by = "filename" if applied else source.origin.dated_by
             return FileOrigin(f"{folder.name}/*", source.reading, dated_by=dated_by)
         header, texts = _as_text(model, rows)
@@ -102,52 +160,60 @@ class TrialVault:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *texts])
         return FileOrigin(f"{folder.name}/*", replace(source.reading, encoding="utf-8", delimiter=","))
 
-    def _fill(self, model: SourceModel, rows: Rows | str | os.PathLike[str]) -> None:
+    def _fill_table(self, model: SourceModel, rows: Rows | SamplePath) -> None:
+        """Put the rows in the source's table. They replace the earlier ones, unless the table is only appended to."""
         table = model.source.table
         if table is None or model.source.dedup or isinstance(rows, str | os.PathLike):
             remedy = "Fill the raw table with sql()." if model.source.dedup else "Give a list of rows."
             raise UsageError(f"Source '{model.source.name}' reads {table}", remedy)
         header, texts = _as_text(model, rows)
-        with workspace_of(self._project).session(self._db) as session:
-            dialect, execute = session.dialect, session.engine.execute
-            relation, columns = dialect.relation(table), list(map(dialect.quote, header))
-            execute(dialect.create_schema(table.schema))
-            creating = "CREATE TABLE IF NOT EXISTS" if model.source.is_appended else "CREATE OR REPLACE TABLE"
-            execute(f"{creating} {relation} ({', '.join(f'{column} VARCHAR' for column in columns)})")
-            if listed := ", ".join(f"({', '.join(map(dialect.literal, row))})" for row in texts):
-                execute(f"INSERT INTO {relation} ({', '.join(columns)}) VALUES {listed}")
+        with self._workspace.session(self._db) as session:
+            dialect = session.dialect
+            relation = dialect.relation(table)
+            columns = [dialect.quote(name) for name in header]
+            create = "CREATE TABLE IF NOT EXISTS" if model.source.is_appended else "CREATE OR REPLACE TABLE"
+            definitions = ", ".join(f"{column} VARCHAR" for column in columns)
+            session.engine.execute(dialect.create_schema(table.schema))
+            session.engine.execute(f"{create} {relation} ({definitions})")
+            if texts:
+                values = ", ".join(f"({', '.join(map(dialect.literal, row))})" for row in texts)
+                session.engine.execute(f"INSERT INTO {relation} ({', '.join(columns)}) VALUES {values}")
 
 
 def _as_text(model: SourceModel, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
-    """A column that a row leaves out is NULL."""
+    """Return the header and the rows as the source would deliver them. A column that a row leaves out is NULL."""
     header = [column.name for column in model.source.columns if not column.path]
     texts = []
     for row in rows:
-        for name in (name for name in row if name not in header):
-            raise UsageError(f"Source '{model.source.name}' has no column '{name}'", did_you_mean(name, header))
+        for name in row:
+            if name not in header:
+                raise UsageError(f"Source '{model.source.name}' has no column '{name}'", did_you_mean(name, header))
         texts.append([_text(row.get(name), model.source.reading.decimal_mark) for name in header])
     return header, texts
 
 
 def _text(value: object, decimal_mark: str | None) -> str | None:
+    if value is None:
+        return None
     if isinstance(value, float | Decimal):
         return str(value).replace(".", decimal_mark or ".")
-    return (
-        None
-        if value is None
-        else json.dumps(value, default=str)
-        if isinstance(value, dict | list | bool)
-        else str(value)
-    )
+    if isinstance(value, dict | list | bool):
+        return json.dumps(value, default=str)
+    return str(value)
 
 
-def _without_ingest(value: Any, done: dict[int, Any]) -> Any:
-    """DuckDB has no stages, so a source that Snowflake ingests is a plain table here."""
+def _without_ingest(value: Any, copies: dict[int, Any]) -> Any:
+    """Copy a model without its `Ingest` settings. DuckDB has no stages, so an ingested source is a plain table here.
+
+    `copies` has each copy by the id of its original, so that the parts which were shared stay shared.
+    """
     if isinstance(value, Ingest):
         return None
     if isinstance(value, tuple):
-        return tuple(_without_ingest(item, done) for item in value)
-    if is_dataclass(value) and not isinstance(value, type) and id(value) not in done:
-        parts = {part.name: _without_ingest(getattr(value, part.name), done) for part in fields(value)}
-        done[id(value)] = replace(value, **parts)
-    return done.get(id(value), value)
+        return tuple(_without_ingest(item, copies) for item in value)
+    if not is_dataclass(value) or isinstance(value, type):
+        return value
+    if id(value) not in copies:
+        parts = {field.name: _without_ingest(getattr(value, field.name), copies) for field in fields(value)}
+        copies[id(value)] = replace(value, **parts)
+    return copies[id(value)]
