@@ -17,6 +17,10 @@ import pytest
 from dvflow import Project
 from dvflow.engines.base import Engine
 from dvflow.errors import TransientError, UsageError
+from dvflow.landing.alerts import send_alerts
+from dvflow.model.alerting import Channel
+from dvflow.plan.units import Unit
+from dvflow.session import RunOptions
 from tests.support import bank, orders, sp500
 from tests.support.lab import CUSTOMERS, ROOT, day
 
@@ -197,7 +201,10 @@ def test_a_sensor_waits_in_each_mode(load_dag, duck, monkeypatch, mode):
     duck.manifest(CUSTOMERS).deliver(1, ",keyless")
     dag = load_dag(
         duck,
-        f"with DAG(dag_id) as dag:\n ErrorMartSensor(task_id='s', project=project, db=db, source='customers', poke_interval=0.1, {mode})",
+        f"""
+with DAG(dag_id) as dag:
+    ErrorMartSensor(task_id="s", project=project, db=db, source="customers", poke_interval=0.1, {mode})
+""",
     )
     from dvflow.operations import probes
 
@@ -276,7 +283,8 @@ from airflow.sdk.exceptions import AirflowSkipException
 def not_ready():
     raise AirflowSkipException
 with DAG(dag_id) as dag:
-    task(not_ready)() >> VaultTaskGroup(project=project, db=db, granularity="vault") >> task(lambda: None, task_id="publish")()
+    first = task(not_ready)()
+    first >> VaultTaskGroup(project=project, db=db, granularity="vault") >> task(lambda: None, task_id="publish")()
 """,
     )
     assert states(dag.test())["publish"] == "skipped"
@@ -293,20 +301,28 @@ def test_a_breaking_change_lets_landed_deliveries_load_and_fails_the_run_without
     assert orders.statuses(duck) == [(1, "new")]
 
 
-def test_the_watcher_fires_for_a_mart_left_undone_and_for_an_alert_that_is_due(duck):
+def watcher_of(lab, **arguments):
     from dvflow.airflow import VaultDag
 
+    dag = VaultDag("watching", project=lab.project, db=lab.db, watch=True, **arguments)
+    return dag.timetable.asset_condition.watchers[0].trigger
+
+
+def first_event(trigger):
+    """Return the payload that the watcher's first poll fires with, or None."""
+
+    async def poll():
+        with contextlib.suppress(TimeoutError):
+            return (await asyncio.wait_for(anext(trigger.run()), 30)).payload
+
+    # A watcher with nothing to say goes to sleep. Servers in other threads need the real asyncio.sleep.
+    with mock.patch("dvflow.airflow.triggers.asyncio", sleep=mock.Mock(side_effect=TimeoutError)):
+        return asyncio.run(poll())
+
+
+def test_the_watcher_fires_for_a_mart_left_undone_and_for_an_alert_that_is_due(duck):
     def reason(**arguments):
-        dag = VaultDag("watching", project=duck.project, db=duck.db, watch=True, **arguments)
-        trigger = dag.timetable.asset_condition.watchers[0].trigger
-
-        async def first_event():
-            with contextlib.suppress(TimeoutError):
-                return (await asyncio.wait_for(anext(trigger.run()), 30)).payload
-
-        # A watcher with nothing to say goes to sleep. Servers in other threads need the real asyncio.sleep.
-        with mock.patch("dvflow.airflow.triggers.asyncio", sleep=mock.Mock(side_effect=TimeoutError)):
-            return asyncio.run(first_event())
+        return first_event(watcher_of(duck, **arguments))
 
     duck.manifest(CUSTOMERS + "pits: [{name: c, parent: customer, satellites: profile, start: 2024-01-01}]")
     duck.deliver(1, "a,x", ",keyless")
@@ -334,6 +350,104 @@ def test_a_notifier_is_known_by_its_settings():
     first, other, again = channel_names([note("#a"), note({"#b"}), note("#a")])
     assert channel_names([note({"#b"}), note("#a")]) == [other, first]
     assert len({first, other, again}) == 3
+
+
+# The ledger's names for note("#data"). Both are stored in warehouses, so neither may change.
+FORMAT_1_CHANNEL = "airflow Note 5fa37070 0"
+CHANNEL = "airflow Note d63fa94d 0"
+
+
+def test_a_notifier_that_was_told_under_its_format_1_name_is_not_told_again(load_dag, duck):
+    duck.manifest(CUSTOMERS).deliver(1, "a,x", ",keyless")
+    notes = duck.directory / "notes"
+    dag = load_dag(
+        duck,
+        f"""
+class Note(BaseNotifier):
+    def notify(self, context):
+        with open({str(notes)!r}, "a") as file:
+            print(context["alert"].kind, file=file)
+notifier = Note()
+notifier.channel = "#data"
+dag = VaultDag(dag_id, project=project, db=db, granularity="vault", notifiers=[notifier])
+""",
+    )
+
+    def alerts_after_a_run():
+        assert dag.test().state == "success"
+        return notes.read_text().split()
+
+    assert alerts_after_a_run() == ["rejects"]
+    assert duck.rows("SELECT channel FROM dvflow.alerts") == [(CHANNEL,)]
+
+    duck.sql(f"UPDATE dvflow.alerts SET channel = '{FORMAT_1_CHANNEL}'")
+    assert alerts_after_a_run() == ["rejects"]
+
+    duck.sql("UPDATE dvflow.alerts SET channel = 'another notifier'")
+    assert alerts_after_a_run() == ["rejects", "rejects"]
+
+
+def test_the_watcher_does_not_fire_for_an_alert_that_was_sent_under_a_format_1_name(duck):
+    from dvflow.airflow.triggers import ArrivalTrigger
+
+    duck.manifest(CUSTOMERS).deliver(1, "a,x", ",keyless")
+    duck.run()
+    _, stored = watcher_of(duck, notifiers=[note("#data")]).serialize()
+    assert (stored["channels"], stored["former_channels"]) == ([CHANNEL], [FORMAT_1_CHANNEL])
+    assert first_event(ArrivalTrigger(**stored)) == {"source": "customers"}
+
+    format_1_channel = Channel(FORMAT_1_CHANNEL, callback=lambda alert: None)
+    workspace = duck.workspace
+    with workspace.session(duck.db, RunOptions(channels=(format_1_channel,))) as session:
+        send_alerts(session, workspace.source_model("customers"))
+    assert duck.rows("SELECT channel FROM dvflow.alerts") == [(FORMAT_1_CHANNEL,)]
+    assert first_event(ArrivalTrigger(**stored)) is None
+    assert first_event(ArrivalTrigger(**stored | {"former_channels": []})) == {"source": "customers"}
+
+    # A trigger that the release stored has the old name under `channels`, and no `former_channels`.
+    del stored["former_channels"]
+    assert first_event(ArrivalTrigger(**stored | {"channels": [FORMAT_1_CHANNEL]})) is None
+
+
+@pytest.mark.parametrize("name", ["SchemaDriftSensor", "StreamHasDataSensor", "ErrorMartSensor", "DedupCoverageSensor"])
+def test_a_sensor_takes_its_arguments_from_default_args(name):
+    from airflow.sdk import DAG
+
+    import dvflow.airflow
+
+    project = Project.load(bank.EXAMPLE / "vault.yaml")
+    notifier = note("#data")
+    default_args = {
+        "project": project,
+        "conn_id": "warehouse",
+        "deferrable": True,
+        "notifiers": [notifier],
+        "skip_unless_ready": True,
+        "source": "payments",
+        "name": "payments",
+    }
+    sensor_class = getattr(dvflow.airflow, name)
+    with DAG("defaults", default_args=default_args):
+        plain = sensor_class(task_id="plain")
+        overriding = sensor_class(task_id="overriding", conn_id=None, db="other.duckdb", deferrable=False)
+    assert (plain.project.path, plain.warehouse.conn_id) == (project.path, "warehouse")
+    assert (plain.deferrable, plain.skip_unless_ready) == (True, True)
+    assert [given.channel for given in plain.notifiers] == ["#data"]
+    assert (overriding.warehouse.db, overriding.deferrable) == ("other.duckdb", False)
+
+
+def test_a_new_kind_of_unit_gets_the_generic_operator(duck, monkeypatch):
+    from dvflow.airflow import VaultDag
+
+    class ExportUnit(Unit):
+        kind = layer = source = "export"
+
+    units = duck.manifest(CUSTOMERS).project.units
+    export = ExportUnit(id="export", relation=units[-1].relation.schema.relation("export"), depends_on=("sat_profile",))
+    monkeypatch.setattr("dvflow.operations.workspace.derive_units", lambda vault: (*units, export))
+    dag = VaultDag("exporting", project=duck.project, operator_args={"export": {"retries": 7}})
+    task = dag.get_task("export")
+    assert (type(task).__name__, task.upstream_task_ids, task.retries) == ("VaultOperator", {"sat_profile"}, 7)
 
 
 def test_arguments_that_would_be_ignored_are_refused(duck):

@@ -11,6 +11,8 @@ import pytest
 from dvflow.dagster import VaultResource, vault_assets, vault_definitions
 from dvflow.engines.base import Engine
 from dvflow.errors import DvflowError
+from dvflow.plan.units import Unit
+from dvflow.runner.handlers import HANDLERS
 from tests.support import bank, sp500
 from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, ROOT
 
@@ -144,7 +146,12 @@ from dvflow.dagster import VaultResource, vault_assets
 
 def job():
     assets = vault_assets(Project.load({path!r}))
-    definitions = dg.Definitions([assets], jobs=[dg.define_asset_job("all")], resources={{"vault": VaultResource()}}, executor=dg.in_process_executor)
+    definitions = dg.Definitions(
+        [assets],
+        jobs=[dg.define_asset_job("all")],
+        resources={{"vault": VaultResource()}},
+        executor=dg.in_process_executor,
+    )
     return definitions.resolve_job_def("all")
 """
 
@@ -309,3 +316,22 @@ def test_the_sensor_asks_for_an_edit_of_the_manifest_and_for_a_rule_that_follows
         ) == [[True], []]
         assert follow_edited("pits:", "delta_views: true\npits:") == [[True], []]
     assert (duck.count("marts.pit_c"), duck.count("vault.hub_label")) == (2, 1)
+
+
+def test_a_new_kind_of_unit_is_an_asset_without_checks(duck, monkeypatch):
+    class ExportUnit(Unit):
+        kind = layer = source = "export"
+
+        def describe(self, sources):
+            return "An export."
+
+    duck.manifest(CUSTOMERS).deliver(1, "a,x")
+    units = duck.project.units
+    export = ExportUnit(id="export", relation=units[-1].relation.schema.relation("export"), depends_on=("sat_profile",))
+    monkeypatch.setattr("dvflow.operations.workspace.derive_units", lambda vault: (*units, export))
+    monkeypatch.setitem(HANDLERS, ExportUnit, "dvflow.handler:Handler")
+    assets = vault_assets(duck.project)
+    result = materialize(duck, assets)
+    assert result.success
+    assert materialized(result).index("export") > materialized(result).index("sat_profile")
+    assert "export" not in {spec.asset_key.path[-1] for spec in assets.check_specs}

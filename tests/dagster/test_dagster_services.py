@@ -19,7 +19,10 @@ defs = vault_definitions(
     partitions_def=dg.DailyPartitionsDefinition(start_date="2024-01-01", end_date="2024-01-10"),
 )
 """
-INSTANCE = "telemetry: {enabled: false}\nrun_coordinator: {module: dagster, class: QueuedRunCoordinator, config: {dequeue_interval_seconds: 1}}"
+INSTANCE = """
+telemetry: {enabled: false}
+run_coordinator: {module: dagster, class: QueuedRunCoordinator, config: {dequeue_interval_seconds: 1}}
+"""
 
 
 @pytest.mark.engines("postgres")
