@@ -13,7 +13,10 @@ from dvflow.session import Session
 
 
 def access_faults(session: Session, entries: list[Dedup], role: str) -> Iterator[str]:
-    """The session takes the role, and is of no further use."""
+    """Yields each way in which the role can read too much or too little.
+
+    The session takes the role to find out, so it must not be used afterwards.
+    """
     engine, dialect = session.engine, session.dialect
     if not dialect.capabilities.roles:
         raise UsageError(f"{dialect.name} has no roles to probe", "Whoever can open the file sees all of it.")
@@ -25,8 +28,12 @@ def access_faults(session: Session, entries: list[Dedup], role: str) -> Iterator
     for entry in entries:
         if not _can_read(session, entry.view):
             yield f"{role} cannot read {entry.view}"
-        hidden = [entry.table] * entry.has_view + internal_relations(dialect, entry)
-        yield from (f"{role} can read {relation}" for relation in hidden if _can_read(session, relation))
+        hidden = internal_relations(dialect, entry)
+        if entry.has_view:
+            hidden = [entry.table, *hidden]
+        for relation in hidden:
+            if _can_read(session, relation):
+                yield f"{role} can read {relation}"
 
 
 def _can_read(session: Session, relation: Relation) -> bool:

@@ -1,4 +1,7 @@
-"""From V1's flags to V2 or V3, and back. Consumers read the old result until the new one has proved the same."""
+"""Switches a dedup entry from V1's flags to V2 or V3, and back.
+
+Consumers read the old result until the new one has proved to be the same.
+"""
 
 from __future__ import annotations
 
@@ -11,32 +14,36 @@ from dvflow.errors import DvflowError, UsageError
 from dvflow.ledger.dedups import DedupState
 from dvflow.model import names
 from dvflow.model.dedup import FINISHED_AT, ID, Dedup
-from dvflow.model.relation import Relation
 from dvflow.session import Session, UnitResult
 from dvflow.sqlgen import ddl
 
 
 def cut_over(session: Session, entry: Dedup) -> None:
-    """`entry` is the new one. A V1 table that has the view's name is renamed to the entry's 'table'."""
+    """Replaces V1 by the V2 or V3 that `entry` describes.
+
+    A V1 table that has the view's name is renamed to the entry's 'table', and its readers are moved to the view.
+    """
     foundation.ensure_ledger(session)
-    engine, lock = session.engine, names.dedup_lock(session.vault.settings, entry)
+    engine = session.engine
+    lock = names.dedup_lock(session.vault.settings, entry)
     before = session.ledger.dedups.read(entry.name)
     if entry.version == "v1" or (before and before.version != "v1"):
         raise UsageError(f"Dedup '{entry.name}' has no V1 to leave", "Set its version to v2 or v3 while it runs as v1.")
-    is_renamed = not engine.columns(entry.table)
-    flagged = entry.view if is_renamed else entry.table
-    old = dedup_sql_for(session, replace(entry, version="v1", seam=None, table=flagged), None)
+    needs_renaming = not engine.columns(entry.table)
+    flagged_table = entry.view if needs_renaming else entry.table
+    old = dedup_sql_for(session, replace(entry, version="v1", seam=None, table=flagged_table), None)
     for statement in ddl.create_lock_tables(session.dialect, old.settings, [lock]):
         engine.execute(statement)
-    refresh.flag_all(session, old, UnitResult("", "", ""), is_recorded=False)
-    # Built beside V1, on the table under the name that it has now.
-    _refuse_difference(
-        session, old, _build_beside(session, replace(old, entry=replace(entry, table=flagged), seam=entry.seam))
-    )
+    refresh.flag_all(session, old, _unreported(), is_recorded=False)
+    # The trial is built beside V1, on the table under the name that it has now.
+    trial = replace(old, entry=replace(entry, table=flagged_table), seam=entry.seam)
+    _build_trial(session, trial)
+    _refuse_difference(session, old, trial)
     with engine.changing_objects(lock):
-        readers = engine.readers(entry.view) if is_renamed else []
-        if is_renamed:
-            _rename(session, entry.view, entry.table)
+        readers = []
+        if needs_renaming:
+            readers = engine.readers(entry.view)
+            engine.execute(session.dialect.rename_table(entry.view, entry.table))
         new = replace(old, entry=entry, seam=entry.seam)
         deployment.build(session, new, None)
         _fill(session, new)
@@ -47,34 +54,43 @@ def cut_over(session: Session, entry: Dedup) -> None:
 
 
 def undo(session: Session, entry: Dedup) -> None:
-    """Back to V1. If `entry` says v1 with the view's own name as its table, `<name>_raw` is renamed back too."""
+    """Goes back to V1. If `entry` has the view's own name as its table, `<name>_raw` is renamed back too."""
     foundation.ensure_ledger(session)
-    engine, before = session.engine, session.ledger.dedups.read(entry.name)
+    engine, dialect = session.engine, session.dialect
+    lock = names.dedup_lock(session.vault.settings, entry)
+    before = session.ledger.dedups.read(entry.name)
     if entry.version != "v1" or before is None or before.version == "v1":
         raise UsageError(f"Dedup '{entry.name}' has no cutover to undo", "Restore its v1 entry in the manifest first.")
-    raw = entry.table if entry.has_view else entry.table.sibling(f"{entry.name}_raw")
-    old = dedup_sql_for(session, replace(entry, table=raw), None)
-    refreshed = [entry.part(kind, side) for kind in ("dedup", "seen") for side in ("", "_live")]
-    refresh.flag_all(session, old, UnitResult("", "", ""), is_recorded=False)
-    with engine.changing_objects(names.dedup_lock(session.vault.settings, entry)):
+    raw_table = entry.table if entry.has_view else entry.table.sibling(f"{entry.name}_raw")
+    before_renaming = dedup_sql_for(session, replace(entry, table=raw_table), None)
+    refresh.flag_all(session, before_renaming, _unreported(), is_recorded=False)
+    with engine.changing_objects(lock):
         if not entry.has_view:
             readers = engine.readers(entry.view)
-            engine.execute(f"DROP VIEW {session.dialect.relation(entry.view)}")
-            _rename(session, raw, entry.table)
+            engine.execute(f"DROP VIEW {dialect.relation(entry.view)}")
+            engine.execute(dialect.rename_table(raw_table, entry.table))
             for role in readers:
-                engine.execute(session.dialect.grant("SELECT", "TABLE", entry.table, role))
-        old = replace(old, entry=entry)
-        deployment.publish(session, old)
-        with engine.recording_objects(names.dedup_lock(session.vault.settings, entry)):
+                engine.execute(dialect.grant("SELECT", "TABLE", entry.table, role))
+        restored = replace(before_renaming, entry=entry)
+        deployment.publish(session, restored)
+        with engine.recording_objects(lock):
             now = engine.now()
             session.ledger.dedups.write(
-                DedupState(entry.name, "v1", old.fingerprint, as_of=now, covered_to=now, finished_at=now)
+                DedupState(entry.name, "v1", restored.fingerprint, as_of=now, covered_to=now, finished_at=now)
             )
-        for table in refreshed if session.dialect.capabilities.dynamic_tables else ():
-            engine.execute(f"DROP DYNAMIC TABLE IF EXISTS {session.dialect.relation(table)}")  # V1 would make it churn
+        if dialect.capabilities.dynamic_tables:
+            _drop_dynamic_tables(session, entry)
 
 
-def _build_beside(session: Session, sql: DedupSql) -> DedupSql:
+def _drop_dynamic_tables(session: Session, entry: Dedup) -> None:
+    """Drops those of V2 and V3, which V1's updates of the raw table would keep refreshing."""
+    for kind in ("dedup", "seen"):
+        for side in ("", "_live"):
+            session.engine.execute(f"DROP DYNAMIC TABLE IF EXISTS {session.dialect.relation(entry.part(kind, side))}")
+
+
+def _build_trial(session: Session, sql: DedupSql) -> None:
+    """Creates and fills the internal tables, without a view or an entry in the ledger."""
     with session.engine.changing_objects(sql.lock):
         if session.dialect.capabilities.dynamic_tables:
             dynamic.create(session, replace(sql, entry=replace(sql.entry, initialize="on_create")))
@@ -82,14 +98,13 @@ def _build_beside(session: Session, sql: DedupSql) -> DedupSql:
             tables.create(session, sql)
             tables.prepare(session, sql)
             tables.refresh(session, sql, DedupState(sql.entry.name, sql.entry.version, ""))
-    return sql
 
 
 def _fill(session: Session, sql: DedupSql) -> None:
     before = session.ledger.dedups.read(sql.entry.name)
     assert before is not None
     if session.dialect.capabilities.dynamic_tables:
-        after = dynamic.refresh(session, sql, before, UnitResult("", "", ""))
+        after = dynamic.refresh(session, sql, before, _unreported())
     else:
         tables.prepare(session, sql)
         after = tables.refresh(session, sql, before)
@@ -98,20 +113,29 @@ def _fill(session: Session, sql: DedupSql) -> None:
 
 
 def _refuse_difference(session: Session, old: DedupSql, new: DedupSql) -> None:
-    ids = [f"SELECT {old.ref(ID)} FROM ({query}) r" for query in (old.render("flagged"), new.render("survivors"))]
-    unfinished = (
-        f"SELECT COUNT(*) FROM {session.dialect.relation(old.entry.table)} WHERE {old.ref(FINISHED_AT)} IS NULL"
+    """Raises unless the new version shows exactly the rows that V1 shows."""
+    old_ids = f"SELECT {old.ref(ID)} FROM ({old.render('flagged')}) r"
+    new_ids = f"SELECT {old.ref(ID)} FROM ({new.render('survivors')}) r"
+    raw_table = session.dialect.relation(old.entry.table)
+    # One statement, so that all three counts see the same rows.
+    ((lost, gained, unfinished),) = session.engine.rows(
+        f"SELECT (SELECT COUNT(*) FROM ({old_ids} EXCEPT {new_ids}) e),"
+        f" (SELECT COUNT(*) FROM ({new_ids} EXCEPT {old_ids}) e),"
+        f" (SELECT COUNT(*) FROM {raw_table} WHERE {old.ref(FINISHED_AT)} IS NULL)"
     )
-    only = (f"(SELECT COUNT(*) FROM ({a} EXCEPT {b}) e)" for a, b in (ids, reversed(ids)))
-    ((lost, gained, arrived),) = session.engine.rows(f"SELECT {', '.join(only)}, ({unfinished})")
-    if lost or gained:
-        raise DvflowError(
-            f"{new.entry.version} would hide {lost} rows that V1 shows and show {gained} that it hides, so nothing was switched",
-            "Rows arrived meanwhile: pause the loader, and run again."
-            if arrived
-            else "Check the entry's 'key' and 'ranking'.",
-        )
+    if not lost and not gained:
+        return
+    if unfinished:
+        remedy = "Rows arrived meanwhile: pause the loader, and run again."
+    else:
+        remedy = "Check the entry's 'key' and 'ranking'."
+    raise DvflowError(
+        f"{new.entry.version} would hide {lost} rows that V1 shows and show {gained} that it hides,"
+        " so nothing was switched",
+        remedy,
+    )
 
 
-def _rename(session: Session, table: Relation, to: Relation) -> None:
-    session.engine.execute(session.dialect.rename_table(table, to))
+def _unreported() -> UnitResult:
+    """Returns a result for counts that nobody reads, since a cutover is not a unit."""
+    return UnitResult("", "", "")

@@ -20,14 +20,21 @@ from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.stored import StoredColumn
 from dvflow.sqlgen.templates import render, templates_digest
 
-NEW, RANKED = "dv_new_rows", "dv_ranked_rows"
+# The temporary tables of a refresh.
+NEW_ROWS = "dv_new_rows"
+RANKED_ROWS = "dv_ranked_rows"
+
+# The sides of a seam, as positions in `Dedup.sides`. Without a seam there is only position 0.
+HIST = 0
+LIVE = 1
 
 
 @dataclass(frozen=True)
 class DedupSql:
     """One entry's SQL. The templates know it as `x`.
 
-    `stored` has the raw table's columns. `seam` is the one in force, which a command may have moved from the manifest's.
+    `stored` has the raw table's columns. `seam` is the seam in force, which differs from the manifest's once a command
+    has moved it.
     """
 
     dialect: Dialect
@@ -39,9 +46,9 @@ class DedupSql:
     def __post_init__(self) -> None:
         flags = (IS_DUPLICATE, FINISHED_AT) if self.entry.version == "v1" else ()
         for name in (*self.entry.key, *dict(self.entry.ranking), *flags):
-            self.column(name)
+            self.column(name)  # raises if the raw table lacks it
         if not self.column(INGESTED_AT).native.upper().startswith("TIMESTAMP"):
-            raise DvflowError(f"{INGESTED_AT} in {self.entry.table} is no timestamp", "Change its type.")
+            raise DvflowError(f"{INGESTED_AT} in {self.entry.table} is not a timestamp", "Change its type.")
 
     def column(self, name: str) -> StoredColumn:
         for column in self.stored:
@@ -53,7 +60,9 @@ class DedupSql:
         )
 
     def ref(self, name: str, alias: str = "") -> str:
-        return f"{alias}.{self.dialect.quote_exactly(self.column(name).name)}".lstrip(".")
+        """Returns the column's name as the raw table spells it, quoted, and qualified by any alias."""
+        quoted = self.dialect.quote_exactly(self.column(name).name)
+        return f"{alias}.{quoted}" if alias else quoted
 
     def listed(self, columns: list[StoredColumn], alias: str = "") -> str:
         return ", ".join(self.ref(column.name, alias) for column in columns)
@@ -64,17 +73,19 @@ class DedupSql:
 
     @property
     def identity(self) -> list[StoredColumn]:
-        """What is kept of a row that is not kept whole: enough to rank it, and to prune by."""
-        return list(dict.fromkeys(map(self.column, (ID, INGESTED_AT, *self.entry.key, *dict(self.entry.ranking)))))
+        """The columns that are enough to recognise a row, to rank it and to prune by."""
+        wanted = (ID, INGESTED_AT, *self.entry.key, *dict(self.entry.ranking))
+        return list(dict.fromkeys(self.column(name) for name in wanted))
 
     @property
     def kept(self) -> list[StoredColumn]:
+        """The columns of `parts`. V2 copies whole rows."""
         return list(self.stored) if self.entry.version == "v2" else self.identity
 
     @property
     def parts(self) -> list[Relation]:
-        """The winners of V2, or the losers of V3: HIST and then LIVE, or the one table."""
-        return [self.entry.part("dedup" if self.entry.version == "v2" else "dup", side) for side in self.entry.sides]
+        """The tables of V2's winners or V3's losers: one for each side of the seam."""
+        return _parts(self.entry)
 
     @property
     def lock(self) -> Relation:
@@ -100,25 +111,31 @@ class DedupSql:
         return f"{fingerprint(facts)} {key_and_ranking(entry)}"
 
     def rank(self, alias: str) -> str:
+        """Returns a row's place among the rows of its key. The winner has 1."""
         terms = []
         for name, is_descending in self.entry.ranking:
             value = self.ref(name, alias)
-            value = self.dialect.bytewise(value) if self.column(name).type == TEXT else value
+            if self.column(name).type == TEXT:
+                value = self.dialect.bytewise(value)
             terms.append(f"{value} {'DESC' if is_descending else 'ASC'} NULLS LAST")
         return f"ROW_NUMBER() OVER (PARTITION BY {self.listed(self.key, alias)} ORDER BY {', '.join(terms)})"
 
     def like(self, name: str, utc: str) -> str:
-        """A time in UTC as the column's own kind of timestamp, so that a comparison leaves the column bare."""
+        """Converts a UTC time to the column's kind of timestamp, so that a comparison need not cast the column."""
         return self.dialect.instant(utc) if self.column(name).is_zoned else utc
 
     def on_side(self, position: int, alias: str) -> str:
+        """Returns the condition that a row is on the side `HIST` or `LIVE` of the seam."""
         if self.seam is None:
             return "TRUE"
-        arrived, seam = self.ref(INGESTED_AT, alias), self.like(INGESTED_AT, self.dialect.literal(self.seam))
-        return f"({arrived} >= {seam} OR {arrived} IS NULL)" if position else f"{arrived} < {seam}"
+        arrived = self.ref(INGESTED_AT, alias)
+        seam = self.like(INGESTED_AT, self.dialect.literal(self.seam))
+        if position == HIST:
+            return f"{arrived} < {seam}"
+        return f"({arrived} >= {seam} OR {arrived} IS NULL)"
 
     def shown(self) -> list[str]:
-        """The consumer view's columns, from the row `r` and the coverage `c`."""
+        """Returns the consumer view's columns, from the row `r` and the coverage `c`."""
         values = {column.name.casefold(): self.ref(column.name, "r") for column in self.stored}
         if IS_DUPLICATE in values or self.entry.is_duplicate_column:
             values[IS_DUPLICATE] = f"FALSE AS {self.dialect.quote(IS_DUPLICATE)}"
@@ -130,7 +147,7 @@ class DedupSql:
         return list(values.values())
 
     def render(self, template: str, **context: Any) -> str:
-        temporary = {"new": self.dialect.temporary(NEW), "ranked": self.dialect.temporary(RANKED)}
+        temporary = {"new": self.dialect.temporary(NEW_ROWS), "ranked": self.dialect.temporary(RANKED_ROWS)}
         return render(
             f"dedup/{template}", self.dialect, self.settings, x=self, entry=self.entry, **temporary, **context
         )
@@ -139,20 +156,24 @@ class DedupSql:
         return View(self.entry.coverage, self.render("coverage"))
 
     def consumer_view(self) -> View:
-        return View(
-            self.entry.view,
-            self.render("consumer", survivors=self.render("flagged" if self.entry.version == "v1" else "survivors")),
-        )
+        survivors = self.render("flagged" if self.entry.version == "v1" else "survivors")
+        return View(self.entry.view, self.render("consumer", survivors=survivors))
 
 
 def internal_relations(dialect: Dialect, entry: Dedup) -> list[Relation]:
-    """What no reader may see, but for the raw table."""
+    """Returns the tables and views that dvflow keeps behind the consumer view, and that no reader may see."""
     if entry.version == "v1":
         return []
-    parts = [entry.part("dedup" if entry.version == "v2" else "dup", side) for side in entry.sides]
+    relations = _parts(entry)
     if not dialect.capabilities.dynamic_tables:
-        return [*parts, entry.part("seen")]
-    return parts + [entry.part("seen", side) for side in entry.sides if entry.version == "v3"]
+        relations.append(entry.part("seen"))
+    elif entry.version == "v3":
+        relations += [entry.part("seen", side) for side in entry.sides]
+    return relations
+
+
+def _parts(entry: Dedup) -> list[Relation]:
+    return [entry.part("dedup" if entry.version == "v2" else "dup", side) for side in entry.sides]
 
 
 def key_and_ranking(entry: Dedup) -> str:

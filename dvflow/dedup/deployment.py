@@ -34,11 +34,8 @@ def ensure_deployed(session: Session, entry: Dedup) -> DedupSql:
         before = replace(before, fingerprint=sql.fingerprint)
     catalog = session.engine.catalog([entry.table.schema])
     relations = [entry.view, entry.coverage, *internal_relations(session.dialect, entry)]
-    if (
-        before is None
-        or before.fingerprint != sql.fingerprint
-        or not all(relation in catalog for relation in relations)
-    ):
+    is_complete = all(relation in catalog for relation in relations)
+    if before is None or before.fingerprint != sql.fingerprint or not is_complete:
         _build_again(session, sql, before)
     if before and seam_in_force and before.declared_seam != entry.seam:  # the manifest's seam has been edited
         sql = replace(sql, seam=entry.seam)
@@ -53,13 +50,15 @@ def move_seam(session: Session, entry: Dedup, seam: datetime) -> None:
 
 
 def build(session: Session, sql: DedupSql, before: DedupState | None) -> None:
-    """Inside `changing_objects`: all but the consumer view. What it leaves has no coverage, and so shows no row."""
+    """Creates everything but the consumer view. Call it inside `changing_objects`.
+
+    The entry is left without coverage, so it shows no row until it is refreshed.
+    """
     engine, entry, lock = session.engine, sql.entry, sql.lock
     for statement in ddl.create_lock_tables(session.dialect, sql.settings, [lock]):
         engine.execute(statement)
-    fresh = DedupState(
-        entry.name, entry.version, "", before.declared_seam if before and before.seam else entry.seam, sql.seam
-    )
+    declared_seam = before.declared_seam if before and before.seam else entry.seam
+    fresh = DedupState(entry.name, entry.version, fingerprint="", declared_seam=declared_seam, seam=sql.seam)
     with engine.recording_objects(lock):
         session.ledger.dedups.write(fresh)
     if entry.version != "v1" and session.dialect.capabilities.dynamic_tables:
@@ -73,7 +72,7 @@ def build(session: Session, sql: DedupSql, before: DedupState | None) -> None:
 
 
 def publish(session: Session, sql: DedupSql) -> None:
-    """Inside `changing_objects`: the consumer view, which keeps its grants."""
+    """Replaces the consumer view, keeping its grants, and records the fingerprint. Call it in `changing_objects`."""
     if sql.entry.has_view:
         view = sql.consumer_view()
         session.engine.replace_views([(view.relation, view.create(session.dialect))])
@@ -95,12 +94,14 @@ def _build_again(session: Session, sql: DedupSql, before: DedupState | None) -> 
 
 def _refuse_unsafe_edits(session: Session, entry: Dedup, before: DedupState) -> None:
     if (before.version == "v1") != (entry.version == "v1"):
-        command = f"dvflow cutover --name {entry.name}" + (" --undo" if entry.version == "v1" else "")
+        command = f"dvflow cutover --name {entry.name}"
+        if entry.version == "v1":
+            command += " --undo"
         raise DvflowError(
             f"Dedup '{entry.name}' runs as {before.version}, and the manifest says {entry.version}",
             f"Run `{command}`, or restore the manifest.",
         )
-    flagged_by = before.fingerprint.partition(" ")[2]
+    _, _, flagged_by = before.fingerprint.partition(" ")
     if entry.version == "v1" and flagged_by and flagged_by != key_and_ranking(entry) and _has_flags(session, entry):
         stored = json.loads(flagged_by)
         raise DvflowError(
@@ -119,4 +120,5 @@ def _is_unchanged_since_format_1(sql: DedupSql, before: DedupState) -> bool:
     digest = format_1.dedup_digest(
         sql.settings, sql.entry, sql.stored, is_dynamic=sql.dialect.capabilities.dynamic_tables
     )
-    return digest == before.fingerprint.partition(" ")[0]
+    stored_digest, _, _ = before.fingerprint.partition(" ")
+    return digest == stored_digest

@@ -49,8 +49,10 @@ class DedupHandler(Handler[DedupUnit]):
                 yield "TABLE", relation
             elif relation in losers:
                 yield "VIEW", relation
+            elif relation.name.endswith("_hist"):
+                yield "TABLE", relation
             else:
-                yield "TABLE" if relation.name.endswith("_hist") else "DYNAMIC TABLE", relation
+                yield "DYNAMIC TABLE", relation
 
     def reader_grants(self, context: SqlContext, *, with_pii: bool) -> Iterable[Grant]:
         entry = self.unit.entry
