@@ -1,4 +1,7 @@
-"""What a staging family's templates are given. docs/templates.md describes each field, and is a promise to overrides."""
+"""The objects that a staging family's templates are given.
+
+Overridden templates rely on these fields, so their names must not change. docs/templates.md describes each.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Load:
-    """`select` gives each column of `insert`, in the same order, from the layer that is the template's source."""
+    """How a layer is filled. `select` computes each column of `insert`, in order, from the template's source layer."""
 
     insert: list[Field]
     select: list[str]
@@ -25,7 +28,7 @@ class Load:
 
 @dataclass(frozen=True)
 class Layer:
-    """`roles` holds the system columns by role. A layer that dvflow does not own has none."""
+    """One table of the family. `roles` holds its system columns by role, and is empty for source and landing."""
 
     layer: str
     name: str
@@ -47,6 +50,8 @@ class Layer:
 
 @dataclass(frozen=True)
 class Refs:
+    """The SQL names of the family's tables and of the work tables."""
+
     landing: str
     staging: str
     persistent_staging: str
@@ -64,11 +69,14 @@ class Filter:
 
 @dataclass(frozen=True)
 class Extraction:
-    """All but `filter` and `corrects` are queries or expressions.
+    """The queries and expressions that read the rows to load.
 
-    `rows` has the declared columns, dv_applied_timestamp and dv_rank, of which the greatest wins. `snapshots` lists the
-    times of whole snapshots, and `untold` the keys of which one of them says nothing. `corrects` is true when its rows
-    may supersede loaded ones: a stored row at one of those times that is no longer told is then withdrawn.
+    Attributes:
+        rows: The declared columns, dv_applied_timestamp and dv_rank. The greatest rank wins.
+        snapshots: The times of whole snapshots.
+        untold: The keys of which one of those snapshots says nothing.
+        corrects: Whether these rows may supersede loaded ones. If so, a stored row at one of their times is withdrawn
+            when they no longer contain it.
     """
 
     rows: str

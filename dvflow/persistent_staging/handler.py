@@ -16,6 +16,8 @@ from dvflow.session import Session, UnitResult
 from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.tables import Table
 
+_STATEMENT_END = re.compile(r"^;$", re.MULTILINE)
+
 
 class PersistentStagingHandler(ConsumerHandler[PersistentStagingUnit]):
     def run(self, session: Session, result: UnitResult) -> None:
@@ -47,9 +49,8 @@ class PersistentStagingHandler(ConsumerHandler[PersistentStagingUnit]):
             is_late=claim.in_order is None or starts_again,
         )
         session.engine.expect_bulk()
-        statements = [
-            part.strip() for part in re.split(r"(?m)^;$", projection.render("family/load.sql")) if part.strip()
-        ]
+        parts = _STATEMENT_END.split(projection.render("family/load.sql"))
+        statements = [part.strip() for part in parts if part.strip()]
         if not statements:
             raise UsageError("The override of family/load.sql has no statement", "Remove it, or extend dvflow's own.")
         return statements
@@ -59,7 +60,7 @@ class PersistentStagingHandler(ConsumerHandler[PersistentStagingUnit]):
 
     def checks_now(self, session: Session, context: SqlContext) -> Iterator[CheckQuery]:
         unit, model = self.unit, self.unit.model
-        # What a high-water mark or an overridden template left out cannot be told from what was lost.
+        # Rows that a high-water mark or an overridden template left out would look like lost rows.
         if family_of(model).high_water_mark or model.settings.templates:
             return
         if session.ledger.loads.unconsumed(unit.source, [unit.id]):  # a pending settlement would look like a loss
