@@ -20,7 +20,7 @@ FAULTS = ("rows without dv_applied_timestamp", "rows without a business key", "d
 
 
 def rule_query(dialect: Dialect, model: SourceModel) -> str:
-    """The rule itself: the SQL of the user's, an activity stream, or a table that is read as it is."""
+    """Returns the rule's own query: the user's SQL, an activity stream, or a table that is read as it is."""
     rule = model.source.rule
     assert rule is not None
     if rule.events:
@@ -32,21 +32,23 @@ def rule_query(dialect: Dialect, model: SourceModel) -> str:
 
 
 def rule_staging(context: SqlContext, model: SourceModel) -> str:
-    """The query that gives the rule's output its declared types and its hashes."""
-    dialect, values = context.dialect, {}
+    """Returns the query that gives the rule's output its declared types and its hashes."""
+    dialect = context.dialect
+    values = {}
     for column in model.source.columns:
         value = dialect.cast(dialect.quote(column.name), landed_type(column))
-        values[column.name] = (
-            f"CASE WHEN {dialect.trim(value)} <> '' THEN {value} END" if column.type == TEXT else value
-        )
+        if column.type == TEXT:  # blank text counts as NULL
+            value = f"CASE WHEN {dialect.trim(value)} <> '' THEN {value} END"
+        values[column.name] = value
     hashes = staged_hashes(context, model)
     return render("business/rule_staging", dialect, model.settings, flow=model, values=values, hashes=hashes)
 
 
 def faults_query(dialect: Dialect, model: SourceModel) -> str:
-    """One row with a count for each of `FAULTS`."""
+    """Returns a query of one row, with a count for each of `FAULTS`."""
     feed = (model.link_feeds or model.hub_feeds)[0]
-    identity, hashdiff = [feed.staged_hashkey], None
+    identity = [feed.staged_hashkey]
+    hashdiff = None
     for satellite in model.satellites:
         if satellite.has_child_key:
             identity.append(staged_name("childkey", satellite))
@@ -67,12 +69,14 @@ def _activities(dialect: Dialect, model: SourceModel, rule: Rule) -> str:
         return dialect.json_text("e.dv_object", path) if path else dialect.cast("NULL", TEXT)
 
     def features_of(activity: Activity) -> str:
-        """Written out, so that a feature without a value keeps its key."""
+        """Builds the JSON object as text, so that a feature without a value keeps its key."""
         members = []
         for name, path in activity.features:
             key = dialect.literal(json.dumps(name, ensure_ascii=False) + ":")
             members.append(f"{key} || COALESCE({dialect.json_member('e.dv_object', path)}, 'null')")
-        return " || ".join(filter(None, ("'{'", " || ',' || ".join(members), "'}'")))
+        if not members:
+            return "'{' || '}'"
+        return "'{' || " + " || ',' || ".join(members) + " || '}'"
 
     def revenue_of(activity: Activity) -> str:
         if activity.revenue is None:

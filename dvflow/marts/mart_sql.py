@@ -19,7 +19,10 @@ from dvflow.sqlgen.parsing import parsed
 from dvflow.sqlgen.tables import END_OF_TIME, GHOST_TIME, Table, landed_type, required
 from dvflow.sqlgen.templates import render
 
-TOUCHED, SNAPSHOTS, SNAPSHOT = "dv_touched_keys", "dv_snapshot_times", "dv_snapshot_timestamp"
+# The temporary tables that refresh a mart of snapshots, and that mart's time column.
+TOUCHED = "dv_touched_keys"
+SNAPSHOTS = "dv_snapshot_times"
+SNAPSHOT = "dv_snapshot_timestamp"
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,11 @@ class MartSql:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when the mart must be made anew."""
+        """A digest that changes when the mart must be rebuilt."""
         columns = [
             [column.name, column.type.name, column.type.precision, column.type.scale] for column in self.table.columns
         ]
-        cadence = self.cadence and [self.cadence.start, self.cadence.step, self.cadence.months]
+        cadence = [self.cadence.start, self.cadence.step, self.cadence.months] if self.cadence else None
         return fingerprint(self.mart.relation, columns, self.query(), cadence)
 
     @property
@@ -52,7 +55,10 @@ class MartSql:
         return self.mart.cadence if isinstance(self.mart, Pit | Bridge) else None
 
     def query(self, written_to: datetime = datetime.min) -> str:
-        """All its rows; for a mart of snapshots, those of the touched keys and of the snapshots after `written_to`."""
+        """Returns the query of the mart's rows.
+
+        For a mart of snapshots, it gives only the rows of the touched keys and of the snapshots after `written_to`.
+        """
         context: dict[str, Any] = {"written_to": written_to, "value_of": self._value, "aggregate_of": self._aggregate}
         if isinstance(self.mart, ActivityTable):
             context["event_columns"] = self._event_columns(self.mart)
@@ -65,21 +71,26 @@ class MartSql:
         return f"INSERT INTO {self.dialect.relation(self.mart.relation)} ({listed})\n{self.query(written_to)}"
 
     def note_touched(self, input_versions: Mapping[str, datetime]) -> str:
-        vault = self.settings.schemas.vault
-        return self._render(
-            "touched",
-            mark=lambda one: self.dialect.literal(input_versions.get(str(vault.relation(one.table)), GHOST_TIME)),
-        )
+        """Returns the statement that lists in `TOUCHED` the keys with rows loaded after `input_versions`."""
+
+        def version_of(entity: Hub | Link | Satellite) -> str:
+            table = self.settings.schemas.vault.relation(entity.table)
+            return self.dialect.literal(input_versions.get(str(table), GHOST_TIME))
+
+        return self._render("touched", mark=version_of)
 
     def delete_touched(self, last_snapshot: datetime) -> str:
-        table, key = self.dialect.relation(self.mart.relation), self.dialect.quote(self.table.columns[0].name)
+        """Returns the statement that deletes each touched key's snapshots, from the first that may have changed."""
+        table = self.dialect.relation(self.mart.relation)
+        key = self.dialect.quote(self.table.columns[0].name)
         return (
             f"DELETE FROM {table} AS m WHERE EXISTS (SELECT 1 FROM {self.dialect.temporary(TOUCHED)} t"
-            f" WHERE t.dv_key = m.{key} AND m.{SNAPSHOT} >= t.dv_since AND m.{SNAPSHOT} <= {self.dialect.literal(last_snapshot)})"
+            f" WHERE t.dv_key = m.{key} AND m.{SNAPSHOT} >= t.dv_since"
+            f" AND m.{SNAPSHOT} <= {self.dialect.literal(last_snapshot)})"
         )
 
     def newest_change(self) -> str:
-        """The latest time at which anything that it follows changes."""
+        """Returns a query of the latest applied timestamp in the satellites that the mart follows."""
         assert isinstance(self.mart, Pit | Bridge)
         if isinstance(self.mart, Pit):
             tables = [self._history(satellite) for satellite in self.mart.satellites]
@@ -107,18 +118,11 @@ class MartSql:
         return self.dialect.relation(names.history_view(self.settings.schemas.vault.relation(satellite.table)))
 
     def _columns(self) -> Iterator[Column]:
-        mart, digest = self.mart, self.settings.hash.type
-        if isinstance(mart, Pit | Bridge):
-            yield from (Column(mart.parent.hashkey, digest), Column(SNAPSHOT, TIMESTAMP))
+        mart = self.mart
         if isinstance(mart, Pit):
-            parts = (
-                {"sid": INTEGER}
-                if mart.by_sid
-                else {"hashkey": digest, "applied_timestamp": TIMESTAMP, "load_timestamp": TIMESTAMP}
-            )
-            yield from (Column(f"{one.table}_{part}", type) for one in mart.satellites for part, type in parts.items())
+            yield from self._pit_columns(mart)
         elif isinstance(mart, Bridge):
-            yield from (Column(name, digest) for hop in mart.hops for name in (hop.link.hashkey, hop.leaves))
+            yield from self._bridge_columns(mart)
         elif isinstance(mart, ActivityTable):
             yield from self._event_columns(mart)
             yield from required(
@@ -128,32 +132,63 @@ class MartSql:
                 activity_count=INTEGER,
             )
         elif isinstance(mart, EnrichedMart):
-            yield from replace(self, mart=mart.cohort).table.columns
-            for one in mart.appended:
-                yield Column(one.name, _result_type(one))
-                if not one.relationship.startswith("aggregate"):
-                    yield from (Column(f"{one.name}_at", TIMESTAMP), Column(f"{one.name}_id", TEXT))
-            yield from (column for _, columns in mart.as_of for column in columns)
+            yield from self._enriched_columns(mart)
+
+    def _pit_columns(self, pit: Pit) -> Iterator[Column]:
+        digest = self.settings.hash.type
+        yield Column(pit.parent.hashkey, digest)
+        yield Column(SNAPSHOT, TIMESTAMP)
+        for satellite in pit.satellites:
+            if pit.by_sid:
+                yield Column(f"{satellite.table}_sid", INTEGER)
+            else:
+                yield Column(f"{satellite.table}_hashkey", digest)
+                yield Column(f"{satellite.table}_applied_timestamp", TIMESTAMP)
+                yield Column(f"{satellite.table}_load_timestamp", TIMESTAMP)
+
+    def _bridge_columns(self, bridge: Bridge) -> Iterator[Column]:
+        digest = self.settings.hash.type
+        yield Column(bridge.parent.hashkey, digest)
+        yield Column(SNAPSHOT, TIMESTAMP)
+        for hop in bridge.hops:
+            yield Column(hop.link.hashkey, digest)
+            yield Column(hop.leaves, digest)
 
     def _event_columns(self, mart: ActivityTable) -> tuple[Column, ...]:
-        own = required(dv_applied_timestamp=TIMESTAMP, dv_sid=INTEGER)
-        return (Column(mart.stream.hashkey, self.settings.hash.type), *mart.stream.carried, *own, *mart.stream.payload)
+        stream = mart.stream
+        version = required(dv_applied_timestamp=TIMESTAMP, dv_sid=INTEGER)
+        return (Column(stream.hashkey, self.settings.hash.type), *stream.carried, *version, *stream.payload)
 
-    def _value(self, one: Appended) -> str:
-        if one.feature is None:
+    def _enriched_columns(self, mart: EnrichedMart) -> Iterator[Column]:
+        yield from replace(self, mart=mart.cohort).table.columns
+        for appended in mart.appended:
+            yield Column(appended.name, _result_type(appended))
+            if not _is_aggregate(appended):
+                yield Column(f"{appended.name}_at", TIMESTAMP)
+                yield Column(f"{appended.name}_id", TEXT)
+        for _, columns in mart.as_of:
+            yield from columns
+
+    def _value(self, appended: Appended) -> str:
+        """Returns the feature, or else the revenue, of the appended activity `o`."""
+        if appended.feature is None:
             return "o.revenue_impact"
-        text = self.dialect.json_text("o.feature_json", one.feature)
-        return text if one.type == TEXT else parsed(self.dialect, text, one.type)
+        text = self.dialect.json_text("o.feature_json", appended.feature)
+        return text if appended.type == TEXT else parsed(self.dialect, text, appended.type)
 
-    def _aggregate(self, one: Appended) -> str:
-        if one.aggregate == "count":
-            return f"COUNT({self._value(one) if one.feature else '*'})"
-        return self.dialect.cast(f"{one.aggregate.upper()}({self._value(one)})", _result_type(one))
+    def _aggregate(self, appended: Appended) -> str:
+        if appended.aggregate == "count":
+            return f"COUNT({self._value(appended) if appended.feature else '*'})"
+        return self.dialect.cast(f"{appended.aggregate.upper()}({self._value(appended)})", _result_type(appended))
 
 
-def _result_type(one: Appended) -> ColumnType:
-    own = landed_type(Column(one.name, one.type))
-    if not one.relationship.startswith("aggregate"):
-        return own
-    wide = ColumnType("decimal", 38, own.scale) if own.name == "decimal" else own
-    return {"count": INTEGER, "avg": FLOAT, "sum": wide}.get(one.aggregate, own)
+def _is_aggregate(appended: Appended) -> bool:
+    return appended.relationship.startswith("aggregate")
+
+
+def _result_type(appended: Appended) -> ColumnType:
+    value_type = landed_type(Column(appended.name, appended.type))
+    if not _is_aggregate(appended):
+        return value_type
+    sum_type = ColumnType("decimal", 38, value_type.scale) if value_type.name == "decimal" else value_type
+    return {"count": INTEGER, "avg": FLOAT, "sum": sum_type}.get(appended.aggregate, value_type)
