@@ -10,7 +10,10 @@ from dvflow.model.columns import DATE, FLOAT, JSON, TIMESTAMP, ColumnType
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.parsing import parsed
 
-_WORDS = "'true', 'false', 'yes', 'no'"
+_BOOLEAN_WORDS = "'true', 'false', 'yes', 'no'"
+# Neither a number nor a float may look like a code (007) or a phone number (+47…).
+_NUMBER = "-?(0|[1-9][0-9]*)([.][0-9]+)?|[+](0|[1-9][0-9]*)[.][0-9]+"
+_ONLY_PARSES_AS_FLOAT = "[+-]?0[0-9].*|[+][0-9]+|[0-9]+[eE][0-9]+|[A-Za-z]+"
 _PII_VALUES = {
     "email address": "[^@ ]+@[^@ ]+[.][A-Za-z]{2,}",
     "phone number": "[+(][0-9][0-9 ()./-]{6,18}[0-9]|[0-9]{3}[-. ][0-9]{3}[-. ][0-9]{4}",
@@ -34,7 +37,11 @@ _PII_NAMES = {
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    """`type` is the narrowest that holds every value. `pii` names a kind of personal data, by values or by name."""
+    """What a column's values look like.
+
+    `type` is the narrowest that holds every value. `pii` is the kind of personal data that its values or its name
+    suggest.
+    """
 
     name: str
     type: str
@@ -44,31 +51,35 @@ class ColumnProfile:
     pii: str | None
 
     @property
+    def can_be_key_part(self) -> bool:
+        has_key_type = self.type not in ("float", "json", "boolean") and not self.type.startswith("decimal")
+        return has_key_type and self.rows > 0 and not self.nulls
+
+    @property
     def is_likely_key(self) -> bool:
-        is_keyable = self.type not in ("float", "json", "boolean") and not self.type.startswith("decimal")
-        return is_keyable and self.rows > 0 and not self.nulls and self.distinct == self.rows
+        return self.can_be_key_part and self.distinct == self.rows
 
 
 def profile_query(dialect: Dialect, text: str, rows: str, *, is_deployed: bool = True) -> str:
-    """One row for `read_profile`, about the expression `text` over the table or subquery `rows`.
+    """Returns a query of one row for `read_profile`, about the expression `text` over the table or subquery `rows`.
 
-    Where nothing is deployed, floats and JSON count as text: telling them may need dvflow's own functions.
+    Where nothing is deployed, floats and JSON count as text, because recognising them may need dvflow's own functions.
     """
-    is_number = dialect.matches(
-        "v", "-?(0|[1-9][0-9]*)([.][0-9]+)?|[+](0|[1-9][0-9]*)[.][0-9]+"
-    )  # 007 is a code, and +47… a phone number
-    digits = dialect.replace_matches("v", "^[+-]?0*|[.].*", "")
-    decimals = dialect.replace_matches("v", "^[^.]*[.]?", "")
+    is_float = is_json = "FALSE"
+    if is_deployed:
+        is_float = f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', _ONLY_PARSES_AS_FLOAT)}"
+        is_json = f"SUBSTR(v, 1, 1) IN ('{{', '[') AND {parsed(dialect, 'v', JSON)} IS NOT NULL"
     conditions = [
-        f"LOWER(v) IN ({_WORDS})",
-        is_number,
-        f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', '[+-]?0[0-9].*|[+][0-9]+|[0-9]+[eE][0-9]+|[A-Za-z]+')}"
-        if is_deployed
-        else "FALSE",
-        *(f"{parsed(dialect, 'v', type)} IS NOT NULL" for type in (DATE, TIMESTAMP)),
-        f"SUBSTR(v, 1, 1) IN ('{{', '[') AND {parsed(dialect, 'v', JSON)} IS NOT NULL" if is_deployed else "FALSE",
+        f"LOWER(v) IN ({_BOOLEAN_WORDS})",
+        dialect.matches("v", _NUMBER),
+        is_float,
+        f"{parsed(dialect, 'v', DATE)} IS NOT NULL",
+        f"{parsed(dialect, 'v', TIMESTAMP)} IS NOT NULL",
+        is_json,
         *(dialect.matches("v", pattern) for pattern in _PII_VALUES.values()),
     ]
+    digits = dialect.replace_matches("v", "^[+-]?0*|[.].*", "")
+    decimals = dialect.replace_matches("v", "^[^.]*[.]?", "")
     counts = ", ".join(f"COUNT(CASE WHEN {condition} THEN 1 END)" for condition in conditions)
     return (
         f"SELECT COUNT(*), COUNT(v), COUNT(DISTINCT UPPER(v)), MAX(LENGTH({digits})), MAX(LENGTH({decimals})), {counts}"
@@ -78,15 +89,19 @@ def profile_query(dialect: Dialect, text: str, rows: str, *, is_deployed: bool =
 
 def read_profile(name: str, row: Sequence[int]) -> ColumnProfile:
     rows, filled, distinct, digits, decimals, booleans, numbers, floats, dates, timestamps, objects, *personal = row
-    type = "text"
-    if filled and numbers == filled and (digits + decimals <= 18 if not decimals else digits <= 26 and decimals <= 10):
+    are_numbers = numbers == filled
+    if not filled:
+        type_name = "text"
+    elif are_numbers and not decimals:
+        type_name = "integer" if digits <= 18 else "text"
+    elif are_numbers and digits <= 26 and decimals <= 10:
         scale = max(decimals, 2)  # a spreadsheet drops the last zero of 1.50, and a type cannot be widened later
-        type = str(ColumnType("decimal", 18 if digits + scale <= 14 else 38, scale)) if decimals else "integer"
-    elif filled and (numbers < filled or decimals):
-        fits = {"boolean": booleans, "float": floats, "date": dates, "timestamp": timestamps, "json": objects}
-        type = next((name for name, count in fits.items() if count == filled), "text")
-    by_value = next((kind for kind, count in zip(_PII_VALUES, personal, strict=True) if count * 2 > filled), None)
-    return ColumnProfile(name, type, rows, rows - filled, distinct, by_value or _pii_by_name(name))
+        type_name = str(ColumnType("decimal", 18 if digits + scale <= 14 else 38, scale))
+    else:
+        counts = {"boolean": booleans, "float": floats, "date": dates, "timestamp": timestamps, "json": objects}
+        type_name = next((candidate for candidate, count in counts.items() if count == filled), "text")
+    pii_by_value = next((kind for kind, count in zip(_PII_VALUES, personal, strict=True) if count * 2 > filled), None)
+    return ColumnProfile(name, type_name, rows, rows - filled, distinct, pii_by_value or _pii_by_name(name))
 
 
 def _pii_by_name(name: str) -> str | None:

@@ -30,9 +30,15 @@ _COLUMNS = {
     "doc": "json",
     "day": "date",
 }
-_FILE = 'id,note,amount,moment,ratio,doc,day\n maß|ﬁ ,\xa0a\\b\'c ,.5,2024-03-01T09:00:00.000001+01:00,0.1,"{ ""a"": ""x y"" }",2024-03-01\n'
+# One row of awkward values, and the texts that every engine must hash for its key and for its attributes.
+_FILE = (
+    "id,note,amount,moment,ratio,doc,day\n"
+    ' maß|ﬁ ,\xa0a\\b\'c ,.5,2024-03-01T09:00:00.000001+01:00,0.1,"{ ""a"": ""x y"" }",2024-03-01\n'
+)
 _KEY = "DEFAULT||MASS|_FI"
 _DIFF = '\xa0a\\b\'c||0.50||2024-03-01 08:00:00.000001||7205759403792794p-56||{"a":"x y"}||2024-03-01'
+
+_CREATE_SCHEMA = "privilege to create a schema"
 
 
 @dataclass(frozen=True)
@@ -42,17 +48,16 @@ class Diagnosis:
 
 
 def diagnose(address: Address, settings: Settings) -> Iterator[Diagnosis]:
-    """Stops at the first problem, since each check rests on those before it."""
+    """Yields the outcome of each check. It stops at the first problem, since each check rests on those before it."""
     with (
         TemporaryDirectory(prefix="dvflow-") as directory,
-        Session(_vault(Path(directory), settings), address) as session,
+        Session(_probe_vault(Path(directory), settings), address) as session,
     ):
-        schema, is_made = session.vault.settings.schemas.ledger, False
+        schema = session.vault.settings.schemas.ledger
+        has_schema = False
         checks: dict[str, Callable[[], object]] = {
             "connection": lambda: session.engine.now(),
-            "privilege to create a schema": lambda: session.engine.execute(
-                f"CREATE SCHEMA {session.dialect.schema(schema)}"
-            ),
+            _CREATE_SCHEMA: lambda: session.engine.execute(f"CREATE SCHEMA {session.dialect.schema(schema)}"),
             "deploy, upload, lock and load": lambda: _load(session, "probe_file"),
             "hashes": lambda: _check_hashes(session),
             "streams": lambda: _check_streams(session),
@@ -64,15 +69,19 @@ def diagnose(address: Address, settings: Settings) -> Iterator[Diagnosis]:
                 except DvflowError as error:
                     yield Diagnosis(name, str(error))
                     return
-                is_made |= "schema" in name
+                if name == _CREATE_SCHEMA:
+                    has_schema = True
                 yield Diagnosis(name, None)
         finally:
-            if is_made:
+            if has_schema:
                 session.engine.execute(f"DROP SCHEMA {session.dialect.schema(schema)} CASCADE")
 
 
-def _vault(directory: Path, settings: Settings) -> Vault:
-    schema = ".".join(filter(None, (settings.schemas.ledger.database, f"dvflow_doctor_{uuid.uuid4().hex[:8]}")))
+def _probe_vault(directory: Path, settings: Settings) -> Vault:
+    """Writes and loads a manifest with one file source and one streamed table, all in one new schema."""
+    schema = f"dvflow_doctor_{uuid.uuid4().hex[:8]}"
+    if settings.schemas.ledger.database:
+        schema = f"{settings.schemas.ledger.database}.{schema}"
     stream = {"table": f"{schema}.probe_raw", "mode": "kappa", "applied_timestamp": {"column": "moment"}}
     manifest = {
         "name": "doctor",
@@ -100,15 +109,16 @@ def _vault(directory: Path, settings: Settings) -> Vault:
 
 
 def _load(session: Session, source: str) -> list[int]:
+    """Runs the source's units, and returns the number of rows that each inserted."""
     return [run_unit(session, unit).rows_inserted for unit in derive_units(session.vault) if unit.source == source]
 
 
 def _check_hashes(session: Session) -> None:
     settings = session.vault.settings
     table = session.dialect.relation(settings.schemas.vault.relation("sat_probe"))
-    found = session.engine.rows(f"SELECT dv_hashkey_hub_probe, dv_hashdiff FROM {table} WHERE dv_sid > 0")
+    rows = session.engine.rows(f"SELECT dv_hashkey_hub_probe, dv_hashdiff FROM {table} WHERE dv_sid > 0")
     wanted = [hashlib.new(settings.hash.algorithm, text.encode()).digest() for text in (_KEY, _DIFF)]
-    if [bytes(digest) for row in found for digest in row] != wanted:
+    if [bytes(digest) for row in rows for digest in row] != wanted:
         raise DvflowError(
             "This engine does not give the hashes that the others do", "Do not load with it; report this."
         )
@@ -125,11 +135,12 @@ def _check_streams(session: Session) -> None:
     for key in ("there before the stream", "added later"):
         with engine.transaction():
             engine.execute(f"INSERT INTO {table} VALUES ('{key}', '2024-03-01')")
-        if (counts := _load(session, "probe_stream")) != [1, 0, 1]:
-            raise DvflowError(f"A row {key} was landed {counts[0]} times, and loaded {counts[2]}", "Report this.")
+        landed, staged, loaded = _load(session, "probe_stream")
+        if (landed, staged, loaded) != (1, 0, 1):
+            raise DvflowError(f"A row {key} was landed {landed} times, and loaded {loaded}", "Report this.")
     if streams.is_streamed(session.dialect, model):
-        stream = session.dialect.relation(names.stream(model, loaders(model)[0].entity))
-        if engine.value(f"SELECT COUNT(*) FROM {stream}"):
+        (hub_unit,) = loaders(model)
+        if engine.count_rows(names.stream(model, hub_unit.entity)):
             raise DvflowError("A loader's stream did not move with its commit", "Report this.")
     if any(_load(session, "probe_stream")):
         raise DvflowError("A second run loaded rows again", "Report this.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import combinations
 
+from dvflow.engines import Engine
 from dvflow.landing.drift import Drift, source_drift
 from dvflow.ledger.deliveries import not_retracted
 from dvflow.model import names
@@ -22,7 +23,10 @@ _PAIRED_COLUMNS = 6
 
 @dataclass(frozen=True)
 class SourceProfile:
-    """Of the latest delivery. `unmarked_pii` are the columns that look personal, and that the manifest leaves open."""
+    """The profile of a source's latest delivery.
+
+    `unmarked_pii` lists the columns that look personal, but that the manifest neither marks nor protects.
+    """
 
     source: str
     delivery: str | None
@@ -33,6 +37,11 @@ class SourceProfile:
 
 @dataclass(frozen=True)
 class NewColumn:
+    """A delivered column that the manifest does not declare.
+
+    `renames` is the declared column that it probably replaces, and `mapping` the YAML that would take it in.
+    """
+
     profile: ColumnProfile
     renames: str | None
     mapping: str
@@ -40,90 +49,108 @@ class NewColumn:
 
 def profile_source(session: Session, model: SourceModel) -> SourceProfile:
     dialect, source = session.dialect, model.source
-    own = [one for one in not_retracted(session.ledger.deliveries.of(source.name)) if one.is_original]
-    if not own:
+    deliveries = not_retracted(session.ledger.deliveries.of(source.name))
+    originals = [delivery for delivery in deliveries if delivery.is_original]
+    if not originals:
         return SourceProfile(source.name, None, [], [], [])
-    rows = delivery_rows(session, model, own[-1].delivery_id)
+    latest = originals[-1]
+    rows = delivery_rows(session, model, latest.delivery_id)
     columns = []
     for column in source.columns:
         text = dialect.readable_text(dialect.quote(column.name), landed_type(column))
-        found = read_profile(column.name, session.engine.rows(profile_query(dialect, text, rows))[0])
-        columns.append(replace(found, type=str(column.type)))
+        profile = read_profile(column.name, session.engine.rows(profile_query(dialect, text, rows))[0])
+        columns.append(replace(profile, type=str(column.type)))
     keys: list[tuple[str, ...]] = [(column.name,) for column in columns if column.is_likely_key]
     marked = {column.name for column in source.columns if column.pii or column.protection}
     unmarked = [column.name for column in columns if column.pii and column.name not in marked]
-    return SourceProfile(source.name, own[-1].path, columns, keys or unique_pairs(session, columns, rows), unmarked)
+    return SourceProfile(source.name, latest.path, columns, keys or unique_pairs(session, columns, rows), unmarked)
 
 
 def new_columns(session: Session, model: SourceModel, drift: Drift | None = None) -> list[NewColumn]:
-    """Each is profiled in the latest delivery that has it."""
-    drift, dialect, found = drift or source_drift(session, model), session.dialect, []
-    for header, deliveries in drift.unmapped.items():
-        query = profile_query(
-            dialect, dialect.json_field("dv_unmapped", header), delivery_rows(session, model, deliveries[-1])
-        )
+    """Returns the source's undeclared columns, each profiled in the latest delivery that has it."""
+    dialect = session.dialect
+    drift = drift or source_drift(session, model)
+    columns = []
+    for header, delivery_ids in drift.unmapped.items():
+        rows = delivery_rows(session, model, delivery_ids[-1])
+        query = profile_query(dialect, dialect.json_field("dv_unmapped", header), rows)
         profile = read_profile(header, session.engine.rows(query)[0])
-        renames = _likely_rename(model, drift, profile, deliveries[0])
-        found.append(NewColumn(profile, renames, _mapping(model, profile, renames)))
-    return found
+        renames = _likely_rename(model, drift, profile, first_delivery=delivery_ids[0])
+        columns.append(NewColumn(profile, renames, _mapping(model, profile, renames)))
+    return columns
 
 
 def column_name(header: str) -> str:
-    """A plain name for the column that has this header."""
+    """Returns a plain name for the column that has this header."""
     name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "_", header).strip("_").lower() or "column"
     is_reserved = name.startswith(names.RESERVED_PREFIX) or name in names.RESERVED_COLUMNS or name[0].isdigit()
     return f"src_{name}" if is_reserved else name
 
 
-def column_line(profile: ColumnProfile, *details: str) -> str:
-    """The manifest's line for a column."""
+def column_line(profile: ColumnProfile, *options: str) -> str:
+    """Returns the manifest's line for a column. `options` are further settings, such as "optional: true"."""
     name = column_name(profile.name)
-    type = json.dumps(profile.type) if "," in profile.type else profile.type
-    aliases = [f"aliases: [{json.dumps(profile.name, ensure_ascii=False)}]"] * (
-        header_key(name) != header_key(profile.name)
-    )
-    return (
-        f"{name}: {{{', '.join([f'type: {type}', *aliases, *details])}}}" if aliases or details else f"{name}: {type}"
-    )
+    type_text = json.dumps(profile.type) if "," in profile.type else profile.type
+    if header_key(name) != header_key(profile.name):
+        options = (f"aliases: [{json.dumps(profile.name, ensure_ascii=False)}]", *options)
+    if not options:
+        return f"{name}: {type_text}"
+    return f"{name}: {{type: {type_text}, {', '.join(options)}}}"
 
 
 def delivery_rows(session: Session, model: SourceModel, delivery_id: int) -> str:
-    return (
-        f"{session.dialect.relation(names.landing(model))} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
-    )
+    """Returns what follows FROM in a query of one delivery's accepted rows."""
+    landing = session.dialect.relation(names.landing(model))
+    return f"{landing} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
 
 
 def unique_pairs(session: Session, columns: list[ColumnProfile], rows: str) -> list[tuple[str, ...]]:
-    usable = (one for one in columns if one.rows and replace(one, distinct=one.rows).is_likely_key)
-    best = sorted(usable, key=lambda one: -one.distinct)[:_PAIRED_COLUMNS]
-    pairs = ((a.name, b.name) for a, b in combinations(best, 2) if a.distinct * b.distinct >= a.rows)
-    repeated = "SELECT COUNT(*) FROM (SELECT 1 AS one FROM {} GROUP BY {} HAVING COUNT(*) > 1) repeated"
-    return [
-        pair
-        for pair in pairs
-        if not session.engine.value(repeated.format(rows, ", ".join(map(session.dialect.quote, pair))))
-    ]
+    """Returns the pairs of columns that are unique in `rows`. Only those with the most distinct values are tried."""
+    usable = [column for column in columns if column.can_be_key_part]
+    usable.sort(key=lambda column: -column.distinct)
+    pairs: list[tuple[str, ...]] = []
+    for first, second in combinations(usable[:_PAIRED_COLUMNS], 2):
+        has_enough_values = first.distinct * second.distinct >= first.rows
+        quoted = [session.dialect.quote(first.name), session.dialect.quote(second.name)]
+        if has_enough_values and is_unique(session.engine, rows, quoted):
+            pairs.append((first.name, second.name))
+    return pairs
+
+
+def is_unique(engine: Engine, rows: str, expressions: list[str]) -> bool:
+    """Whether no two of `rows` agree in all these expressions."""
+    repeated = f"SELECT 1 AS one FROM {rows} GROUP BY {', '.join(expressions)} HAVING COUNT(*) > 1"
+    return not engine.value(f"SELECT COUNT(*) FROM ({repeated}) repeated")
 
 
 def _likely_rename(model: SourceModel, drift: Drift, profile: ColumnProfile, first_delivery: int) -> str | None:
-    """A declared column that left when this one came, and is like it in name or is the only one of its type."""
-    gone = {
-        header_key(one.column) for one in drift.changes if (one.change, one.delivery_id) == ("removed", first_delivery)
+    """Returns a declared column that left when this one came, and has a similar name or is the only one of its type."""
+    removed_headers = {
+        header_key(change.column)
+        for change in drift.changes
+        if change.change == "removed" and change.delivery_id == first_delivery
     }
-    left = [one for one in model.source.columns if gone & {header_key(name) for name in (one.name, *one.aliases)}]
-    alike = [one for one in left if SequenceMatcher(None, header_key(one.name), header_key(profile.name)).ratio() > 0.5]
-    typed = [one for one in left if profile.type.startswith(one.type.name)]
-    return alike[0].name if alike else typed[0].name if len(typed) == 1 else None
+    removed = []
+    for column in model.source.columns:
+        if any(header_key(name) in removed_headers for name in (column.name, *column.aliases)):
+            removed.append(column)
+    for column in removed:
+        if SequenceMatcher(None, header_key(column.name), header_key(profile.name)).ratio() > 0.5:
+            return column.name
+    of_same_type = [column for column in removed if profile.type.startswith(column.type.name)]
+    return of_same_type[0].name if len(of_same_type) == 1 else None
 
 
 def _mapping(model: SourceModel, profile: ColumnProfile, renames: str | None) -> str:
     if renames:
         return f"# In the column {renames} of source {model.source.name}:\naliases: [{json.dumps(profile.name)}]"
-    lines = [
-        f"# Under the columns of source {model.source.name}:",
-        column_line(profile, "optional: true", *["pii: true"] * bool(profile.pii)),
-    ]
-    if satellite := next((one for one in model.satellites if one.type == "standard" and not one.has_pii), None):
-        attributes = ", ".join([*(column.name for column in satellite.attributes), column_name(profile.name)])
-        lines += [f"# In satellite {satellite.name}, with the new one last:", f"attributes: [{attributes}]"]
+    options = ["optional: true"]
+    if profile.pii:
+        options.append("pii: true")
+    lines = [f"# Under the columns of source {model.source.name}:", column_line(profile, *options)]
+    for satellite in model.satellites:
+        if satellite.type == "standard" and not satellite.has_pii:
+            attributes = ", ".join([*(column.name for column in satellite.attributes), column_name(profile.name)])
+            lines += [f"# In satellite {satellite.name}, with the new one last:", f"attributes: [{attributes}]"]
+            break
     return "\n".join(lines)

@@ -17,7 +17,7 @@ from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import landing_unit, loaders
-from dvflow.plan.units import LoaderUnit
+from dvflow.plan.units import LoaderUnit, SourceUnit
 from dvflow.raw_vault.handler import loader_sql
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.stamp import Stamp
@@ -28,23 +28,33 @@ from dvflow.sqlgen.templates import render
 
 @dataclass(frozen=True)
 class Step:
-    """A statement. `into` takes its value, or with `counts` its row count. It runs only if `when` is positive."""
+    """One statement of a task's script.
+
+    Attributes:
+        into: The variable that takes the statement's value, or with `counts` its row count.
+        when: A variable that must be positive for the statement to run.
+        must_be_positive: The exception that the script raises unless `into` is then positive.
+    """
 
     sql: str
     into: str | None = None
     counts: bool = False
     when: str | None = None
-    must_be_positive: str | None = None  # the failure to raise otherwise
+    must_be_positive: str | None = None
 
 
 def task_statements(dialect: Dialect, model: SourceModel, schedule: str) -> Iterator[str]:
-    """`schedule` is "triggered", or a SCHEDULE of Snowflake's. Each task follows the one before it."""
-    _refuse(model, schedule)
+    """Yields the statements that create and start a source's tasks, each of which follows the one before it.
+
+    `schedule` is "triggered", or a value for Snowflake's SCHEDULE.
+    """
+    _refuse_unsupported(model, schedule)
     ledger = model.settings.schemas.ledger
-    units = [(landing_unit(model), landing_steps(dialect, model))]
-    units += [(unit, loader_steps(dialect, unit)) for unit in loaders(model)]  # type: ignore[misc]
+    units: list[tuple[SourceUnit, list[Step]]] = [(landing_unit(model), landing_steps(dialect, model))]
+    units += [(unit, loader_steps(dialect, unit)) for unit in loaders(model)]
     tasks = [ledger.relation(f"task_{unit.id}") for unit, _ in units]
-    yield from [masking.create_probe(dialect, model.settings)] * model.source.has_pii
+    if model.source.has_pii:
+        yield masking.create_probe(dialect, model.settings)
     yield f"ALTER TASK IF EXISTS {dialect.relation(tasks[0])} SUSPEND"
     for position, (unit, steps) in enumerate(units):
         body = render("tasks/body", dialect, model.settings, flow=model, steps=steps)
@@ -57,69 +67,81 @@ def task_statements(dialect: Dialect, model: SourceModel, schedule: str) -> Iter
             "body": dialect.string(body) if "$$" in body else f"$$\n{body}\n$$",
         }
         yield render("tasks/task", dialect, model.settings, **context)
-    yield from (f"ALTER TASK {dialect.relation(task)} RESUME" for task in reversed(tasks))
+    for task in reversed(tasks):  # the root task must be resumed last
+        yield f"ALTER TASK {dialect.relation(task)} RESUME"
 
 
 def landing_steps(dialect: Dialect, model: SourceModel) -> list[Step]:
-    """With no connection to ask, it takes the table's columns to have the declared names and types."""
+    """Returns the script that lands the source's table.
+
+    There is no connection to ask, so it assumes that the table's columns have the declared names and types.
+    """
     source = model.source
     assert source.table is not None
-    is_text = source.ingest is not None
-    declared = {
-        one.name: StoredColumn(dialect.fold(one.name), "VARCHAR" if is_text else dialect.type(landed_type(one)))
-        for one in source.columns
-        if not one.deprecated
-    }
+    declared = {}
+    for column in source.columns:
+        if not column.deprecated:
+            native_type = "VARCHAR" if source.ingest else dialect.type(landed_type(column))
+            declared[column.name] = StoredColumn(dialect.fold(column.name), native_type)
     capture = Capture(dialect, model, declared, {})
-    intake, label = capture.pending_rows(), Label("table", str(source.table), header=tuple(declared.values()))
+    pending_rows = capture.pending_rows()
+    label = Label("table", str(source.table), header=tuple(declared.values()))
+    read_from = names.capture_stream(model) if source.is_kappa else source.table
+    is_changed = "dv_change > 0" if source.is_appended else "dv_change <> 0"
     fetch = stages.fetch(dialect, model) if source.ingest else None
-    read = names.capture_stream(model) if source.is_kappa else source.table
-    changed = "dv_change > 0" if source.is_appended else "dv_change <> 0"
+    steps = [Step(fetch)] if fetch else []
     return [
-        *([Step(fetch)] if fetch else []),
+        *steps,
         Step(temporary_table(dialect, RAW, capture.columns)),
         Step(temporary_table(dialect, VERDICTS, VERDICT_COLUMNS)),
-        *_locking(dialect, model, names.landing(model)),
-        Step(capture.insert(read, is_all_new=source.is_kappa)),
-        Step(f"SELECT COUNT(*) FROM {intake.raw} WHERE {changed}", "work"),
-        Step(next_delivery_id_query(dialect, model.settings, source.name), "delivery_id"),
-        *(Step(sql, when="work") for sql in intake.statements(":delivery_id", label, Stamp())),
+        *_opening_steps(dialect, model, names.landing(model)),
+        Step(capture.insert(read_from, is_all_new=source.is_kappa)),
+        Step(f"SELECT COUNT(*) FROM {pending_rows.raw} WHERE {is_changed}", into="work"),
+        Step(next_delivery_id_query(dialect, model.settings, source.name), into="delivery_id"),
+        *(Step(sql, when="work") for sql in pending_rows.statements(":delivery_id", label, Stamp())),
         Step(capture.remember()),
         Step("COMMIT"),
     ]
 
 
 def loader_steps(dialect: Dialect, unit: LoaderUnit) -> list[Step]:
-    ledger, sql = LoadStatements(dialect, unit), loader_sql(SqlContext(dialect, unit.model.settings), unit)
-    steps = _locking(dialect, unit.model, unit.relation)
-    steps.append(Step(ledger.is_after_last_load(":load_timestamp"), "checked", must_be_positive="try_again"))
+    """Returns the script that loads one hub, link or satellite."""
+    ledger = LoadStatements(dialect, unit)
+    sql = loader_sql(SqlContext(dialect, unit.model.settings), unit)
+    steps = _opening_steps(dialect, unit.model, unit.relation)
+    steps.append(Step(ledger.is_after_last_load(":load_timestamp"), into="checked", must_be_positive="try_again"))
     if unit.model.source.is_kappa:
         steps.append(Step(streams.consume_loader_stream(dialect, unit)))
     return [
         *steps,
-        Step(ledger.next_load_number(), "load_number"),
-        Step(ledger.claim(":load_number"), "work", counts=True),
-        Step(sql.insert(sql.new_rows(), Stamp()), "rows_inserted", counts=True, when="work"),
+        Step(ledger.next_load_number(), into="load_number"),
+        Step(ledger.claim(":load_number"), into="work", counts=True),
+        Step(sql.insert(sql.new_rows(), Stamp()), into="rows_inserted", counts=True, when="work"),
         Step(ledger.record(":load_number", Stamp(), ":rows_inserted"), when="work"),
         Step("COMMIT"),
     ]
 
 
-def _locking(dialect: Dialect, model: SourceModel, target: Relation) -> list[Step]:
+def _opening_steps(dialect: Dialect, model: SourceModel, target: Relation) -> list[Step]:
+    """Returns the steps that check the role's masking, begin the transaction, lock the target and read the clock."""
     lock = TableLock(dialect, model.settings, target, ":load_id")
-    unmasked = Step(masking.count_unmasked(dialect, model.settings), "checked", must_be_positive="masked_role")
+    steps = []
+    if model.source.has_pii:
+        steps.append(
+            Step(masking.count_unmasked(dialect, model.settings), into="checked", must_be_positive="masked_role")
+        )
     return [
-        *[unmasked] * model.source.has_pii,
+        *steps,
         Step("BEGIN TRANSACTION"),
         Step(lock.take()),
-        Step(lock.take_turn(), "checked", counts=True, must_be_positive="try_again"),
-        Step(f"SELECT {dialect.clock}", "load_timestamp"),
+        Step(lock.take_turn(), into="checked", counts=True, must_be_positive="try_again"),
+        Step(f"SELECT {dialect.clock}", into="load_timestamp"),
     ]
 
 
-def _refuse(model: SourceModel, schedule: str) -> None:
+def _refuse_unsupported(model: SourceModel, schedule: str) -> None:
     source = model.source
-    needs = {
+    unsupported = {
         "'files'": not source.table,
         "'persistent_staging', whose procedures are written apart": source.family,
         "'complete_when'": source.complete_when,
@@ -127,9 +149,13 @@ def _refuse(model: SourceModel, schedule: str) -> None:
         "a tokenised column": any(column.protection == "token" for column in source.columns),
         "'retention'": model.settings.retention.landing is not None,
     }
-    if reason := next((what for what, is_used in needs.items() if is_used), None):
-        raise UsageError(f"Source '{source.name}' has {reason}, which a task cannot serve", "Run it with `dvflow run`.")
-    if schedule == "triggered" and (not source.is_kappa or (source.ingest and source.ingest.method != "pipe")):
+    feature = next((feature for feature, is_used in unsupported.items() if is_used), None)
+    if feature:
+        raise UsageError(
+            f"Source '{source.name}' has {feature}, which a task cannot serve", "Run it with `dvflow run`."
+        )
+    is_fetched_by_task = source.ingest is not None and source.ingest.method != "pipe"
+    if schedule == "triggered" and (not source.is_kappa or is_fetched_by_task):
         raise UsageError(
             f"No stream can trigger source '{source.name}'", "Give --tasks a schedule, such as '15 MINUTES'."
         )

@@ -1,4 +1,7 @@
-"""Makes surveyed tables dvflow's. Every step is safe to repeat, and no load starts before the last column is there."""
+"""Makes surveyed tables dvflow's.
+
+Every step is safe to repeat, and no load starts before a table has its last column.
+"""
 
 from __future__ import annotations
 
@@ -24,52 +27,59 @@ _REASON = "loaded before adoption"
 
 
 def take_over(session: Session, surveyed: Sequence[tuple[Existing, Surveyed]]) -> list[str]:
-    """Returns a note on each source whose history was adopted."""
+    """Adopts the tables and their sources, and returns a note on each source whose history was adopted."""
     foundation.ensure_ledger(session)
-    for existing, found in surveyed:
-        if found.status == "foreign":
-            _take_table(session, existing, found.newest)
+    for existing, findings in surveyed:
+        if findings.status == "foreign":
+            _take_table(session, existing, findings.newest)
     session.survey = None  # it is from before those tables were altered
-    adopted = {found.table for _, found in surveyed if found.status != "new"}
-    models = [
-        model
-        for model in session.vault.source_models.values()
-        if adopted & {unit.entity.table for unit in loaders(model)}
-    ]
-    return [note for model in models if (note := _take_source(session, model))]
+    adopted = {findings.table for _, findings in surveyed if findings.status != "new"}
+    notes = []
+    for model in session.vault.source_models.values():
+        if any(unit.entity.table in adopted for unit in loaders(model)):
+            note = _take_source(session, model)
+            if note:
+                notes.append(note)
+    return notes
 
 
 def _take_table(session: Session, existing: Existing, newest: datetime | None) -> None:
     engine, layout = session.engine, existing.layout
-    missing = {
+    additions = {
         column.name: ddl.add_column(session.dialect, layout.table, column) for column in existing.missing_columns()
     }
-    marking = missing.pop(MARKER)
+    add_marker = additions.pop(MARKER)
     with engine.changing_objects():
-        for statement in missing.values():
+        for statement in additions.values():
             engine.execute(statement)
     if isinstance(layout.entity, Satellite):
         widened = Existing(replace(layout, found=engine.columns(layout.named.relation)))
         with engine.transaction():
-            engine.execute(widened.number(int(engine.value(f"SELECT MAX(dv_sid) FROM {existing.table}") or 0)))
+            last_sid = int(engine.value(f"SELECT MAX(dv_sid) FROM {existing.table}") or 0)
+            engine.execute(widened.number_rows(last_sid))
             if newest:
                 landing_history.record_gap(session, layout.model, newest, _REASON, can_recall=False)
     with engine.changing_objects():
-        engine.execute(marking)
+        engine.execute(add_marker)
 
 
 def _take_source(session: Session, model: SourceModel) -> str | None:
+    """Deploys the source, and skips the data that the adopted history already holds. Returns a note on that."""
     deploy_source(session, model)
-    ledger, name = session.ledger, model.source.name
+    ledger = session.ledger
+    name = model.source.name
     if ledger.deliveries.last_id(name):
         return None
     note = None
     if gap := ledger.gaps.of(name):
         reader = reader_for(session, model)
-        count, what = reader.skip_until(gap.applied_to, _REASON), reader.unit_of_count
-        note = f"Source {name} goes on after {gap.applied_to}. {count:,} {what} from before count as loaded."
+        skipped = reader.skip_until(gap.applied_to, _REASON)
+        note = (
+            f"Source {name} goes on after {gap.applied_to}."
+            f" {skipped:,} {reader.unit_of_count} from before count as loaded."
+        )
         if model.source.timezone != "UTC":
-            note += f" Its stored times are taken as UTC, and new ones are converted from {model.source.timezone}."
+            note += f" The stored times are taken as UTC, and new ones are converted from {model.source.timezone}."
     # With an entry in the ledger, edits that would change hashes are refused.
     with landing_transaction(session, model):
         ledger.deliveries.add_event(name, "adoption", new_load_id(), reason=_REASON)
