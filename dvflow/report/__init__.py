@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -21,8 +22,13 @@ def page(workspace: Workspace, db: Database) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        number="{:,}".format, moment=lambda at: str(at.replace(microsecond=0)).removesuffix(" 00:00:00") if at else ""
-    )
+    environment.filters.update(number="{:,}".format, moment=_moment)
     graphs = {"Model": model_graph(workspace.vault), "Units": unit_graph(workspace.units)}
     return environment.get_template("page.html").render(name=workspace.vault.name, facts=facts, graphs=graphs)
+
+
+def _moment(time: datetime | None) -> str:
+    """Shows a time to the second, and midnight as a date alone."""
+    if time is None:
+        return ""
+    return str(time.replace(microsecond=0)).removesuffix(" 00:00:00")

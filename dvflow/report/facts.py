@@ -19,7 +19,10 @@ _DELIVERIES_SHOWN = 400
 
 @dataclass(frozen=True)
 class Mark:
-    """A delivery. It is late if one applied after it had landed before it."""
+    """A delivery on a source's timeline.
+
+    `state` is `landed`, `held`, or `late` if a delivery with a later applied time had already landed.
+    """
 
     path: str
     applied: datetime | None
@@ -36,6 +39,7 @@ class SourceFacts:
 
     @property
     def timed(self) -> list[Mark]:
+        """The marks that the timeline has room for: the latest of those with an applied time, in order."""
         dated = sorted((mark for mark in self.marks if mark.applied), key=lambda mark: mark.applied or datetime.min)
         return dated[-_DELIVERIES_SHOWN:]
 
@@ -49,26 +53,27 @@ class Facts:
 
 
 def gather(session: Session, vault: Vault) -> Facts:
-    sources = [_source(session, model) for model in vault.source_models.values()]
+    sources = [_source_facts(session, model) for model in vault.source_models.values()]
     coverage = [str(probes.coverage(session, entry, count=True)) for entry in vault.dedups]
-    loads = session.ledger.loads.latest_of_each_unit() if any(one.status.deliveries for one in sources) else []
-    loads.sort(key=lambda load: -load.seconds)
+    loads = []
+    if any(source.status.deliveries for source in sources):
+        loads = sorted(session.ledger.loads.latest_of_each_unit(), key=lambda load: -load.seconds)
     return Facts(datetime.now(UTC).replace(tzinfo=None), sources, loads, coverage)
 
 
-def _source(session: Session, model: SourceModel) -> SourceFacts:
+def _source_facts(session: Session, model: SourceModel) -> SourceFacts:
     facts = SourceFacts(source_status(session, model))
     if not probes.is_deployed(session, model):
         return facts
     newest = datetime.min
-    for one in facts.status.deliveries:
-        if one.is_original:
-            is_late = one.applied_from is not None and one.applied_from < newest
-            facts.marks.append(Mark(one.path or "", one.applied_from, one.rows_read, "late" if is_late else "landed"))
-            newest = max(newest, one.applied_to or newest)
-    facts.marks += [
-        Mark(one.path, one.applied_timestamp, 0, "held") for one in session.ledger.arrivals(model.source.name).held
-    ]
+    for delivery in facts.status.deliveries:
+        if delivery.is_original:
+            is_late = delivery.applied_from is not None and delivery.applied_from < newest
+            state = "late" if is_late else "landed"
+            facts.marks.append(Mark(delivery.path or "", delivery.applied_from, delivery.rows_read, state))
+            newest = max(newest, delivery.applied_to or newest)
+    for arrival in session.ledger.arrivals(model.source.name).held:
+        facts.marks.append(Mark(arrival.path, arrival.applied_timestamp, rows=0, state="held"))
     facts.rejects = session.engine.rows(
         f"SELECT dv_path, error_code, COUNT(*) FROM {session.dialect.relation(names.open_rejects(model))}"
         " GROUP BY dv_path, error_code ORDER BY 1, 2"

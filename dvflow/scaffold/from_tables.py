@@ -10,27 +10,28 @@ from dvflow.errors import UsageError
 from dvflow.manifest.resolve.settings import parse_relation
 from dvflow.model.columns import DATE, TEXT, TIMESTAMP
 from dvflow.operations.column_profile import ColumnProfile, profile_query, read_profile
-from dvflow.operations.profiling import column_name
+from dvflow.operations.profiling import column_name, is_unique
 from dvflow.scaffold.proposal import KEY_NAME, Proposal, identifier, proposal
 from dvflow.sqlgen.stored import StoredColumn
 
+_TIME_TYPES = (str(DATE), str(TIMESTAMP))
+# Names of columns that say when a row was true, the likeliest first, and of those that say something else.
 _TIME_NAMES = ("applied|updat|modif|chang|snapshot|as_of", "effective|valid|load|ingest|extract", "creat|insert")
 _NOT_WHEN_TRUE = re.compile("(^|_)(until|to|end|expir[a-z]*|due|birth[a-z]*|born|dob)(_|$)")
 _ROWS_SAMPLED = 100_000
 
 
 def propose_table(engine: Engine, name: str) -> Proposal:
-    table, dialect = parse_relation(name), engine.dialect
-    if not (columns := engine.columns(table) if "." in name else []):
+    table = parse_relation(name)
+    columns = engine.columns(table) if "." in name else []
+    if not columns:
         raise UsageError(
             f"{engine.address} has no table {name}",
             "Write schema.table, and check --db. A name that needs quotes is not found: make a view with a plain one.",
         )
-    rows = f"(SELECT * FROM {dialect.relation(table)} LIMIT {_ROWS_SAMPLED}) t"
+    rows = f"(SELECT * FROM {engine.dialect.relation(table)} LIMIT {_ROWS_SAMPLED}) t"
     profiles = {column: _profile(engine, column, rows) for column in columns}
-    times = [
-        column for column, found in profiles.items() if found.type in (str(DATE), str(TIMESTAMP)) and not found.nulls
-    ]
+    times = [column for column, profile in profiles.items() if profile.type in _TIME_TYPES and not profile.nulls]
     if not times or len(columns) < 2:
         raise UsageError(
             f"{name} needs a key, and a date or timestamp that is never empty and says when a row was true",
@@ -38,37 +39,44 @@ def propose_table(engine: Engine, name: str) -> Proposal:
         )
     applied = min(times, key=lambda column: _unlikeliness(column_name(column.name)))
     others = [column for column in columns if column != applied]
-    usable = [one for one in others if replace(profiles[one], distinct=profiles[one].rows).is_likely_key]
-    usable.sort(key=lambda one: (not KEY_NAME.search(column_name(one.name)), -profiles[one].distinct))
-    # In a table of changes, a key is unique only together with the time.
-    repeated = "SELECT COUNT(*) FROM (SELECT 1 AS one FROM {} GROUP BY {}, {} HAVING COUNT(*) > 1) repeated"
-    unique = (
-        one
-        for one in usable
-        if not engine.value(repeated.format(rows, *(c.value(dialect, "t") for c in (one, applied))))
+    candidates = [column for column in others if profiles[column].can_be_key_part]
+    candidates.sort(key=lambda column: (not KEY_NAME.search(column_name(column.name)), -profiles[column].distinct))
+    unique_column = _first_unique(engine, rows, candidates, applied)
+    key = unique_column or (candidates or others)[0]
+    proposed = proposal(identifier(table.name, "items"), list(profiles.values()), (column_name(key.name),))
+    applied_name = column_name(applied.name)
+    return replace(
+        proposed,
+        table=name,
+        applied=f"{{column: {applied_name}}}",
+        is_unique=unique_column is not None,
+        attributes=[attribute for attribute in proposed.attributes if attribute != applied_name],
     )
-    key = next(unique, None)
-    found = proposal(
-        identifier(table.name, "items"), list(profiles.values()), (column_name((key or (usable or others)[0]).name),)
-    )
-    time = column_name(applied.name)
-    attributes = [name for name in found.attributes if name != time]
-    return replace(found, table=name, applied=f"{{column: {time}}}", is_unique=bool(key), attributes=attributes)
 
 
-def _unlikeliness(time: str) -> tuple[bool, int]:
-    """That a column of this name says when its row was true."""
-    rank = next((n for n, pattern in enumerate(_TIME_NAMES) if re.search(pattern, time)), len(_TIME_NAMES))
-    return bool(_NOT_WHEN_TRUE.search(time)), rank
+def _first_unique(
+    engine: Engine, rows: str, candidates: list[StoredColumn], applied: StoredColumn
+) -> StoredColumn | None:
+    """Returns the first candidate that is unique together with the time, as a key is in a table of changes."""
+    for column in candidates:
+        if is_unique(engine, rows, [column.value(engine.dialect, "t"), applied.value(engine.dialect, "t")]):
+            return column
+    return None
+
+
+def _unlikeliness(name: str) -> tuple[bool, int]:
+    """Returns a sort key that is lowest for the column name most likely to say when its row was true."""
+    ranks = [rank for rank, pattern in enumerate(_TIME_NAMES) if re.search(pattern, name)]
+    return bool(_NOT_WHEN_TRUE.search(name)), min(ranks, default=len(_TIME_NAMES))
 
 
 def _profile(engine: Engine, column: StoredColumn, rows: str) -> ColumnProfile:
-    """Text stays text, unless it holds times."""
+    """Profiles a column. It keeps its stored type, unless that is unknown to dvflow or hides an integer or a time."""
     query = profile_query(engine.dialect, column.text(engine.dialect, "t"), rows, is_deployed=False)
-    found = read_profile(column.name, engine.rows(query)[0])
-    is_decimal = column.type is not None and column.type.name == "decimal"
-    fits_integer = found.type == "integer" or found.nulls == found.rows
-    if column.type and is_decimal and not column.type.scale and fits_integer:  # as Snowflake declares integers
-        return replace(found, type="integer")
-    is_inferred = column.type is None or (column.type == TEXT and found.type in (str(DATE), str(TIMESTAMP)))
-    return found if is_inferred else replace(found, type=str(column.type))
+    profile = read_profile(column.name, engine.rows(query)[0])
+    if column.type is None or (column.type == TEXT and profile.type in _TIME_TYPES):
+        return profile
+    fits_integer = profile.type == "integer" or profile.nulls == profile.rows
+    if column.type.name == "decimal" and not column.type.scale and fits_integer:  # as Snowflake declares integers
+        return replace(profile, type="integer")
+    return replace(profile, type=str(column.type))

@@ -15,7 +15,14 @@ _NAME_LENGTH = 20  # it is part of longer names, which engines limit
 
 @dataclass(frozen=True)
 class Proposal:
-    """`columns` are the manifest's lines, each with a remark."""
+    """A source with its hub and its satellite, as vault.yaml.jinja writes them.
+
+    Attributes:
+        columns: The manifest's line for each column, with the comment that follows it.
+        is_unique: Whether `key` was unique in the sample. Otherwise it is a guess.
+        applied: The YAML value of `applied_timestamp`.
+        records: Where a JSON file keeps its records, if they are wrapped.
+    """
 
     name: str
     columns: list[tuple[str, str]]
@@ -28,6 +35,7 @@ class Proposal:
 
 
 def identifier(text: str, otherwise: str) -> str:
+    """Returns a short lower-case name made of the words in `text`, or `otherwise` if it has none."""
     return "_".join(re.findall(r"[a-z][a-z0-9]*", text.lower()))[:_NAME_LENGTH].rstrip("_") or otherwise
 
 
@@ -35,12 +43,17 @@ def proposal(
     name: str, profiles: list[ColumnProfile], key: tuple[str, ...], optional: Collection[str] = ()
 ) -> Proposal:
     columns = []
+    attributes = []
     for profile in profiles:
-        own = column_name(profile.name)
-        # A key is text: a later delivery may bring one with a letter or a leading zero.
-        line = column_line(
-            replace(profile, type="text") if own in key else profile, *["optional: true"] * (own in optional)
-        )
-        advice = f". Looks personal ({profile.pii}): consider pii: true" if profile.pii else ""
-        columns.append((line, f"{profile.distinct:,} distinct, {profile.nulls:,} empty{advice}"))
-    return Proposal(name, columns, key, [own for profile in profiles if (own := column_name(profile.name)) not in key])
+        column = column_name(profile.name)
+        if column in key:
+            # A key is text: a later delivery may bring one with a letter or a leading zero.
+            profile = replace(profile, type="text")
+        else:
+            attributes.append(column)
+        options = ["optional: true"] if column in optional else []
+        comment = f"{profile.distinct:,} distinct, {profile.nulls:,} empty"
+        if profile.pii:
+            comment += f". Looks personal ({profile.pii}): consider pii: true"
+        columns.append((column_line(profile, *options), comment))
+    return Proposal(name, columns, key, attributes)
