@@ -31,7 +31,10 @@ def statements(source, applied, digest, newest):
     hashes |= {"hk_link": " || '||' || ".join(texts.values())} if len(keys) > 1 else {}
     computed = ", ".join(f"{digest.format(text)} AS {name}" for name, text in hashes.items())
     yield f"CREATE TEMP TABLE s_{source} AS SELECT *, {computed} FROM kept_{source} WHERE applied = '{applied}'"
-    stamp = f"applied::timestamp, now()::timestamp AS loaded, '{source}' AS src, 'default' AS tenant, 'N/A' AS task, 'N/A' AS jira, 'me' AS who"
+    stamp = (
+        f"applied::timestamp, now()::timestamp AS loaded, '{source}' AS src, "
+        f"'default' AS tenant, 'N/A' AS task, 'N/A' AS jira, 'me' AS who"
+    )
     own = list(keys)[-1]
     targets = [
         (f"hub_{hub}", f"hk_{hub}", f"{column}::text AS bk", "DISTINCT" * (hub != own)) for hub, column in keys.items()

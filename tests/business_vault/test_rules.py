@@ -9,7 +9,10 @@ SIZES = (
     CUSTOMERS
     + "business_satellites:\n  - {name: size, parent: customer, rule: size.sql, attributes: {size: integer}}\n"
 )
-SIZE = f"SELECT h.customer_id, h.dv_collisioncode, s.dv_applied_timestamp, LENGTH(s.name) AS size {JOINED} WHERE s.name <> 'skip'; -- end"
+SIZE = (
+    f"SELECT h.customer_id, h.dv_collisioncode, s.dv_applied_timestamp, LENGTH(s.name) AS size"
+    f" {JOINED} WHERE s.name <> 'skip'; -- end"
+)
 
 
 def test_a_late_or_corrected_row_reaches_the_rule_at_its_own_time(lab):
@@ -38,7 +41,8 @@ def test_business_hubs_links_rules_on_rules_and_landed_rules(lab):
   - {name: weight, parent: named, rule: weight.sql, attributes: {weight: integer}}
 business_hubs: [{name: label, business_key: label, rule: label.sql}]
 business_links:
-  - {name: named, rule: label.sql, participants: [{hub: customer, bk_column: customer_id}, {hub: label, bk_column: label}]}
+  - {name: named, rule: label.sql, \
+participants: [{hub: customer, bk_column: customer_id}, {hub: label, bk_column: label}]}
 """
     )
     lab.write("size.sql", SIZE)
@@ -123,7 +127,8 @@ def test_a_rule_reads_a_pit_of_a_business_satellite_up_to_the_newest_delivery(du
     duck.write("size.sql", SIZE)
     duck.write(
         "days.sql",
-        "SELECT 'a' AS customer_id, dv_snapshot_timestamp AS dv_applied_timestamp, DAY(dv_snapshot_timestamp) AS number FROM pit_c",
+        "SELECT 'a' AS customer_id, dv_snapshot_timestamp AS dv_applied_timestamp,"
+        " DAY(dv_snapshot_timestamp) AS number FROM pit_c",
     )
     for number in (1, 3):
         duck.deliver(number, "a,x")

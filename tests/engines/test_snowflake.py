@@ -135,7 +135,11 @@ def test_an_unknown_connection_is_a_usage_error(lab):
 
 
 def test_files_are_copied_from_a_stage_and_a_skipped_one_is_named(lab, account):
-    ingest = "    ingest: {stage: raw.inbox, format: csv}\n    record_source: {column: file_name}\n    columns: {file_name: text, "
+    ingest = (
+        "    ingest: {stage: raw.inbox, format: csv}\n"
+        "    record_source: {column: file_name}\n"
+        "    columns: {file_name: text, "
+    )
     lab.manifest(orders.ORDERS.replace("    columns: {", ingest)).sql("CREATE SCHEMA raw")
     lab.cli("deploy")
     lab.write("good.csv", "order_no,status,placed_at\no1,new,2024-01-01\no2,new,never\n")

@@ -46,7 +46,10 @@ def test_reminders_last_while_rejects_stay_open(duck, hook):
 
 
 def test_routing_and_overdue_deliveries(duck, hook):
-    other = "  - {name: other, badge: crm, files: other/*, applied_timestamp: filename, columns: {id: text}, expect_every: 0s}\n"
+    other = (
+        "  - {name: other, badge: crm, files: other/*, applied_timestamp: filename,"
+        " columns: {id: text}, expect_every: 0s}\n"
+    )
     duck.manifest(
         CUSTOMERS.replace("hubs:", other + "hubs:") + "alerts: [{name: team, url: '${HOOK}', sources: other}]"
     )

@@ -45,7 +45,8 @@ def records():
 
 
 SAVED = {
-    "german.csv": "sep=;\r\nKunden\r\n\r\nID;Name;Credit;Born;Seen;Active\r\n007;Zoë;1.234,5;13.02.1980;01.03.2024 13:05;WAHR\r\n"
+    "german.csv": "sep=;\r\nKunden\r\n\r\nID;Name;Credit;Born;Seen;Active\r\n"
+    "007;Zoë;1.234,5;13.02.1980;01.03.2024 13:05;WAHR\r\n"
     "NA;NULL;7-;4.3.1990;02.03.2024 00:00:01;FALSCH\r\n".encode("cp1252"),
     "american.txt": "id\tname\tcredit\tborn\tseen\tactive\r007\tZoë\t1,234.50\t2/13/1980\t3/1/2024 1:05 PM\tYes\r"
     "NA\tNULL\t(7)\tMarch 4, 1990\t2024/03/02 12:00:01 AM\tNo\r".encode("utf-16"),

@@ -15,7 +15,8 @@ BASE = """CREATE VIEW staging.stg_spx_constituents AS SELECT symbol, name,
     SHA1_BINARY(name || '||' || headquarters || '||' || cik) AS dv_hashdiff_sat_company_profile
 FROM landing.constituents"""
 EFFECTIVITY = """CREATE VIEW stg_ef_spx_constituents AS
-SELECT o.dv_start_date, s.dv_applied_timestamp AS dv_end_date FROM vault.open_links o JOIN staging.stg_spx_constituents s
+SELECT o.dv_start_date, s.dv_applied_timestamp AS dv_end_date FROM vault.open_links o \
+JOIN staging.stg_spx_constituents s
 ON s.dv_hashkey_hub_company = o.dv_hashkey_hub_company AND s.dv_hashkey_hub_sector <> o.dv_hashkey_hub_sector"""
 STATUS = "CREATE VIEW stg_st_x AS SELECT SHA1_BINARY('I') AS dv_hashdiff FROM staging.stg_spx_constituents"
 LOADER = "INSERT INTO sat_x SELECT * FROM stg_st_x s WHERE s.dv_hashdiff IS NOT NULL"

@@ -84,7 +84,8 @@ def test_every_relationship_against_plain_python(lab):
         for name in get_args(Relationship)
     )
     lab.manifest(
-        f"{EVENTS}{BUY}activity_marts: [{{name: m, entity: customer, activity: visit, append: [{', '.join(appended)}]}}]"
+        f"{EVENTS}{BUY}"
+        f"activity_marts: [{{name: m, entity: customer, activity: visit, append: [{', '.join(appended)}]}}]"
     )
     send(lab, *((t, {"id": id, "user": who, "kind": kind, "total": total}) for t, id, who, kind, total in events))
     lab.run()

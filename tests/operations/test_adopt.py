@@ -41,7 +41,8 @@ def test_an_adopted_vault_carries_on(lab, recipe):
     assert before < set(lab.rows(old))
     wanted = digest(recipe, ["bob", 3])
     assert lab.rows(
-        "SELECT placed_hk, l.record_source FROM raw_vault.l_placed l JOIN raw_vault.h_order USING (order_hk) WHERE order_number = 3"
+        "SELECT placed_hk, l.record_source FROM raw_vault.l_placed l JOIN raw_vault.h_order USING (order_hk)"
+        " WHERE order_number = 3"
     ) == [(bytes.fromhex(wanted) if recipe == "automate_dv" else wanted, "crm.orders")]
     assert lab.cli("adopt", "--json").json["adopted"]
     lab.assert_sound()
@@ -149,7 +150,10 @@ def test_a_new_vault_takes_the_names(lab, recipe):
     lab.manifest(legacy.MANIFEST.replace("RECIPE", recipe))
     deliver(lab, 1, "1,ann,Open,2.5")
     lab.run()
-    found = "SELECT order_number, order_state, effective_from FROM raw_vault.s_order JOIN raw_vault.h_order USING (order_hk)"
+    found = (
+        "SELECT order_number, order_state, effective_from"
+        " FROM raw_vault.s_order JOIN raw_vault.h_order USING (order_hk)"
+    )
     assert lab.rows(found) == [("1", "Open", day(1))]
     lab.assert_sound()
 

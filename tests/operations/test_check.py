@@ -8,7 +8,8 @@ MANIFEST = (
     CUSTOMERS.replace("customer_id}]", "customer_id}, {name: agent, business_key: agent_id}]")
     + """\
   - {name: eff, type: effectivity, parent: served, source: customers, driver_keys: [customer]}
-links: [{name: served, source: customers, participants: [{hub: customer, bk_column: id}, {hub: agent, bk_column: name}]}]
+links: [{name: served, source: customers, \
+participants: [{hub: customer, bk_column: id}, {hub: agent, bk_column: name}]}]
 """
 )
 DAMAGE = [

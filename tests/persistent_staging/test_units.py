@@ -27,7 +27,10 @@ def test_changes_deletes_and_a_late_snapshot(lab):
 
 def test_modes_filters_roles_and_key_groups(lab):
     groups = "[{name: item, columns: id}, {name: shelf, columns: shelf}, {name: stocked, hubs: [item, shelf]}]"
-    options = f"staging_mode: all, filter: \"name <> 'skip'\", high_water_mark: seen, normalise_key: [collapse], key_groups: {groups}, system_columns: {{audit_id: batch}}"
+    options = (
+        f"staging_mode: all, filter: \"name <> 'skip'\", high_water_mark: seen, normalise_key: [collapse],"
+        f" key_groups: {groups}, system_columns: {{audit_id: batch}}"
+    )
     create(lab.manifest(FAMILY.replace("detect_deletes: true", options).replace("full", "delta")))
     snapshot(lab, 2, **{"a  b": "x", "c": "skip"})
     lab.run(run_id="first")

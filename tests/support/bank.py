@@ -70,11 +70,13 @@ def assert_loaded(lab):
     on_hub = "JOIN vault.hub_account h ON h.dv_hashkey_hub_account = p.dv_hashkey_hub_account"
     pointed = " ".join(
         f"JOIN vault.{table} {alias} ON {alias}.dv_hashkey_hub_account = p.{table}_hashkey"
-        f" AND {alias}.dv_applied_timestamp = p.{table}_applied_timestamp AND {alias}.dv_load_timestamp = p.{table}_load_timestamp"
+        f" AND {alias}.dv_applied_timestamp = p.{table}_applied_timestamp"
+        f" AND {alias}.dv_load_timestamp = p.{table}_load_timestamp"
         for alias, table in (("t", "sat_account_terms"), ("b", "sat_bv_balance"))
     )
     pit = lab.rows(
-        f"SELECT h.account_no, p.dv_snapshot_timestamp, t.product, b.balance FROM marts.pit_account p {on_hub} {pointed} ORDER BY 1, 2"
+        f"SELECT h.account_no, p.dv_snapshot_timestamp, t.product, b.balance"
+        f" FROM marts.pit_account p {on_hub} {pointed} ORDER BY 1, 2"
     )
     assert pit == [(*point, _account_at(*point, "product"), _balance_at(*point)) for point in grid]
     owners = lab.rows(

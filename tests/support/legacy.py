@@ -31,7 +31,8 @@ sources:
     columns: {number: integer, customer: text, state: text, amount: "decimal(8,2)", note: {type: text, optional: true}}
 hubs: [{name: customer, business_key: customer_id}, {name: order, business_key: order_id}]
 links:
-  - {name: placed, source: orders, participants: [{hub: customer, bk_column: customer}, {hub: order, bk_column: number}]}
+  - {name: placed, source: orders, \
+participants: [{hub: customer, bk_column: customer}, {hub: order, bk_column: number}]}
 satellites:
   - {name: order, parent: order, source: orders, attributes: [state, amount]}
 """
@@ -70,8 +71,9 @@ def create(lab, recipe, tables):
     for (table, listed), rows in tables.items():
         columns = [column.split() for column in listed.split(", ")]
         selects = (", ".join(map(value, (type for _, type in columns), row)) for row in rows)
+        definitions = ", ".join(f"{name} {types.get(type, type)}" for name, type in columns)
         lab.sql(
-            f"CREATE TABLE raw_vault.{table} ({', '.join(f'{name} {types.get(type, type)}' for name, type in columns)})",
+            f"CREATE TABLE raw_vault.{table} ({definitions})",
             f"INSERT INTO raw_vault.{table} SELECT {' UNION ALL SELECT '.join(selects)}",
         )
 

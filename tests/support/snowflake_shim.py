@@ -148,7 +148,8 @@ class Session:
         if found := re.match(rf"SHOW DYNAMIC TABLES LIKE '(.*)' IN SCHEMA ({NAME})", sql):
             table = self.account.dynamic[_key(f"{found[2]}.{found[1]}")]
             return (
-                f"""SELECT '{found[1]}' AS "name", '{table.mode}' AS "refresh_mode", '{table.state}' AS "scheduling_state","""
+                f"""SELECT '{found[1]}' AS "name", '{table.mode}' AS "refresh_mode","""
+                f""" '{table.state}' AS "scheduling_state","""
                 f""" CAST('{table.data_timestamp.isoformat()}' AS TIMESTAMP_TZ) AS "data_timestamp" """
             )
         if found := re.search(r"dynamic_table_refresh_history\(NAME => '(.*?)'", sql):
@@ -275,7 +276,8 @@ class Session:
 
 
 def _to_char(found):
-    return f"memory.main.dv_{'time' if found[2] else 'date'}({found[1]}){' || ' + repr('000') if '9' in (found[2] or '') else ''}"
+    nanoseconds = " || '000'" if "9" in (found[2] or "") else ""
+    return f"memory.main.dv_{'time' if found[2] else 'date'}({found[1]}){nanoseconds}"
 
 
 def _with_null_timestamps(table, rowtype, convert=arrow.to_sf):

@@ -46,7 +46,8 @@ def assert_loaded(lab):
         f"SELECT {when}, h.symbol, c.sector FROM vault.vh_sat_company_sector_eff s"
         " JOIN vault.lnk_company_sector l ON l.dv_hashkey_lnk_company_sector = s.dv_hashkey_lnk_company_sector"
         f" JOIN {company} = l.dv_hashkey_hub_company"
-        " JOIN vault.hub_sector c ON c.dv_hashkey_hub_sector = l.dv_hashkey_hub_sector WHERE s.dv_end_date > '9000-01-01'"
+        " JOIN vault.hub_sector c ON c.dv_hashkey_hub_sector = l.dv_hashkey_hub_sector"
+        " WHERE s.dv_end_date > '9000-01-01'"
     )
     dates = list(expected())
     assert len(dates) == 25
