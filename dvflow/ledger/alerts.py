@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 
-from dvflow.ledger.queries import Queries
+from dvflow.ledger.queries import LedgerPart
 from dvflow.model.alerting import AlertKind, Channel
 
 
-@dataclass(frozen=True)
-class Alerts:
-    _queries: Queries
-
+class Alerts(LedgerPart):
     def last_sent(self, source: str, channel: Channel, kind: AlertKind) -> dict[str, datetime]:
         """By the key of each finding, when the channel last heard of it."""
         rows = self._queries.rows(

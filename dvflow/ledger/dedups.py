@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from dvflow.ledger.queries import Queries, columns_of
+from dvflow.ledger.queries import LedgerPart, columns_of
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,7 @@ class DedupState:
     state: str | None = None
 
 
-@dataclass(frozen=True)
-class Dedups:
-    _queries: Queries
-
+class Dedups(LedgerPart):
     def read(self, name: str) -> DedupState | None:
         rows = self._queries.rows(f"SELECT {columns_of(DedupState)} FROM {{dedups}} WHERE name = {{name}}", name=name)
         return DedupState(*rows[0]) if rows else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from dvflow.ledger.queries import Queries, columns_of
+from dvflow.ledger.queries import LedgerPart, columns_of
 from dvflow.model.vault import Settings
 from dvflow.sqlgen.dialect import Dialect
 
@@ -70,10 +70,7 @@ def next_delivery_id_query(dialect: Dialect, settings: Settings, source: str) ->
     return f"SELECT COALESCE(MAX(delivery_id), 0) + 1 FROM {deliveries} WHERE source = {dialect.literal(source)}"
 
 
-@dataclass(frozen=True)
-class Deliveries:
-    _queries: Queries
-
+class Deliveries(LedgerPart):
     def of(self, source: str, *, load_id: str | None = None) -> list[Delivery]:
         """The source's deliveries in the order of landing: all of them, or those that one load landed."""
         query = f"SELECT {columns_of(Delivery)} FROM {{deliveries}} WHERE source = {{source}}"

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from dvflow.errors import DvflowError
-from dvflow.ledger.queries import Queries
+from dvflow.ledger.queries import LedgerPart
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.sqlgen.dialect import Dialect
@@ -107,10 +107,7 @@ def record_first_statement(dialect: Dialect, settings: Settings, source: str, de
     return render("deploy/record_first", dialect, settings, **facts)
 
 
-@dataclass(frozen=True)
-class Deployments:
-    _queries: Queries
-
+class Deployments(LedgerPart):
     def latest(self) -> dict[str, Deployment]:
         """The newest revision of every source, by the source's name."""
         rows = self._queries.rows(

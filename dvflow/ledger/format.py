@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import logging
-from dataclasses import dataclass
 from typing import Any
 
 from dvflow.engines.base import Catalog
 from dvflow.errors import DvflowError
 from dvflow.ledger import migrations
-from dvflow.ledger.queries import Queries
+from dvflow.ledger.queries import LedgerPart
 from dvflow.ledger.tables import create_ledger, ledger_tables
 from dvflow.model.vault import HashSettings, Settings
 from dvflow.sqlgen.dialect import Dialect
@@ -35,10 +34,7 @@ def record_format_statement(dialect: Dialect, settings: Settings) -> str:
     return render("deploy/record_format", dialect, settings, version=version, hashing=_stored_hashing(settings))
 
 
-@dataclass(frozen=True)
-class Format:
-    _queries: Queries
-
+class Format(LedgerPart):
     def version(self, catalog: Catalog) -> int | None:
         """The stored version, or None if there is no ledger yet. Refuses a newer ledger, and one that lost a table."""
         engine = self._queries.engine

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dvflow.ledger.deliveries import Delivery
-from dvflow.ledger.queries import Queries
+from dvflow.ledger.queries import LedgerPart
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,7 @@ class Gap:
         return is_old and delivery.delivery_id <= self.last_delivery_id
 
 
-@dataclass(frozen=True)
-class Gaps:
-    _queries: Queries
-
+class Gaps(LedgerPart):
     def of(self, source: str) -> Gap | None:
         """All of the source's gaps, added up to one."""
         query = "SELECT applied_to, last_delivery_id, recalled_by FROM {gaps} WHERE source = {source}"

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from dvflow.ledger.deliveries import Delivery
-from dvflow.ledger.queries import Queries, columns_of
+from dvflow.ledger.queries import LedgerPart, columns_of
 from dvflow.model.relation import Relation
 from dvflow.plan.units import ConsumerUnit, Unit
 from dvflow.plan.window import Window
@@ -76,10 +76,7 @@ class LoadStatements:
         return self.dialect.relation(self.unit.model.settings.schemas.ledger.relation("loads"))
 
 
-@dataclass(frozen=True)
-class Loads:
-    _queries: Queries
-
+class Loads(LedgerPart):
     def position(self, unit: ConsumerUnit) -> LoadPosition:
         (row,) = self._queries.rows(
             "SELECT (SELECT COALESCE(MAX(load_number), 0) + 1 FROM {loads} WHERE unit_id = {unit}),"

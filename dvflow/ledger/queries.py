@@ -57,3 +57,10 @@ class Queries:
 def columns_of(record: type, prefix: str = "") -> str:
     """The select list for a dataclass whose fields are named after a table's columns."""
     return ", ".join(prefix + field.name for field in fields(record))
+
+
+class LedgerPart:
+    """The operations on one of the ledger's tables."""
+
+    def __init__(self, queries: Queries) -> None:
+        self._queries = queries

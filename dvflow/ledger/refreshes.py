@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from dvflow.ledger.queries import Queries
+from dvflow.ledger.queries import LedgerPart
 
 NEWEST_DELIVERY = "newest_delivery"
 
@@ -27,10 +27,7 @@ class MartState:
     written_to: datetime | None = None
 
 
-@dataclass(frozen=True)
-class Refreshes:
-    _queries: Queries
-
+class Refreshes(LedgerPart):
     def read(self, name: str) -> MartState | None:
         rows = self._queries.rows(
             "SELECT fingerprint, marks, written_to FROM {refreshes} WHERE name = {name}", name=name

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from dvflow.ledger.queries import Queries
+from dvflow.ledger.queries import LedgerPart
 from dvflow.model.relation import Relation
 
 
-@dataclass(frozen=True)
-class Settlements:
-    _queries: Queries
-
+class Settlements(LedgerPart):
     def add(self, source: str, delivery_id: int, open_rejects: Relation, condition: str) -> None:
         """Settles the rows of the view `open_rejects` that meet the SQL `condition`."""
         engine = self._queries.engine

@@ -98,7 +98,6 @@ class SourceUnit(Unit):
         return f"The rows of {sources}, hashed and ready to load."
 
 
-@dataclass(frozen=True, kw_only=True)
 class LandingUnit(SourceUnit):
     """Turns new files or rows into deliveries, and traps the rows that break the data contract."""
 
@@ -122,7 +121,6 @@ class LandingUnit(SourceUnit):
         return self.model.source.description or f"Every delivery of {sources}."
 
 
-@dataclass(frozen=True, kw_only=True)
 class StagingUnit(SourceUnit):
     """Keeps the view that adds hashes and metadata to the accepted rows."""
 
@@ -137,19 +135,16 @@ class SecondaryStagingUnit(SourceUnit):
     satellite: Satellite = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ConsumerUnit(SourceUnit):
     """A unit that consumes its source's deliveries. The ledger records which ones it has had."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class PersistentStagingUnit(ConsumerUnit):
     """Refills a source's staging table, and adds the changes to its persistent one."""
 
     kind = "persistent_staging"
 
 
-@dataclass(frozen=True, kw_only=True)
 class LoaderUnit(ConsumerUnit):
     """Inserts into a hub, a link or a satellite."""
 
