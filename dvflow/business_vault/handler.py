@@ -8,8 +8,10 @@ from typing import Any
 
 from dvflow.business_vault import rule_sql
 from dvflow.deploy.definition import source_fingerprint
+from dvflow.deploy.foundation import latest_deployment
 from dvflow.errors import DvflowError
 from dvflow.handler import CheckQuery, Grant, SqlContext
+from dvflow.ledger.migrations import format_1
 from dvflow.loading.transaction import Claim
 from dvflow.model import names
 from dvflow.model.business import Rule
@@ -64,7 +66,9 @@ class RuleHandler(LoaderHandler):
         yield from loader_sql(context, self.unit).reader_views()
 
     def checks_now(self, session: Session, context: SqlContext) -> Iterable[CheckQuery]:
-        if self.unseen_inputs(session):  # the rows that the table lacks are only pending
+        # After an upgrade, and until the next run, the rule in the warehouse is still that of the earlier release.
+        inputs = _inputs_fingerprint(session, self.unit.model, as_deployed=True)
+        if inputs != session.ledger.deliveries.last_digest(self.unit.source):  # rows that it lacks are only pending
             return loader_sql(context, self.unit).table_checks()
         return self.checks(context)
 
@@ -86,15 +90,22 @@ class RuleHandler(LoaderHandler):
                 )
 
 
-def _inputs_fingerprint(session: Session, model: SourceModel) -> str:
-    """Changes with the rule, and with anything that it reads. Only the user's own tables are scanned to tell."""
+def _inputs_fingerprint(session: Session, model: SourceModel, *, as_deployed: bool = False) -> str:
+    """Changes with the rule, and with anything that it reads. Only the user's own tables are scanned to tell.
+
+    With `as_deployed`, the rule is the one in the warehouse, and not the one in the manifest.
+    """
     rule, engine = _rule_of(model), session.engine
-    return fingerprint(
-        source_fingerprint(model),
-        session.ledger.loads.last_changes(rule.inputs),
-        [_inputs_fingerprint(session, other) for other in session.vault.rules if other.source.name in rule.rules],
-        [engine.table_signature(table, engine.columns(table)) for table in rule.outside],
-    )
+    changes = session.ledger.loads.last_changes(rule.inputs)
+    rules_read = [other for other in session.vault.rules if other.source.name in rule.rules]
+    of_rules = [_inputs_fingerprint(session, other, as_deployed=as_deployed) for other in rules_read]
+    of_tables = [engine.table_signature(table, engine.columns(table)) for table in rule.outside]
+    deployment = latest_deployment(session, model) if as_deployed else None
+    if deployment is None:
+        return fingerprint(source_fingerprint(model), changes, of_rules, of_tables)
+    if deployment.definition.dvflow_version is None:
+        return format_1.rule_inputs_digest(deployment.fingerprint, changes, [*of_rules, *of_tables])
+    return fingerprint(deployment.fingerprint, changes, of_rules, of_tables)
 
 
 def _rule_of(model: SourceModel) -> Rule:

@@ -62,7 +62,7 @@ def backfill(arguments: Namespace) -> int:
 
 def deploy(arguments: Namespace) -> None:
     """Create or alter the tables and views, and load nothing."""
-    from dvflow.operations.preview import preview_deploy
+    from dvflow.operations.preview import pending_migration, preview_deploy
     from dvflow.operations.scripts import file_text
     from dvflow.runner.deployment import deploy_unit
 
@@ -70,6 +70,8 @@ def deploy(arguments: Namespace) -> None:
     with workspace.session(arguments.db) as session:
         if arguments.dry_run:
             statements = preview_deploy(session)
+            if note := pending_migration(session):
+                print(f"-- {note}")
             print(file_text(statements) if statements else "-- Nothing to change\n", end="")
         else:
             for unit in workspace.units:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dvflow.deploy.foundation import latest_deployment
+from dvflow.deploy.foundation import latest_deployment, needs_migration, survey
 from dvflow.engines import dialect_named
 from dvflow.landing.readers import reader_for
+from dvflow.ledger.migrations import latest_version
 from dvflow.model import names
 from dvflow.model.vault import SourceModel
 from dvflow.operations.scripts import scripts
@@ -43,6 +44,14 @@ def preview_deploy(session: Session) -> list[str]:
         if not deployer.current():
             statements += deployer.plan().statements
     return list(dict.fromkeys(statements))
+
+
+def pending_migration(session: Session) -> str | None:
+    """A sentence about the migration that a deploy would run before its statements."""
+    if not session.address.exists or not needs_migration(session):
+        return None
+    version = survey(session).format_version
+    return f"A deploy first migrates the ledger from format version {version} to {latest_version()}."
 
 
 def _to_land(session: Session, model: SourceModel, window: Window) -> list[str]:

@@ -81,6 +81,18 @@ def test_the_reading_commands_work_before_and_after_a_run(lab, received):
     assert received == []
 
 
+def test_check_finds_a_rule_s_lost_rows_before_the_first_run(lab):
+    restore(lab)
+    lab.sql("DELETE FROM vault.sat_bv_rating WHERE dv_sid > 0")
+    assert {finding.table for finding in lab.project.check(lab.db)} == {"vault.sat_bv_rating"}
+
+
+def test_a_dry_run_names_the_migration_and_does_not_run_it(lab):
+    restore(lab)
+    assert "migrates the ledger from format version 1" in lab.cli("deploy", "--dry-run").text
+    assert lab.rows("SELECT format_version FROM dvflow.format") == [(1,)]
+
+
 def assert_readable(lab):
     status = lab.cli("status", "--json").json
     assert {

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from dvflow.model.dedup import Dedup
@@ -50,6 +51,10 @@ def dedup_digest(settings: Settings, entry: Dedup, stored: Sequence[StoredColumn
     facts = _tuple([_relation(entry.table), *map(repr, plain), _tuple(columns)])
     native = (entry.lag, settings.warehouse("dedup_refresh")) if is_dynamic else ()
     return _sha256(f"{_ALL_TEMPLATES}{overrides}{facts}{native}")
+
+
+def rule_inputs_digest(deployed: str, last_changes: dict[str, datetime], other_inputs: Sequence[str]) -> str:
+    return _sha256(repr([deployed, sorted(last_changes.items()), *other_inputs]))
 
 
 def notifier_digest(settings: list[tuple[str, str]]) -> str:
