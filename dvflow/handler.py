@@ -12,6 +12,7 @@ from dvflow.model.relation import Relation
 from dvflow.model.vault import Settings
 from dvflow.plan.units import Unit
 from dvflow.session import Session, UnitResult
+from dvflow.sqlgen import ddl
 from dvflow.sqlgen.ddl import View
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.mapped import Mapped
@@ -53,7 +54,7 @@ class CheckQuery:
 
 
 class Handler(Generic[UnitType]):
-    """The work of one unit. Every method has a default that does nothing, so a subclass has only those that it needs.
+    """The work of one unit. Every method has a default, so a subclass has only those that it needs.
 
     The units of a source are deployed together, from what their handlers describe. Any other unit deploys itself.
     """
@@ -96,11 +97,33 @@ class Handler(Generic[UnitType]):
     # Deploying any other unit.
 
     def is_deployed(self, session: Session) -> bool:
-        """True spares a run the call of `deploy`, and the deploy of the units that this one reads."""
-        return False
+        """True spares a run the call of `deploy`, and the deploy of the units that this one reads.
+
+        By default, its tables and views must exist. Override both methods if an edit of the manifest can change them.
+        """
+        context = SqlContext(session.dialect, session.vault.settings)
+        objects = [
+            *(table.relation for table in self.tables(context)),
+            *(view.relation for view in self.views(context)),
+        ]
+        return all(session.engine.columns(relation) for relation in objects)
 
     def deploy(self, session: Session) -> None:
         """Creates or alters its objects. It is safe to repeat."""
+        session.require_ddl(self.unit.target)
+        with session.engine.changing_objects(*self.locks()):
+            for statement in self.create_statements(SqlContext(session.dialect, session.vault.settings)):
+                session.engine.execute(statement)
+
+    def create_statements(self, context: SqlContext) -> Iterator[str]:
+        """The statements that make its objects in a warehouse that has none of them."""
+        dialect, settings = context.dialect, context.settings
+        yield dialect.create_schema(self.unit.relation.schema)
+        for table in self.tables(context):
+            yield from ddl.create_indexed_table(dialect, settings, table)
+        for view in self.views(context):
+            yield view.create(dialect)
+        yield from ddl.create_lock_tables(dialect, settings, self.locks())
 
     # What the sensors, the orchestrators and the commands ask.
 
@@ -117,6 +140,7 @@ class Handler(Generic[UnitType]):
         return ()
 
     def checks(self, context: SqlContext) -> Iterable[CheckQuery]:
+        """The queries of `dvflow check`. It reconciles sources and rules, so it asks only their units."""
         return ()
 
     def checks_now(self, session: Session, context: SqlContext) -> Iterable[CheckQuery]:

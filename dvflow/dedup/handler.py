@@ -19,6 +19,9 @@ _log = logging.getLogger("dvflow.ledger")
 class DedupHandler(Handler[DedupUnit]):
     _sql: DedupSql  # it depends on the raw table's columns, which `deploy` looks up
 
+    def is_deployed(self, session: Session) -> bool:
+        return False  # `deploy` finds out
+
     def deploy(self, session: Session) -> None:
         self._sql = deployment.ensure_deployed(session, self.unit.entry)
 

@@ -18,6 +18,7 @@ from dvflow.model.fingerprints import fingerprint
 from dvflow.model.source import Ingest
 from dvflow.model.storage import nameable_columns
 from dvflow.model.vault import SourceModel
+from dvflow.plan.derive import source_units
 from dvflow.plan.units import loader_id
 from dvflow.sqlgen.templates import templates_digest
 from dvflow.version import __version__
@@ -78,6 +79,7 @@ def source_fingerprint(model: SourceModel) -> str:
     facts = {
         "version": __version__,
         "templates": templates_digest(settings),
+        "units": [unit.id for unit in source_units(model)],
         "definition": definition_of(model).to_json(),
         "schemas": [
             schemas.landing,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from dvflow.deploy.foundation import ensure_ledger, has_ledger
+from dvflow.deploy.foundation import has_ledger
 from dvflow.engines.snowflake import dynamic_tables
 from dvflow.errors import DvflowError
 from dvflow.handler import Grant, Handler, SqlContext
@@ -36,7 +36,6 @@ class MartHandler(Handler[MartUnit]):
 
     def deploy(self, session: Session) -> None:
         """A mart whose definition has changed is made anew, since all that it holds can be derived again."""
-        ensure_ledger(session)
         session.require_ddl(f"The mart {self.unit.relation}")
         engine, sql = session.engine, self._session_sql(session)
         with engine.changing_objects(self.unit.relation):

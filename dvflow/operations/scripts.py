@@ -16,7 +16,6 @@ from dvflow.operations.snowflake_tasks import task_statements
 from dvflow.plan.derive import derive_units
 from dvflow.plan.units import SourceUnit, Unit
 from dvflow.runner.handlers import handler_for, source_handlers
-from dvflow.sqlgen import ddl
 from dvflow.sqlgen.dialect import Dialect
 
 Script = tuple[str, list[str]]
@@ -59,13 +58,7 @@ def _deploy_source(context: SqlContext, model: SourceModel) -> list[str]:
     ]
 
 
-def _deploy_derived(context: SqlContext, unit: Unit) -> Iterator[str]:
+def _deploy_derived(context: SqlContext, unit: Unit) -> Iterable[str]:
     if isinstance(unit, SourceUnit):
-        yield from _deploy_source(context, unit.model)
-        return
-    handler = handler_for(unit)
-    for table in handler.tables(context):
-        yield context.dialect.create_schema(table.relation.schema)
-        yield from ddl.create_indexed_table(context.dialect, context.settings, table)
-    for view in handler.views(context):
-        yield view.create(context.dialect)
+        return _deploy_source(context, unit.model)
+    return handler_for(unit).create_statements(context)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dvflow.errors import UsageError, did_you_mean
-from dvflow.plan.units import MartUnit, Unit
+from dvflow.plan.units import SourceUnit, Unit
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ def grouped(units: Sequence[Unit], granularity: str, vault_name: str) -> list[Gr
     def group_of(unit: Unit) -> str:
         if granularity == "vault":
             return f"load_{vault_name}"
-        # Marts stand alone, since a rule may read one and be read by another.
-        if granularity == "unit" or isinstance(unit, MartUnit):
+        # A mart or the like stands alone, since one rule may read it, and it may read another.
+        if granularity == "unit" or (unit.is_derived and not isinstance(unit, SourceUnit)):
             return unit.id
         return f"load_{unit.source}"
 

@@ -51,6 +51,7 @@ def _deploy_alone(session: Session, handler: Handler[Any]) -> None:
     foundation.migrate(session)
     if not handler.is_deployed(session):
         _deploy_inputs(session, handler.unit)
+        foundation.ensure_ledger(session)
         handler.deploy(session)
 
 

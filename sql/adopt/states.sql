@@ -1,6 +1,6 @@
 {# An existing satellite's rows, each with what dvflow would have stored beside it. #}
 {% set version = "dv_key, dv_applied, dv_loaded" %}
-{% if satellite.type == "multi_active" %}
+{% if satellite.kind.holds_sets %}
 SELECT r.*, s.dv_computed, ROW_NUMBER() OVER (
     PARTITION BY r.dv_key, r.dv_applied, r.dv_loaded ORDER BY {{ d.bytewise("r.dv_member") }}
 ) AS dv_position

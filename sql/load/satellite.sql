@@ -22,7 +22,7 @@ dv_observed AS (
 ),
 dv_told AS (
     SELECT {{ key }}, dv_applied_timestamp, dv_hashdiff, dv_delivery_id, TRUE AS dv_is_observed
-    FROM dv_observed{{ " WHERE dv_sequence = 1" if satellite.type == "multi_active" }}
+    FROM dv_observed{{ " WHERE dv_sequence = 1" if satellite.kind.holds_sets }}
 {% if t.recalled_from %}
     UNION ALL
     {# Behind a gap in landing, the tracking satellite says what was observed. #}

@@ -16,5 +16,5 @@ FROM dv_wanted w
 {% for satellite in mart.satellites %}
 {% set s = "s" ~ loop.index %}
 LEFT JOIN {{ history(satellite) }} {{ s }} ON {{ s }}.{{ key }} = w.{{ key }} AND {{ snapshot.in_force(s) }}
-    {{- " AND " ~ s ~ ".dv_sequence = 1" if satellite.type == "multi_active" else "" }}
+    {{- " AND " ~ s ~ ".dv_sequence = 1" if satellite.kind.holds_sets else "" }}
 {% endfor %}

@@ -8,9 +8,9 @@ SELECT DISTINCT {{ tracked.hashkey | q }}, {{ d.cast(tracked.table | lit, TEXT) 
     {{ "dv_childkey" if tracked.has_child_key else recipe.zero ~ " AS dv_childkey" }},
     dv_applied_timestamp, dv_delivery_id, dv_recordsource, dv_hashdiff
 FROM (
-    {{ observe.sets(t, tracked) if tracked.type == "multi_active" else observe.single_rows(t, tracked) }}
+    {{ observe.sets(t, tracked) if tracked.kind.holds_sets else observe.single_rows(t, tracked) }}
 ) observed
-{% if tracked.type == "multi_active" %}
+{% if tracked.kind.holds_sets %}
 WHERE dv_sequence = 1
 {% endif %}
 {% if not loop.last %}

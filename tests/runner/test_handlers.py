@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import pytest
 
 from dvflow.handler import Handler
+from dvflow.model.columns import Column, ColumnType
 from dvflow.model.relation import Schema
 from dvflow.plan import derive
 from dvflow.plan.units import Unit
 from dvflow.runner import handlers
+from dvflow.sqlgen.tables import Table
 from tests.support.lab import CUSTOMERS
 
 
@@ -25,24 +27,29 @@ class ExportUnit(Unit):
 
 
 class ExportHandler(Handler):
-    def deploy(self, session):
-        session.engine.execute("CREATE TABLE IF NOT EXISTS vault.export AS SELECT customer_id FROM vault.hub_customer")
+    def tables(self, context):
+        return [Table(self.unit.relation, (Column("customer_id", ColumnType("text")),))]
+
+    def locks(self):
+        return [self.unit.relation]
 
     def run(self, session, result):
         rows = "SELECT customer_id FROM vault.hub_customer EXCEPT SELECT customer_id FROM vault.export"
-        if inserted := session.engine.execute(f"INSERT INTO vault.export {rows}"):
+        with session.engine.transaction(self.unit.relation):
+            inserted = session.engine.execute(f"INSERT INTO vault.export {rows}")
+        if inserted:
             result.count(0, inserted, inserted)
 
 
 @pytest.fixture
-def exporting(duck, monkeypatch):
+def exporting(lab, monkeypatch):
     """A vault whose plan has an export too, as if `derive_units` had made it."""
     export = ExportUnit(id="export_customers", relation=Schema("vault").relation("export"))
     link = derive._with_dependencies_across_sources
     monkeypatch.setattr(derive, "_with_dependencies_across_sources", lambda vault, units: link(vault, [*units, export]))
     monkeypatch.setitem(handlers.HANDLERS, ExportUnit, f"{__name__}:ExportHandler")
-    duck.manifest(CUSTOMERS).deliver(1, "a,x", "b,y")
-    return duck
+    lab.manifest(CUSTOMERS).deliver(1, "a,x", "b,y")
+    return lab
 
 
 def test_a_new_kind_is_selected_and_runs_after_its_inputs(exporting):
@@ -51,6 +58,7 @@ def test_a_new_kind_is_selected_and_runs_after_its_inputs(exporting):
     exporting.assert_sound()
 
 
+@pytest.mark.engines("duckdb")
 def test_a_new_kind_is_a_task_and_an_asset(exporting):
     import dagster as dg
 
