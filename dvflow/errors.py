@@ -51,6 +51,10 @@ class OutOfMemoryError(DvflowError):
     """DuckDB has reached its memory limit."""
 
 
+class TooLargeError(DvflowError):
+    """A row or a value is larger than the engine can store."""
+
+
 class BadValueError(DvflowError):
     """The engine failed on a value in the data. The cause may quote that value."""
 

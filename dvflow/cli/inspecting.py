@@ -83,7 +83,7 @@ def _print_deliveries(source: SourceStatus) -> None:
             delivery.applied_to,
             delivery.rows_read,
             delivery.rows_trapped,
-            delivery.origin_id if delivery.origin_id != delivery.delivery_id else None,
+            None if delivery.is_original or delivery.origin_id == delivery.delivery_id else delivery.origin_id,
             delivery.reason,
         )
         for delivery in source.deliveries

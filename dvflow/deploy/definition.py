@@ -45,6 +45,7 @@ def definition_of(model: SourceModel) -> Definition:
         inputs=inputs,
         columns_from=dict.fromkeys(_names(source.columns), 1),
         aliases_from={header_key(alias): 1 for column in source.columns for alias in column.aliases},
+        pooled_from=1 if source.is_appended else None,
     )
 
 
@@ -68,6 +69,7 @@ def merged(deployed: Definition, wanted: Definition, next_delivery: int) -> Defi
         attributes_from=attributes_from,
         columns_from=counted_from(deployed.columns_from, wanted.columns_from),
         aliases_from=counted_from(deployed.aliases_from, wanted.aliases_from),
+        pooled_from=(deployed.pooled_from or next_delivery) if wanted.pooled_from else None,
         dvflow_version=__version__,
     )
 

@@ -24,6 +24,8 @@ def unsafe_edits(deployed: Definition, wanted: Definition) -> Iterator[str]:
             if fact in deployed_facts and deployed_facts[fact] != value:
                 before, after = _value_words(fact, deployed_facts[fact]), _value_words(fact, value)
                 yield f"the {_fact_words(fact)} of {_subject_words(subject)} was {before}, and is now {after}"
+    if deployed.pooled_from and not wanted.pooled_from:
+        yield "the source was an appended table, and is one no longer"
     for table, payload in wanted.payloads.items():
         deployed_payload = deployed.payloads.get(table, [])
         if payload[: len(deployed_payload)] != deployed_payload:

@@ -42,8 +42,15 @@ class FoundFile(ABC):
 
     def ensure_unchanged(self) -> None:
         """Raise `HeldError` if the file may have changed since it was listed."""
-        if self.current_signature() != self.signature:
+        signature = self.current_signature()
+        if signature is None:
+            raise VanishedError("The file is gone")
+        if signature != self.signature:
             raise changed_error()
+
+
+class VanishedError(HeldError):
+    """A file was listed, and is no longer there. Nothing was delivered, so there is nothing to hold."""
 
 
 def changed_error() -> HeldError:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
 from typing import TypeVar
 
 from dvflow.errors import BadValueError, HeldError
+from dvflow.landing import joint_verdicts
 from dvflow.landing.pending_rows import VERDICT_COLUMNS, VERDICTS, Label, PendingRows
 from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.deployments import redeployed_meanwhile
@@ -15,6 +18,7 @@ from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session, UnitResult
+from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.templates import render
 
 T = TypeVar("T")
@@ -41,41 +45,72 @@ def under_landing_lock(session: Session, model: SourceModel, work: Callable[[], 
                 landing_history.record_missing(session, model, error.missing)
 
 
-def land(session: Session, rows: PendingRows, label: Label, load_id: str) -> Delivery | None:
+def land(
+    session: Session, rows: PendingRows, label: Label, load_id: str, *, last_reserved_id: int | None = None
+) -> Delivery | None:
     """Checks and lands the rows. Returns None if there are none.
 
     Raises `HeldError` if the delivery must be held, after which the transaction must be rolled back.
     """
-    engine, model, source = session.engine, rows.model, rows.source.name
+    (delivery,) = land_parts(session, [(rows, label)], load_id, last_reserved_id=last_reserved_id)
+    return delivery
+
+
+def land_parts(
+    session: Session, parts: Sequence[tuple[PendingRows, Label]], load_id: str, *, last_reserved_id: int | None = None
+) -> list[Delivery | None]:
+    """As `land`, for several parts of one delivery. Each gets an id of its own, and all get the same origin.
+
+    A new id is greater than any that was ever reserved, or than `last_reserved_id` if the caller knows a lower one.
+    """
+    first_rows = parts[0][0]
+    model, source, origin_id = first_rows.model, first_rows.source.name, first_rows.origin_id
     position = session.ledger.deliveries.landing_position(source)
     if position.revision != session.deployed[source].revision:
         raise redeployed_meanwhile(source)
-    engine.expect_bulk()
-    delivery_id = position.last_delivery_id + 1
+    session.engine.expect_bulk()
+    stamp = session.stamp(load_id, position.now)
+    reserved = position.last_reserved_id if last_reserved_id is None else last_reserved_id
+    first_id = max(position.last_delivery_id, reserved) + 1
+    if origin_id and origin_id > position.last_delivery_id:  # nothing has landed since this id was reserved
+        first_id = origin_id
+    for delivery_id, (rows, label) in enumerate(parts, first_id):
+        _write(session, replace(rows, origin_id=origin_id or first_id), label, delivery_id, stamp)
+
+    def read_back() -> list[Delivery]:
+        return [new for new in session.ledger.deliveries.of(source, load_id=load_id) if new.delivery_id >= first_id]
+
+    landed = read_back()
+    if not landed:
+        return [None] * len(parts)
+    if sum(delivery.rows_read for delivery in landed) > _ROWS_WORTH_ANALYSING:
+        session.engine.analyze(f"{session.dialect.relation(names.landing(model))} (dv_delivery_id, dv_is_trapped)")
+    start = min((delivery.applied_from for delivery in landed if delivery.applied_from), default=None)
+    known_until = max(filter(None, (position.newest_applied, position.gap_end)), default=None)
+    is_late = bool(start and known_until and start <= known_until)
+    meets_other_rows = model.source.arrives_in_pieces and (is_late or len(landed) > 1)
+    if meets_other_rows and joint_verdicts.trap_contradicted(session, model, landed[0], load_id):
+        landed = read_back()
+    if landed[0].is_original or landed[0].kind == "replay":
+        _hold_for_trapped_rows(session, model, landed[0])
+    if landed[0].is_original:
+        _hold_for_lost_keys(session, model, landed[0])
+    if start and is_late:
+        _hold_without_history(session, model, start, first_id)
+    by_id = {delivery.delivery_id: delivery for delivery in landed}
+    return [by_id.get(delivery_id) for delivery_id in range(first_id, first_id + len(parts))]
+
+
+def _write(session: Session, rows: PendingRows, label: Label, delivery_id: int, stamp: Stamp) -> None:
+    engine = session.engine
     distinct_keys = []
     if not rows.amends:
         distinct_keys = [conflict.name for conflict in rows.conflicts if not engine.value(rows.repeats(conflict))]
-    has_verdicts = _judge(session, model, rows.judging(str(delivery_id), label, distinct_keys))
-    stamp = session.stamp(load_id, position.now)
+    has_verdicts = _judge(session, rows.model, rows.judging(str(delivery_id), label, distinct_keys))
     for statement in rows.landing(str(delivery_id), label, stamp, distinct_keys, has_verdicts=has_verdicts):
         engine.execute(statement)
     if has_verdicts:
         engine.execute(f"DELETE FROM {rows.verdicts}")
-
-    landed = session.ledger.deliveries.of(source, load_id=load_id)
-    if not landed or landed[-1].delivery_id != delivery_id:
-        return None
-    delivery = landed[-1]
-    if delivery.rows_read > _ROWS_WORTH_ANALYSING:
-        engine.analyze(f"{engine.dialect.relation(names.landing(model))} (dv_delivery_id, dv_is_trapped)")
-    if delivery.is_original or delivery.kind == "replay":
-        _hold_for_trapped_rows(session, model, delivery)
-    if delivery.is_original:
-        _hold_for_lost_keys(session, model, delivery)
-    known_until = max(filter(None, (position.newest_applied, position.gap_end)), default=None)
-    if known_until and delivery.applied_from and delivery.applied_from <= known_until:
-        _hold_without_history(session, model, delivery)
-    return delivery
 
 
 def count_landed(session: Session, model: SourceModel, load_id: str, result: UnitResult) -> None:
@@ -101,39 +136,46 @@ def _judge(session: Session, model: SourceModel, statements: Iterable[str]) -> b
         ) from None
 
 
-def _hold_without_history(session: Session, model: SourceModel, late: Delivery) -> None:
+def _hold_without_history(session: Session, model: SourceModel, start: datetime, first_id: int) -> None:
     """A late delivery needs the landing rows that follow it."""
-    assert late.applied_from is not None
     source = model.source.name
     gap = session.ledger.gaps.of(source)
     closed_until = landing_history.closed_until(model, gap)
-    if closed_until and late.applied_from <= closed_until:
+    if closed_until and start <= closed_until:
         raise HeldError(
-            f"This delivery applies at {late.applied_from}, but the landing rows of '{source}' up to {closed_until} are"
+            f"This delivery applies at {start}, but the landing rows of '{source}' up to {closed_until} are"
             " gone or were never dvflow's, so what followed it could not be restored",
             "Dismiss it. To accept such deliveries in future, raise 'retention: {landing: …}'.",
         )
     if not model.satellites:
         return
-    earlier = [other for other in session.ledger.deliveries.of(source) if other.delivery_id < late.delivery_id]
-    needed = landing_history.needed_from(earlier, late.applied_from, gap)
+    earlier = [other for other in session.ledger.deliveries.of(source) if other.delivery_id < first_id]
+    needed = landing_history.needed_from(earlier, start, gap)
     if missing := landing_history.missing_from_landing(session, model, needed):
         raise _MissingRowsError(missing)
 
 
 def _hold_for_trapped_rows(session: Session, model: SourceModel, delivery: Delivery) -> None:
-    limits, trapped = model.source.thresholds, delivery.rows_trapped
+    limits = model.source.thresholds
+    if limits.trapped_rows is None and limits.trapped_share is None:
+        return
+    parts = [delivery]
+    if model.source.has_parts and delivery.is_original:
+        deliveries = session.ledger.deliveries.of(model.source.name)
+        parts = [part for part in deliveries if part.is_original and part.origin_id == delivery.origin_id]
+    trapped, rows_read = sum(part.rows_trapped for part in parts), sum(part.rows_read for part in parts)
     is_too_many = limits.trapped_rows is not None and trapped > limits.trapped_rows
-    is_too_large_a_share = limits.trapped_share is not None and trapped > limits.trapped_share * delivery.rows_read
+    is_too_large_a_share = limits.trapped_share is not None and trapped > limits.trapped_share * rows_read
     if not (is_too_many or is_too_large_a_share):
         return
     counts = session.engine.rows(
         f"SELECT error_code, COUNT(*), MIN(dv_row_number) FROM {session.dialect.relation(names.rejected_rows(model))}"
-        f" WHERE dv_delivery_id = {delivery.delivery_id} GROUP BY error_code ORDER BY error_code"
+        f" WHERE dv_delivery_id IN ({', '.join(str(part.delivery_id) for part in parts)})"
+        " GROUP BY error_code ORDER BY error_code"
     )
     causes = ", ".join(f"{count} {code} from row {first_row} on" for code, count, first_row in counts)
     raise HeldError(
-        f"This delivery would have {trapped} of its {delivery.rows_read} rows trapped ({causes}), which is more than"
+        f"This delivery would have {trapped} of its {rows_read} rows trapped ({causes}), which is more than"
         " 'hold_when' allows",
         "Have it corrected, raise the limit, or dismiss it.",
     )
@@ -143,7 +185,7 @@ def _hold_for_lost_keys(session: Session, model: SourceModel, delivery: Delivery
     allowed_share = model.source.thresholds.lost_keys_share
     if allowed_share is None:
         return
-    query = render("landing/lost_keys", session.dialect, model.settings, flow=model, delivery_id=delivery.delivery_id)
+    query = render("landing/lost_keys", session.dialect, model.settings, flow=model, delivery_id=delivery.origin_id)
     for hub, keys_before, keys_lost in session.engine.rows(query):
         if keys_lost > allowed_share * keys_before:
             raise HeldError(

@@ -97,9 +97,13 @@ class LandingHandler(Handler[LandingUnit]):
 
     def loader_grants(self, context: SqlContext) -> Iterator[Grant]:
         model = self.unit.model
+        privileges = ["SELECT", "INSERT"]
+        if model.source.arrives_in_pieces:  # a later row can get an earlier one trapped
+            privileges.append("UPDATE")
+        if model.settings.retention.landing is not None:
+            privileges.append("DELETE")
         for grant in super().loader_grants(context):
-            is_pruned = grant.relation == self.unit.relation and model.settings.retention.landing is not None
-            yield grant._replace(privileges="SELECT, INSERT, DELETE") if is_pruned else grant
+            yield grant._replace(privileges=", ".join(privileges)) if grant.relation == self.unit.relation else grant
         if model.source.ingest:
             yield from map(Grant._make, stages.loader_privileges(model))
         elif model.source.table:

@@ -64,7 +64,10 @@ class PendingRows:
         fixed_applied: SQL for an applied timestamp that does not come from the source's own column.
         gap: SQL for the time up to which a row is trapped as too late.
         carried: Further columns of the raw table, which the SQL above may name.
-        amends: The id of the delivery that these rows amend.
+        table: The name of the raw table. The parts of one delivery each have their own.
+        amends: The origin of the delivery that these rows amend.
+        origin_id: For rows that amend nothing, their origin, if it is not their own id.
+        pooled_from: In an appended table, the first origin whose accepted rows a resubmitted row must agree with.
         further_rules: Reasons to trap a row, beside those of the source.
         is_reviewed: A person has accepted the rows' keys, so that none is trapped as unknown.
         movable: The key and time columns that may hold another column's value in a row with too many values.
@@ -77,7 +80,10 @@ class PendingRows:
     fixed_applied: str | None = None
     gap: str | None = None
     carried: tuple[str, ...] = ()
+    table: str = RAW
     amends: int | None = None
+    origin_id: int | None = None
+    pooled_from: int | None = None
     further_rules: tuple[RowRule, ...] = ()
     is_reviewed: bool = False
     movable: frozenset[str] = frozenset()
@@ -93,7 +99,7 @@ class PendingRows:
 
     @property
     def raw(self) -> str:
-        return self.dialect.temporary(RAW)
+        return self.dialect.temporary(self.table)
 
     @property
     def verdicts(self) -> str:
@@ -183,7 +189,11 @@ class PendingRows:
     @cached_property
     def conflicts(self) -> tuple[Conflict, ...]:
         recipe = recipe_for(self.dialect, self.model.settings.hash)
-        return (*row_rules.conflicts(recipe, self.model.satellites), *row_rules.family_conflicts(recipe, self.model))
+        return (
+            *row_rules.conflicts(recipe, self.model.satellites),
+            *row_rules.family_conflicts(recipe, self.model),
+            *row_rules.unique_conflicts(recipe, self.model),
+        )
 
     @property
     def rules(self) -> tuple[RowRule | Conflict, ...]:
@@ -223,7 +233,12 @@ class PendingRows:
         return [*self.judging(delivery_id, label), *self.landing(delivery_id, label, stamp)]
 
     def _step(self, name: str, delivery_id: str, label: Label, **context: Any) -> str:
-        shared = {"intake": self, "delivery_id": delivery_id, "origin_id": self.amends or delivery_id, "label": label}
+        shared = {
+            "intake": self,
+            "delivery_id": delivery_id,
+            "origin_id": self.amends or self.origin_id or delivery_id,
+            "label": label,
+        }
         return render(f"landing/{name}", self.dialect, self.model.settings, **shared, **context)
 
     def _type_rules(self) -> Iterator[RowRule]:

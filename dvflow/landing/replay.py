@@ -21,8 +21,8 @@ from dvflow.sqlgen.templates import render
 
 _LATE_VALUES = "dv_late_values"
 
-LateColumns = dict[Column, str]
-"""The columns that a delivery had before they were declared, each with its header in that delivery."""
+LateColumns = dict[Column, list[str]]
+"""The columns that a delivery had before they were declared, each with its headers in the delivery's parts."""
 
 
 def replay(session: Session, model: SourceModel, result: UnitResult) -> None:
@@ -42,7 +42,7 @@ def replay_amended(session: Session, model: SourceModel) -> None:
     if not amended:
         return
     for original in _outdated(session, model):
-        if original.delivery_id in amended:
+        if original.origin_id in amended:
             _replay(session, model, original, new_load_id())
 
 
@@ -57,31 +57,33 @@ def _latest_of_replayed(deliveries: list[Delivery]) -> dict[int, Delivery]:
 
 
 def _outdated(session: Session, model: SourceModel) -> dict[Delivery, LateColumns]:
-    """The original deliveries that a replay would change."""
+    """The original deliveries that a replay would change. The first part of a delivery stands for all of them."""
     source, declared = model.source.name, columns_by_key(model.source)
     definition = session.deployed[source].definition
     attributes_from = [first for columns in definition.attributes_from.values() for first in columns.values()]
     first_with_all_columns = max([*attributes_from, *definition.columns_from.values()], default=0)
     deliveries = not_retracted(session.ledger.deliveries.of(source))
     headers, latest = session.ledger.deliveries.headers(source), _latest_of_replayed(deliveries)
-    outdated = {}
+    parts_by_origin: dict[int, list[Delivery]] = {}
     for delivery in deliveries:
-        if not delivery.is_original or delivery.applied_from is None:
-            continue
+        if delivery.is_original and delivery.applied_from:
+            parts_by_origin.setdefault(delivery.origin_id, []).append(delivery)
+    outdated = {}
+    for origin_id, parts in parts_by_origin.items():
         up_to_date_from = first_with_all_columns
         late_columns: LateColumns = {}
-        for header in headers[delivery.delivery_id]:
-            if column := declared.get(header_key(header)):
-                known_from = max(
-                    definition.columns_from[column.name], definition.aliases_from.get(header_key(header), 0)
-                )
-                up_to_date_from = max(up_to_date_from, known_from)
-                if known_from > delivery.delivery_id:
-                    late_columns[column] = header.strip()
-        in_force = latest.get(delivery.origin_id, delivery)
+        for part in parts:
+            for header in headers[part.delivery_id]:
+                if column := declared.get(header_key(header)):
+                    alias_from = definition.aliases_from.get(header_key(header), 0)
+                    known_from = max(definition.columns_from[column.name], alias_from)
+                    up_to_date_from = max(up_to_date_from, known_from)
+                    if known_from > part.delivery_id:
+                        late_columns.setdefault(column, []).append(header.strip())
+        in_force = latest.get(origin_id, parts[0])
         is_amended = not in_force.is_original and in_force.kind != "replay"
         if is_amended or in_force.delivery_id < up_to_date_from:
-            outdated[delivery] = late_columns
+            outdated[parts[0]] = late_columns
     return outdated
 
 
@@ -97,10 +99,10 @@ def _replay(session: Session, model: SourceModel, original: Delivery, load_id: s
         typed,
         fixed_applied="dv_original_time",
         carried=("dv_original_time",),
-        amends=original.delivery_id,
+        amends=original.origin_id,
         is_reviewed=True,
     )
-    delivered = {column: dialect.json_field("dv_unmapped", header) for column, header in late_columns.items()}
+    delivered = {column: _unmapped_value(dialect, headers) for column, headers in late_columns.items()}
     # As when they arrive, spellings are read only in files, and personal values are replaced in this process.
     treated = {
         column: value
@@ -115,7 +117,7 @@ def _replay(session: Session, model: SourceModel, original: Delivery, load_id: s
         flow=model,
         raw=rows.raw,
         values={column.name: _value(dialect, column, late_values.get(column)) for column in source.columns},
-        origin_id=original.delivery_id,
+        origin_id=original.origin_id,
         late_values=dialect.temporary(_LATE_VALUES),
         treated=list(treated.values()),
     )
@@ -139,6 +141,11 @@ def _replay(session: Session, model: SourceModel, original: Delivery, load_id: s
         raise DvflowError(f"Delivery {original.delivery_id} cannot be replayed. {error.cause}", error.remedy) from None
 
 
+def _unmapped_value(dialect: Dialect, headers: list[str]) -> str:
+    values = [dialect.json_field("dv_unmapped", header) for header in dict.fromkeys(headers)]
+    return f"COALESCE({', '.join(values)})" if len(values) > 1 else values[0]
+
+
 def _is_typed(column: Column) -> bool:
     """Whether landing stores the column as anything but text."""
     return column.type not in (TEXT, JSON)
@@ -156,7 +163,7 @@ def _value(dialect: Dialect, column: Column, late_value: str | None) -> str:
 
 
 def _upload_treated(session: Session, model: SourceModel, original: Delivery, delivered: dict[Column, str]) -> None:
-    rows = f"{session.dialect.relation(names.landing(model))} WHERE dv_origin_id = {original.delivery_id}"
+    rows = f"{session.dialect.relation(names.landing(model))} WHERE dv_origin_id = {original.origin_id}"
     texts = {}
     for column, value in delivered.items():
         texts[column] = [text for (text,) in session.engine.rows(f"SELECT DISTINCT {value} FROM {rows}") if text]

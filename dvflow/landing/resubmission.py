@@ -113,6 +113,7 @@ def _rows_amending(session: Session, model: SourceModel, origin_id: int, *, is_r
         fixed_applied="dv_original_time",
         carried=("dv_original_time",),
         amends=origin_id,
+        pooled_from=session.deployed[source.name].definition.pooled_from,
         further_rules=tuple(rules),
         is_reviewed=is_reviewed,
         movable=frozenset(column.name for column in placing_columns(model)),

@@ -68,7 +68,9 @@ def _start_of_unfinished_work(session: Session, model: SourceModel, deliveries: 
     unfinished = landing_history.unfinished_deliveries(session, model)
     query = f"SELECT DISTINCT dv_origin_id FROM {session.dialect.relation(names.open_rejects(model))}"
     unfinished |= {origin_id for (origin_id,) in session.engine.rows(query)}
-    starts = [delivery.applied_from for delivery in deliveries if delivery.delivery_id in unfinished]
+    starts = [
+        delivery.applied_from for delivery in deliveries if unfinished & {delivery.delivery_id, delivery.origin_id}
+    ]
     return min(filter(None, starts), default=datetime.max)
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from datetime import datetime
 
 from dvflow.errors import DvflowError, UsageError, did_you_mean
+from dvflow.landing import joint_verdicts
 from dvflow.landing.completions import record_completions
 from dvflow.landing.readers import reader_for
+from dvflow.ledger.arrivals import Arrivals
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading import landing_history
 from dvflow.loading.repair import landing_transaction
@@ -15,7 +17,7 @@ from dvflow.session import Session, new_load_id
 
 
 def retract(session: Session, model: SourceModel, id_or_path: int | str, reason: str) -> Delivery:
-    """Records the retraction, and returns the delivery. The loaders then supersede whatever rested on it."""
+    """Retracts the delivery, with all its parts, and returns it. The loaders then supersede what rested on it."""
     source, load_id = model.source.name, new_load_id()
     if model.source.family:
         raise UsageError(
@@ -26,13 +28,14 @@ def retract(session: Session, model: SourceModel, id_or_path: int | str, reason:
     def commit() -> Delivery:
         with landing_transaction(session, model):
             deliveries = session.ledger.deliveries.of(source)
-            wrong = _find_delivery(source, deliveries, str(id_or_path))
+            wrong = _find_delivery(source, deliveries, session.ledger.arrivals(source), str(id_or_path))
             if wrong in not_retracted(deliveries):
-                span = session.ledger.deliveries.span(source, wrong.delivery_id)
+                span = session.ledger.deliveries.span(source, wrong.origin_id)
                 _refuse_without_history(session, model, wrong, deliveries, since=span[0])
                 session.ledger.deliveries.add_event(
-                    source, "retraction", load_id, origin_id=wrong.delivery_id, span=span, reason=reason
+                    source, "retraction", load_id, origin_id=wrong.origin_id, span=span, reason=reason
                 )
+                joint_verdicts.release_uncontradicted(session, model, wrong, load_id)
                 record_completions(session, model, load_id)
             return wrong
 
@@ -40,15 +43,21 @@ def retract(session: Session, model: SourceModel, id_or_path: int | str, reason:
 
 
 def dismiss_held(session: Session, model: SourceModel, path: str, reason: str) -> str:
-    """Dismisses the held delivery whose path ends in `path`, and returns its whole path."""
-    held_paths = [arrival.path for arrival in session.ledger.arrivals(model.source.name).held]
-    matching = [held_path for held_path in held_paths if _ends_with(held_path, path)]
-    if len(matching) != 1:
+    """Dismisses the held delivery that `path` names, with all its held parts, and returns their whole paths."""
+    holds = session.ledger.arrivals(model.source.name).held
+    matching = [held for held in holds if _is_named(held.path, path)]
+    if model.source.has_parts and len({held.applied_timestamp for held in matching}) == 1:
+        applied = matching[0].applied_timestamp
+        chosen = [held for held in holds if held in matching or (applied and held.applied_timestamp == applied)]
+    elif len(matching) == 1:
+        chosen = matching
+    else:
         problem = "fits several held deliveries" if matching else "is not a held delivery"
-        remedy = did_you_mean(path, matching or held_paths) if held_paths else "`dvflow status` lists those that are."
+        known = [held.path for held in matching or holds]
+        remedy = did_you_mean(path, known) if known else "`dvflow status` lists those that are."
         raise UsageError(f"'{path}' {problem} of source '{model.source.name}'", remedy)
-    reader_for(session, model).dismiss(matching[0], reason)
-    return matching[0]
+    reader_for(session, model).dismiss([held.path for held in chosen], reason)
+    return ", ".join(held.path for held in chosen)
 
 
 def _refuse_without_history(
@@ -57,7 +66,7 @@ def _refuse_without_history(
     if since is None or not model.satellites:
         return
     gap = session.ledger.gaps.of(model.source.name)
-    others = [delivery for delivery in deliveries if delivery.origin_id != wrong.delivery_id]
+    others = [delivery for delivery in deliveries if delivery.origin_id != wrong.origin_id]
     missing = landing_history.missing_from_landing(session, model, landing_history.needed_from(others, since, gap))
     has_loaded_missing_rows = missing and session.ledger.loads.any_consumed(
         [satellite.table for satellite in model.satellites], [delivery.delivery_id for delivery in missing]
@@ -70,11 +79,16 @@ def _refuse_without_history(
         )
 
 
-def _find_delivery(source: str, deliveries: list[Delivery], id_or_path: str) -> Delivery:
+def _find_delivery(source: str, deliveries: list[Delivery], arrivals: Arrivals, id_or_path: str) -> Delivery:
+    """A delivery is known by its id, by the path that it landed from, and by any path that it has had since."""
     originals = [delivery for delivery in deliveries if delivery.is_original]
     matching = [delivery for delivery in originals if str(delivery.delivery_id) == id_or_path]
     if not matching:
-        matching = [delivery for delivery in originals if _ends_with(delivery.path, id_or_path)]
+        ids = {arrival.delivery_id for arrival in arrivals.settled.values() if _is_named(arrival.path, id_or_path)}
+        named = [
+            delivery for delivery in originals if delivery.delivery_id in ids or _is_named(delivery.path, id_or_path)
+        ]
+        matching = list({delivery.origin_id: delivery for delivery in named}.values())
     if not matching:
         raise UsageError(
             f"Source '{source}' has no delivery '{id_or_path}'", "`dvflow status --deliveries` lists them."
@@ -90,5 +104,9 @@ def _find_delivery(source: str, deliveries: list[Delivery], id_or_path: str) -> 
     return matching[0]
 
 
-def _ends_with(path: str | None, name: str) -> bool:
-    return path is not None and (path == name or path.endswith(f"/{name}"))
+def _is_named(path: str | None, name: str) -> bool:
+    """Whether `name` is the end of the path, or of its folder."""
+    if path is None:
+        return False
+    ending = f"/{name.strip('/')}"
+    return any(f"/{candidate}".endswith(ending) for candidate in (path, path.rpartition("/")[0]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -11,10 +12,14 @@ from dvflow.ledger.queries import Queries, columns_of
 
 @dataclass(frozen=True)
 class Arrival:
-    """The outcome of one look at a file or a table. `signature` tells cheaply whether it has changed since."""
+    """The outcome of one look at a file or a table.
+
+    `signature` tells cheaply whether it has changed since. For a held file, `delivery_id` is the id that is reserved
+    for it, so that it will rank by when it was first seen.
+    """
 
     path: str
-    status: Literal["landed", "duplicate", "empty", "held", "dismissed"]
+    status: Literal["landed", "duplicate", "empty", "held", "dismissed", "gone"]
     signature: str | None = None
     digest: str | None = None
     applied_timestamp: datetime | None = None
@@ -48,6 +53,10 @@ class Arrivals:
     def held(self) -> list[Arrival]:
         return [arrival for arrival in self.latest.values() if arrival.status == "held"]
 
+    def last_reserved_id(self, but_for: Collection[str] = ()) -> int:
+        """The greatest id that a held file has reserved, leaving out the paths in `but_for`."""
+        return max((held.delivery_id or 0 for held in self.held if held.path not in but_for), default=0)
+
     def refresh(self) -> None:
         """Reads what was recorded since. Call it under the landing table's lock before deciding anything."""
         rows = self._queries.rows(
@@ -59,7 +68,7 @@ class Arrivals:
         for row in rows:
             arrival = Arrival(*row)
             self.latest[arrival.path] = arrival
-            if arrival.status != "held":
+            if arrival.status not in ("held", "gone"):
                 self.settled[arrival.path] = arrival
             if arrival.status == "landed":
                 self.landed.append(arrival)

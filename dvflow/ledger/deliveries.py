@@ -11,15 +11,18 @@ from dvflow.ledger.queries import LedgerPart, columns_of
 from dvflow.model.vault import Settings
 from dvflow.sqlgen.dialect import Dialect
 
-EventKind = Literal["dismissal", "retraction", "completion", "evaluation", "adoption"]
+EventKind = Literal["dismissal", "retraction", "completion", "release", "evaluation", "adoption"]
 Span = tuple[datetime | None, datetime | None]
+_LAST_RESERVED_ID = "(SELECT COALESCE(MAX(delivery_id), 0) FROM {arrivals} WHERE source = {source} AND status = 'held')"
 
 
 @dataclass(frozen=True)
 class Delivery:
     """A file, a read of a table, or an amendment of one, such as a resubmission or a retraction.
 
-    `origin_id` is the delivery that this one amends, or else its own id. It is also its rank.
+    `delivery_id` gives the order of landing, and `origin_id` the rank. The two are usually equal. An amendment has the
+    origin of what it amends, the parts of one delivery share theirs, and a file that was held has the id that was
+    reserved for it when it was first seen.
     """
 
     delivery_id: int
@@ -41,6 +44,11 @@ class Delivery:
         """Whether it came from the source itself, and amends no other delivery."""
         return self.kind in ("file", "table")
 
+    def overlaps(self, other: Delivery) -> bool:
+        if not (self.applied_from and self.applied_to and other.applied_from and other.applied_to):
+            return False
+        return self.applied_from <= other.applied_to and other.applied_from <= self.applied_to
+
     @property
     def unrepeated_keys(self) -> frozenset[str]:
         """The names of the keys that it has at most once for each applied timestamp."""
@@ -52,6 +60,7 @@ class LandingPosition:
     """Where a source stands just before a new delivery lands."""
 
     last_delivery_id: int
+    last_reserved_id: int
     newest_applied: datetime | None
     gap_end: datetime | None
     revision: int
@@ -109,7 +118,8 @@ class Deliveries(LedgerPart):
 
     def landing_position(self, source: str) -> LandingPosition:
         (row,) = self._queries.rows(
-            "SELECT COALESCE(MAX(delivery_id), 0), MAX(applied_to),"
+            "SELECT COALESCE(MAX(delivery_id), 0),"
+            f" {_LAST_RESERVED_ID}, MAX(applied_to),"
             " (SELECT MAX(applied_to) FROM {gaps} WHERE source = {source}),"
             " (SELECT MAX(revision) FROM {deployments} WHERE source = {source}),"
             f" {self._queries.engine.dialect.clock} FROM {{deliveries}} WHERE source = {{source}}",
@@ -148,7 +158,8 @@ class Deliveries(LedgerPart):
         digest: str | None = None,
     ) -> int:
         """Records a delivery without rows, which makes the loaders look at `span` again. Returns its id."""
-        delivery_id = self.last_id(source) + 1
+        position = self.landing_position(source)
+        delivery_id = max(position.last_delivery_id, position.last_reserved_id) + 1
         row = {
             "source": source,
             "delivery_id": delivery_id,
@@ -185,12 +196,13 @@ class Deliveries(LedgerPart):
         )
         return bool(count)
 
-    def snapshot_times_query(self, source: str, delivery_id: int | None) -> str:
+    def snapshot_times_query(self, source: str, origin_id: int | None) -> str:
         """A subquery for the times of the source's snapshots, or of one delivery's."""
         query = "SELECT applied_timestamp FROM {snapshots} WHERE source = {source}"
-        if delivery_id is not None:
-            query += " AND delivery_id = {id}"
-        return self._queries.sql(query, source=source, id=delivery_id)
+        if origin_id is not None:
+            query += " AND delivery_id IN (SELECT delivery_id FROM {deliveries}"
+            query += " WHERE source = {source} AND origin_id = {id})"
+        return self._queries.sql(query, source=source, id=origin_id)
 
     def remove_from(self, source: str, first_id: int) -> None:
         """Takes away unfinished deliveries, on an engine that could not roll them back."""

@@ -30,6 +30,7 @@ class Definition:
         attributes_from: The same for each attribute that was added to a satellite later.
         columns_from: The same for each column.
         aliases_from: The same for each alias of a column.
+        pooled_from: For an appended table, the first delivery from which its rows are judged together.
         views: The views that were created, in order.
         dvflow_version: The release that deployed it.
     """
@@ -41,12 +42,13 @@ class Definition:
     attributes_from: dict[str, dict[str, int]] = field(default_factory=dict)
     columns_from: dict[str, int] = field(default_factory=dict)
     aliases_from: dict[str, int] = field(default_factory=dict)
+    pooled_from: int | None = field(default=None, compare=False)
     views: tuple[Relation, ...] = field(default=(), compare=False)
     dvflow_version: str | None = field(default=None, compare=False)
 
     @property
     def mapped(self) -> Mapped:
-        return Mapped(self.attributes_from)
+        return Mapped(self.attributes_from, self.pooled_from)
 
     @classmethod
     def from_json(cls, text: str) -> Definition:
@@ -64,6 +66,7 @@ class Definition:
             attributes_from=stored["attributes_from"],
             columns_from=stored["columns_from"],
             aliases_from=stored["aliases_from"],
+            pooled_from=stored["pooled_from"],
             views=tuple(Schema(schema, database).relation(name) for database, schema, name in stored["views"]),
             dvflow_version=stored["dvflow_version"],
         )
@@ -78,6 +81,7 @@ class Definition:
             "attributes_from": self.attributes_from,
             "columns_from": self.columns_from,
             "aliases_from": self.aliases_from,
+            "pooled_from": self.pooled_from,
             "views": [[view.schema.database, view.schema.name, view.name] for view in self.views],
             "dvflow_version": self.dvflow_version,
         }

@@ -74,7 +74,7 @@ def _previous(earlier: list[Delivery], gap: Gap | None) -> Previous | None:
     if newest is None or (gap and gap.applied_to >= newest):
         return None
     last, *rivals = [delivery for delivery in earlier if delivery.applied_to == newest]
-    is_amended = any(other.origin_id == last.delivery_id for other in earlier if other is not last)
+    is_amended = any(other.origin_id == last.origin_id for other in earlier if other is not last)
     if rivals or is_amended or not last.is_original or last.applied_from != newest:
         return None
     return Previous(last.delivery_id, last.unrepeated_keys)

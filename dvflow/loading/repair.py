@@ -25,7 +25,7 @@ def repair(session: Session, model: SourceModel) -> None:
         for delivery in deliveries
         if delivery.kind in _KINDS_WITH_SEVERAL_STATEMENTS and delivery.delivery_id not in finished
     ]
-    first_unfinished = min(unfinished, default=len(deliveries) + 1)
+    first_unfinished = min(unfinished, default=deliveries[-1].delivery_id + 1 if deliveries else 1)
     for table in (names.landing(model), names.rejected_rows(model)):
         _delete_if_any(session, table, f"dv_delivery_id >= {first_unfinished}")
     ledger.deliveries.remove_from(source, first_unfinished)

@@ -59,6 +59,11 @@ class ConsumerHandler(Handler[ConsumerType], ABC):
         """Whether a late delivery makes it read the landing rows of other deliveries."""
         return True
 
+    def awaits_joint_verdicts(self, session: Session) -> bool:
+        """Whether a delivery that it has yet to consume may have trapped rows of one that it has consumed."""
+        unit = self.unit
+        return unit.model.source.arrives_in_pieces and bool(session.ledger.loads.unconsumed(unit.source, [unit.id]))
+
     def window(self, session: Session) -> Window | None:
         """The span of applied time to which its claim is limited."""
         return session.options.window

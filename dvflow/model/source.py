@@ -60,6 +60,7 @@ class FileOrigin:
         marker: A file waits until a file of this name is beside it. {name} and {stem} refer to the waiting file.
         settle: A file waits until it has not changed for this long.
         dated_by: Where the applied timestamp comes from, when no column holds it.
+        has_parts: The files of one applied timestamp are one delivery.
     """
 
     pattern: str
@@ -67,6 +68,7 @@ class FileOrigin:
     marker: str | None = None
     settle: timedelta | None = None
     dated_by: Literal["filename", "modified"] = "filename"
+    has_parts: bool = False
 
 
 @dataclass(frozen=True)
@@ -193,8 +195,17 @@ class Source:
         return self.is_full and not self.is_appended
 
     @property
+    def has_parts(self) -> bool:
+        return isinstance(self.origin, FileOrigin) and self.origin.has_parts
+
+    @property
+    def arrives_in_pieces(self) -> bool:
+        """Whether rows that must be judged together can land in different runs."""
+        return self.is_appended or self.has_parts
+
+    @property
     def pools_deliveries(self) -> bool:
-        """Whether the rows of one key and timestamp belong together, even if they came in different deliveries."""
+        """Whether even an appended table's oldest deliveries form one pool. Other appended tables: see `Mapped`."""
         return self.is_appended and (self.is_full or bool(self.order_by))
 
     @property

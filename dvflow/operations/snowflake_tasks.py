@@ -9,6 +9,7 @@ from dvflow.engines.snowflake import masking, stages, streams
 from dvflow.engines.snowflake.locks import TableLock
 from dvflow.errors import UsageError
 from dvflow.handler import SqlContext
+from dvflow.landing.joint_verdicts import Pool
 from dvflow.landing.pending_rows import RAW, VERDICT_COLUMNS, VERDICTS, Label
 from dvflow.landing.readers.capture import Capture
 from dvflow.ledger.deliveries import next_delivery_id_query
@@ -99,9 +100,18 @@ def landing_steps(dialect: Dialect, model: SourceModel) -> list[Step]:
         Step(f"SELECT COUNT(*) FROM {pending_rows.raw} WHERE {is_changed}", into="work"),
         Step(next_delivery_id_query(dialect, model.settings, source.name), into="delivery_id"),
         *(Step(sql, when="work") for sql in pending_rows.statements(":delivery_id", label, Stamp())),
+        *_joint_verdicts(dialect, model),
         Step(capture.remember()),
         Step("COMMIT"),
     ]
+
+
+def _joint_verdicts(dialect: Dialect, model: SourceModel) -> list[Step]:
+    """The steps that judge an appended table's new rows with those that landed before."""
+    pool = Pool(dialect, model, members="TRUE", trigger="dv_delivery_id >= :delivery_id")
+    if not model.source.is_appended or not pool.conflicts:
+        return []
+    return [Step(sql, when="work") for sql in (*pool.trapping(":delivery_id"), *pool.bringing_in_line())]
 
 
 def loader_steps(dialect: Dialect, unit: LoaderUnit) -> list[Step]:

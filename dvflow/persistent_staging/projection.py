@@ -115,7 +115,8 @@ class Projection:
             untold=query("untold"),
             filter=self._filter(persistent),
             record_source=dialect.literal(model.source.record_source),
-            corrects=(self.is_late and model.source.is_full) or (may_supersede and bool(family.filter)),
+            corrects=(self.is_late and (model.source.is_full or model.source.arrives_in_pieces))
+            or (may_supersede and bool(family.filter)),
         )
 
     def _filter(self, persistent: Layer) -> Filter:

@@ -119,6 +119,11 @@ class LoaderHandler(ConsumerHandler[LoaderUnit]):
     def checks(self, context: SqlContext) -> Iterable[CheckQuery]:
         return loader_sql(context, self.unit).checks()
 
+    def checks_now(self, session: Session, context: SqlContext) -> Iterable[CheckQuery]:
+        if self._is_satellite and self.awaits_joint_verdicts(session):
+            return loader_sql(context, self.unit).table_checks()
+        return self.checks(context)
+
     def script(self, context: SqlContext) -> list[str]:
         sql, ledger = loader_sql(context, self.unit), LoadStatements(context.dialect, self.unit)
         statements = [

@@ -68,6 +68,23 @@ class Timeline:
         return tuple(feed.staged_hashkey for feed in self.satellite.drivers or (self.satellite.feed,))
 
     @property
+    def pooled_from(self) -> int | None:
+        return self.mapped.pooled_from if self.source.is_appended else None
+
+    def rank(self, origin_id: str) -> str:
+        """SQL for the rank of a row's delivery. Where the runs fell between an appended table's rows has no say."""
+        return f"LEAST({origin_id}, {self.pooled_from})" if self.pooled_from else origin_id
+
+    def claim(self, origin_id: str) -> str:
+        """SQL that is equal for the rows of one key and timestamp that were told together."""
+        return "0" if self.source.pools_deliveries else self.rank(origin_id)
+
+    def spelling_columns(self, satellite: Satellite) -> list[str]:
+        """The columns in which two rows can differ although they hash alike, as a padded value does."""
+        columns = [column.name for column in satellite.payload if column.type.name in ("text", "json")]
+        return [*columns, "dv_recordsource"] if self.source.record_source_column else columns
+
+    @property
     def state_columns(self) -> tuple[Column, ...]:
         return state_columns(self.satellite)
 

@@ -1,4 +1,4 @@
-"""Attributes that joined a satellite after some deliveries had landed."""
+"""What was deployed for a source only after some of its deliveries had landed."""
 
 from __future__ import annotations
 
@@ -12,9 +12,16 @@ from dvflow.sqlgen.recipe import Operand
 
 @dataclass(frozen=True)
 class Mapped:
-    """For each satellite's table, the attributes that were added later, each with the first delivery that counts."""
+    """From which delivery on each later addition counts.
+
+    Attributes:
+        attributes: For each satellite's table, the attributes that were added later, each with its first delivery.
+        pooled_from: The first delivery of an appended table from which its rows are judged together, whichever run
+            read them. Each earlier delivery was loaded as a correction of those before it, and stays one.
+    """
 
     attributes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    pooled_from: int | None = 1
 
     def added_to(self, satellite: Satellite) -> Mapping[str, int]:
         return self.attributes.get(satellite.table, {})

@@ -42,6 +42,7 @@ class Conflict:
     key: str
     state: str
     code: str = "E_CONFLICT"
+    forbids_repeats: bool = False  # even equal rows break it
 
 
 def null_key_rules(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[RowRule]:
@@ -92,6 +93,8 @@ def array_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
 def check_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
     """A rule for each of the source's `checks`."""
     for check in model.source.checks:
+        if check.kind == "unique" and model.source.arrives_in_pieces:
+            continue  # `unique_conflicts` has it
         tests_time = check.kind != "unique" and check.columns == (model.source.applied_column,)
         yield RowRule(check.code, check.reason, _broken_when(dialect, check), tests_time)
 
@@ -99,11 +102,22 @@ def check_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
 def repeat_rules(dialect: Dialect, model: SourceModel, accepted: str) -> Iterator[RowRule]:
     """The rules that keep a resubmitted row unique among the `accepted` rows of its delivery."""
     for check in model.source.checks:
-        if check.kind != "unique":
+        if check.kind != "unique" or model.source.arrives_in_pieces:
             continue
         listed = ", ".join(dialect.quote(column.name) for column in check.columns)
         has_values = " AND ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in check.columns)
         yield RowRule(check.code, check.reason, f"({listed}) IN (SELECT {listed} FROM {accepted} AND {has_values})")
+
+
+def unique_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
+    """Where rows arrive in pieces, a `unique` check is judged as a conflict is, among the rows of one time."""
+    for check in model.source.checks:
+        if check.kind == "unique" and model.source.arrives_in_pieces:
+            columns = [recipe.dialect.quote(column.name) for column in check.columns]
+            has_values = " AND ".join(f"{column} IS NOT NULL" for column in columns)
+            key = f"CASE WHEN {has_values} THEN {recipe.diff_input(recipe.operands(check.columns))} END"
+            state = "COALESCE(dv_row_number, 0)"
+            yield Conflict(f"unique {check.code}", [key], check.reason, key, state, check.code, forbids_repeats=True)
 
 
 def unknown_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
@@ -158,9 +172,7 @@ def family_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
     if family := model.source.family:
         key = family_key_text(recipe, family, [family.key])
         state = _state(recipe, [column for column in model.source.columns if column not in family.key])
-        reason = (
-            "Another row of this delivery has the same key and applied timestamp, and differs for persistent staging"
-        )
+        reason = "Another row has the same key and applied timestamp, and differs for persistent staging"
         yield Conflict("persistent_staging", [key], reason, key, state)
 
 
@@ -194,7 +206,7 @@ def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Confl
             key += f" || '|;' || {recipe.diff_input(recipe.operands(child_key))}"
         attributes = list(dict.fromkeys(column for satellite in sharing for column in satellite.attributes))
         tables = ", ".join(satellite.table for satellite in sharing)
-        reason = f"Another row of this delivery has the same key and applied timestamp, and differs for {tables}"
+        reason = f"Another row has the same key and applied timestamp, and differs for {tables}"
         parts = _key_parts(recipe, feed, child_key)
         yield Conflict(key_name(feed, child_key), parts, reason, key, _state(recipe, attributes))
 

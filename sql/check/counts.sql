@@ -6,7 +6,8 @@ FULL JOIN (
     FROM {{ names.landing(flow) | rel }} GROUP BY dv_delivery_id
 ) l ON l.dv_delivery_id = d.delivery_id
 LEFT JOIN (
-    SELECT dv_delivery_id, COUNT(*) AS trapped FROM {{ names.rejected_rows(flow) | rel }} GROUP BY dv_delivery_id
+    SELECT dv_delivery_id, COUNT(*) AS trapped FROM {{ names.reject_history(flow) | rel }}
+    WHERE dv_outcome <> 'released' GROUP BY dv_delivery_id
 ) r ON r.dv_delivery_id = d.delivery_id
 LEFT JOIN {{ ledger.deliveries }} x ON x.source = {{ source }} AND x.origin_id = d.origin_id AND x.kind = 'retraction'
 CROSS JOIN (

@@ -5,7 +5,7 @@ SELECT r.dv_reject_id, r.error_code, r.error_reason, r.dv_applied_timestamp,
     o.path AS dv_path, r.dv_delivery_id, r.dv_origin_id, r.dv_row_number, r.dv_surplus,
     CASE COALESCE(s.kind, x.kind)
         WHEN 'resubmission' THEN 'resubmitted' WHEN 'confirmation' THEN 'confirmed'
-        WHEN 'dismissal' THEN 'dismissed' WHEN 'retraction' THEN 'retracted' ELSE 'open'
+        WHEN 'dismissal' THEN 'dismissed' WHEN 'release' THEN 'released' WHEN 'retraction' THEN 'retracted' ELSE 'open'
     END AS dv_outcome,
     COALESCE(s.reason, x.reason) AS dv_outcome_reason,
     COALESCE(s.landed_at, x.landed_at) AS dv_outcome_timestamp,

@@ -20,7 +20,7 @@ WHERE {{ "NOT dv_is_trapped" if is_ours else applied ~ " IS NOT NULL" }}
 {% if unit_id %}
     AND dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds)
 {% if source.replaces_snapshots %}
-    AND EXISTS (SELECT 1 FROM dv_snapshots n WHERE n.dv_applied_timestamp = l.dv_applied_timestamp AND n.dv_delivery_id = l.dv_origin_id)
+    AND EXISTS (SELECT 1 FROM dv_snapshots n WHERE n.dv_applied_timestamp = l.dv_applied_timestamp AND n.dv_origin_id = l.dv_origin_id)
 {% endif %}
 {% endif %}
 {% elif part == "snapshots" and unit_id and source.is_full %}
@@ -43,9 +43,9 @@ FROM (
 JOIN (
     SELECT DISTINCT dv_origin_id, dv_applied_timestamp FROM {{ landing.ref }}
     WHERE dv_origin_id IN (SELECT dv_origin_id FROM {{ names.open_rejects(flow) | rel }})
-) o ON o.dv_origin_id = r.dv_origin_id AND o.dv_applied_timestamp = COALESCE(r.dv_applied_timestamp, o.dv_applied_timestamp)
+) o ON o.dv_origin_id = r.dv_origin_id AND o.dv_applied_timestamp = {{ "r.dv_applied_timestamp" if source.is_appended else "COALESCE(r.dv_applied_timestamp, o.dv_applied_timestamp)" }}
 {% if unit_id and source.replaces_snapshots %}
-JOIN dv_snapshots n ON n.dv_applied_timestamp = o.dv_applied_timestamp AND n.dv_delivery_id = o.dv_origin_id
+JOIN dv_snapshots n ON n.dv_applied_timestamp = o.dv_applied_timestamp AND n.dv_origin_id = o.dv_origin_id
 {% endif %}
 {% else %}
 SELECT {{ key }} AS dv_key, {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }} WHERE 0 = 1

@@ -1,4 +1,5 @@
 {# Notes the rows that contradict each other. A resubmitted row also meets the accepted rows of its delivery. #}
+{% import "macros/joint.sql" as joint with context %}
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/screening.sql" as screening with context %}
 {% set sound_rows %}
@@ -11,9 +12,16 @@
     )
 {% if intake.amends and label.kind != "replay" %}
     UNION ALL
-    SELECT dv_origin_id, NULL, dv_applied_timestamp, {{ list.columns(intake.source.columns) }}
+    SELECT {{ origin_id }}, NULL, dv_applied_timestamp, {{ list.columns(intake.source.columns) }}
     FROM {{ names.landing(intake.flow) | rel }}
+{% if intake.pooled_from and intake.amends >= intake.pooled_from %}
+    WHERE NOT dv_is_trapped AND dv_applied_timestamp IN (SELECT dv_applied_timestamp FROM {{ screening.typed(intake) }} typed)
+        AND dv_delivery_id IN (
+            SELECT delivery_id FROM ({{ joint.deliveries(intake.source, "d.origin_id >= %d" % intake.pooled_from) }}) p WHERE NOT is_replayed
+        )
+{% else %}
     WHERE {{ screening.accepted_of(intake.source, origin_id) }}
+{% endif %}
 {% endif %}
 )
 {%- endset %}

@@ -61,6 +61,18 @@ dv_linked AS (
     ) AS dv_told_before
     FROM dv_points p
 ),
+{% set spelling = [] if t.is_audit else t.spelling_columns(satellite) %}
+{% if spelling %}
+{# Where another delivery now speaks for a stored state, its values count, even if they hash as the stored ones do. #}
+dv_respelled AS (
+    SELECT DISTINCT {{ list.columns(point, "o") }}
+    FROM dv_observed o
+    JOIN dv_stored s ON {{ list.same(point + ("dv_hashdiff",), "s", "o") }}
+    JOIN {{ t.target | rel }} v ON {{ list.same(point + ("dv_load_timestamp",), "v", "s") }}{{ " AND v.dv_sequence = o.dv_sequence" if satellite.kind.holds_sets }}
+    WHERE NOT s.dv_is_void AND COALESCE(s.dv_delivery_id, 0) <> o.dv_delivery_id
+        AND ({% for name in spelling %}(v.{{ name | q }} IS DISTINCT FROM o.{{ name | q }}){{ " OR " if not loop.last }}{% endfor %})
+),
+{% endif %}
 dv_changes AS (
     SELECT {{ list.columns(point, "p") }}, p.dv_delivery_id,
         COALESCE(p.dv_told_hashdiff, b.dv_told_hashdiff, {{ recipe.zero }}) AS dv_hashdiff,
@@ -70,9 +82,15 @@ dv_changes AS (
         END AS dv_observed_at
     FROM dv_linked p
     LEFT JOIN dv_points b ON {{ list.same(satellite.key, "b", "p") }} AND b.dv_applied_timestamp = p.dv_told_before
+{% if spelling %}
+    LEFT JOIN dv_respelled r ON {{ list.same(point, "r", "p") }}
+{% endif %}
     WHERE NOT p.dv_is_baseline AND (
         COALESCE(p.dv_told_hashdiff, b.dv_told_hashdiff, {{ recipe.zero }})
             <> COALESCE(p.dv_stored_hashdiff, b.dv_told_hashdiff, {{ recipe.zero }})
+{% if spelling %}
+        OR r.dv_applied_timestamp IS NOT NULL
+{% endif %}
 {% if satellite.keeps_every_observation %}
         OR p.dv_stores_sighting <> (COALESCE(p.dv_told_hashdiff, {{ recipe.zero }}) <> {{ recipe.zero }})
 {% endif %}

@@ -20,7 +20,7 @@ dv_rows AS ({{ staged(t) }}),
 {% macro staged(t) -%}
 SELECT {{ list.columns(t.staged_columns, "s") }},
         s.dv_applied_timestamp, s.dv_delivery_id, s.dv_origin_id, s.dv_row_number, s.dv_recordsource,
-        {{ "0" if t.source.pools_deliveries else "s.dv_origin_id" }} AS dv_claim
+        {{ t.claim("s.dv_origin_id") }} AS dv_claim
 {% set view = names.staged(t.flow, t.satellite.feed) | rel %}
     FROM {{ "(SELECT * FROM %s WHERE %s IS NOT NULL)" % (view, t.satellite.feed.staged_hashkey | q) if recipe.has_keyless_rows else view }} s
 {%- endmacro %}
@@ -39,14 +39,15 @@ SELECT {{ list.columns(t.staged_columns, "s") }},
 dv_rows AS (
     {{ staged(t) }}
 {% if t.source.replaces_snapshots %}
-    JOIN dv_snapshots n ON n.dv_applied_timestamp = s.dv_applied_timestamp AND n.dv_delivery_id = s.dv_origin_id
+    JOIN dv_snapshots n ON n.dv_applied_timestamp = s.dv_applied_timestamp AND n.dv_origin_id = s.dv_origin_id
 {% endif %}
     WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND {{ in_bounds(t, "s") }}
 )
 {%- endmacro %}
 
 
-{# Only the keys that the new deliveries touch pay for a look at older ones. #}
+{# Only the keys that the new deliveries touch pay for a look at older ones. In an appended table, a new row may have got
+   an older one trapped, which touches the keys of that row too. #}
 {% macro delta_rows(t) -%}
 dv_fresh AS (
     SELECT delivery_id FROM dv_known WHERE origin_id IN (SELECT origin_id FROM dv_known WHERE is_new)
@@ -59,7 +60,7 @@ dv_touched AS (
     SELECT {{ list.columns(t.group) }} FROM dv_fresh_rows
     UNION
     SELECT {{ list.columns(t.group) }} FROM {{ names.trapped_keys(t.flow) | rel }}
-    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_fresh)
+    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_fresh{{ " UNION SELECT delivery_id FROM dv_live" if t.source.is_appended }})
 ),
 dv_rows AS (
     SELECT s.* FROM dv_fresh_rows s
@@ -73,7 +74,8 @@ dv_rows AS (
 {%- endmacro %}
 
 
-{# Open rejects. One without a readable timestamp counts at every timestamp of its delivery. #}
+{# Open rejects. One without a readable timestamp counts at every timestamp of its delivery. In an appended table it counts
+   at none, since its delivery is only whatever one run happened to read. #}
 {% macro traps(t) -%}
 dv_open_rejects AS (
     SELECT {{ list.columns(t.group, "r") }}, r.dv_applied_timestamp, r.dv_origin_id
@@ -86,7 +88,7 @@ dv_open_rejects AS (
 ),
 dv_traps AS (
     SELECT {{ list.columns(t.group, "r") }}, COALESCE(r.dv_applied_timestamp, o.dv_applied_timestamp) AS dv_applied_timestamp,
-        {{ "0" if t.source.pools_deliveries else "r.dv_origin_id" }} AS dv_claim
+        {{ t.claim("r.dv_origin_id") }} AS dv_claim
     FROM dv_open_rejects r
     LEFT JOIN (
         SELECT DISTINCT dv_origin_id, dv_applied_timestamp FROM {{ names.staging(t.flow) | rel }}
@@ -94,7 +96,7 @@ dv_traps AS (
             SELECT delivery_id FROM dv_live
             WHERE origin_id IN (SELECT dv_origin_id FROM dv_open_rejects WHERE dv_applied_timestamp IS NULL)
         )
-    ) o ON o.dv_origin_id = r.dv_origin_id AND r.dv_applied_timestamp IS NULL
+    ) o ON o.dv_origin_id = r.dv_origin_id AND r.dv_applied_timestamp IS NULL{{ " AND r.dv_origin_id < %d" % t.pooled_from if t.pooled_from else "" }}
 )
 {%- endmacro %}
 
@@ -105,7 +107,7 @@ dv_traps AS (
 dv_stored AS (
     SELECT * FROM (
         SELECT {{ list.columns(satellite.key + t.stored_columns, "v") }}, v.dv_applied_timestamp, v.dv_hashdiff, v.dv_is_void,
-            v.dv_delivery_id, v.dv_applied_timestamp < b.since AS dv_is_baseline,
+            v.dv_delivery_id, v.dv_load_timestamp, v.dv_applied_timestamp < b.since AS dv_is_baseline,
             ROW_NUMBER() OVER (
                 PARTITION BY {{ list.columns(satellite.key, "v") }}, CASE WHEN v.dv_applied_timestamp >= b.since THEN v.dv_applied_timestamp END
                 ORDER BY v.dv_applied_timestamp DESC, v.dv_load_timestamp DESC

@@ -8,6 +8,12 @@
 {%- endmacro %}
 
 
+{# Of rows that hash alike, the same one wins whichever runs they landed in. #}
+{% macro spelling(t, satellite) -%}
+{% for name in t.spelling_columns(satellite) if t.source.arrives_in_pieces %}{{ d.bytewise(name | q) }} NULLS FIRST, {% endfor %}
+{%- endmacro %}
+
+
 {# One row is the state: the winning claim's. #}
 {% macro single_rows(t, satellite, is_distinct=false) -%}
 {% set key = satellite.feed.staged_hashkey | q %}
@@ -23,7 +29,7 @@ SELECT {{ key }} AS {{ satellite.hashkey | q }},{% if satellite.has_child_key %}
     FROM (
         SELECT r.*, ROW_NUMBER() OVER (
             PARTITION BY {{ key }},{% if satellite.has_child_key %} {{ child_key }},{% endif %} dv_applied_timestamp
-            ORDER BY {{ precedence(t.source) }}dv_origin_id DESC, dv_row_number
+            ORDER BY {{ precedence(t.source) }}{{ t.rank("dv_origin_id") }} DESC, {{ spelling(t, satellite) }}dv_delivery_id, dv_row_number
         ) AS dv_rank
         FROM dv_rows r
     ) ranked
@@ -55,7 +61,7 @@ SELECT * FROM (
 WITH dv_members AS (
         SELECT * FROM (
             SELECT w.*, ROW_NUMBER() OVER (
-                PARTITION BY {{ key }}, dv_applied_timestamp, {{ member }} ORDER BY dv_delivery_id, dv_row_number
+                PARTITION BY {{ key }}, dv_applied_timestamp, {{ member }} ORDER BY {{ spelling(t, satellite) }}dv_delivery_id, dv_row_number
             ) AS dv_copy
             FROM ({{ winning_rows(t) | indent(12) }}) w
         ) copies

@@ -55,10 +55,10 @@ dv_telling AS (
 )
 {%- if source.is_full %},
 dv_snapshots AS (
-    SELECT dv_applied_timestamp, dv_delivery_id, {{ "0" if source.pools_deliveries else "dv_delivery_id" }} AS dv_claim, is_complete
+    SELECT dv_applied_timestamp, dv_delivery_id, dv_origin_id, {{ "0" if source.pools_deliveries else "dv_origin_id" }} AS dv_claim, is_complete
     FROM (
-        SELECT s.applied_timestamp AS dv_applied_timestamp, s.delivery_id AS dv_delivery_id, s.is_complete,
-            ROW_NUMBER() OVER (PARTITION BY s.applied_timestamp ORDER BY s.delivery_id DESC) AS dv_rank
+        SELECT s.applied_timestamp AS dv_applied_timestamp, s.delivery_id AS dv_delivery_id, l.origin_id AS dv_origin_id, s.is_complete,
+            ROW_NUMBER() OVER (PARTITION BY s.applied_timestamp ORDER BY l.origin_id DESC, s.delivery_id DESC) AS dv_rank
         FROM {{ ledger.snapshots }} s
         JOIN dv_live l ON l.delivery_id = s.delivery_id
         CROSS JOIN dv_bounds b

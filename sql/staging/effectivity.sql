@@ -40,7 +40,7 @@ dv_spells AS (
 ),
 dv_edges AS (
     SELECT p.{{ link }}, s.dv_applied_timestamp, s.dv_delivery_id, s.dv_recordsource, p.dv_start_date, {{ open_end }} AS dv_end_date
-    FROM dv_spells p JOIN dv_steps s ON {{ list.same(t.group, "s", "p") }} AND s.dv_step = p.dv_first_step
+    FROM dv_spells p JOIN dv_delivered s ON s.{{ link }} = p.{{ link }} AND {{ list.same(t.group, "s", "p") }} AND s.dv_step = p.dv_first_step
     UNION ALL
     SELECT p.{{ link }}, s.dv_applied_timestamp, s.dv_delivery_id, s.dv_recordsource, p.dv_start_date, s.dv_applied_timestamp
     FROM dv_spells p JOIN dv_steps s ON {{ list.same(t.group, "s", "p") }} AND s.dv_step = p.dv_last_step + 1

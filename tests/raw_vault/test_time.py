@@ -188,3 +188,28 @@ def test_a_delta_view_shows_the_next_load(lab):
     assert (lab.count("staging.delta_sat_profile"), lab.count("staging.delta_hub_customer")) == (2, 2)
     lab.run()
     assert (lab.count("staging.delta_sat_profile"), lab.count("staging.delta_hub_customer")) == (0, 0)
+
+
+def test_each_effectivity_row_has_the_record_source_of_its_own_row(lab):
+    lab.manifest("""
+        name: shop
+        badges: [{badge: crm}]
+        sources:
+          - name: sales
+            badge: crm
+            files: sales/*.csv
+            applied_timestamp: filename
+            record_source: {column: origin}
+            columns: {buyer: text, sale: text, origin: text}
+        hubs: [{name: buyer, business_key: buyer}, {name: sale, business_key: sale}]
+        links:
+          - {name: buys, source: sales, participants: [{hub: buyer, bk_column: buyer}, {hub: sale, bk_column: sale}]}
+        satellites: [{name: buys_eff, type: effectivity, parent: buys, source: sales, driver_keys: [sale]}]
+    """)
+    lab.deliver(1, "ann,s1,web", "bob,s1,shop", header="buyer,sale,origin", source="sales")
+    lab.run()
+    assert lab.rows(
+        "SELECT h.buyer, s.dv_recordsource FROM vault.vc_sat_buys_eff s"
+        " JOIN vault.lnk_buys l ON l.dv_hashkey_lnk_buys = s.dv_hashkey_lnk_buys"
+        " JOIN vault.hub_buyer h ON h.dv_hashkey_hub_buyer = l.dv_hashkey_hub_buyer ORDER BY 1"
+    ) == [("ANN", "web"), ("BOB", "shop")]

@@ -61,8 +61,8 @@ class SourceReader(ABC):
         """Compares what has yet to land with the declared columns."""
 
     @abstractmethod
-    def dismiss(self, path: str, reason: str) -> None:
-        """Gives up on a held path, until it changes."""
+    def dismiss(self, paths: Collection[str], reason: str) -> None:
+        """Gives up on held paths, until they change."""
 
     @abstractmethod
     def skip_until(self, until: datetime, reason: str) -> int:

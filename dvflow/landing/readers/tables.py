@@ -17,6 +17,7 @@ from dvflow.landing.readers import tokenising
 from dvflow.landing.readers.base import SchemaDrift, SourceReader
 from dvflow.landing.readers.capture import Capture
 from dvflow.ledger.arrivals import Arrival, Arrivals
+from dvflow.ledger.deliveries import Delivery
 from dvflow.loading import landing_history
 from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
@@ -78,7 +79,7 @@ class TableReader(SourceReader):
         except HeldError as error:
             return SchemaDrift(breaking=str(error))
 
-    def dismiss(self, path: str, reason: str) -> None:
+    def dismiss(self, paths: Collection[str], reason: str) -> None:
         """The table's rows count as seen, and none is landed."""
         result = UnitResult.of(landing_unit(self.model))
         self.session.retrying(_TableLanding(self, result, new_load_id(), "dismiss", reason).take)
@@ -237,12 +238,30 @@ class _TableLanding:
         delivery = None
         if self.mode != "dismiss" and (added or (lost and not source.is_appended)):
             delivery = land(session, rows, label, self.load_id)
+            self._hold_mixed_snapshot(delivery)
             record_completions(session, self.model, self.load_id)
         if added or lost:
             session.engine.execute(capture.remember(arrival_id))
         if delivery:
             return Arrival(label.path, "landed", delivery_id=delivery.delivery_id)
         return Arrival(label.path, "dismissed" if self.mode == "dismiss" else "empty", reason=self.reason)
+
+    def _hold_mixed_snapshot(self, delivery: Delivery | None) -> None:
+        """Each applied timestamp is a snapshot, so a time of last change would delete all keys that have another."""
+        source = self.model.source
+        if not (delivery and source.replaces_snapshots and source.applied_column):
+            return
+        keeps_each_snapshot = any(
+            entry.name == source.dedup and source.applied_column.name.casefold() in map(str.casefold, entry.key)
+            for entry in self.session.vault.dedups
+        )
+        if delivery.applied_from != delivery.applied_to and not keeps_each_snapshot:
+            raise HeldError(
+                f"{self.table} is one full snapshot, but its rows differ in {source.applied_column.name}, from"
+                f" {delivery.applied_from} to {delivery.applied_to}, so keys would be recorded as deleted",
+                "Take 'applied_timestamp' from a column that holds the time of the snapshot, and is the same in every"
+                " row. If the table has only a time of last change, use 'delivery: delta'.",
+            )
 
     def _refuse_lost_rows(self, lost: int) -> None:
         if lost and self.model.source.is_kappa and self.mode != "recover":

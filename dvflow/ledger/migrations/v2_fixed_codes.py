@@ -36,7 +36,7 @@ def upgraded_definition(definition: dict[str, Any]) -> dict[str, Any]:
     for unit_id, entries in definition["inputs"].items():
         # Each input of a hub's loader is the JSON of one key's facts.
         inputs[unit_id] = [_as_json(_facts(json.loads(entry))) if entry.startswith("{") else entry for entry in entries]
-    return {**definition, "format": 2, "dvflow_version": None, "fixed": fixed, "inputs": inputs}
+    return {**definition, "format": 2, "dvflow_version": None, "pooled_from": None, "fixed": fixed, "inputs": inputs}
 
 
 def _rewrite(queries: Queries, table: str, column: str, convert: Callable[[str], str]) -> None:

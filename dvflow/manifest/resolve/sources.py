@@ -100,6 +100,7 @@ def _origin(
             reading=Reading(**given(spec.read)),
             marker=spec.marker,
             settle=spec.settle,
+            has_parts=spec.parts,
             dated_by="modified" if spec.applied_timestamp == "modified" else "filename",
         )
     return FileOrigin("")  # a placeholder, since a mistake has been reported
@@ -151,7 +152,7 @@ def _check_table_keys(spec: SourceSpec, report: Report) -> None:
             "'mode: kappa' cannot read a table with 'landing: overwrite', whose rows do not last",
             "Use mode: batch, or fill the table by appending and use landing: append_only.",
         )
-    for key in ("read", "marker", "settle"):
+    for key in ("read", "parts", "marker", "settle"):
         if spec.gives(key):
             report.add(spec.at(key), f"'{key}' is only for a source of files", "Remove it.")
     if spec.complete_when and (mistake := condition_mistake(spec.complete_when, spec.columns, is_aggregate=True)):

@@ -150,7 +150,10 @@ class SourceSpec(Spec):
 
     timezone: values.Zone | None = Field(None, description="The zone of times that name none. Default: UTC.")
     read: ReadSpec | None = Field(None, description="How the files are written, where a file itself cannot tell.")
-    marker: Line | None = Field(None, description="A file waits for this one beside it, such as {name}.done.")
+    parts: bool = Field(False, description="The files of one applied timestamp are parts of one delivery.")
+    marker: Line | None = Field(
+        None, description="A file waits for this one beside it, such as {name}.done, or _SUCCESS for a whole folder."
+    )
     settle: values.Duration | None = Field(None, description="A file waits until it has not changed for this long.")
     hold_when: HoldWhenSpec | None = Field(None, description="Limits beyond which a whole delivery is held.")
     expect_every: values.Duration | None = Field(None, description="Alert when nothing has landed for this long.")

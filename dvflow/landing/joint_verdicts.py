@@ -1,0 +1,122 @@
+"""Judges rows together that landed apart: the rows of an appended table, or the parts of one delivery.
+
+Rows of one key, applied timestamp and rank that contradict each other are all trapped. Where the runs fell between them
+must make no difference, so a new row can get one trapped that landed, and was loaded, before it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from dvflow.landing.pending_rows import PendingRows
+from dvflow.ledger.deliveries import Delivery
+from dvflow.model import names
+from dvflow.model.columns import JSON, TEXT
+from dvflow.model.vault import SourceModel
+from dvflow.session import Session
+from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.row_rules import Conflict
+from dvflow.sqlgen.templates import render
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Rows that are judged together.
+
+    Attributes:
+        members: A SQL condition on the ledger's deliveries `d`, which picks those that take part.
+        trigger: A SQL condition on landing, which picks the rows that have just come or gone.
+    """
+
+    dialect: Dialect
+    model: SourceModel
+    members: str
+    trigger: str
+
+    @cached_property
+    def landed_rows(self) -> PendingRows:
+        typed = frozenset(column.name for column in self.model.source.columns if column.type not in (TEXT, JSON))
+        return PendingRows(self.dialect, self.model, typed)
+
+    @property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        return self.landed_rows.conflicts
+
+    @property
+    def is_joint_reject(self) -> str:
+        """A SQL condition on rejects: the row is sound in itself, and was trapped because of others."""
+        codes = sorted({conflict.code for conflict in self.conflicts})
+        return f"error_code IN ({', '.join(map(self.dialect.literal, codes))})"
+
+    def trapping(self, delivery_id: str) -> Iterator[str]:
+        """The statements that add the rejects."""
+        for conflict in self.conflicts:
+            yield self.render("trap_contradicted", conflict=conflict, delivery_id=delivery_id)
+
+    def bringing_in_line(self) -> Iterator[str]:
+        """The statements that make landing's flags, and then the ledger's counts, agree with the rejects."""
+        yield self.render(
+            "update",
+            table=names.landing(self.model),
+            key=["dv_delivery_id", "dv_row_number"],
+            changed=["dv_is_trapped"],
+            changes=self.render("verdict_changes"),
+        )
+        yield self.render(
+            "update",
+            table=self.model.settings.schemas.ledger.relation("deliveries"),
+            key=["source", "delivery_id"],
+            changed=["rows_accepted", "rows_trapped"],
+            changes=self.render("count_changes"),
+        )
+
+    def render(self, template: str, **context: Any) -> str:
+        return render(f"landing/{template}", self.dialect, self.model.settings, pool=self, **context)
+
+
+def trap_contradicted(session: Session, model: SourceModel, first_new: Delivery, load_id: str) -> bool:
+    """Under the landing lock: judges the deliveries from `first_new` on with the rest. Returns whether any row fell."""
+    pooled_from = session.deployed[model.source.name].definition.pooled_from
+    if first_new.kind in ("resubmission", "confirmation"):
+        # A corrected row never gets an accepted one trapped, unless that was corrected together with it.
+        members = f"d.load_id = {session.dialect.literal(load_id)}"
+    elif pooled_from:
+        members = f"d.origin_id >= {pooled_from}"
+    else:
+        members = f"d.origin_id = {first_new.origin_id}"
+    pool = Pool(session.dialect, model, members, trigger=f"dv_delivery_id >= {first_new.delivery_id}")
+    if not pool.conflicts:
+        return False
+    new_rejects = sum(map(session.engine.execute, pool.trapping(str(first_new.delivery_id))))
+    # Without transactions, a run that died may have left rejects whose rows are not flagged yet.
+    if not new_rejects and session.dialect.capabilities.transactions:
+        return False
+    for statement in pool.bringing_in_line():
+        session.engine.execute(statement)
+    return True
+
+
+def release_uncontradicted(session: Session, model: SourceModel, retracted: Delivery, load_id: str) -> None:
+    """Under the landing lock: accepts again the rows that were trapped only because of a delivery that is retracted."""
+    source, ledger = model.source.name, session.ledger
+    pooled_from = session.deployed[source].definition.pooled_from
+    pool = Pool(session.dialect, model, f"d.origin_id >= {pooled_from}", f"dv_origin_id = {retracted.origin_id}")
+    if not pooled_from or not pool.conflicts:
+        return
+    ids_by_origin: dict[int, list[str]] = {}
+    for reject_id, origin_id in session.engine.rows(pool.render("uncontradicted")):
+        ids_by_origin.setdefault(origin_id, []).append(reject_id)
+    for origin_id, reject_ids in sorted(ids_by_origin.items()):
+        span = ledger.deliveries.span(source, origin_id)
+        reason = f"Delivery {retracted.delivery_id}, which contradicted it, was retracted"
+        event_id = ledger.deliveries.add_event(
+            source, "release", load_id, origin_id=origin_id, span=span, reason=reason
+        )
+        is_released = f"dv_reject_id IN ({', '.join(map(session.dialect.literal, reject_ids))})"
+        ledger.settlements.add(source, event_id, names.open_rejects(model), is_released)
+    if ids_by_origin:
+        for statement in pool.bringing_in_line():
+            session.engine.execute(statement)

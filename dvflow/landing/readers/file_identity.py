@@ -1,0 +1,128 @@
+"""Whether a file is a new delivery, or one that the ledger already knows: unchanged, moved or sent twice."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from dvflow.ledger.arrivals import Arrival, Arrivals
+from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.model.source import FileOrigin, Source
+from dvflow.session import Session
+
+
+@dataclass(frozen=True)
+class FileIdentity:
+    """`listed` are the paths that the source matches now. A sighting is an arrival that is not recorded yet."""
+
+    session: Session
+    source: Source
+    arrivals: Arrivals
+    listed: Collection[str]
+
+    def as_known(self, sighting: Arrival) -> Arrival | None:
+        """What to record for a file that brings nothing new. None if it does bring something."""
+        last = self.arrivals.settled.get(sighting.path)
+        if last and _is_same_delivery(last, sighting):
+            return replace(last, signature=sighting.signature)
+        moved = self._before_move(sighting, newer_than=last.arrival_id if last else 0)
+        if moved and moved.status == "landed":
+            moved = replace(moved, status="duplicate", reason=f"Moved from {moved.path}")
+        if moved:
+            return replace(moved, path=sighting.path, signature=sighting.signature)
+        return self._as_copy(sighting)
+
+    def is_dismissed(self, sighting: Arrival) -> bool:
+        """It can be asked before the file's applied timestamp is known."""
+        known = self.as_known(sighting)
+        return known is not None and known.status == "dismissed"
+
+    def has_landed_before(self, path: str) -> bool:
+        """Whether other bytes have been delivered under this path, so that the new ones correct them."""
+        last = self.arrivals.settled.get(path)
+        return last is not None and last.status in ("landed", "duplicate")
+
+    def earlier_holds(self, sighting: Arrival) -> list[Arrival]:
+        """The holds of this very file: at its path, or under a name that it had before."""
+        holds = []
+        for held in self.arrivals.held:
+            if held.path == sighting.path:
+                is_same_file = held.digest is None or sighting.digest in (None, held.digest)
+            else:
+                # Unless its name was what it lacked, the same bytes for another time are another delivery.
+                is_same_time = held.applied_timestamp in (None, sighting.applied_timestamp)
+                has_same_bytes = held.digest is not None and held.digest == sighting.digest
+                is_same_file = has_same_bytes and is_same_time and held.path not in self.listed
+            if is_same_file:
+                holds.append(held)
+        return holds
+
+    def reserved_id(self, sighting: Arrival) -> int | None:
+        """The id that was reserved when this file was first held."""
+        return min(filter(None, (held.delivery_id for held in self.earlier_holds(sighting))), default=None)
+
+    def with_old_names_released(self, outcome: Arrival) -> list[Arrival]:
+        """The arrivals that record an outcome, and end the holds of the same file under other names."""
+        reason = f"Now at {outcome.path}"
+        renamed = [held for held in self.earlier_holds(outcome) if held.path != outcome.path]
+        return [outcome, *(Arrival(held.path, "gone", reason=reason) for held in renamed)]
+
+    def _before_move(self, sighting: Arrival, newer_than: int) -> Arrival | None:
+        """The same file at a path that is listed no more.
+
+        Equal bytes are not enough, since a new file may take a correction back. It must also have kept its place below
+        the source's folder, or else its size and modification time.
+        """
+        place = f"/{self._below_folder(sighting.path)}"
+        candidates = [
+            earlier
+            for earlier in self.arrivals.settled.values()
+            if _is_same_delivery(earlier, sighting)
+            and earlier.path not in self.listed
+            and earlier.arrival_id > newer_than
+            and (f"/{earlier.path}".endswith(place) or _stamp(earlier) == _stamp(sighting))
+        ]
+        return max(candidates, key=lambda earlier: earlier.arrival_id, default=None)
+
+    def _below_folder(self, path: str) -> str:
+        """The part of a path that follows the fixed folders of the source's pattern."""
+        assert isinstance(self.source.origin, FileOrigin)
+        fixed = re.split(r"[*?\[]", self.source.origin.pattern)[0]
+        varying_depth = self.source.origin.pattern[fixed.rfind("/") + 1 :].count("/") + 1
+        folder = fixed[: fixed.rfind("/") + 1]
+        return path.removeprefix(folder) if path.startswith(folder) else "/".join(path.split("/")[-varying_depth:])
+
+    def _as_copy(self, sighting: Arrival) -> Arrival | None:
+        """A copy of a delivery is loaded once, unless it takes back a correction that came between the two."""
+        twins = {other.delivery_id: other for other in self.arrivals.landed if _is_same_delivery(other, sighting)}
+        if not twins or self.has_landed_before(sighting.path):
+            return None
+        deliveries = not_retracted(self.session.ledger.deliveries.of(self.source.name))
+        in_force = [delivery for delivery in deliveries if delivery.delivery_id in twins]
+        twin = max(in_force, key=lambda delivery: delivery.origin_id, default=None)
+        if twin is None or self._is_corrected(twin, deliveries, sighting):
+            return None
+        return replace(sighting, status="duplicate", delivery_id=twin.delivery_id, reason=f"The same as {twin.path}")
+
+    def _is_corrected(self, twin: Delivery, deliveries: list[Delivery], sighting: Arrival) -> bool:
+        """Whether a later file speaks of the twin's time, or may do so once it is no longer held."""
+        if any(other.is_original and other.origin_id > twin.origin_id and other.overlaps(twin) for other in deliveries):
+            return True
+        return any(
+            (held.delivery_id or 0) > twin.origin_id and held.applied_timestamp == sighting.applied_timestamp
+            for held in self.arrivals.held
+            if held.path != sighting.path
+        )
+
+
+def _is_same_delivery(earlier: Arrival, sighting: Arrival) -> bool:
+    if earlier.digest is None or earlier.digest != sighting.digest:
+        return False
+    # A file may have been dismissed because it has no applied timestamp.
+    return earlier.status == "dismissed" or earlier.applied_timestamp == sighting.applied_timestamp
+
+
+def _stamp(arrival: Arrival) -> list[str]:
+    """The size and the modification time with which a signature starts. A rename keeps them."""
+    return (arrival.signature or "").split(":")[:2]

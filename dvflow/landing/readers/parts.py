@@ -1,0 +1,245 @@
+"""Lands a source with `parts: true`. The files of one applied timestamp land in one transaction, or none of them does.
+
+A new part extends the delivery that is in force for its time. A part whose bytes have changed corrects that delivery,
+so all the parts that are there land again, as a new one.
+"""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from pathlib import PurePosixPath
+
+from dvflow.errors import HeldError
+from dvflow.intake.found_file import FoundFile, VanishedError
+from dvflow.intake.timestamps import applied_timestamp
+from dvflow.landing.delivery import land_parts, under_landing_lock
+from dvflow.landing.pending_rows import RAW
+from dvflow.landing.readers.file_landing import FileLanding, Upload, holding_bad_rows, no_rows_error, outcome_of
+from dvflow.landing.readers.memory import in_flat_memory
+from dvflow.landing.readers.shared_keys import count_shared_keys
+from dvflow.ledger.arrivals import Arrival
+from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.sqlgen.templates import render
+
+_log = logging.getLogger("dvflow")
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A file as this run found it. Its sighting has a `reason` if it cannot land."""
+
+    file: FoundFile
+    sighting: Arrival
+    is_waiting: bool = False
+
+    @property
+    def folder(self) -> PurePosixPath:
+        return PurePosixPath(self.file.name).parent
+
+
+class _PartError(HeldError):
+    """One part's fault, which holds the other parts too."""
+
+    def __init__(self, path: str, error: HeldError) -> None:
+        super().__init__(error.cause, error.remedy)
+        self.path = path
+
+
+class _OvertakenError(Exception):
+    """Another run has landed files of the source since this one decided what to land."""
+
+
+class PartsLanding(FileLanding):
+    def take_in_order(self, files: list[FoundFile]) -> None:
+        by_time: dict[datetime | None, list[_Part]] = {}
+        for file in files:
+            part = self.session.retrying(partial(self._sight, file))
+            by_time.setdefault(part.sighting.applied_timestamp, []).append(part)
+        undated = by_time.pop(None, [])
+        for applied, parts in sorted(by_time.items(), key=lambda item: item[0] or datetime.min):
+            assert applied is not None
+            # Where the rows say the time, a file that cannot be read may belong to any delivery in its folder.
+            folders = {part.folder for part in parts} if self.source.applied_column else set()
+            doubtful = [part for part in undated if part.folder in folders and self._blocks_others(part)]
+            if self.is_in_window(applied) and not any(part.is_waiting for part in (*parts, *doubtful)):
+                self.session.retrying(partial(self._take_delivery, applied, parts, doubtful))
+        settled = [part.sighting for part in undated if not part.is_waiting]
+        if settled:
+            self.session.retrying(partial(self._record_undated, settled))
+
+    def _sight(self, file: FoundFile) -> _Part:
+        sighting = Arrival(file.name, "held", file.signature)
+        is_waiting = self.must_wait(file)
+        try:
+            with holding_bad_rows():
+                sighting = replace(sighting, applied_timestamp=applied_timestamp(file, self.source))
+        except HeldError as error:
+            sighting = replace(sighting, reason=str(error))
+        if is_waiting:
+            return _Part(file, sighting, is_waiting=True)
+        try:
+            with holding_bad_rows():
+                sighting = replace(sighting, digest=file.digest())
+                if self.source.applied_column:
+                    sighting = replace(sighting, applied_timestamp=self._time_in_rows(file, sighting))
+        except VanishedError:  # its writer is still at work, so the next run looks again
+            self.result.warn_once(f"{file.name} was removed before it could be read")
+            return _Part(file, sighting, is_waiting=True)
+        except HeldError as error:
+            sighting = replace(sighting, reason=str(error))
+        return _Part(file, sighting)
+
+    def _time_in_rows(self, file: FoundFile, sighting: Arrival) -> datetime | None:
+        """None for a file without rows."""
+        with self.uploaded(file, sighting) as upload:
+            query = render("landing/applied_times", self.session.dialect, self.model.settings, intake=upload.rows)
+            ((first, last, count),) = self.session.engine.rows(query)
+        if count and (first is None or first != last):
+            raise HeldError(
+                "The rows of this file do not have one applied timestamp, so it is not a part of one delivery",
+                "With 'parts: true', write a file for each time. Otherwise leave 'parts' out.",
+            )
+        applied: datetime | None = first
+        return applied
+
+    def _blocks_others(self, undated: _Part) -> bool:
+        return undated.is_waiting or (
+            bool(undated.sighting.reason) and not self.identity.is_dismissed(undated.sighting)
+        )
+
+    def _record_undated(self, sightings: list[Arrival]) -> None:
+        """Each is held, or else has no rows."""
+        self.record_without_landing(*(sighting for sighting in sightings if sighting.reason))
+        empty = [outcome_of(sighting, None) for sighting in sightings if not sighting.reason]
+
+        def commit() -> None:
+            self.arrivals.refresh()
+            self.record(*empty)
+
+        if empty:
+            under_landing_lock(self.session, self.model, commit)
+
+    def _take_delivery(self, applied: datetime, parts: list[_Part], doubtful: list[_Part]) -> None:
+        while True:
+            self.arrivals.refresh()
+            known = [part for part in parts if self.identity.as_known(part.sighting)]
+            new = [part for part in parts if part not in known]
+            if known:
+                self.record_without_landing(*(part.sighting for part in known))
+            if not new:
+                return
+            try:
+                for part in (*new, *doubtful):
+                    if part.sighting.reason:
+                        raise _PartError(part.file.name, HeldError(part.sighting.reason))
+                size = sum(part.file.size for part in new)
+                with holding_bad_rows():
+                    in_flat_memory(
+                        self.session, size, len(self.source.columns), partial(self._land_parts, applied, new)
+                    )
+            except _OvertakenError:
+                continue
+            except VanishedError:
+                self.result.warn_once(f"A part for {applied} was removed before it could be read")
+            except HeldError as error:
+                self.record_without_landing(*(self._held_for(part, error) for part in new))
+            return
+
+    def _held_for(self, part: _Part, error: HeldError) -> Arrival:
+        if isinstance(error, _PartError) and error.path != part.file.name:
+            error = HeldError(f"Another part of this delivery, {error.path}, cannot land. {error.cause}", error.remedy)
+        return replace(part.sighting, reason=str(error))
+
+    def _land_parts(self, applied: datetime, new: list[_Part]) -> None:
+        planned_at, in_force = self.arrivals.last_id, self._in_force(applied)
+        uploads: dict[str, Upload] = {}
+        self._upload(new, uploads)
+        origin_id = None
+        if in_force and not self._is_correction(in_force, new, list(uploads.values())):
+            origin_id, landing = in_force[0].origin_id, new
+        else:
+            landing = [*self._settled_parts(applied, but_for=new), *new]
+            self._upload(landing, uploads)
+        # Two parts with the same bytes are one part sent twice.
+        distinct = list({part.sighting.digest: part for part in reversed(landing)}.values())[::-1]
+
+        def commit() -> None:
+            self.arrivals.refresh()
+            if self.arrivals.last_id != planned_at:
+                raise _OvertakenError
+            rows = [
+                (replace(uploads[p.file.name].rows, origin_id=origin_id), uploads[p.file.name].label) for p in distinct
+            ]
+            deliveries = land_parts(self.session, rows, self.load_id)
+            if self.source.is_full and origin_id is None and not any(deliveries):
+                raise no_rows_error()
+            for part in landing:
+                part.file.ensure_unchanged()
+            by_digest = {part.sighting.digest: delivery for part, delivery in zip(distinct, deliveries, strict=True)}
+            self.record(*(outcome_of(part.sighting, by_digest[part.sighting.digest]) for part in landing))
+
+        under_landing_lock(self.session, self.model, commit)
+        self.arrivals.refresh()
+        for upload in uploads.values():
+            self.report(upload)
+
+    def _upload(self, parts: list[_Part], uploads: dict[str, Upload]) -> None:
+        for part in parts:
+            if part.file.name in uploads:
+                continue
+            _log.info("Landing %s", part.file.name)
+            try:
+                with self.uploaded(part.file, part.sighting, f"{RAW}_{len(uploads)}") as upload:
+                    uploads[part.file.name] = upload
+            except VanishedError:
+                raise
+            except HeldError as error:
+                raise _PartError(part.file.name, error) from None
+
+    def _in_force(self, applied: datetime) -> list[Delivery]:
+        """The parts of the latest delivery for that time that is not retracted."""
+        deliveries = not_retracted(self.session.ledger.deliveries.of(self.source.name))
+        ids = {arrival.delivery_id for arrival in self.arrivals.landed if arrival.applied_timestamp == applied}
+        of_time = [
+            delivery
+            for delivery in deliveries
+            if delivery.delivery_id in ids
+            or (delivery.is_original and delivery.applied_from == applied == delivery.applied_to)
+        ]
+        latest_origin = max((delivery.origin_id for delivery in of_time), default=None)
+        return [delivery for delivery in of_time if delivery.origin_id == latest_origin]
+
+    def _settled_parts(self, applied: datetime, but_for: list[_Part]) -> list[_Part]:
+        """The files of that time that are there, and have not changed since they were recorded."""
+        left_out = {part.file.name for part in but_for}
+        parts = []
+        for file in self.listed:
+            last = self.arrivals.settled.get(file.name)
+            if last and last.applied_timestamp == applied and file.name not in left_out:
+                parts.append(_Part(file, Arrival(file.name, "held", file.signature, last.digest, applied)))
+        return parts
+
+    def _is_correction(self, in_force: list[Delivery], new: list[_Part], uploads: list[Upload]) -> bool:
+        """Whether the files that are there now replace the delivery. Raises `HeldError` if that cannot be told."""
+        settled = self.arrivals.settled
+        still_there = {settled[file.name].delivery_id for file in self.listed if file.name in settled}
+        changed = {settled[part.file.name].delivery_id for part in new if part.file.name in settled}
+        has_changed = any(part.delivery_id in changed for part in in_force)
+        gone = [part for part in in_force if part.delivery_id not in still_there]
+        if not gone:
+            return has_changed
+        # Spark writes a folder again under new names. An archiving job leaves the same picture, but for the keys.
+        shared_keys = (count_shared_keys(self.session, self.model, gone, upload.rows) for upload in uploads)
+        if not has_changed and not any(shared_keys):
+            return False
+        if self.origin.marker is None:
+            raise HeldError(
+                f"This file changes a delivery whose part {gone[0].path} is no longer there, so it is not known whether"
+                " the files that are there now are the whole delivery",
+                "Put the missing parts back. If the folder was written anew, retract the earlier delivery, or give the"
+                " source a 'marker' such as _SUCCESS, which says that a folder is whole.",
+            )
+        return True

@@ -1,0 +1,10 @@
+{# The deliveries whose numbers of accepted and trapped rows in the ledger are no longer those of landing. #}
+SELECT d.source, d.delivery_id, l.trapped AS rows_trapped, d.rows_read - l.trapped AS rows_accepted
+FROM {{ ledger.deliveries }} d
+JOIN (
+    SELECT dv_delivery_id, COUNT(*) AS landed, COUNT(CASE WHEN dv_is_trapped THEN 1 END) AS trapped
+    FROM {{ names.landing(pool.model) | rel }}
+    WHERE dv_delivery_id IN (SELECT dv_delivery_id FROM {{ names.rejected_rows(pool.model) | rel }} WHERE {{ pool.is_joint_reject }})
+    GROUP BY dv_delivery_id
+) l ON l.dv_delivery_id = d.delivery_id
+WHERE d.source = {{ pool.model.source.name | lit }} AND l.landed = d.rows_read AND l.trapped <> d.rows_trapped
