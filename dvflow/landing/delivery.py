@@ -147,7 +147,7 @@ def _hold_without_history(session: Session, model: SourceModel, start: datetime,
             " gone or were never dvflow's, so what followed it could not be restored",
             "Dismiss it. To accept such deliveries in future, raise 'retention: {landing: …}'.",
         )
-    if not model.satellites:
+    if not landing_history.history_targets(model):
         return
     earlier = [other for other in session.ledger.deliveries.of(source) if other.delivery_id < first_id]
     needed = landing_history.needed_from(earlier, start, gap)

@@ -19,11 +19,6 @@ from dvflow.session import Session, new_load_id
 def retract(session: Session, model: SourceModel, id_or_path: int | str, reason: str) -> Delivery:
     """Retracts the delivery, with all its parts, and returns it. The loaders then supersede what rested on it."""
     source, load_id = model.source.name, new_load_id()
-    if model.source.family:
-        raise UsageError(
-            f"Source '{source}' has persistent staging, which keeps all that was delivered",
-            "Deliver a correction for the same applied timestamp instead.",
-        )
 
     def commit() -> Delivery:
         with landing_transaction(session, model):
@@ -63,13 +58,14 @@ def dismiss_held(session: Session, model: SourceModel, path: str, reason: str) -
 def _refuse_without_history(
     session: Session, model: SourceModel, wrong: Delivery, deliveries: list[Delivery], since: datetime | None
 ) -> None:
-    if since is None or not model.satellites:
+    histories = landing_history.history_targets(model)
+    if since is None or not histories:
         return
     gap = session.ledger.gaps.of(model.source.name)
     others = [delivery for delivery in deliveries if delivery.origin_id != wrong.origin_id]
     missing = landing_history.missing_from_landing(session, model, landing_history.needed_from(others, since, gap))
     has_loaded_missing_rows = missing and session.ledger.loads.any_consumed(
-        [satellite.table for satellite in model.satellites], [delivery.delivery_id for delivery in missing]
+        histories, [delivery.delivery_id for delivery in missing]
     )
     if has_loaded_missing_rows or (gap and since <= gap.applied_to):
         raise DvflowError(

@@ -13,6 +13,12 @@ from dvflow.plan.derive import consumers
 from dvflow.session import Session
 
 
+def history_targets(model: SourceModel) -> list[str]:
+    """The ids of the source's units that keep a history. Hubs and links keep none, so they need no landing rows."""
+    satellites = [satellite.table for satellite in model.satellites]
+    return [*satellites, names.persistent_staging(model).name] if model.source.family else satellites
+
+
 def missing_from_landing(session: Session, model: SourceModel, deliveries: list[Delivery]) -> list[Delivery]:
     """Those of `deliveries` that no longer have all their rows."""
     expected = [delivery for delivery in deliveries if delivery.rows_read]

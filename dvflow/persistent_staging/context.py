@@ -75,8 +75,8 @@ class Extraction:
         rows: The declared columns, dv_applied_timestamp and dv_rank. The greatest rank wins.
         snapshots: The times of whole snapshots.
         untold: The keys of which one of those snapshots says nothing.
-        corrects: Whether these rows may supersede loaded ones. If so, a stored row at one of their times is withdrawn
-            when they no longer contain it.
+        corrects: Whether these rows may supersede loaded ones.
+        retold: The times at which, if they may, a stored row that they do not contain is withdrawn.
     """
 
     rows: str
@@ -85,6 +85,7 @@ class Extraction:
     filter: Filter
     record_source: str
     corrects: bool
+    retold: str
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ class Projection:
             "flow": model,
             "family": family,
             "landing": landing,
+            "persistent": persistent,
             "unit_id": self.unit_id,
             "is_audit": self.is_audit,
             "key": recipe.digest(family_key_text(recipe, family, [family.key])),
@@ -108,15 +109,15 @@ class Projection:
         def query(part: str) -> str:
             return templates.render("family/extraction", dialect, model.settings, part=part, **context)
 
-        may_supersede = self.is_late or bool(self.unit_id and model.source.order_by)
+        may_filter_a_later_rank = bool(self.unit_id and model.source.order_by and family.filter)
         return Extraction(
             rows=query("rows"),
             snapshots=query("snapshots"),
             untold=query("untold"),
             filter=self._filter(persistent),
             record_source=dialect.literal(model.source.record_source),
-            corrects=(self.is_late and (model.source.is_full or model.source.arrives_in_pieces))
-            or (may_supersede and bool(family.filter)),
+            corrects=self.is_late or may_filter_a_later_rank,
+            retold=query("retold"),
         )
 
     def _filter(self, persistent: Layer) -> Filter:

@@ -23,13 +23,22 @@ WHERE {{ "NOT dv_is_trapped" if is_ours else applied ~ " IS NOT NULL" }}
     AND EXISTS (SELECT 1 FROM dv_snapshots n WHERE n.dv_applied_timestamp = l.dv_applied_timestamp AND n.dv_origin_id = l.dv_origin_id)
 {% endif %}
 {% endif %}
-{% elif part == "snapshots" and unit_id and source.is_full %}
+{% elif part in ("snapshots", "retold") %}
+{% if unit_id and source.is_full %}
 SELECT dv_applied_timestamp FROM dv_snapshots
-{% elif part == "snapshots" and unit_id %}
+{% elif unit_id %}
 SELECT DISTINCT dv_applied_timestamp FROM {{ landing.ref }}
 WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds)
-{% elif part == "snapshots" %}
+{% else %}
 SELECT DISTINCT {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }}
+{% endif %}
+{% if part == "retold" and unit_id %}
+{% set stored_at = "p." ~ persistent.roles.applied_timestamp.quoted %}
+UNION
+SELECT {{ stored_at }} FROM {{ persistent.ref }} p
+JOIN dv_known r ON r.kind = 'retraction' AND {{ stored_at }} BETWEEN r.applied_from AND r.applied_to
+WHERE {{ stored_at }} >= (SELECT since FROM dv_bounds)
+{% endif %}
 {% elif is_ours %}
 {# A trapped row tells nothing of its key, and one without a key nothing of any: at its time, or at all of its delivery's. #}
 SELECT r.dv_key, o.dv_applied_timestamp

@@ -65,7 +65,7 @@ WHERE k.dv_copy = 1 AND w.{{ key }} IS NULL AND u.dv_applied_timestamp IS NULL
 {%- endmacro %}
 
 
-{# For each stored row that a corrected snapshot no longer tells: the key's state before it, or else a delete. #}
+{# For each stored row that a correction or a retraction leaves without evidence: the key's state before it, or else a delete. #}
 {% macro withdrawn(layer, told, stored) -%}
 {% set roles = layer.roles %}
 {% set key, applied = roles.hash_key.quoted, roles.applied_timestamp.quoted %}
@@ -79,13 +79,13 @@ FROM (
 
         ROW_NUMBER() OVER (PARTITION BY s.{{ key }}, s.{{ applied }} ORDER BY b.{{ applied }} DESC) AS dv_copy
     FROM {{ stored }} s
-    JOIN ({{ extraction.snapshots }}) n ON n.dv_applied_timestamp = s.{{ applied }}
+    JOIN ({{ extraction.retold }}) n ON n.dv_applied_timestamp = s.{{ applied }}
     LEFT JOIN {{ told }} t ON t.{{ key }} = s.{{ key }} AND t.{{ applied }} = s.{{ applied }}
     LEFT JOIN (
         SELECT {{ names(layer.load.insert) }} FROM {{ told }} t
         UNION ALL
         SELECT {{ names(layer.load.insert, "e.") }} FROM {{ stored }} e
-        LEFT JOIN ({{ extraction.snapshots }}) n ON n.dv_applied_timestamp = e.{{ applied }} WHERE n.dv_applied_timestamp IS NULL
+        LEFT JOIN ({{ extraction.retold }}) n ON n.dv_applied_timestamp = e.{{ applied }} WHERE n.dv_applied_timestamp IS NULL
     ) b ON b.{{ key }} = s.{{ key }} AND b.{{ applied }} < s.{{ applied }}
     WHERE t.{{ key }} IS NULL
 ) ranked

@@ -142,3 +142,31 @@ def test_a_trapped_row_that_is_appended_to_a_snapshot_takes_its_delete_back(duck
         snapshot(duck, number, **names)
         duck.run()
     assert versions(duck)[-2:] == [("b", 2, "gone"), ("b", 2, "x")]
+
+
+@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.parametrize(("delivery", "deletes"), [("full", "true"), ("delta", "false")])
+def test_a_retracted_delivery_is_withdrawn_and_stays_so(lab, delivery, deletes):
+    load = from_files(lab, f"detect_deletes: {deletes}", delivery)
+    load(1, "a,x,1", "b,x,1")
+    load(3, "a,wrong,1", "c,wrong,1")
+    load(4, "a,wrong,1", "b,x,1")
+    lab.cli("retract", "--delivery", "2024-01-03.csv", "--reason", "test data")
+    lab.run()
+    in_force = {(id, applied): name for id, applied, name in versions(lab)}
+    assert [in_force["a", 3], in_force["a", 4], in_force["c", 3]] == ["x", "wrong", "gone"]
+    assert in_force.get(("b", 3), "x") == "x"
+    lab.assert_sound()
+
+    after_a_late_one = load(2, "a,y,1", "b,x,1")
+    assert [after_a_late_one["a", number] for number in (1, 2, 3, 4)] == ["x", "y", "y", "wrong"]
+    lab.assert_sound()
+
+
+def test_nothing_is_retracted_once_the_rows_that_followed_are_gone(duck):
+    load = from_files(duck, "detect_deletes: true")
+    load(1, "a,x,1")
+    load(2, "a,y,1")
+    duck.sql("DELETE FROM landing.items WHERE name = 'y'")
+    refusal = duck.cli("retract", "--delivery", "2024-01-01.csv", "--reason", "test data", expect=1)
+    assert "no longer known" in refusal.err
