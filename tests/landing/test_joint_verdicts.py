@@ -18,6 +18,7 @@ def contradict(lab):
     lab.run()
 
 
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
 def test_a_row_that_contradicts_a_loaded_one_gets_both_trapped(lab):
     contradict(lab)
     assert statuses(lab) == [(1, "new")]
@@ -38,6 +39,8 @@ def test_a_resubmitted_row_settles_a_conflict_between_runs(lab):
     lab.assert_sound()
 
 
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
+@pytest.mark.slow_when(engine=["databricks"])
 def test_retracting_the_contradiction_lets_the_first_row_stand(lab):
     contradict(lab)
     lab.cli("retract", "--delivery", "2", "--reason", "a test row")

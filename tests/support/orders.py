@@ -21,9 +21,10 @@ satellites:
 
 
 def create(lab):
-    lab.sql(
-        "CREATE SCHEMA IF NOT EXISTS raw", "CREATE TABLE raw.orders (order_no TEXT, status TEXT, placed_at TIMESTAMP)"
-    )
+    table = "raw.orders (order_no TEXT, status TEXT, placed_at TIMESTAMP)"
+    if lab.engine == "databricks":
+        table = "`raw`.`orders` (order_no STRING, status STRING, placed_at TIMESTAMP_NTZ) USING DELTA"
+    lab.sql("CREATE SCHEMA IF NOT EXISTS raw", f"CREATE TABLE {table}")
 
 
 def add(lab, *rows):
