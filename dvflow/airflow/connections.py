@@ -15,7 +15,16 @@ if TYPE_CHECKING:
     from dvflow.engines import Address
     from dvflow.session import RunOptions, Session
 
-_POSTGRES_EXTRAS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "options", "connect_timeout", "target_session_attrs")
+_POSTGRES_EXTRAS = (
+    "service",
+    "sslmode",
+    "sslcert",
+    "sslkey",
+    "sslrootcert",
+    "options",
+    "connect_timeout",
+    "target_session_attrs",
+)
 _SNOWFLAKE_EXTRAS = (
     "account",
     "warehouse",
@@ -63,6 +72,7 @@ class Warehouse:
 
 def _address_of(conn_id: str) -> Address:
     from dvflow.engines import Address, parse_address
+    from dvflow.engines.postgres.address import only_database
 
     connection = BaseHook.get_connection(conn_id)
     extras = {
@@ -72,11 +82,15 @@ def _address_of(conn_id: str) -> Address:
     }
     login = {"user": connection.login, "password": connection.password}
     if connection.conn_type in ("postgres", "postgresql"):
-        place = {"host": connection.host, "port": connection.port, "dbname": connection.schema}
+        host, port = connection.host or extras.get("host"), connection.port or extras.get("port")
+        database = only_database([connection.schema, extras.get("dbname"), extras.get("database")])
+        _refuse_address_in_field(conn_id, host=host, database=database)
+        place = {"host": host, "port": port, "dbname": database}
         options = {**login, **place, **{key: extras[key] for key in _POSTGRES_EXTRAS if key in extras}}
-        label = f"postgresql://{connection.host}:{connection.port or 5432}/{connection.schema or ''}"
+        label = f"postgresql://{host or ''}:{port or 5432}/{database or ''}"
         return Address("postgres", label, "", {key: value for key, value in options.items() if value})
     if connection.conn_type == "snowflake":
+        _refuse_address_in_field(conn_id, account=extras.get("account"), host=extras.get("host"))
         options = _snowflake_options(login, extras)
         return Address("snowflake", f"snowflake://{extras.get('account', conn_id)}", "", options)
     if connection.conn_type == "duckdb" and connection.host:
@@ -85,6 +99,18 @@ def _address_of(conn_id: str) -> Address:
         f"The connection '{conn_id}' is of type {connection.conn_type}",
         "Use postgres, snowflake, or duckdb with the file's path as its host.",
     )
+
+
+def _refuse_address_in_field(conn_id: str, **fields: str | None) -> None:
+    """These fields are shown in logs and lineage, so a whole address in one of them would show its password."""
+    from dvflow.engines.address import has_secret_setting
+
+    for name, value in fields.items():
+        if value and ("://" in value or "@" in value or has_secret_setting(value)):
+            raise UsageError(
+                f"The {name} of the connection '{conn_id}' holds more than a name",
+                "Give the host, database, login and password each in its own field.",
+            )
 
 
 def _snowflake_options(login: dict[str, Any], extras: dict[str, Any]) -> dict[str, Any]:

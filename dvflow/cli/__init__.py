@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dvflow.cli import amending, authoring, curating, deduplicating, inspecting, loading, offline, showing, starting
-from dvflow.cli.command import Commands
+from dvflow.cli.command import Commands, parse_hiding_secrets
 from dvflow.cli.output import printable
 from dvflow.errors import DvflowError, UsageError
 from dvflow.version import __version__
@@ -39,7 +39,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parser().parse_args(argv)
+    arguments = parse_hiding_secrets(parser(), sys.argv[1:] if argv is None else argv)
     _log_to_stderr(logging.DEBUG if arguments.debug else logging.INFO)
     if threading.current_thread() is threading.main_thread():
         # So that a terminated run cancels its statement and rolls back, as an interrupted one does.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from dvflow.engines.address import is_address_with_secret
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
@@ -42,6 +43,20 @@ class Commands:
             "--debug", action="store_true", default=argparse.SUPPRESS, help="show statements and tracebacks"
         )
         return command
+
+
+def parse_hiding_secrets(root: argparse.ArgumentParser, words: Sequence[str]) -> argparse.Namespace:
+    """Parse the command line. An address with a password may stand only after --db, as errors quote other words."""
+    for position, word in enumerate(words):
+        follows_command = any(not earlier.startswith("-") for earlier in words[:position])
+        is_db = follows_command and (words[position - 1] == "--db" or word.startswith("--db="))
+        if not is_db and is_address_with_secret(word):
+            root.error(f"argument {position + 1} holds a password. Give an address after the command, as --db 'URL'")
+    arguments, unknown = root.parse_known_args(words)
+    if unknown:  # some commands have no --db
+        shown = ("***" if is_address_with_secret(word) else word for word in unknown)
+        root.error(f"unrecognized arguments: {' '.join(shown)}")
+    return arguments
 
 
 def one_source(workspace: Workspace, source: str | None) -> SourceModel:

@@ -10,7 +10,7 @@ import pkgutil
 from collections.abc import Callable
 
 from dvflow.engines import databricks, duckdb, fabric, postgres, snowflake
-from dvflow.engines.address import URL_PATTERN, Address
+from dvflow.engines.address import URL_PATTERN, Address, is_meant_for_a_server
 from dvflow.engines.base import Engine
 from dvflow.errors import UsageError, did_you_mean
 from dvflow.model.vault import Settings
@@ -31,10 +31,14 @@ def dialect_named(name: str, settings: Settings) -> Dialect:
 
 
 def parse_address(db: str | os.PathLike[str]) -> Address:
-    """Reads what a user gave as the database: a URL, or else the path of a DuckDB file."""
+    """Reads what a user gave as the database: a URL, or else the path of a DuckDB file.
+
+    No error quotes the text: where it has a mistake, there is no telling which part is the password.
+    """
     text = os.fspath(db)
     url = URL_PATTERN.fullmatch(text)
     if url is None:
+        _refuse_mistyped(text)
         return duckdb.file_address(text)
     readers: dict[str, Callable[[str], Address]] = {}
     for backend in _BACKENDS.values():
@@ -42,7 +46,18 @@ def parse_address(db: str | os.PathLike[str]) -> Address:
     scheme = url["scheme"].lower().partition("+")[0]
     if scheme not in readers:
         raise UsageError(f"'{url['scheme']}://' names no engine", did_you_mean(url["scheme"], readers))
+    if scheme == "duckdb":
+        _refuse_mistyped(url["rest"])
     return readers[scheme](url["rest"])
+
+
+def _refuse_mistyped(path: str) -> None:
+    if is_meant_for_a_server(path):
+        raise UsageError(
+            "The database's address is neither a URL nor the path of a file. It is not shown, as it may hold a password",
+            "Write postgresql://USER@HOST:PORT/DATABASE, snowflake://NAME or sc://HOST:PORT, with no quotes, spaces or"
+            " 'jdbc:' before it, or name a DuckDB file.",
+        )
 
 
 def open_engine(address: Address, settings: Settings) -> Engine:

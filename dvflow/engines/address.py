@@ -2,15 +2,48 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 URL_PATTERN = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+]+)://(?P<rest>.*)", re.DOTALL)
-_SECRET_KEY = re.compile(r"password|token|secret|private_key|passcode|pwd", re.IGNORECASE)
+_SECRET_KEY = re.compile(r"pas+w(?:or)?d|token|secret|private_key|passcode|pwd", re.IGNORECASE)
+# A host and its port. A port is a number, so that USER:PASSWORD cannot pass for one.
+SERVER_PATTERN = r"(?:\[[\w:.%]+\]|[\w.%-]*)(?::\d{0,5})?"
+_SECRET_SETTING = re.compile(rf"""(?:{_SECRET_KEY.pattern})["']?\s*[=:]""", re.IGNORECASE)
+_PART_OF_A_SERVER_ADDRESS = re.compile(
+    r"""
+    :.*@                                                                  # USER:PASSWORD@HOST
+    | \b(?:host|dbname|server)\s*=                                        # a string of keywords
+    | ^\W*(?:jdbc|postgres(?:ql)?|snowflake|databricks|sc)(?:\+\w+)?(?::|//)  # a scheme without all of ://
+    | ^[\w.-]+:\d{4,5}(?:[:/]|$)                                          # HOST:PORT
+    """,
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+
+
+def has_secret_setting(text: str) -> bool:
+    """Whether the text holds something like `password=…`."""
+    return bool(_SECRET_SETTING.search(text))
+
+
+def is_address_with_secret(text: str) -> bool:
+    """Whether the text is a URL with a password or token, or one such setting by itself."""
+    if url := re.match(r"\s*\S*?:/+(.*)", text, re.DOTALL):
+        return bool(re.search(":.*@", url[1])) or has_secret_setting(url[1])
+    return bool(re.match(rf"(?:{_SECRET_KEY.pattern})=", text, re.IGNORECASE))
+
+
+def is_meant_for_a_server(path: str) -> bool:
+    """Whether what would be taken for a file's path is more likely a server's address with a mistake in it."""
+    directory, name = os.path.split(os.path.expanduser(path))
+    # A directory that exists is no mistake, whatever it is called.
+    doubtful = name if os.path.isdir(directory) else os.path.splitdrive(path)[1]
+    return "://" in path or has_secret_setting(doubtful) or bool(_PART_OF_A_SERVER_ADDRESS.search(doubtful))
 
 
 @dataclass(frozen=True)
@@ -61,8 +94,7 @@ class Address:
     def _secrets(self) -> set[str]:
         secrets = {value for key, value in self.options.items() if _SECRET_KEY.search(key) and isinstance(value, str)}
         if url := URL_PATTERN.fullmatch(self.target):
-            credentials, _, location = url["rest"].rpartition("@")
-            password = credentials.partition(":")[2]
-            secrets |= {password, unquote(password), *re.split("[@/?]", password)}
-            secrets |= {value for key, value in parse_qsl(location.partition("?")[2]) if _SECRET_KEY.search(key)}
-        return secrets - {""}
+            secrets.update(re.findall(r"^[^:@/]*:([^@/]*)@", url["rest"]))
+            settings = re.findall(r"[?&](\w+)=([^&]*)", url["rest"])
+            secrets.update(value for key, value in settings if _SECRET_KEY.search(key))
+        return {*secrets, *map(unquote, secrets)} - {""}

@@ -10,6 +10,7 @@ from datetime import timedelta
 
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
+from dvflow.engines.postgres.address import unreadable_address
 from dvflow.engines.postgres.dialect import PostgresDialect
 from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import Column
@@ -41,9 +42,7 @@ class PostgresEngine(Engine):
     def __init__(self, address: Address, settings: Settings) -> None:
         super().__init__(address, settings)
         with self.classified():
-            given = psycopg.conninfo.conninfo_to_dict(address.target, **address.options)
-            defaults = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 30), "application_name": "dvflow"}
-            target = psycopg.conninfo.make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})
+            target = _connection_string(address)
             self._connection = psycopg.connect(target, autocommit=True, prepare_threshold=None)
             self._connection.execute(self._session_settings())
         encoding = self._connection.info.parameter_status("server_encoding")
@@ -188,7 +187,7 @@ class PostgresEngine(Engine):
                 "Have an administrator run CREATE EXTENSION pgcrypto, or set 'hash: {algorithm: sha256}'.",
             )
         if not state and isinstance(error, psycopg.ProgrammingError):
-            return UsageError("The PostgreSQL address cannot be read", "Write postgresql://USER@HOST:PORT/DATABASE.")
+            return unreadable_address()
         if not state and any(words in message for words in _REFUSED_LOGIN):
             return DvflowError(cause, f"Check the user, password and database of {self.address}.")
         if state.startswith(_TRANSIENT_STATES) or (not state and isinstance(error, psycopg.OperationalError)):
@@ -208,6 +207,15 @@ class PostgresEngine(Engine):
 
 class _ShapeChangedError(DvflowError):
     """A view's columns cannot be replaced in place."""
+
+
+def _connection_string(address: Address) -> str:
+    try:
+        given = psycopg.conninfo.conninfo_to_dict(address.target, **address.options)
+    except UnicodeError:  # a % in a password, read as an escape
+        raise unreadable_address() from None
+    defaults = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 30), "application_name": "dvflow"}
+    return psycopg.conninfo.make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})
 
 
 def _milliseconds(timeout: timedelta) -> int:
