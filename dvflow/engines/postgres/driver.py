@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 
 from dvflow.engines.address import Address
@@ -21,9 +21,19 @@ from dvflow.sqlgen.stored import StoredColumn
 with needs_extra("postgres", "psycopg"):
     import psycopg
 
+    from dvflow.engines.postgres import pooling
+
 # Connection faults, rollbacks, too many connections, a terminated or starting server, and an idle transaction's end.
 _TRANSIENT_STATES = ("08", "40001", "40P01", "53300", "57P01", "57P02", "57P03", "57P05", "25P03")
-_REFUSED_LOGIN = ("authentication failed", "does not exist", "no password supplied", "pg_hba.conf", "not permitted")
+_REFUSED_LOGIN = (
+    "authentication failed",
+    "does not exist",
+    "no password supplied",
+    "pg_hba.conf",
+    "not permitted",
+    "no such database",  # PgBouncer's words
+    "no such user",
+)
 _LOCK_NOT_AVAILABLE = "55P03"
 _INVALID_TABLE_DEFINITION = "42P16"
 _REMEDIES = {
@@ -41,14 +51,15 @@ class PostgresEngine(Engine):
 
     def __init__(self, address: Address, settings: Settings) -> None:
         super().__init__(address, settings)
+        self._guard: str | None = None  # only behind a pooler
         with self.classified():
             target = _connection_string(address)
             self._connection = psycopg.connect(target, autocommit=True, prepare_threshold=None)
-            self._connection.execute(self._session_settings())
-        encoding = self._connection.info.parameter_status("server_encoding")
-        if encoding != "UTF8":
-            self.close()
-            raise UsageError(f"{address} is encoded in {encoding}", "Use a database created with ENCODING 'UTF8'.")
+            try:
+                self._start_session(target)
+            except BaseException:
+                self.close()
+                raise
 
     def columns(self, relation: Relation) -> list[StoredColumn]:
         rows = self.rows(
@@ -67,7 +78,12 @@ class PostgresEngine(Engine):
             query = f"SELECT * REPLACE ({as_bytea}) FROM ({query})"
         with exported(columns, query, "rows.csv", "FORMAT csv, HEADER false, FORCE_QUOTE *") as (path, _):
             statement = f"COPY pg_temp.{name} FROM STDIN (FORMAT csv)".encode()
-            with self.classified(), self._connection.cursor().copy(statement) as copy, path.open("rb") as file:
+            with (
+                self.transaction() if self._guard else nullcontext(),  # COPY cannot carry the guard, but BEGIN can
+                self.classified(),
+                self._connection.cursor().copy(statement) as copy,
+                path.open("rb") as file,
+            ):
                 while chunk := file.read(_COPY_CHUNK_BYTES):
                     copy.write(chunk)
         self.analyze(f"pg_temp.{name}")
@@ -144,7 +160,26 @@ class PostgresEngine(Engine):
                 self.execute(f"DROP VIEW {', '.join(reader for (reader,) in readers)}")
                 self.execute(statement)
 
-    def _session_settings(self) -> str:
+    def _start_session(self, target: str) -> None:
+        """Checks the connection, and only then changes its settings, which could otherwise reach other clients."""
+        encoding = self._connection.info.parameter_status("server_encoding")
+        if encoding != "UTF8":
+            raise UsageError(f"{self.address} is encoded in {encoding}", "Use a database created with ENCODING 'UTF8'.")
+        ((process_id, database),) = self._send("SELECT pg_backend_pid(), current_database()").rows
+        self._database: str = database
+        # At login the server gives its process id, whereas a pooler makes one up.
+        if process_id == self._connection.info.backend_pid:
+            self._send(self._session_settings("'work_mem', 'temp_buffers'"))
+            return
+        if not pooling.has_own_session(self._connection, target, self.address):
+            raise pooling.shared_session_error(self.address)
+        claim, guard = pooling.claim_and_guard()
+        # temp_buffers cannot be changed once an earlier client of the session has used a temporary table.
+        self._send("; ".join([claim, self._session_settings("'work_mem'")]))
+        self._guard = guard
+
+    def _session_settings(self, memory_settings: str) -> str:
+        """`memory_settings` is an SQL list of the settings to raise, unless an administrator has chosen their values."""
         timeouts = self.settings.timeouts
         lock = _milliseconds(timeouts.lock)
         statement = _milliseconds(timeouts.statement)
@@ -156,12 +191,15 @@ class PostgresEngine(Engine):
             # A paused worker loses its lock, and with it the connection through which it could write.
             f" SET idle_in_transaction_session_timeout = {max(lock // 2, 1000)};"
             " SELECT SET_CONFIG(name, '64MB', FALSE) FROM pg_settings"
-            " WHERE name IN ('work_mem', 'temp_buffers') AND source = 'default';"
+            f" WHERE name IN ({memory_settings}) AND source = 'default';"
             " SELECT SET_CONFIG(name, '2s', FALSE) FROM pg_settings"
             " WHERE name = 'client_connection_check_interval' AND VERSION() ILIKE '%linux%'"
         )
 
     def _send(self, sql: str) -> Reply:
+        if self._guard and self._connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            # Statements that are sent together share a transaction, and no pooler changes the session within one.
+            sql = f"{sql}\n; {self._guard}"
         cursor = self._connection.execute(sql.encode())
         if cursor.description is None:
             return Reply([], max(cursor.rowcount, 0))
@@ -181,6 +219,8 @@ class PostgresEngine(Engine):
         cause = f"PostgreSQL reports: {message}"
         if state == _LOCK_NOT_AVAILABLE:
             return self.lock_timed_out()
+        if state == pooling.SESSION_LOST:
+            return pooling.shared_session_error(self.address)
         if "pgcrypto" in message:
             return DvflowError(
                 f"SHA-1 needs the pgcrypto extension. {cause}",
