@@ -25,17 +25,8 @@ def _refuse_mixed_databases(dialect: Dialect, vault: Vault) -> None:
 
     In a view, a name without a database means the view's own, and creating a schema moves the connection there.
     """
-    written = [schema for schema in vars(vault.settings.schemas).values() if schema]
-    written += [dedup.table.schema for dedup in vault.dedups]
-    written += [table.relation.schema for table in vault.settings.named_tables]
-    read = []
-    for model in vault.rules:
-        if model.source.rule:
-            read += [table.schema for table in model.source.rule.outside]
-    read += [source.table.schema for source in vault.sources if source.table]
-
-    with_database = [schema for schema in written if schema.database]
-    without_database = [schema for schema in written + read if not schema.database]
+    with_database = [schema for schema in vault.written_schemas if schema.database]
+    without_database = [schema for schema in vault.written_schemas + vault.read_schemas if not schema.database]
     if with_database and without_database:
         raise UsageError(
             f"The schema {with_database[0]} names its database and {without_database[0]} does not,"

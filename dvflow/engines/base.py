@@ -128,6 +128,9 @@ class Engine(ABC):
         """
         yield
 
+    def refuse_other_databases(self, schemas: Iterable[Schema]) -> None:  # noqa: B027 - most engines reach them all
+        """Raises a `UsageError` if one of the schemas names a database that this connection cannot reach."""
+
     def catalog(self, schemas: Iterable[Schema]) -> Catalog:
         relations = []
         schemas = list(schemas)
@@ -235,7 +238,8 @@ class Engine(ABC):
     def _classify(self, error: Exception) -> DvflowError | None:
         """The `DvflowError` that stands for an error of the driver, or None for any other error.
 
-        It is a `TransientError` if another attempt may succeed, and a `BadValueError` if a value is at fault.
+        It is a `TransientError` if another attempt may succeed, a `TooLargeError` if a row or a value is over a
+        limit of the engine, and a `BadValueError` if a value is at fault in another way.
         """
 
     @abstractmethod

@@ -14,7 +14,7 @@ from dvflow.model.columns import Column, ColumnType
 from dvflow.model.dedup import Dedup
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
 from dvflow.model.marts import Mart
-from dvflow.model.relation import Schemas
+from dvflow.model.relation import Schema, Schemas
 from dvflow.model.source import Source
 from dvflow.model.storage import NamedTable
 
@@ -182,6 +182,22 @@ class Vault:
     def all_models(self) -> list[SourceModel]:
         """The models of the sources, and then those of the rules."""
         return [*self.source_models.values(), *self.rules]
+
+    @property
+    def written_schemas(self) -> list[Schema]:
+        """The schemas in which dvflow creates or fills something."""
+        schemas = [schema for schema in vars(self.settings.schemas).values() if schema]
+        schemas += [dedup.table.schema for dedup in self.dedups]
+        return schemas + [table.relation.schema for table in self.settings.named_tables]
+
+    @property
+    def read_schemas(self) -> list[Schema]:
+        """The schemas of the user's own tables, which rules and sources read."""
+        schemas = []
+        for model in self.rules:
+            if model.source.rule:
+                schemas += [table.schema for table in model.source.rule.outside]
+        return schemas + [source.table.schema for source in self.sources if source.table]
 
     @cached_property
     def source_models(self) -> dict[str, SourceModel]:

@@ -67,6 +67,11 @@ class Session:
             raise DvflowError("The run was cancelled", "Run again: it left nothing half done.")
         if self._engine is None:
             self._engine = open_engine(self.address, self.vault.settings)
+            try:
+                self._engine.refuse_other_databases(self.vault.written_schemas + self.vault.read_schemas)
+            except DvflowError:
+                self.close()
+                raise
         return self._engine
 
     @property

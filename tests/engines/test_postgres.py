@@ -107,3 +107,45 @@ def test_a_row_that_the_previous_snapshot_had_is_skipped_only_where_that_is_its_
         "D": [(4, "w"), (5, "w")],
     }
     lab.assert_sound()
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "database: elsewhere",
+        "schemas: {marts: elsewhere.marts}",
+        "tables: [{name: hub_customer, stored_as: elsewhere.public.customer}]",
+    ],
+)
+def test_storage_in_another_database_is_refused_before_anything_is_written(lab, setting):
+    lab.manifest(CUSTOMERS + setting).deliver(1, "a,x")
+    for command in ("run", "deploy", "status"):
+        assert "Connect to 'elsewhere'" in lab.cli(command, expect=2).err
+    assert lab.value("SELECT COUNT(*) FROM pg_namespace WHERE nspname IN ('dvflow', 'landing', 'vault')") == 0
+
+
+def test_doctor_finds_a_vault_in_another_database(lab):
+    assert "Connect to 'elsewhere'" in lab.manifest(CUSTOMERS + "database: elsewhere").cli("doctor", expect=1).text
+
+
+@pytest.mark.parametrize("table", ["elsewhere.public.scores", "elsewhere.vault.hub_customer"])
+def test_a_rule_does_not_read_this_database_for_another(lab, table):
+    rule = "{name: score, parent: customer, rule: score.sql, reads: [%s], attributes: {score: integer}}" % table
+    lab.write("score.sql", f"SELECT customer_id, dv_applied_timestamp, 1 AS score FROM {table}")
+    lab.manifest(f"{CUSTOMERS}business_satellites: [{rule}]")
+    assert "Connect to 'elsewhere'" in lab.cli("run", expect=2).err
+
+
+def test_a_table_of_another_database_is_not_read_from_this_one(lab):
+    lab.sql("CREATE TABLE public.customers AS SELECT 'a' AS id, 'x' AS name, TIMESTAMP '2024-01-01' AS at")
+    lab.manifest(CUSTOMERS).edit("files: customers/*", "table: elsewhere.public.customers")
+    lab.edit("applied_timestamp: filename", "applied_timestamp: {column: at}")
+    lab.edit("      id: text", "      id: text\n      at: timestamp")
+    assert "Connect to 'elsewhere'" in lab.cli("run", expect=2).err
+    outcome = cli("init", lab.directory / "new", "--from", "elsewhere.public.customers", "--db", lab.db)
+    assert "Connect to 'elsewhere'" in outcome.err
+
+    own_database = lab.db.rpartition("/")[2].upper()
+    lab.edit("elsewhere", own_database)
+    lab.run()
+    assert lab.history() == {"A": [(1, "x")]}

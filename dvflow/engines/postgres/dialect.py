@@ -39,7 +39,7 @@ class PostgresDialect(Dialect):
         return folded[: NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
 
     def schema(self, schema: Schema) -> str:
-        # A connection reaches one database, whatever the manifest calls it on other engines.
+        # A connection reaches one database. The engine refuses a manifest that names another.
         return self.quote(schema.name)
 
     def temporary(self, name: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from datetime import timedelta
 
@@ -61,7 +61,19 @@ class PostgresEngine(Engine):
                 self.close()
                 raise
 
+    def refuse_other_databases(self, schemas: Iterable[Schema]) -> None:
+        own_names = {self._database, self._connection.info.dbname}  # a pooler may have its own name for it
+        for schema in schemas:
+            if schema.database and own_names.isdisjoint([schema.database, self.dialect.fold(schema.database)]):
+                raise UsageError(
+                    f"The schema {schema} is in the database '{schema.database}', but this connection is to"
+                    f" '{self._database}', and PostgreSQL cannot reach one database from another",
+                    f"Connect to '{schema.database}', or correct the name. To read a table of another database, import"
+                    " it with postgres_fdw and name the foreign table.",
+                )
+
     def columns(self, relation: Relation) -> list[StoredColumn]:
+        self.refuse_other_databases([relation.schema])
         rows = self.rows(
             "SELECT attname, FORMAT_TYPE(atttypid, atttypmod) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped"
             f" AND attrelid = {self._regclass(relation)} ORDER BY attnum"
