@@ -131,6 +131,12 @@ class Engine(ABC):
     def refuse_other_databases(self, schemas: Iterable[Schema]) -> None:  # noqa: B027 - most engines reach them all
         """Raises a `UsageError` if one of the schemas names a database that this connection cannot reach."""
 
+    def require_room_in_rows(self, table: Relation, column_count: int, condition: str) -> None:  # noqa: B027
+        """Raises `TooLargeError` if a row that meets `condition` leaves no room for a satellite's hashes and metadata.
+
+        Most engines limit only the size of a value, and have nothing to check.
+        """
+
     def catalog(self, schemas: Iterable[Schema]) -> Catalog:
         relations = []
         schemas = list(schemas)

@@ -83,6 +83,10 @@ def land_parts(
     landed = read_back()
     if not landed:
         return [None] * len(parts)
+    # A row that fits here but not in a satellite would stop that loader for good.
+    session.engine.require_room_in_rows(
+        names.landing(model), len(model.source.columns), f"dv_delivery_id >= {first_id} AND NOT dv_is_trapped"
+    )
     if sum(delivery.rows_read for delivery in landed) > _ROWS_WORTH_ANALYSING:
         session.engine.analyze(f"{session.dialect.relation(names.landing(model))} (dv_delivery_id, dv_is_trapped)")
     start = min((delivery.applied_from for delivery in landed if delivery.applied_from), default=None)

@@ -149,3 +149,39 @@ def test_a_table_of_another_database_is_not_read_from_this_one(lab):
     lab.edit("elsewhere", own_database)
     lab.run()
     assert lab.history() == {"A": [(1, "x")]}
+
+
+WIDE_COLUMNS = [f"c{number}" for number in range(340)]
+WIDE_CUSTOMERS = CUSTOMERS.replace(
+    "      id: text", "      id: text" + "".join(f"\n      {column}: text" for column in WIDE_COLUMNS)
+).replace("[name, credit]", f"[name, {', '.join(WIDE_COLUMNS)}]")
+
+
+def wide_row(key, long_values):
+    """A value of 23 characters is the largest that must stay in its row."""
+    return [key, "x", *["twenty-three characters"] * long_values, *["s"] * (len(WIDE_COLUMNS) - long_values)]
+
+
+def test_a_file_with_a_row_too_wide_to_store_is_held_and_the_next_one_loads(lab):
+    lab.manifest(WIDE_CUSTOMERS)
+    # The first row fits no table, and the second fits landing but not the satellite.
+    for number, row in enumerate([wide_row("a", 340), wide_row("b", 333), wide_row("c", 310)], 1):
+        lab.deliver(number, ",".join(row), header=",".join(["id", "name", *WIDE_COLUMNS]))
+    held = lab.run(expect=3).held
+    assert ["row is too big" in file.reason for file in held] == [True, True]
+    assert lab.history() == {"C": [(3, "x")]}
+
+
+def test_a_table_with_a_row_too_wide_to_land_is_held_until_that_is_mended(lab):
+    values = zip(wide_row("a", 333), ["id", "name", *WIDE_COLUMNS], strict=True)
+    selected = ", ".join(f"'{value}' AS {column}" for value, column in values)
+    lab.sql(f"CREATE TABLE public.customers AS SELECT TIMESTAMP '2024-01-01' AS at, {selected}")
+    lab.manifest(WIDE_CUSTOMERS).edit("files: customers/*", "table: public.customers")
+    lab.edit("applied_timestamp: filename", "applied_timestamp: {column: at}")
+    lab.edit("      id: text", "      id: text\n      at: timestamp")
+    (held,) = lab.run(expect=3).held
+    assert "row is too big" in held.reason
+
+    lab.sql(f"UPDATE public.customers SET {', '.join(f'{column} = NULL' for column in WIDE_COLUMNS[:30])}")
+    lab.run()
+    assert lab.history() == {"A": [(1, "x")]}

@@ -12,7 +12,7 @@ from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.engines.postgres.address import unreadable_address
 from dvflow.engines.postgres.dialect import PostgresDialect
-from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
+from dvflow.errors import BadValueError, DvflowError, TooLargeError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
@@ -34,6 +34,7 @@ _REFUSED_LOGIN = (
     "no such database",  # PgBouncer's words
     "no such user",
 )
+_LIMIT_EXCEEDED = "54000"
 _LOCK_NOT_AVAILABLE = "55P03"
 _INVALID_TABLE_DEFINITION = "42P16"
 _REMEDIES = {
@@ -42,6 +43,9 @@ _REMEDIES = {
     "2BP01": "Drop your own views that read it, deploy, and create them again.",
 }
 _COPY_CHUNK_BYTES = 1 << 20
+# A row has 8,160 bytes. A value takes at most 24 of them, since a longer one is stored outside the row.
+_COLUMNS_THAT_ALWAYS_FIT = 250
+_BYTES_THAT_ALWAYS_FIT = 7000
 
 
 class PostgresEngine(Engine):
@@ -71,6 +75,16 @@ class PostgresEngine(Engine):
                     f"Connect to '{schema.database}', or correct the name. To read a table of another database, import"
                     " it with postgres_fdw and name the foreign table.",
                 )
+
+    def require_room_in_rows(self, table: Relation, column_count: int, condition: str) -> None:
+        if column_count < _COLUMNS_THAT_ALWAYS_FIT:
+            return
+        # Only the server knows what it can move out of a row, so it is given a copy with padding that it cannot move.
+        padding = ", ".join(f"CAST('' AS NAME) AS dv_padding_{number}" for number in range(4))  # 64 bytes each
+        self.execute(
+            f"CREATE TEMPORARY TABLE dv_padded AS SELECT {padding}, * FROM {self.dialect.relation(table)} dv_row"
+            f" WHERE {condition} AND PG_COLUMN_SIZE(dv_row) > {_BYTES_THAT_ALWAYS_FIT}; DROP TABLE pg_temp.dv_padded"
+        )
 
     def columns(self, relation: Relation) -> list[StoredColumn]:
         self.refuse_other_databases([relation.schema])
@@ -233,6 +247,12 @@ class PostgresEngine(Engine):
             return self.lock_timed_out()
         if state == pooling.SESSION_LOST:
             return pooling.shared_session_error(self.address)
+        if _is_too_large(state, message):
+            return TooLargeError(
+                cause,
+                "A row must fit a page of 8 kB, and only values of more than 24 bytes are stored outside it. Declare"
+                " fewer columns in one source, or shorten the values.",
+            )
         if "pgcrypto" in message:
             return DvflowError(
                 f"SHA-1 needs the pgcrypto extension. {cause}",
@@ -268,6 +288,13 @@ def _connection_string(address: Address) -> str:
         raise unreadable_address() from None
     defaults = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 30), "application_name": "dvflow"}
     return psycopg.conninfo.make_conninfo("", **{**defaults, **given, "client_encoding": "UTF8"})
+
+
+def _is_too_large(state: str, message: str) -> bool:
+    """Whether a row, an index entry or a value is over one of the server's limits."""
+    if state == _LIMIT_EXCEEDED:
+        return "wraparound" not in message  # a server that has run out of transaction ids gives the same state
+    return message.startswith("invalid memory alloc request size")  # a value of more than 1 GB
 
 
 def _milliseconds(timeout: timedelta) -> int:

@@ -13,7 +13,7 @@ from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.engines.snowflake.dialect import SnowflakeDialect
 from dvflow.engines.snowflake.locks import TableLock
-from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
+from dvflow.errors import BadValueError, DvflowError, TooLargeError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.names import RESERVED_PREFIX, deployment_lock
 from dvflow.model.relation import Relation, Schema
@@ -27,6 +27,7 @@ with needs_extra("snowflake", "snowflake"):
 _LOCK_TIMEOUT = 625
 _NO_SUCH_OBJECT = 2003
 _CANNOT_CONNECT = 250001
+_VALUE_TOO_LONG = (100074, 100078, 100082)
 _LONGEST_STATEMENT_SECONDS = 604_800
 _TRANSIENT = {
     603: "an internal error",
@@ -226,6 +227,11 @@ class SnowflakeEngine(Engine):
         is_unreachable = number == _CANNOT_CONNECT and type(error) is errors.OperationalError
         if number in _TRANSIENT or is_unreachable or isinstance(error, _TRANSIENT_HTTP):
             return TransientError(cause, "Run again.")
+        if number in _VALUE_TOO_LONG:
+            # Snowflake's own message quotes the value, which may be personal.
+            return TooLargeError(
+                f"Snowflake reports {number:06d}: a value is longer than its column allows", "Shorten the value."
+            )
         error_type: type[DvflowError] = DvflowError
         if number == _NO_SUCH_OBJECT:
             error_type = _NoSuchObjectError

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Literal
 
 from dvflow.engines.snowflake import stages, streams
-from dvflow.errors import DvflowError, HeldError
+from dvflow.errors import DvflowError, HeldError, TooLargeError
 from dvflow.intake.header import HeaderMatch, match_header
 from dvflow.landing.completions import record_completions
 from dvflow.landing.delivery import count_landed, land, under_landing_lock
@@ -167,7 +167,7 @@ class _TableLanding:
             # A new stream yields the rows that were there at its creation first, and the rest on a second pass.
             while self._read(arrivals):
                 arrivals.refresh()
-        except HeldError as error:
+        except (HeldError, TooLargeError) as error:
             self.reader.hold(str(error))
             self.result.held.append(Held(self.model.source.name, str(self.table), str(error)))
         return self.may_have_landed
