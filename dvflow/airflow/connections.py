@@ -55,6 +55,8 @@ class Warehouse:
     def __post_init__(self) -> None:
         if self.db and self.conn_id:
             raise UsageError("Both db= and conn_id= are given", "Keep one.")
+        if self.conn_id and "://" in self.conn_id:  # Airflow would log it, and store it with each trigger
+            raise UsageError("conn_id= is an address, and not the name of a connection", "Give an address as db=.")
 
     def session(self, project: Project, options: RunOptions | None = None) -> Session:
         db = _address_of(self.conn_id) if self.conn_id else self.db
@@ -106,7 +108,8 @@ def _refuse_address_in_field(conn_id: str, **fields: str | None) -> None:
     from dvflow.engines.address import has_secret_setting
 
     for name, value in fields.items():
-        if value and ("://" in value or "@" in value or has_secret_setting(value)):
+        # One colon is in a URL or in USER:PASSWORD. An IPv6 address has more.
+        if value and (value.count(":") == 1 or "://" in value or "@" in value or has_secret_setting(value)):
             raise UsageError(
                 f"The {name} of the connection '{conn_id}' holds more than a name",
                 "Give the host, database, login and password each in its own field.",

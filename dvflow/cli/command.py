@@ -53,8 +53,8 @@ def parse_hiding_secrets(root: argparse.ArgumentParser, words: Sequence[str]) ->
         if not is_db and is_address_with_secret(word):
             root.error(f"argument {position + 1} holds a password. Give an address after the command, as --db 'URL'")
     arguments, unknown = root.parse_known_args(words)
-    if unknown:  # some commands have no --db
-        shown = ("***" if is_address_with_secret(word) else word for word in unknown)
+    if unknown:  # an address after a command that has no --db, or the rest of one that a space has cut in two
+        shown = (word if set(word).isdisjoint(":@=") else "***" for word in unknown)
         root.error(f"unrecognized arguments: {' '.join(shown)}")
     return arguments
 

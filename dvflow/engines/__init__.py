@@ -54,7 +54,7 @@ def parse_address(db: str | os.PathLike[str]) -> Address:
 def _refuse_mistyped(path: str) -> None:
     if is_meant_for_a_server(path):
         raise UsageError(
-            "The database's address is neither a URL nor the path of a file. It is not shown, as it may hold a password",
+            "The database's address is neither a URL nor a file's path. It is not shown, as it may hold a password",
             "Write postgresql://USER@HOST:PORT/DATABASE, snowflake://NAME or sc://HOST:PORT, with no quotes, spaces or"
             " 'jdbc:' before it, or name a DuckDB file.",
         )

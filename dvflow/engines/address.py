@@ -24,6 +24,15 @@ _PART_OF_A_SERVER_ADDRESS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+_ADDRESS_WITH_SECRET = re.compile(
+    rf"""
+    \s*\S*?:/+ [^/:\s]* : .* @                      # SCHEME://USER:PASSWORD@HOST
+    | \s*\S*?:/+ \S* {_SECRET_SETTING.pattern}      # SCHEME://HOST?token=TOKEN
+    | [^/:\s]+ : [^/\s]+ @                          # USER:PASSWORD@HOST
+    | (?:\W*\w+\s*=.*)? \b(?:password|pwd)\s*=      # a string of keywords
+    """,
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
 
 
 def has_secret_setting(text: str) -> bool:
@@ -32,17 +41,16 @@ def has_secret_setting(text: str) -> bool:
 
 
 def is_address_with_secret(text: str) -> bool:
-    """Whether the text is a URL with a password or token, or one such setting by itself."""
-    if url := re.match(r"\s*\S*?:/+(.*)", text, re.DOTALL):
-        return bool(re.search(":.*@", url[1])) or has_secret_setting(url[1])
-    return bool(re.match(rf"(?:{_SECRET_KEY.pattern})=", text, re.IGNORECASE))
+    """Whether the text is an address with a password or token. It must not take a sentence or a path for one."""
+    return bool(_ADDRESS_WITH_SECRET.match(text))
 
 
 def is_meant_for_a_server(path: str) -> bool:
     """Whether what would be taken for a file's path is more likely a server's address with a mistake in it."""
-    directory, name = os.path.split(os.path.expanduser(path))
-    # A directory that exists is no mistake, whatever it is called.
-    doubtful = name if os.path.isdir(directory) else os.path.splitdrive(path)[1]
+    directory, name = os.path.split(path)
+    # A directory that exists is no mistake, whatever it is called. Path.is_dir can raise an error that quotes the text.
+    is_in_directory = os.path.isdir(os.path.expanduser(directory))  # noqa: PTH111, PTH112
+    doubtful = name if is_in_directory else os.path.splitdrive(path)[1]
     return "://" in path or has_secret_setting(doubtful) or bool(_PART_OF_A_SERVER_ADDRESS.search(doubtful))
 
 

@@ -1,9 +1,11 @@
+import shlex
 import traceback
 
 import psycopg
 import pytest
 
 from dvflow.engines import parse_address
+from dvflow.engines.address import is_address_with_secret
 from dvflow.errors import DvflowError, UsageError
 from tests.support.lab import CUSTOMERS, cli
 
@@ -67,11 +69,29 @@ def test_a_mistyped_address_is_refused_without_its_password(address):
         "validate vault.yaml --db URL",
         "validate vault.yaml --db=URL",
         "run vault.yaml --db user=me password=Front7Back9",
+        "run vault.yaml --db postgresql://me:Back9 Front7@127.0.0.1/shop",
+        "doctor 'user=me password=Front7Back9'",
+        "doctor me:Front7Back9@127.0.0.1/shop",
+        "doctor 'sc://127.0.0.1/;token=Front7Back9'",
     ],
 )
 def test_an_address_in_the_wrong_place_is_refused_without_its_password(line):
-    outcome = cli(*line.replace("URL", "postgresql://me:Front7Back9@127.0.0.1/shop").split(), "--debug")
+    outcome = cli(*shlex.split(line.replace("URL", "postgresql://me:Front7Back9@127.0.0.1/shop")), "--debug")
     assert (outcome.code, "Front7" in outcome.text) == (2, False)
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "https://tickets.example/T-1: asked for by ann@example.com",
+        "The export had password=… in it",
+        "abfs://files@account/10:30@2024.csv",
+        "customers/2024-01-01T10:30@eu.csv",
+        "token=abc",
+    ],
+)
+def test_a_reason_a_path_or_a_key_is_not_taken_for_an_address(word):
+    assert not is_address_with_secret(word)
 
 
 def test_a_url_names_one_database():

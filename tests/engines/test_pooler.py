@@ -75,9 +75,11 @@ def test_a_pool_in_session_mode_needs_only_one_session(lab, short_waits):
 
 
 def test_a_pool_whose_mode_cannot_be_checked_is_not_used(lab):
-    with pgbouncer(lab.db, pool_mode="transaction", max_client_conn=1) as url:
-        with pytest.raises(TransientError, match="max_client_conn"):
-            connect(url)
+    with (
+        pgbouncer(lab.db, pool_mode="transaction", max_client_conn=1) as url,
+        pytest.raises(TransientError, match="max_client_conn"),
+    ):
+        connect(url)
 
 
 def test_two_idle_poolers_behind_one_address_are_refused(lab, short_waits):

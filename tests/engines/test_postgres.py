@@ -130,7 +130,7 @@ def test_doctor_finds_a_vault_in_another_database(lab):
 
 @pytest.mark.parametrize("table", ["elsewhere.public.scores", "elsewhere.vault.hub_customer"])
 def test_a_rule_does_not_read_this_database_for_another(lab, table):
-    rule = "{name: score, parent: customer, rule: score.sql, reads: [%s], attributes: {score: integer}}" % table
+    rule = f"{{name: score, parent: customer, rule: score.sql, reads: [{table}], attributes: {{score: integer}}}}"
     lab.write("score.sql", f"SELECT customer_id, dv_applied_timestamp, 1 AS score FROM {table}")
     lab.manifest(f"{CUSTOMERS}business_satellites: [{rule}]")
     assert "Connect to 'elsewhere'" in lab.cli("run", expect=2).err

@@ -205,7 +205,7 @@ class PostgresEngine(Engine):
         self._guard = guard
 
     def _session_settings(self, memory_settings: str) -> str:
-        """`memory_settings` is an SQL list of the settings to raise, unless an administrator has chosen their values."""
+        """`memory_settings` is an SQL list of the settings to raise, unless an administrator has set them."""
         timeouts = self.settings.timeouts
         lock = _milliseconds(timeouts.lock)
         statement = _milliseconds(timeouts.statement)
