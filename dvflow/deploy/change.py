@@ -88,8 +88,9 @@ def plan_change(session: Session, model: SourceModel, handlers: Handlers, survey
     change.restarted_loaders = restarted_loaders(deployed, wanted)
     change.tables += foundation_statements(dialect, model.settings, survey.catalog.__contains__)
     kept_views = [] if starts_afresh else [*change.deployment.definition.views, *_shared_views(model)]
+    kept_names = set(map(dialect.relation, kept_views))  # on PostgreSQL, the same with and without a database
     for view in reversed(deployed.views):
-        if view not in kept_views and view in survey.catalog:
+        if dialect.relation(view) not in kept_names and view in survey.catalog:
             change.tables.append(f"DROP VIEW IF EXISTS {dialect.relation(view)}")
     for handler in handlers:
         for table in handler.tables(context):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dvflow.model.columns import JSON, TEXT, Column, ColumnType
 from dvflow.model.fingerprints import fingerprint
-from dvflow.model.relation import Relation
+from dvflow.model.relation import Relation, Schema
 
 JsonPath = tuple[str, ...]
 REVENUE = ColumnType("decimal", 18, 2)
@@ -66,6 +66,7 @@ class Rule:
         inputs: The tables that it reads and that dvflow fills.
         rules: The names of the other rules whose views it reads.
         outside: Any other table that it reads.
+        spelled_schemas: The schemas that its SQL writes with a database, which `parts` does not always keep.
     """
 
     parts: tuple[str | Relation, ...] = ()
@@ -73,6 +74,7 @@ class Rule:
     inputs: tuple[Relation, ...] = ()
     rules: tuple[str, ...] = ()
     outside: tuple[Relation, ...] = ()
+    spelled_schemas: tuple[Schema, ...] = ()
 
     @property
     def fingerprint(self) -> str:

@@ -199,6 +199,16 @@ class Vault:
                 schemas += [table.schema for table in model.source.rule.outside]
         return schemas + [source.table.schema for source in self.sources if source.table]
 
+    @property
+    def named_schemas(self) -> list[Schema]:
+        """Every schema that the manifest or a rule names."""
+        schemas = self.written_schemas + self.read_schemas
+        schemas += [table.schema for dedup in self.dedups for table in dedup.reader_tables]
+        for model in self.rules:
+            if model.source.rule:
+                schemas += model.source.rule.spelled_schemas
+        return schemas
+
     @cached_property
     def source_models(self) -> dict[str, SourceModel]:
         """Each source's model, by the source's name."""

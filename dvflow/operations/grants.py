@@ -38,6 +38,7 @@ def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[s
     """Every object is named, since a grant on future tables would open up whatever is added later."""
     if not dialect.capabilities.roles:
         raise UsageError(f"{dialect.name} has no roles", "Protect the file, or choose another --dialect.")
+    yield from dialect.database_checks(vault.named_schemas)
     context = SqlContext(dialect, vault.settings)
     if roles.loader:
         warehouses = [name for _, name in vault.settings.warehouses]

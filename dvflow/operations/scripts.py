@@ -23,6 +23,12 @@ Script = tuple[str, list[str]]
 
 def scripts(vault: Vault, dialect: Dialect, tasks: str | None = None) -> Iterator[Script]:
     """Each file's path and statements. Those under deploy/ make a new vault, in the order of their names."""
+    checks = dialect.database_checks(vault.named_schemas)
+    for path, statements in _scripts(vault, dialect, tasks):
+        yield path, [*checks, *statements] if statements else []
+
+
+def _scripts(vault: Vault, dialect: Dialect, tasks: str | None) -> Iterator[Script]:
     refuse_unsupported(dialect, vault)
     if not dialect.capabilities.vault:
         return

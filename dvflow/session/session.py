@@ -68,7 +68,7 @@ class Session:
         if self._engine is None:
             self._engine = open_engine(self.address, self.vault.settings)
             try:
-                self._engine.refuse_other_databases(self.vault.written_schemas + self.vault.read_schemas)
+                self._engine.refuse_other_databases(self.vault.named_schemas)
             except DvflowError:
                 self.close()
                 raise

@@ -127,6 +127,10 @@ class Dialect(ABC):
         """The statement that grants privileges on a relation. `kind` is its type in SQL, such as TABLE or VIEW."""
         return f"GRANT {privileges} ON {self.relation(relation)} TO {self.role(role)}"
 
+    def database_checks(self, schemas: Sequence[Schema]) -> list[str]:
+        """What a script starts with, so that it fails on a connection that cannot reach the schemas' databases."""
+        return []
+
     def usage_grants(self, schemas: Sequence[Schema], warehouses: Sequence[str], role: str) -> list[str]:
         return [f"GRANT USAGE ON SCHEMA {self.schema(schema)} TO {self.role(role)}" for schema in schemas]
 

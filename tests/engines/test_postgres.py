@@ -1,6 +1,8 @@
 import psycopg
 import pytest
 
+from dvflow.engines.postgres.driver import PostgresEngine
+from dvflow.errors import DvflowError
 from tests.support import orders
 from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, cli
 
@@ -115,6 +117,9 @@ def test_a_row_that_the_previous_snapshot_had_is_skipped_only_where_that_is_its_
         "database: elsewhere",
         "schemas: {marts: elsewhere.marts}",
         "tables: [{name: hub_customer, stored_as: elsewhere.public.customer}]",
+        "dedup: [{name: trades, table: elsewhere.raw.trades_raw, key: [id]}]",
+        "dedup: [{name: trades, table: raw.trades_raw, key: [id], reader_tables: [elsewhere.raw.desks]}]",
+        "business_satellites: [{name: s, parent: customer, table: elsewhere.raw.s, attributes: {score: integer}}]",
     ],
 )
 def test_storage_in_another_database_is_refused_before_anything_is_written(lab, setting):
@@ -134,6 +139,45 @@ def test_a_rule_does_not_read_this_database_for_another(lab, table):
     lab.write("score.sql", f"SELECT customer_id, dv_applied_timestamp, 1 AS score FROM {table}")
     lab.manifest(f"{CUSTOMERS}business_satellites: [{rule}]")
     assert "Connect to 'elsewhere'" in lab.cli("run", expect=2).err
+
+
+def test_a_rule_may_name_only_this_database_for_a_vault_table(lab):
+    rule = "{name: score, parent: customer, rule: score.sql, attributes: {score: integer}}"
+    query = "SELECT customer_id, dv_applied_timestamp, 1 AS score FROM {}.vault.hub_customer"
+    lab.manifest(f"{CUSTOMERS}business_satellites: [{rule}]").deliver(1, "a,x")
+    lab.write("score.sql", query.format("elsewhere"))
+    assert "Connect to 'elsewhere'" in lab.cli("run", expect=2).err
+
+    lab.write("score.sql", query.format(lab.db.rpartition("/")[2]))
+    lab.run()
+    assert lab.history("sat_bv_score", "score") == {"A": [(1, 1)]}
+
+
+def test_a_script_runs_only_in_the_database_that_the_manifest_names(lab):
+    def scripts():
+        assert cli("sql", lab.path, "--dialect", "postgres", "--out", lab.directory / "out").code == 0
+        deploy = [path.read_text() for path in sorted((lab.directory / "out/deploy").iterdir())]
+        return [*deploy, cli("grants", lab.path, "--dialect", "postgres", "--reader", "postgres").out]
+
+    lab.manifest(CUSTOMERS + "database: elsewhere")
+    for script in filter(str.strip, scripts()):
+        with pytest.raises(DvflowError, match="is for the database elsewhere"):
+            lab.sql(script)
+
+    lab.edit("elsewhere", lab.db.rpartition("/")[2].upper())
+    lab.sql(*scripts())
+    assert lab.count("vault.sat_profile") == 1
+
+
+def test_a_vault_that_was_loaded_under_an_ignored_database_keeps_its_views_without_it(lab, monkeypatch):
+    lab.manifest(CUSTOMERS + "database: elsewhere").deliver(1, "a,x")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(PostgresEngine, "refuse_other_databases", lambda *_: None)
+        lab.run()
+    lab.sql("CREATE VIEW public.mine AS SELECT name FROM vault.vc_sat_profile")
+    lab.manifest(CUSTOMERS).deliver(2, "a,y")
+    lab.run()
+    assert lab.rows("SELECT name FROM public.mine") == [("y",)]
 
 
 def test_a_table_of_another_database_is_not_read_from_this_one(lab):

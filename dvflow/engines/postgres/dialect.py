@@ -42,6 +42,17 @@ class PostgresDialect(Dialect):
         # A connection reaches one database. The engine refuses a manifest that names another.
         return self.quote(schema.name)
 
+    def database_checks(self, schemas: Sequence[Schema]) -> list[str]:
+        checks = []
+        for database in dict.fromkeys(schema.database for schema in schemas if schema.database):
+            names = ", ".join(map(self.string, dict.fromkeys([database, self.fold(database)])))
+            message = self.string(f"This script is for the database {database}. Connect to it, or correct the manifest")
+            checks.append(
+                f"DO $check$ BEGIN IF CURRENT_DATABASE() NOT IN ({names})"
+                f" THEN RAISE USING MESSAGE = {message}; END IF; END $check$"
+            )
+        return checks
+
     def temporary(self, name: str) -> str:
         return f"pg_temp.{name}"
 

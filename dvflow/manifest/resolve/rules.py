@@ -18,7 +18,7 @@ from dvflow.model import names
 from dvflow.model.business import Rule
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
-from dvflow.model.relation import Relation
+from dvflow.model.relation import Relation, Schema
 from dvflow.model.source import Badge, Source
 from dvflow.model.vault import SourceModel, Vault
 
@@ -221,7 +221,14 @@ class Rules:
             else:
                 outside.append(relation)
         parts = sql.parts(relations.get)
-        return Rule(parts, inputs=tuple(dict.fromkeys(inputs)), rules=tuple(rules), outside=tuple(outside))
+        spelled_schemas = [Schema(table.parts[-2], table.parts[-3]) for table in sql.tables if len(table.parts) > 2]
+        return Rule(
+            parts,
+            inputs=tuple(dict.fromkeys(inputs)),
+            rules=tuple(rules),
+            outside=tuple(outside),
+            spelled_schemas=tuple(spelled_schemas),
+        )
 
     def _outside(self, name: str) -> Relation:
         return parse_relation(name, self._database)
