@@ -229,3 +229,21 @@ def test_a_table_with_a_row_too_wide_to_land_is_held_until_that_is_mended(lab):
     lab.sql(f"UPDATE public.customers SET {', '.join(f'{column} = NULL' for column in WIDE_COLUMNS[:30])}")
     lab.run()
     assert lab.history() == {"A": [(1, "x")]}
+
+
+def test_a_file_with_json_too_deep_to_parse_is_held_and_the_next_one_loads(lab):
+    lab.manifest(CUSTOMERS.replace("name: text", "name: json")).deliver(1, "a," + "[" * 50_000 + "]" * 50_000)
+    lab.deliver(2, "b,1")
+    (held,) = lab.run(expect=3).held
+    assert "nested thousands deep" in held.reason
+    assert lab.history() == {"B": [(2, 1)]}
+
+
+def test_a_part_with_a_row_too_wide_holds_its_whole_snapshot_and_the_next_one_loads(lab):
+    lab.manifest(WIDE_CUSTOMERS).edit("delivery: delta", "delivery: full\n    parts: true")
+    header = ",".join(["id", "name", *WIDE_COLUMNS])
+    lab.deliver(1, ",".join(wide_row("a", 0)), header=header, suffix="_a")
+    lab.deliver(1, ",".join(wide_row("b", 333)), header=header, suffix="_b")
+    lab.deliver(2, ",".join(wide_row("c", 0)), header=header)
+    assert "row is too big" in lab.run(expect=3).held[-1].reason
+    assert lab.history() == {"C": [(2, "x")]}

@@ -241,3 +241,15 @@ def test_names_all_have_a_database_or_none_has(lab):
     lab.edit("name: shop", "name: shop\ndatabase: main")
     assert cli("sql", lab.path, "--dialect", "snowflake", "--out", lab.directory / "out").code == 0
     assert '"MAIN"."RAW"."ORDERS"' in (lab.directory / "out/deploy/2_orders.sql").read_text()
+
+
+def test_a_file_with_a_value_too_long_is_held_without_that_value_and_the_next_one_loads(lab, account):
+    def refuse(_):
+        raise ProgrammingError(msg="String 'Personal' is too long", errno=100074, sqlstate="54000")
+
+    lab.manifest(CUSTOMERS).deliver(1, "a,Personal")
+    lab.deliver(2, "b,x")
+    once(account, "PUT ", refuse)  # not at COPY, since the fake keeps the staged files of a table that is replaced
+    (held,) = lab.run(expect=3).held
+    assert ("too large" in held.reason, "Personal" in held.reason) == (True, False)
+    assert lab.history() == {"B": [(2, "x")]}

@@ -35,6 +35,7 @@ _REFUSED_LOGIN = (
     "no such user",
 )
 _LIMIT_EXCEEDED = "54000"
+_TOO_DEEP = "54001"
 _LOCK_NOT_AVAILABLE = "55P03"
 _INVALID_TABLE_DEFINITION = "42P16"
 _REMEDIES = {
@@ -253,6 +254,8 @@ class PostgresEngine(Engine):
                 "A row must fit a page of 8 kB, and only values of more than 24 bytes are stored outside it. Declare"
                 " fewer columns in one source, or shorten the values.",
             )
+        if state == _TOO_DEEP:
+            return TooLargeError(cause, "If a JSON value is nested thousands deep, flatten it, or declare it as text.")
         if "pgcrypto" in message:
             return DvflowError(
                 f"SHA-1 needs the pgcrypto extension. {cause}",
