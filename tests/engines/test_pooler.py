@@ -74,6 +74,16 @@ def test_a_pool_in_session_mode_needs_only_one_session(lab, short_waits):
         assert engine.value("SHOW TimeZone") == "UTC"
 
 
+def test_a_pool_in_session_mode_that_is_full_names_the_remedy(lab):
+    with (
+        pgbouncer(lab.db, pool_mode="session", default_pool_size=1, query_wait_timeout=0.5) as url,
+        psycopg.connect(url) as other_client,
+    ):
+        other_client.execute("SELECT 1")
+        with pytest.raises(TransientError, match="Enlarge the pool"):
+            connect(url)
+
+
 def test_a_pool_whose_mode_cannot_be_checked_is_not_used(lab):
     with (
         pgbouncer(lab.db, pool_mode="transaction", max_client_conn=1) as url,

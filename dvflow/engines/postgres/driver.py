@@ -248,6 +248,11 @@ class PostgresEngine(Engine):
             return self.lock_timed_out()
         if state == pooling.SESSION_LOST:
             return pooling.shared_session_error(self.address)
+        if "query_wait_timeout" in message:  # PgBouncer's words
+            return TransientError(
+                f"The pooler at {self.address} had no free session in time",
+                "Enlarge the pool, or lower --jobs: a run keeps one session for each job.",
+            )
         if _is_too_large(state, message):
             return TooLargeError(
                 cause,
