@@ -48,7 +48,23 @@ def attempt_unit(session: Session, unit: Unit, earlier: Mapping[str, UnitResult]
         result.status = "failed"
         result.error = str(error)
         result.is_transient = isinstance(error, TransientError)
+    except Exception as error:
+        if _is_interruption(error):
+            raise
+        _log.debug("%s failed", unit.id, exc_info=True)
+        result.status = "failed"
+        # The error's own text may quote a credential or a delivered value.
+        result.error = f"This unit met an unexpected {type(error).__name__}. Run with --debug for details."
     return result
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """A library may wrap Ctrl-C in an error of its own. That must still end the whole run."""
+    while error is not None:
+        if isinstance(error, KeyboardInterrupt):
+            return True
+        error = error.__context__ or error.__cause__
+    return False
 
 
 def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: Observer | None = None) -> RunResult:
