@@ -2,31 +2,79 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
-from dvflow.errors import HeldError
+from dvflow.errors import DvflowError, HeldError, TransientError
+
+# What a listing has to show that a file is unchanged. Every write changes a version. A writer can keep a time.
+Evidence = Literal["version", "time", "nothing"]
+
+_USER_AND_PASSWORD = re.compile(r"(?<=://)[^/:]*:\S*@|(?<=://)[^/@\s]*@")
+_QUERY = re.compile(r"\?[\w.-]+=\S*")
 
 
-@dataclass(frozen=True)
+@dataclass
+class Folder:
+    """The names of the files in one directory: those that the listing found, and those of a later look, if any."""
+
+    listed: set[str] = field(default_factory=set)
+    later: set[str] | None = None
+
+
+@dataclass
 class FoundFile(ABC):
     """A file that matches a source's pattern, as it was when it was listed.
 
-    `name` is the path as the pattern spells it. `signature` changes whenever the bytes may have changed.
-    `modified` is in UTC, without a zone. It is None if the storage does not tell.
+    Attributes:
+        name: The path as the pattern spells it.
+        stamp: What the listing says of the file. It starts with `size:modification time`.
+        modified: In UTC, without a zone. It is None if the storage does not tell.
+        evidence: How far an unchanged `stamp` shows that the bytes are unchanged.
+        must_compare: Whether the bytes are read to make up for weak evidence. `find_files` decides it.
     """
 
     name: str
-    signature: str
+    stamp: str
     modified: datetime | None
     size: int
+    evidence: Evidence
+    must_compare: bool = field(default=False, init=False)
+    folder: Folder = field(default_factory=Folder, init=False, repr=False)
+    _digest: str | None = field(default=None, init=False, repr=False)
 
-    @abstractmethod
+    @cached_property
+    def signature(self) -> str:
+        """A text that changes whenever the bytes may have changed."""
+        if not self.must_compare:
+            return self.stamp
+        try:
+            return f"{self.stamp}:{self.digest()}"
+        except HeldError:
+            # The file then counts as changed, and the attempt to land it reports the fault.
+            return f"{self.stamp}:unread"
+
+    def matches(self, signature: str | None) -> bool:
+        """Tell whether a signature in the ledger shows that the file is unchanged."""
+        return signature == self.signature
+
     def digest(self) -> str:
-        """Return the SHA-256 of the file's bytes, in hexadecimal."""
+        """Return the SHA-256 of the file's bytes, in hexadecimal. They are read for it only once."""
+        if self._digest is None:
+            self._digest = self._read_digest()
+        return self._digest
+
+    def late_neighbours(self) -> set[str]:
+        """Return the names of the files in this directory that the listing lacks. It looks once for all its files."""
+        if self.folder.later is None:
+            self.folder.later = self._list_neighbours() - self.folder.listed
+        return self.folder.later
 
     @abstractmethod
     def on_disk(self) -> AbstractContextManager[Path]:
@@ -37,20 +85,34 @@ class FoundFile(ABC):
         """Tell whether `name` exists in the file's directory."""
 
     @abstractmethod
-    def current_signature(self) -> str | None:
-        """Ask the storage for the signature again. It may be None if the path no longer leads to a file."""
+    def read_neighbour(self, name: str) -> bytes | None:
+        """Return the bytes of a small file in the same directory, or None if there is no such file."""
 
+    @abstractmethod
     def ensure_unchanged(self) -> None:
-        """Raise `HeldError` if the file may have changed since it was listed."""
-        signature = self.current_signature()
-        if signature is None:
-            raise VanishedError("The file is gone")
-        if signature != self.signature:
-            raise changed_error()
+        """Raise `HeldError` if the file may have changed since it was listed, and `VanishedError` if it is gone."""
+
+    @abstractmethod
+    def _read_digest(self) -> str: ...
+
+    @abstractmethod
+    def _list_neighbours(self) -> set[str]: ...
 
 
 class VanishedError(HeldError):
     """A file was listed, and is no longer there. Nothing was delivered, so there is nothing to hold."""
+
+
+class StorageError(DvflowError):
+    """The storage of a source's files has failed. The database and the other sources are not affected."""
+
+
+class StorageUnavailableError(StorageError, TransientError):
+    """A failure of the storage that may pass by itself."""
+
+
+def vanished_error() -> VanishedError:
+    return VanishedError("The file is gone")
 
 
 def changed_error() -> HeldError:
@@ -66,3 +128,8 @@ def unreadable_error(error: OSError) -> HeldError:
         f"The file cannot be read: {error.strerror or error}",
         "Check that it exists and that the user who runs dvflow may read it.",
     )
+
+
+def without_secrets(text: str) -> str:
+    """Leave the user, the password and the query out of each URL in `text`. A query may hold a token."""
+    return _QUERY.sub("", _USER_AND_PASSWORD.sub("", text))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dvflow.engines.snowflake import stages, streams
 from dvflow.errors import DvflowError, TransientError
 from dvflow.handler import CheckQuery, Grant, Handler, SqlContext
+from dvflow.intake.found_file import StorageError
 from dvflow.landing.completions import record_completions
 from dvflow.landing.readers import reader_for
 from dvflow.landing.retention import apply_retention
@@ -35,10 +36,10 @@ class LandingHandler(Handler[LandingUnit]):
 
                 replay(session, model, result)
             apply_retention(session, model, result)
-        except TransientError:
-            raise
-        except DvflowError:
-            self._send_alerts(session, result)  # a source that has stopped may be overdue, or its stream stale
+        except DvflowError as error:
+            # A source that has stopped may be overdue, or its stream stale. Alerts need the database, not the storage.
+            if isinstance(error, StorageError) or not isinstance(error, TransientError):
+                self._send_alerts(session, result)
             raise
         self._send_alerts(session, result)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +11,8 @@ from typing import NamedTuple
 from dvflow.deploy.definition import source_fingerprint
 from dvflow.deploy.foundation import latest_deployment
 from dvflow.engines.snowflake import streams
-from dvflow.errors import DvflowError, TransientError
+from dvflow.errors import TransientError
+from dvflow.intake.found_file import StorageError
 from dvflow.landing.readers import reader_for
 from dvflow.model import names
 from dvflow.model.dedup import Dedup
@@ -23,6 +25,7 @@ from dvflow.runner.handlers import handler_for
 from dvflow.session import Session
 
 _LONGEST_PAUSE_SECONDS = 3600
+_log = logging.getLogger("dvflow")
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,12 @@ def dedup_waiting(session: Session, entry: Dedup, units: Sequence[Unit]) -> Wait
 
 def waiting_times(session: Session, model: SourceModel, units: Sequence[Unit]) -> list[datetime | None]:
     """An applied time of each delivery that waits. None stands for those that cannot be told before they land."""
-    paths = source_status(session, model).not_landed
-    known_times = reader_for(session, model).applied_times(paths)
-    times = [known_times.get(path) for path in paths]
+    try:
+        paths = source_status(session, model).not_landed
+        known_times = reader_for(session, model).applied_times(paths)
+        times = [known_times.get(path) for path in paths]
+    except StorageError:
+        times = [None]  # the run reports it
     if latest_deployment(session, model):
         pending = set().union(*_pending(session, model, units).values())
         deliveries = session.ledger.deliveries.of(model.source.name)
@@ -98,10 +104,11 @@ def _waiting(session: Session, ask: Callable[[], _Answer], units: Sequence[Unit]
         session.retrying(lambda: session.engine)  # a failure to connect is raised, and is no work
         try:
             answer = session.retrying(ask_with_derived_units)
-        except TransientError:
-            raise
-        except DvflowError:
-            pass
+        except Exception as error:
+            # A run can report a storage that is down, but not a database that is.
+            if isinstance(error, TransientError) and not isinstance(error, StorageError):
+                raise
+            _log.debug("The question whether there is work has failed", exc_info=True)
     return Waiting(answer.has_work, fingerprint(answer.facts, session.vault.digest)[:16])
 
 

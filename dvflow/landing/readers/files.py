@@ -10,6 +10,7 @@ from functools import cached_property
 
 from dvflow.errors import HeldError
 from dvflow.intake.files import FoundFile, find_files
+from dvflow.intake.found_file import without_secrets
 from dvflow.intake.readiness import deliverable, waiting_for
 from dvflow.intake.timestamps import applied_timestamp
 from dvflow.landing.delivery import count_landed
@@ -36,9 +37,9 @@ class FileReader(SourceReader):
     def land(self, result: UnitResult) -> None:
         session, source = self.session, self.model.source
         if not session.retrying(lambda: self.files):
-            result.warnings.append(f"No file matches {_origin(self.model).pattern}")
+            result.warnings.append(f"No file matches {without_secrets(_origin(self.model).pattern)}")
         arrivals = session.retrying(lambda: session.ledger.arrivals(source.name))
-        if unsettled := self._unsettled(arrivals):
+        if unsettled := session.retrying(lambda: self._unsettled(arrivals)):
             from dvflow.landing.readers.file_landing import FileLanding
             from dvflow.landing.readers.parts import PartsLanding
 
@@ -120,11 +121,11 @@ class FileReader(SourceReader):
             result.warn_once(f"{path} could never be read and is now gone, so it is held no more")
 
     def _unsettled(self, arrivals: Arrivals | None) -> list[FoundFile]:
-        """The files that are new, changed or held. None is opened to tell."""
+        """The files that are new, changed or held. One is opened only if its listing cannot tell."""
 
         def is_settled(file: FoundFile) -> bool:
             last = arrivals.latest.get(file.name) if arrivals else None
-            return last is not None and last.signature == file.signature and last.status not in ("held", "gone")
+            return last is not None and file.matches(last.signature) and last.status not in ("held", "gone")
 
         return [file for file in self.files if not is_settled(file)]
 
