@@ -18,12 +18,14 @@ from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.reader import scan
 from dvflow.intake.delimited.records import MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
 from dvflow.intake.header import MAX_COLUMNS, columns_by_key, match_header
+from dvflow.intake.json_limits import LimitedJson
 from dvflow.intake.raw_rows import RawRows
 from dvflow.model.columns import JSON, TEXT, ColumnType, header_key
 from dvflow.model.source import Source
 
 MAX_DEPTH = 64
 _MAX_PLAIN_EXPONENT = 40
+_MAX_RECORD_BYTES = 8 * MAX_ROW_CHARACTERS  # an escaped character takes six
 
 
 def read_json(path: Path, source: Source, scratch: Path) -> FileContents:
@@ -53,7 +55,7 @@ def _write_ragged(path: Path, source: Source, target: Path) -> tuple[str, ...]:
     types: dict[str, ColumnType] = {}
     with target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output).writerow
-        for number, record in enumerate(records(path, source.reading.records), 1):
+        for number, record in enumerate(records(path, source.reading.records, _MAX_RECORD_BYTES), 1):
             if "$" in declared:  # the whole record is a column, so nothing in it is unmapped
                 record = {key: value for key, value in record.items() if header_key(key) in declared} | {"$": record}
             for key in record:
@@ -78,7 +80,7 @@ def _pad_rows(ragged: Path, target: Path, width: int) -> None:
             write(row + [""] * (width - len(row)))
 
 
-def records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
+def records(path: Path, records_path: str | None, max_record_bytes: int | None = None) -> Iterator[dict[str, Any]]:
     """Yield the objects in the array at `records_path`, or else those at the top level or in a top-level array."""
     with path.open("rb") as stream:
         start = stream.read(4096)
@@ -92,7 +94,9 @@ def records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
             prefix = ""
         number = 0
         repeated_keys: list[str] = []
-        parsed = ijson.items(stream, prefix, multiple_values=True, map_type=_dict_noting_repeats(repeated_keys))
+        # What stands beside the array at `records_path` is passed over, and may be of any size.
+        limited = LimitedJson(stream, None if records_path else max_record_bytes)
+        parsed = ijson.items(limited, prefix, multiple_values=True, map_type=_dict_noting_repeats(repeated_keys))
         try:
             for number, record in enumerate(parsed, 1):
                 if repeated_keys:
@@ -102,6 +106,7 @@ def records(path: Path, records_path: str | None) -> Iterator[dict[str, Any]]:
                     )
                 if not isinstance(record, dict):
                     raise HeldError(f"Record {number} is not a JSON object", "Deliver one object for each row.")
+                limited.end_record()
                 yield record
         except (ijson.JSONError, ValueError, ArithmeticError, SystemError) as error:
             raise HeldError(
