@@ -15,8 +15,8 @@ from dvflow.errors import DvflowError, HeldError
 from dvflow.intake.delimited import read_delimited
 from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.layout import MAX_HEADER_LINE
-from dvflow.intake.delimited.records import DELIMITERS
-from dvflow.intake.formats import reader_for
+from dvflow.intake.delimited.records import DELIMITERS, open_text
+from dvflow.intake.formats import empty_error, read_empty, reader_for
 from dvflow.intake.json_records import read_json, records
 from dvflow.intake.parquet import read_parquet
 from dvflow.intake.reading import unpacked
@@ -30,6 +30,8 @@ def headers(path: Path) -> tuple[list[str], str | None]:
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         plain = unpacked(path, Path(scratch))
         reader = reader_for(plain, path.name)
+        if reader is read_empty:
+            raise empty_error()
         if reader in (read_json, read_delimited):
             plain, _ = as_utf8(plain, Path(scratch, "utf8"))
         try:
@@ -84,7 +86,7 @@ def _workbook_headers(path: Path) -> list[str]:
 
 def _delimited_headers(path: Path) -> list[str]:
     """Try each delimiter, and return the header with the most columns."""
-    with path.open(encoding="utf-8-sig", newline="") as stream:
+    with open_text(path) as stream:
         lines = [line for line in islice(stream, MAX_HEADER_LINE) if not line.lower().lstrip('"').startswith("sep=")]
     candidates = [_header_among(csv.reader(lines, delimiter=delimiter)) for delimiter in DELIMITERS]
     return max(candidates, key=len)

@@ -7,18 +7,23 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from dvflow.errors import HeldError
-from dvflow.intake.contents import FileContents
+from dvflow.intake.compression import without_compression_suffix
+from dvflow.intake.contents import FileContents, select_rows
 from dvflow.intake.delimited import read_delimited
 from dvflow.intake.parquet import read_parquet
+from dvflow.intake.raw_rows import RawRows
 from dvflow.model.source import Source
 
 # A reader takes the unpacked file, its source, and a directory for temporary files.
 Reader = Callable[[Path, Source, Path], FileContents]
 
 _JSON_START = rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'
+# A file in one of these formats has bytes even when it has no rows.
+_BINARY_SUFFIXES = (".parquet", ".pq", ".xlsx")
+# Spark and Snowflake can write these compressions, which the first bytes do not reveal.
+_UNSUPPORTED_COMPRESSIONS = (".snappy", ".lz4", ".deflate", ".raw_deflate", ".br")
 _UNSUPPORTED_STARTS = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or encrypted Excel workbook",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed with something other than gzip",
     rb"\x1f\x8b": "compressed twice",
     rb"%PDF-": "a PDF",
     rb"PARE.*\x00": "encrypted Parquet",
@@ -29,11 +34,17 @@ _UNSUPPORTED_STARTS = {
 def reader_for(path: Path, name: str) -> Reader:
     """Choose the reader by the file's first bytes, or by the suffix of `name`, which says what it was meant to be."""
     start = leading_bytes(path)
-    suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    suffix = PurePosixPath(without_compression_suffix(name.lower())).suffix
     if not start:
-        raise HeldError("The file is empty", "Have it delivered again. A file without rows still needs its header.")
+        if suffix in _BINARY_SUFFIXES:
+            raise empty_error()
+        return read_empty
     if re.match(rb"PAR1[\x00-\x08\x15\x19]", start) or suffix in (".parquet", ".pq"):
         return read_parquet
+    if suffix in _UNSUPPORTED_COMPRESSIONS:
+        raise HeldError(
+            f"The file's compression, {suffix}, is not supported", "Have it delivered with gzip, or as Parquet."
+        )
     if start.startswith(b"PK\x03\x04"):
         # Imported here to keep openpyxl off the start-up path.
         from dvflow.intake.excel import read_excel
@@ -51,6 +62,18 @@ def reader_for(path: Path, name: str) -> Reader:
 
         return read_json
     return read_delimited
+
+
+def read_empty(path: Path, source: Source, scratch: Path) -> FileContents:
+    """Spark and Redshift write a part of no bytes for a worker that had no rows. Any other empty file is held."""
+    if not source.has_parts:
+        raise empty_error()
+    query = select_rows(source, "range(0)", declared={}, unmapped={}, row_number="CAST(0 AS BIGINT)")
+    return FileContents(RawRows(query), header=(), new_columns=(), warnings=())
+
+
+def empty_error() -> HeldError:
+    return HeldError("The file is empty", "Have it delivered again. A file without rows still needs its header.")
 
 
 def leading_bytes(path: Path) -> bytes:

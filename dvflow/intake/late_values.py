@@ -25,7 +25,7 @@ LATE_COLUMNS = (
     Column("dv_delivered", ColumnType("hash", 32)),
     Column("dv_value", TEXT),
 )
-_HAS_NATIVE_NUMBERS = re.compile(r"\.(json|jsonl|ndjson|xlsx|parquet|pq)(\.gz)?$", re.I)
+_HAS_NATIVE_NUMBERS = re.compile(r"\.(json|jsonl|ndjson|xlsx|parquet|pq)(\.(gz|bz2|xz|zst))?$", re.I)
 
 
 @contextmanager

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import errno
-import gzip
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dvflow.errors import HeldError, TransientError
+from dvflow.intake.compression import decompress
 from dvflow.intake.contents import FileContents
-from dvflow.intake.formats import leading_bytes, reader_for
+from dvflow.intake.formats import reader_for
 from dvflow.intake.found_file import FoundFile, unreadable_error
 from dvflow.intake.spellings import respelled
 from dvflow.model.source import Source
 
 __all__ = ["FileContents", "read_file"]
-
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 @contextmanager
@@ -52,20 +49,11 @@ def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> 
 
 def unpacked(path: Path, scratch: Path) -> Path:
     """Return a path at which DuckDB can read the file uncompressed: `path` itself, or a copy in `scratch`."""
-    if leading_bytes(path).startswith(_GZIP_MAGIC):
-        return _gunzip(path, scratch / "unpacked")
+    if decompress(path, scratch / "unpacked"):
+        return scratch / "unpacked"
     if _can_be_spelled_in_sql(path):
         return path
     return shutil.copyfile(path, scratch / "copy")
-
-
-def _gunzip(path: Path, target: Path) -> Path:
-    try:
-        with gzip.open(path) as packed, target.open("wb") as output:
-            shutil.copyfileobj(packed, output)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise HeldError(f"The gzip file is cut off or corrupt ({error})", "Have it delivered again.") from error
-    return target
 
 
 def _can_be_spelled_in_sql(path: Path) -> bool:

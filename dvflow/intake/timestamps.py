@@ -50,6 +50,14 @@ _TIME_DIRECTORIES = re.compile(
     r"(?<=\d\d)/(?:(?:hour|hr|hh|h)=(\d\d?)|(\d\d))(?:/(?:(?:minute|min)=(\d\d?)|(\d\d)))?(?=/)",
     re.ASCII | re.IGNORECASE,
 )
+# How unloads number their parts, where the digits could be read as a date or a time.
+_PART_NUMBER = re.compile(
+    r"^part-\d+-tid-\d+-[^.]*"  # Databricks
+    r"|\d{4}_part_\d{2,}(?=\.|$)"  # Redshift
+    r"|0{6}\d{6}(?=\.|$)",  # BigQuery
+    re.ASCII,
+)
+_START_OF_TIME = re.compile(r"T|[T_ .-]?\d\d", re.ASCII)
 
 
 def applied_timestamp(file: FoundFile, source: Source) -> datetime | None:
@@ -64,7 +72,18 @@ def applied_timestamp(file: FoundFile, source: Source) -> datetime | None:
             )
         return file.modified
     zone = UTC if source.timezone == "UTC" else ZoneInfo(source.timezone)
-    return timestamp_in_name(file.name, zone)
+    unnumbered, number = _split_part_number(file.name)
+    # Redshift counts its slices from 0000. From 0100 on, the digits are as likely to be a time of day.
+    if source.has_parts and not re.match(r"0[1-9]|[1-9]", number):
+        return timestamp_in_name(unnumbered, zone)
+    applied = timestamp_in_name(file.name, zone)
+    if number and (source.is_full or source.has_parts) and applied != timestamp_in_name(unnumbered, zone):
+        raise HeldError(
+            f"The name ends in '{number}', which may be the number of a part or give the time {applied}",
+            "For the parts of one snapshot, give the source 'parts: true' and put the date in the folder's name."
+            " For a time, write a 'T' between it and the date.",
+        )
+    return applied
 
 
 def timestamp_in_name(name: str, zone: tzinfo = UTC) -> datetime:
@@ -81,6 +100,19 @@ def timestamp_in_name(name: str, zone: tzinfo = UTC) -> datetime:
         if times:
             return times[0]
     raise HeldError(f"Neither the name nor a directory of '{name}' holds a date with the year first", _REMEDY)
+
+
+def _split_part_number(path: str) -> tuple[str, str]:
+    """Return the path without the number of its part, and that number, which is empty if there is none."""
+    name = PurePosixPath(path).name
+    number = _PART_NUMBER.search(name)
+    if number is None:
+        return path, ""
+    for date in _DATE.finditer(name):
+        # In 20240301_part_00 and 2024-03-01T083000_part_00, the digits are the end of the date or the time.
+        if date.start() < number.start() < date.end() or _START_OF_TIME.fullmatch(name[date.end() : number.start()]):
+            return path, ""
+    return f"{path.removesuffix(name)}{name[: number.start()]}_part{name[number.end() :]}", number[0]
 
 
 def _join_partitions(name: str) -> str:
