@@ -5,7 +5,6 @@ The parser crashes on an integer of thousands of digits, and its memory grows wi
 
 from __future__ import annotations
 
-import re
 from array import array
 from itertools import accumulate
 from typing import BinaryIO
@@ -15,7 +14,7 @@ from dvflow.errors import HeldError
 _MAX_NESTING = 1000
 # Python converts up to 4,300 digits. A longer number has this many on one side of a cut between two chunks.
 _MAX_DIGITS = 2000
-_LONG_NUMBER = re.compile(rb"(?<!\d)\d{%d}" % (_MAX_DIGITS + 1))
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")  # many times faster than a regular expression
 # As signed bytes, an opening bracket becomes 1 and a closing one -1.
 _BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
@@ -44,7 +43,7 @@ class LimitedJson:
                 "If the rows are inside it, set 'read: {records: PATH}'.",
             )
         structure = self._outside_strings(chunk)
-        if _LONG_NUMBER.search(structure):
+        if b"0" * (_MAX_DIGITS + 1) in structure.translate(_DIGITS_AS_ZERO):
             raise HeldError(f"A number has more than {_MAX_DIGITS:,} digits", "Deliver it as a string.")
         steps = array("b", structure.translate(_BRACKETS_AS_STEPS, _ALL_BUT_BRACKETS))
         if max(accumulate(steps, initial=self._depth)) > _MAX_NESTING:
