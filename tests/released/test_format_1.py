@@ -149,6 +149,7 @@ def test_further_deliveries_give_the_answers_of_a_fresh_load(new_lab):
     assert before == answers(fresh)
 
     for lab in (restored, fresh):
+        lab.run(expect=HELD)  # The held file gets its number, so both vaults number the next deliveries alike.
         deliver_more(lab)
         lab.run(expect=HELD)
     after = answers(restored)
