@@ -50,7 +50,8 @@ class Lineage:
         scope = self._scopes.get(id(node.find_ancestor(exp.Select)))
 
         def inline(part: exp.Expr) -> exp.Expr:
-            if isinstance(part, exp.If) and part.this.find(exp.Column):  # a condition is no part of the value
+            if isinstance(part, exp.If) and part.this.find(exp.Column) and not _chooses_among_constants(part):
+                # The condition is no part of the value, and would put its columns out of order.
                 part.set("this", exp.true())
             if not scope or not isinstance(part, exp.Column):
                 return part
@@ -76,6 +77,16 @@ class Lineage:
                     yield definition
                 elif select.is_star and inner_scope and inner_scope is not scope:
                     yield from self._definitions(inner_scope, name)
+
+
+def _chooses_among_constants(branch: exp.If) -> bool:
+    """Whether the conditions alone decide the value, as in the CASE that spells a boolean as 'true' or 'false'."""
+    if isinstance(branch.parent, exp.Case) and branch.arg_key == "ifs":
+        results = [other.args["true"] for other in branch.parent.args["ifs"]]
+        results.append(branch.parent.args.get("default"))
+    else:
+        results = [branch.args.get("true"), branch.args.get("false")]
+    return not any(result.find(exp.Column) for result in results if result)
 
 
 def _selected(select: exp.Select, name: str) -> exp.Expr | None:

@@ -92,3 +92,45 @@ def test_a_rule(duck, rule, sql, old, new, line):
 def test_dvflows_own_sql_passes(dialect):
     for manifest in (sp500.MANIFEST, bank.EXAMPLE / "vault.yaml"):
         assert cli("lint", manifest, "--dialect", dialect).out == "No violations\n"
+
+
+EVERY_TYPE = """
+name: types
+badges: [{badge: crm}]
+sources:
+  - name: rows
+    badge: crm
+    files: rows/*.csv
+    applied_timestamp: filename
+    columns: {id: text, t: text, b: boolean, i: integer, n: "decimal(8,2)", f: float, d: date, s: timestamp, j: json,
+              last: boolean}
+hubs: [{name: row, business_key: id}, {name: mixed, business_key: [b, i, n, d, s]}]
+hub_sources: [{hub: row, source: rows, bk_column: id}, {hub: mixed, source: rows, bk_column: [b, i, n, d, s]}]
+satellites:
+  - {name: all, parent: row, source: rows, attributes: [t, b, i, n, f, d, s, j, last]}
+  - {name: flag, parent: row, source: rows, attributes: [b]}
+  - {name: set, type: multi_active, parent: row, source: rows, sequence: [b], attributes: [i, n, f, d, s, j, last]}
+  - {name: child, type: dependent_child, parent: row, source: rows, dependent_key: [b], attributes: [last, t]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("dialect", "recipe"),
+    [
+        *((dialect, "dvflow") for dialect in ("duckdb", "postgres", "snowflake", "databricks", "fabric")),
+        *(("snowflake", recipe) for recipe in ("dvos", "automate_dv", "datavault4dbt")),
+    ],
+)
+def test_every_column_type_passes(duck, dialect, recipe):
+    duck.manifest(EVERY_TYPE + f"hash: {{recipe: {recipe}}}")
+    assert cli("lint", duck.path, "--dialect", dialect).text == "No violations\n"
+
+
+@pytest.mark.parametrize("spelling", ["CASE WHEN {} THEN 'Y' ELSE 'N' END", "IFF({} = TRUE, 'Y', 'N')"])
+def test_a_boolean_counts_in_the_place_of_its_condition(duck, spelling):
+    def lint(first, second):
+        sql = BASE.replace("name || '||' || headquarters", f"{spelling.format(first)} || '||' || {second}")
+        return cli("lint", sp500.MANIFEST, duck.write("view.sql", sql), "--dialect", "snowflake").out
+
+    assert lint("name", "headquarters") == "No violations\n"
+    assert "DV-STG-010" in lint("headquarters", "name")
