@@ -16,6 +16,11 @@ from dvflow.sqlgen.recipe import Recipe, family_key_text
 from dvflow.sqlgen.tables import landed_type
 
 
+def family_recipe(dialect: Dialect, model: SourceModel) -> Recipe:
+    """Persistent staging always hashes with dvflow's own recipe, whichever one the vault uses."""
+    return Recipe(dialect, replace(model.settings.hash, recipe="dvflow"))
+
+
 @dataclass(frozen=True)
 class LayerBuilder:
     """Builds the layers of one source. With `binds_catalogs`, a script takes each layer's catalog as a parameter."""
@@ -76,7 +81,7 @@ class LayerBuilder:
         """Returns the expression that computes each column of the work table from the extracted rows."""
         dialect, source = self.dialect, self.model.source
         family = family_of(self.model)
-        recipe = Recipe(dialect, replace(self.model.settings.hash, recipe="dvflow"))
+        recipe = family_recipe(dialect, self.model)
         roles = dict(family.system_columns)
         attributes = [
             column for column in source.columns if column not in family.key and column != source.applied_column

@@ -12,7 +12,7 @@ from dvflow.model.columns import TEXT, TIMESTAMP
 from dvflow.model.vault import SourceModel
 from dvflow.persistent_staging.context import Behavior, Extraction, Filter, Layer, Refs
 from dvflow.persistent_staging.header import read_header, requested_roots
-from dvflow.persistent_staging.layers import LayerBuilder
+from dvflow.persistent_staging.layers import LayerBuilder, family_recipe
 from dvflow.persistent_staging.tables import WORK_TABLES, family_of
 from dvflow.sqlgen import templates
 from dvflow.sqlgen.dialect import Dialect
@@ -94,7 +94,7 @@ class Projection:
     def _extraction(self, landing: Layer, persistent: Layer) -> Extraction:
         dialect, model = self.dialect, self.model
         family = family_of(model)
-        recipe = Recipe(dialect, model.settings.hash)
+        recipe = family_recipe(dialect, model)
         context = {
             "flow": model,
             "family": family,

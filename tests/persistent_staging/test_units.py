@@ -170,3 +170,17 @@ def test_nothing_is_retracted_once_the_rows_that_followed_are_gone(duck):
     duck.sql("DELETE FROM landing.items WHERE name = 'y'")
     refusal = duck.cli("retract", "--delivery", "2024-01-01.csv", "--reason", "test data", expect=1)
     assert "no longer known" in refusal.err
+
+
+@pytest.mark.parametrize("recipe", ["dvflow", "dvos"])
+def test_a_trapped_row_is_no_deletion_under_any_recipe(duck, recipe):
+    """The recipes spell a timestamp differently, so the key has one."""
+    manifest = FAMILY.replace("table: raw.items", "files: customers/*").replace("key: [id]", "key: [id, made]")
+    duck.manifest(manifest.replace("shelf: text", "made: timestamp, size: integer") + f"hash: {{recipe: {recipe}}}")
+    header = "id,name,made,size,seen"
+    duck.deliver(1, "a,x,2020-01-01,1,2024-01-01", "b,x,2020-01-01,1,2024-01-01", header=header)
+    duck.deliver(2, "a,x,2020-01-01,big,2024-01-02", "b,x,2020-01-01,1,2024-01-02", header=header)
+    duck.run()
+    assert duck.count("errors.err_items") == 1
+    assert versions(duck) == [("a", 1, "x"), ("b", 1, "x")]
+    duck.assert_sound()
