@@ -29,10 +29,15 @@ def count_unmasked(dialect: Dialect, settings: Settings) -> str:
     return f"SELECT COUNT(probe) FROM {dialect.relation(probe_table(settings))}"
 
 
+def is_masked(engine: Engine) -> bool:
+    """Whether the connection's role reads personal values as NULL."""
+    has_masks = engine.dialect.capabilities.masking_policies and bool(engine.columns(probe_table(engine.settings)))
+    return has_masks and not engine.value(count_unmasked(engine.dialect, engine.settings))
+
+
 def refuse_masked_role(engine: Engine) -> None:
     """Stops a role that personal values are masked for, since it would load them as NULL."""
-    has_masks = bool(engine.columns(probe_table(engine.settings)))
-    if has_masks and not engine.value(count_unmasked(engine.dialect, engine.settings)):
+    if is_masked(engine):
         raise DvflowError(
             "Personal columns are masked for this role, so it would load them as NULL",
             "Run as the role that `dvflow grants --loader` named, or grant that role to this one.",
