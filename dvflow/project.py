@@ -130,7 +130,7 @@ class Project:
         return self._run(db, self.plan(select, exclude), options, jobs, on_result)
 
     def check(self, db: Database = None) -> list[Finding]:
-        """Reconcile the vault with what was delivered. This changes nothing.
+        """Reconcile the vault with what was delivered. This changes nothing, and needs only the right to read.
 
         Args:
             db: The database, as for `run`.
@@ -143,7 +143,7 @@ class Project:
         """
         from dvflow.operations.check import check
 
-        with self._workspace.session(db) as session:
+        with self._workspace.reading(db) as session:
             return check(session, self._workspace.vault.all_models)
 
     def __repr__(self) -> str:

@@ -57,7 +57,7 @@ def _export_rejects(workspace: Workspace, model: SourceModel, arguments: Namespa
         values = exported_values(model.source, reject.values.values())
         return reject.id, reject.code, reject.reason, reject.applied_timestamp, reject.path, *values, reject.surplus
 
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         require_deployed(session, model)
         rows = map(row, open_rejects(session, model, with_pii=arguments.show_pii))
         count = write_csv(arguments.export, export_header(model.source), rows)
@@ -70,7 +70,7 @@ def _list_rejects(workspace: Workspace, models: list[SourceModel], arguments: Na
 
     counts = {}
     listed = {}
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         for model in models:
             require_deployed(session, model)
             name = model.source.name

@@ -44,7 +44,7 @@ def drift(arguments: Namespace) -> None:
 
     workspace = Workspace.load(arguments.manifest)
     sources = []
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         for model in workspace.source_models(arguments.source):
             require_deployed(session, model, exactly=False)
             history = source_drift(session, model)
@@ -82,7 +82,7 @@ def profile(arguments: Namespace) -> int:
 
     workspace = Workspace.load(arguments.manifest)
     profiles = []
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         for model in workspace.source_models(arguments.source):
             require_deployed(session, model)
             profiles.append(profile_source(session, model))
@@ -121,10 +121,12 @@ def review(arguments: Namespace) -> None:
     model = one_source(workspace, arguments.source)
     if not model.source.review:
         raise UsageError(f"Source '{model.source.name}' has nothing to review", "Give it 'review: {hubs: [...]}'.")
-    with workspace.session(arguments.db) as session:
+    has_verdicts = bool(arguments.confirm or arguments.discard)
+    open_session = workspace.session if has_verdicts else workspace.reading
+    with open_session(arguments.db) as session:
         require_deployed(session, model)
         verdicts.require_open(session, model, [*(arguments.confirm or ()), *(arguments.discard or ())])
-        if arguments.confirm or arguments.discard:
+        if has_verdicts:
             deploy_source(session, model)
         if arguments.confirm:
             confirm(session, model, arguments.confirm)

@@ -31,7 +31,7 @@ def coverage(arguments: Namespace) -> int:
 
     workspace = Workspace.load(arguments.manifest)
     up_to = arguments.up_to and utc(arguments.up_to)
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         entries = _entries(workspace, arguments.name)
         coverages = [probes.coverage(session, entry, up_to, count=True) for entry in entries]
     if arguments.json:
@@ -72,7 +72,7 @@ def probe_access(arguments: Namespace) -> int:
     from dvflow.dedup.access import access_faults
 
     workspace = Workspace.load(arguments.manifest)
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         faults = list(access_faults(session, _entries(workspace, arguments.name), arguments.reader))
     say("\n".join(faults) or f"{arguments.reader} reads the views, and nothing behind them")
     return 1 if faults else 0

@@ -33,7 +33,7 @@ def status(arguments: Namespace) -> None:
     from dvflow.operations.status import source_status
 
     workspace = Workspace.load(arguments.manifest)
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         sources = session.retrying(
             lambda: [source_status(session, model) for model in workspace.source_models(arguments.source)]
         )

@@ -67,7 +67,8 @@ def deploy(arguments: Namespace) -> None:
     from dvflow.runner.deployment import deploy_unit
 
     workspace = Workspace.load(arguments.manifest)
-    with workspace.session(arguments.db) as session:
+    open_session = workspace.reading if arguments.dry_run else workspace.session
+    with open_session(arguments.db) as session:
         if arguments.dry_run:
             statements = preview_deploy(session)
             if note := pending_migration(session):
@@ -121,7 +122,7 @@ def _preview(workspace: Workspace, arguments: Namespace) -> int:
     from dvflow.operations.preview import preview_backfill
 
     window = Window.between(arguments.start, arguments.end)
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         work = preview_backfill(session, workspace.plan(arguments.select, arguments.exclude), window)
     if arguments.json:
         print_json({"units": [{"id": unit_id, "deliveries": paths} for unit_id, paths in work.items()]})

@@ -32,7 +32,7 @@ def history(arguments: Namespace) -> None:
 
     workspace = Workspace.load(arguments.manifest)
     as_of = utc(arguments.as_of) if arguments.as_of else None
-    with workspace.session(arguments.db) as session:
+    with workspace.reading(arguments.db) as session:
         versions = versions_of(session, workspace.vault, arguments.hub, arguments.key, with_pii=arguments.show_pii)
     if as_of:
         versions = [version for version in versions if version.holds_at(as_of)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -89,6 +89,10 @@ class Address:
             return f"postgres://{server}", database
         namespace = f"duckdb://{self.label}" if self.engine == "duckdb" else self.label
         return namespace, self.options.get("database", "")
+
+    def for_reading(self) -> Address:
+        """The same database. A file is opened read-only; on a server, the role decides."""
+        return replace(self, options={**self.options, "read_only": True}) if self.is_file else self
 
     def __str__(self) -> str:
         return self.label

@@ -76,6 +76,10 @@ class Workspace:
 
         return Session(self.vault, self.address(db), options)
 
+    def reading(self, db: Database | Address) -> Session:
+        """A session for work that writes nothing. A database file is opened read-only, and is never created."""
+        return self.session(self.address(db).for_reading())
+
     @contextmanager
     def amending(self, db: Database | Address, model: SourceModel) -> Iterator[Session]:
         """A session in which the source is deployed, so that its deliveries can be amended."""

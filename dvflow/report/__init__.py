@@ -13,7 +13,7 @@ from dvflow.report.graphs import model_graph, unit_graph
 
 
 def page(workspace: Workspace, db: Database) -> str:
-    with workspace.session(db) as session:
+    with workspace.reading(db) as session:
         facts = session.retrying(lambda: gather(session, workspace.vault))
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),

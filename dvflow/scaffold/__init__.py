@@ -70,5 +70,5 @@ def _propose_tables(address: Address, tables: Sequence[str]) -> list[Proposal]:
     if not address.exists:
         raise UsageError(f"There is no database {address}", "Check --db.")
     schemas = tuple(table.split(".")[-2] for table in tables if "." in table)
-    with closing(open_engine(address, Settings(outside_schemas=schemas))) as engine:
+    with closing(open_engine(address.for_reading(), Settings(outside_schemas=schemas))) as engine:
         return [propose_table(engine, table) for table in tables]

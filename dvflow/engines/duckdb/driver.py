@@ -1,4 +1,4 @@
-"""DuckDB. One process has the file at a time, so the writer lock is a lock on the whole file."""
+"""DuckDB. A process that writes has the file to itself, so the writer lock is a lock on the whole file."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import logging
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 from filelock import FileLock, Timeout
@@ -35,22 +36,27 @@ class DuckDBEngine(Engine):
         super().__init__(address, settings)
         self._temporary_kinds: dict[str, str] = {}
         self._has_budget = False
+        self._is_read_only = bool(address.options.get("read_only"))
         path = Path(address.target)
         if path.is_dir() or not path.parent.is_dir():
             problem = "is a directory" if path.is_dir() else "is in a directory that does not exist"
             raise UsageError(f"The database {path} {problem}", "Name a file in an existing directory.")
+        if self._is_read_only and not path.exists():
+            raise UsageError(f"The database {path} does not exist", "Check --db, or run `dvflow run` first.")
         self._file_lock = FileLock(f"{path}.lock", thread_local=False)
         deadline = time.monotonic() + settings.timeouts.lock.total_seconds()
         self._take_file(deadline)
-        try:
-            with self.classified():
-                self._connection = self._connect(path, deadline)
-                configure(self._connection)
-                # At the default of 16 MB, a backlog of small files rewrites the same row group again and again.
-                self._connection.execute("SET checkpoint_threshold = '256MB'")
-        except BaseException:
-            self._file_lock.release()
-            raise
+        with self.classified(), ExitStack() as opened:
+            opened.callback(self._file_lock.release)
+            spill = None if self._file_lock.is_locked else opened.enter_context(TemporaryDirectory(prefix="dvflow-"))
+            connection = opened.enter_context(self._connect(path, deadline))
+            configure(connection)
+            # At the default of 16 MB, a backlog of small files rewrites the same row group again and again.
+            connection.execute("SET checkpoint_threshold = '256MB'")
+            if spill:  # DuckDB would spill beside the file, where this reader may not write
+                connection.execute(f"SET temp_directory = {self.dialect.literal(spill)}")
+            self._connection = connection
+            self._opened = opened.pop_all()
 
     def now(self) -> datetime:
         # The engine's clock is this process's, and its SQL clock stands still inside a transaction.
@@ -87,11 +93,8 @@ class DuckDBEngine(Engine):
         self._connection.interrupt()
 
     def close(self) -> None:
-        try:
-            with self.classified():
-                self._connection.close()
-        finally:
-            self._file_lock.release()
+        with self.classified():
+            self._opened.close()
 
     def _commit(self, targets: Sequence[Relation]) -> None:
         self._lift_budget()  # to run out of memory in a checkpoint is fatal to the connection
@@ -110,7 +113,10 @@ class DuckDBEngine(Engine):
         self._temporary_kinds[name] = kind
 
     def _take_file(self, deadline: float) -> None:
-        """Takes the lock file, and says that it is waiting if that takes more than a second."""
+        """Takes the lock file, and says that it is waiting if that takes more than a second.
+
+        A reader that may not write the lock file goes without. DuckDB's own lock still keeps it apart from a writer.
+        """
         try:
             try:
                 self._file_lock.acquire(timeout=1, poll_interval=_POLL_SECONDS / 10)
@@ -120,6 +126,8 @@ class DuckDBEngine(Engine):
         except Timeout:
             raise self.lock_timed_out() from None
         except OSError as error:
+            if self._is_read_only:
+                return
             cause = f"The lock file beside {self.address} cannot be made: {error.strerror}"
             raise UsageError(cause, "Use a directory that you may write to.") from None
 
@@ -129,6 +137,8 @@ class DuckDBEngine(Engine):
         while True:
             try:
                 return self._open(path)
+            except PermissionError:
+                raise UsageError(f"This user may not read {path}", "Check the file's permissions.") from None
             except duckdb.IOException as error:
                 if not re.search("set lock|used by another process|already open", str(error)):
                     raise UsageError(f"{path} cannot be opened: {error}", "Name a DuckDB file, or a new one.") from None
@@ -144,12 +154,20 @@ class DuckDBEngine(Engine):
             # DuckDB would open a CSV or Parquet file as an in-memory database, and lose all that is loaded.
             raise UsageError(f"{path} is not a DuckDB database", "Name a DuckDB file, or a new one.")
         if path.suffix in (".duckdb", ".db", ".ddb") and not self._is_named_like_a_schema(path):
-            return duckdb.connect(path)
+            return self._open_directly(path)
         # A database is named after its file, and a schema of that name would be ambiguous.
         connection = duckdb.connect()
         connection.execute(f"SET temp_directory = {self.dialect.literal(f'{path}.tmp')}")
-        connection.execute(f"ATTACH {self.dialect.literal(str(path))} AS dvflow_file (TYPE duckdb); USE dvflow_file")
+        options = "TYPE duckdb, READ_ONLY" if self._is_read_only else "TYPE duckdb"
+        connection.execute(f"ATTACH {self.dialect.literal(str(path))} AS dvflow_file ({options}); USE dvflow_file")
         return connection
+
+    def _open_directly(self, path: Path) -> duckdb.DuckDBPyConnection:
+        if self._is_read_only:
+            # DuckDB refuses this if the calling program has the file open for writing, as a notebook may have.
+            with suppress(duckdb.ConnectionException):
+                return duckdb.connect(path, read_only=True)
+        return duckdb.connect(path)
 
     def _is_named_like_a_schema(self, path: Path) -> bool:
         schemas = [schema.name for schema in vars(self.settings.schemas).values() if schema]
