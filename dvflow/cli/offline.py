@@ -34,6 +34,9 @@ def register(commands: Commands) -> None:
     granting.add_argument("--loader", metavar="ROLE", help="runs loads with --no-ddl")
     granting.add_argument("--reader", metavar="ROLE", help="reads all but personal data")
     granting.add_argument("--pii-reader", metavar="ROLE", help="reads personal data too")
+    granting.add_argument(
+        "--inspector", metavar="ROLE", help="runs status, check, history, report and rejects; sees personal data"
+    )
     granting.add_argument("--admin", metavar="ROLE", help="inherits the loader, and owns the dedup health view")
     commands.add("schema", schema)
 
@@ -100,9 +103,9 @@ def grants(arguments: Namespace) -> None:
     from dvflow.operations.grants import Roles, grant_statements
 
     workspace = Workspace.load(arguments.manifest)
-    roles = Roles(arguments.loader, arguments.reader, arguments.pii_reader, arguments.admin)
+    roles = Roles(arguments.loader, arguments.reader, arguments.pii_reader, arguments.admin, arguments.inspector)
     if roles == Roles():
-        raise UsageError("No role is named", "Add --loader, --reader or --pii-reader.")
+        raise UsageError("No role is named", "Add --loader, --reader, --pii-reader or --inspector.")
     statements = grant_statements(workspace.vault, dialect_of(workspace, arguments.dialect), roles)
     print("\n".join(f"{statement};" for statement in statements))
 

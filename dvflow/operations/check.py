@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dvflow.deploy.foundation import latest_deployment
+from dvflow.engines.snowflake import masking
 from dvflow.errors import DvflowError
 from dvflow.handler import CheckQuery, SqlContext
 from dvflow.ledger.deployments import Deployment
@@ -40,6 +41,8 @@ def check(session: Session, models: list[SourceModel], table: str | None = None)
     queries: dict[str, CheckQuery] = {}  # by their SQL, since sources that share a hub have the same checks on it
     for model in models:
         mapped = require_deployed(session, model).definition.mapped
+        if model.source.has_pii:
+            session.retrying(partial(_refuse_masked_role, session))
         context = SqlContext(session.dialect, model.settings, mapped, session.engine.columns)
         for handler in source_handlers(model):
             if table in (None, handler.unit.target):
@@ -66,6 +69,15 @@ def require_deployed(session: Session, model: SourceModel, *, exactly: bool = Tr
             "Check --db, or run `dvflow deploy`.",
         )
     return deployment
+
+
+def _refuse_masked_role(session: Session) -> None:
+    """Masked values would hash differently from the loaded ones, and every such row would seem to be missing."""
+    if masking.is_masked(session.engine):
+        raise DvflowError(
+            "Personal columns are masked for this role, so it cannot compare them with the vault",
+            "Run as the role that `dvflow grants --inspector` named.",
+        )
 
 
 def _count(session: Session, query: str) -> int:

@@ -13,6 +13,7 @@ from dvflow.ledger.tables import load_process_view, loader_privileges
 from dvflow.model.vault import Vault
 from dvflow.operations.personal_data import personal_tables
 from dvflow.plan.derive import derive_units
+from dvflow.plan.units import MartUnit
 from dvflow.runner.handlers import handler_for
 from dvflow.sqlgen.dialect import Dialect
 
@@ -26,12 +27,14 @@ class Roles:
         reader: Reads all that holds no personal data.
         pii_reader: Reads personal data too.
         admin: Inherits the loader, and owns the dedup health view.
+        inspector: Runs the commands that only read. It sees personal data, since `check` hashes the landed values.
     """
 
     loader: str | None = None
     reader: str | None = None
     pii_reader: str | None = None
     admin: str | None = None
+    inspector: str | None = None
 
 
 def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[str]:
@@ -47,9 +50,16 @@ def grant_statements(vault: Vault, dialect: Dialect, roles: Roles) -> Iterator[s
         yield from _granting(dialect, roles.reader, _reader_grants(vault, context, with_pii=False), [])
     if roles.pii_reader:
         yield from _granting(dialect, roles.pii_reader, _reader_grants(vault, context, with_pii=True), [])
+    if roles.inspector:
+        warehouse = vault.settings.warehouse("default")
+        yield from _granting(
+            dialect, roles.inspector, _inspector_grants(vault, context), [warehouse] if warehouse else []
+        )
     yield from _ownership(vault, context, roles)
     if dialect.capabilities.masking_policies and any(model.source.has_pii for model in vault.all_models):
-        yield from masking_statements(vault, dialect, roles.loader, roles.pii_reader)
+        yield from masking_statements(vault, dialect, roles.loader, roles.pii_reader or roles.inspector)
+        if roles.pii_reader and roles.inspector and roles.pii_reader != roles.inspector:
+            yield dialect.inherit(roles.pii_reader, roles.inspector)  # which lets it see through the masks
 
 
 def _granting(dialect: Dialect, role: str, grants: Iterable[Grant], warehouses: list[str]) -> Iterator[str]:
@@ -65,6 +75,20 @@ def _loader_grants(vault: Vault, context: SqlContext) -> Iterator[Grant]:
     yield Grant("SELECT", "VIEW", load_process_view(vault.settings))
     for unit in derive_units(vault):
         yield from handler_for(unit).loader_grants(context)
+
+
+def _inspector_grants(vault: Vault, context: SqlContext) -> Iterator[Grant]:
+    """SELECT on what the loader reads, but for marts and the locks of loads, which no command inspects."""
+    for _, table in loader_privileges(vault.settings):
+        yield Grant("SELECT", "TABLE", table)
+    for unit in derive_units(vault):
+        if isinstance(unit, MartUnit):
+            continue
+        handler = handler_for(unit)
+        lock_grants = set(handler.lock_grants(context))
+        for grant in handler.loader_grants(context):
+            if "SELECT" in grant.privileges and grant not in lock_grants:
+                yield grant._replace(privileges="SELECT")
 
 
 def _reader_grants(vault: Vault, context: SqlContext, *, with_pii: bool) -> Iterator[Grant]:
