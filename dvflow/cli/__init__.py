@@ -12,8 +12,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from dvflow.cli import amending, authoring, curating, deduplicating, inspecting, loading, offline, showing, starting
 from dvflow.cli.command import Commands, parse_hiding_secrets
@@ -41,11 +41,9 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_hiding_secrets(parser(), sys.argv[1:] if argv is None else argv)
     _log_to_stderr(logging.DEBUG if arguments.debug else logging.INFO)
-    if threading.current_thread() is threading.main_thread():
-        # So that a terminated run cancels its statement and rolls back, as an interrupted one does.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(arguments.handler(arguments) or 0)
+        with _interrupted_by_sigterm():
+            return int(arguments.handler(arguments) or 0)
     except KeyboardInterrupt:
         print("Interrupted. What was committed stays; run again to go on.", file=sys.stderr)
         return _INTERRUPTED
@@ -63,6 +61,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             text = f"Unexpected {type(error).__name__}: {error}. Run with --debug for details."
         print(f"dvflow: {printable(text)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
+
+
+@contextmanager
+def _interrupted_by_sigterm() -> Iterator[None]:
+    """Makes a terminated command cancel its statement and roll back, as an interrupted one does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous or signal.SIG_DFL)
 
 
 class _Stderr(logging.Handler):

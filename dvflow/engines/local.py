@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
+from dvflow.engines.interruptible import interruptible
 from dvflow.errors import DvflowError, OutOfMemoryError, UsageError
 from dvflow.model.columns import Column
 
@@ -55,9 +56,9 @@ def local_duckdb() -> Iterator[duckdb.DuckDBPyConnection]:
     try:
         # A memory limit applies to a whole database, so a budget needs a database of its own.
         opened = shared_database().cursor() if shared_database and not budget else _new_database()
-        with opened as connection:
+        with opened as connection, interruptible(connection) as stoppable:
             configure(connection, budget)
-            yield connection
+            yield stoppable
     except duckdb.OutOfMemoryException as error:
         raise out_of_memory(error) from None
 

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
 from dvflow.engines.duckdb.dialect import DuckDBDialect
+from dvflow.engines.interruptible import interruptible
 from dvflow.engines.local import configure, out_of_memory
 from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError
 from dvflow.model.columns import Column
@@ -55,7 +56,7 @@ class DuckDBEngine(Engine):
             connection.execute("SET checkpoint_threshold = '256MB'")
             if spill:  # DuckDB would spill beside the file, where this reader may not write
                 connection.execute(f"SET temp_directory = {self.dialect.literal(spill)}")
-            self._connection = connection
+            self._connection = opened.enter_context(interruptible(connection))
             self._opened = opened.pop_all()
 
     def now(self) -> datetime:
