@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dvflow.deploy.change import Change, Handlers, locked_tables, plan_change
@@ -10,8 +11,10 @@ from dvflow.deploy.definition import definition_of, merged, source_fingerprint
 from dvflow.deploy.foundation import survey
 from dvflow.handler import SqlContext
 from dvflow.ledger.deployments import Deployment, redeployed_meanwhile
+from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
+from dvflow.sqlgen.ddl import View
 from dvflow.version import __version__
 
 _log = logging.getLogger("dvflow.ledger")
@@ -19,11 +22,17 @@ _log = logging.getLogger("dvflow.ledger")
 
 @dataclass(frozen=True)
 class SourceDeployer:
-    """`handlers` are those of all the source's units, in the order of the plan."""
+    """The deployer of one source.
+
+    Attributes:
+        handlers: Those of all the source's units, in the order of the plan.
+        shared_views: Looks at the warehouse, and gives the views that other sources have a part in too.
+    """
 
     session: Session
     model: SourceModel
     handlers: Handlers
+    shared_views: Callable[[], Sequence[View]]
 
     def current(self) -> Deployment | None:
         """The source's deployment, if there is nothing to deploy."""
@@ -55,12 +64,27 @@ class SourceDeployer:
                 engine.replace_views(change.views)
                 for statement in change.native_objects:
                     engine.execute(statement)
+                touched = self._touched_views(change)
+                written = self._replace_shared_views(touched, written=[])
                 with engine.recording_objects(*targets):
                     self._record(change)
+                # Where DDL cannot be done under a lock, another source may have been deployed meanwhile.
+                self._replace_shared_views(touched, written)
         finally:
             self.session.survey = None
         _log.info("Deployed revision %d of source %s", change.deployment.revision, self.model.source.name)
         return change.deployment
+
+    def _touched_views(self, change: Change) -> set[Relation]:
+        previous = survey(self.session).deployments.get(self.model.source.name)
+        return {*change.deployment.definition.views, *(previous.definition.views if previous else ())}
+
+    def _replace_shared_views(self, touched: set[Relation], written: list[View]) -> list[View]:
+        """Puts back the other sources, which this one's own statements leave out, until a new look finds no change."""
+        while (wanted := [view for view in self.shared_views() if view.relation in touched]) != written:
+            self.session.engine.replace_views([(view.relation, view.create(self.session.dialect)) for view in wanted])
+            written = wanted
+        return written
 
     def _intact(self) -> Deployment | None:
         """The source's last deployment, if none of its tables and views is missing."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from dvflow.deploy.foundation import latest_deployment, needs_migration, survey
 from dvflow.engines import dialect_named
+from dvflow.handler import SqlContext
 from dvflow.landing.readers import reader_for
 from dvflow.ledger.migrations import latest_version
 from dvflow.model import names
@@ -14,6 +15,7 @@ from dvflow.operations.scripts import scripts
 from dvflow.operations.status import source_status
 from dvflow.plan.units import LandingUnit, LoaderUnit, Unit
 from dvflow.plan.window import Window
+from dvflow.raw_vault.delta_views import key_delta_views
 from dvflow.runner.deployment import source_deployer
 from dvflow.session import Session
 
@@ -43,6 +45,9 @@ def preview_deploy(session: Session) -> list[str]:
         deployer = source_deployer(session, model)
         if not deployer.current():
             statements += deployer.plan().statements
+    if statements:
+        delta_views = key_delta_views(SqlContext(session.dialect, vault.settings), vault.source_models.values())
+        statements += [view.create(session.dialect) for view in delta_views]
     return list(dict.fromkeys(statements))
 
 

@@ -15,6 +15,7 @@ from dvflow.model.vault import SourceModel, Vault
 from dvflow.operations.snowflake_tasks import task_statements
 from dvflow.plan.derive import derive_units
 from dvflow.plan.units import SourceUnit, Unit
+from dvflow.raw_vault.delta_views import key_delta_views
 from dvflow.runner.handlers import handler_for, source_handlers
 from dvflow.sqlgen.dialect import Dialect
 
@@ -44,6 +45,8 @@ def _scripts(vault: Vault, dialect: Dialect, tasks: str | None) -> Iterator[Scri
             f"check/{name}.sql",
             [check.query for handler in source_handlers(model) for check in handler.checks(context)],
         )
+    if delta_views := list(key_delta_views(context, vault.source_models.values())):
+        yield "deploy/3_delta_views.sql", [view.create(dialect) for view in delta_views]
     # These come in the order of the plan, since one may read another.
     yield "deploy/4_derived.sql", [sql for unit in units if unit.is_derived for sql in _deploy_derived(context, unit)]
     for unit in units:

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from dvflow.deploy import foundation
+from dvflow.deploy.definition import source_fingerprint
 from dvflow.deploy.sources import SourceDeployer
-from dvflow.handler import Handler
+from dvflow.handler import Handler, SqlContext
 from dvflow.ledger.deployments import Deployment
+from dvflow.model import names
+from dvflow.model.entities import HubFeed, LinkFeed
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import derive_units, source_units
 from dvflow.plan.units import SourceUnit, Unit
+from dvflow.raw_vault.delta_views import key_delta_views
 from dvflow.runner.handlers import handler_for, source_handlers
 from dvflow.session import Session
+from dvflow.sqlgen.ddl import View
 
 
 def source_deployer(session: Session, model: SourceModel) -> SourceDeployer:
-    return SourceDeployer(session, model, source_handlers(model))
+    return SourceDeployer(session, model, source_handlers(model), partial(_delta_views, session, model))
 
 
 def deploy_unit(session: Session, unit: Unit) -> Handler[Any]:
@@ -62,3 +68,20 @@ def _deploy_inputs(session: Session, unit: Unit) -> None:
     whole_plan = {other.id: other for other in derive_units(session.vault)}
     for parent_id in whole_plan[unit.id].depends_on:
         deploy_unit(session, whole_plan[parent_id])
+
+
+def _delta_views(session: Session, deploying: SourceModel) -> list[View]:
+    """The delta views of hubs and links. A source that has yet to be deployed as it is now joins them when it is."""
+    settings = session.vault.settings
+    if not settings.delta_views:
+        return []
+    found = foundation.survey(session, afresh=True)
+    deployed = []
+    for name, model in session.vault.source_models.items():
+        deployment = found.deployments.get(name)
+        is_current = deployment is not None and deployment.fingerprint == source_fingerprint(model)
+        feeds: list[HubFeed | LinkFeed] = [*model.hub_feeds, *model.link_feeds]
+        reads = [names.landing(model), *(names.staged(model, feed) for feed in feeds)]
+        if name == deploying.source.name or (is_current and all(relation in found.catalog for relation in reads)):
+            deployed.append(model)
+    return list(key_delta_views(SqlContext(session.dialect, settings), deployed))
