@@ -14,6 +14,7 @@ MAX_COLUMNS = 2_000
 _NAMES_SHOWN = 8
 _CHARACTERS_SHOWN = 60
 _GUESSES_SHOWN = 5
+_MISSPELLED = 0.8  # a text that is this similar to a declared name is a header, and no value
 
 
 @dataclass(frozen=True)
@@ -92,19 +93,34 @@ def _unique_key(name: str, used_keys: set[str]) -> str:
 
 def _refuse_missing_columns(source: Source, positions: dict[str, int], new_columns: Sequence[str]) -> None:
     missing = [column for column in required_columns(source) if column.name not in positions]
+    if not positions and not missing:
+        missing = [column for column in source.columns if not column.deprecated]
     if missing:
-        # A file without a header starts with a row of values, which may be personal.
-        may_be_personal = not positions and (source.has_pii or source.protected_columns)
-        raise _missing_columns_error(missing, () if may_be_personal else new_columns)
-    if not positions:
-        raise _missing_columns_error([column for column in source.columns if not column.deprecated], new_columns)
+        raise _missing_columns_error(missing, _quotable(new_columns, missing, positions, source))
     for column in source.protected_columns:
         # Under a new header, the protected values would be kept in landing as they were delivered.
         if new_columns and column.name not in positions and not column.deprecated:
+            names = _quotable(new_columns, [column], positions, source)
+            new_column = f"the new column {_shown(names[0])}" if names else "one of the new columns"
             raise HeldError(
-                f"The protected column '{column.name}' is missing, and may be the new column {_shown(new_columns[0])}",
+                f"The protected column '{column.name}' is missing, and may be {new_column}",
                 "Add the new header to its 'aliases', or declare the new column.",
             )
+
+
+def _quotable(
+    new_columns: Sequence[str], missing: Sequence[Column], positions: dict[str, int], source: Source
+) -> Sequence[str]:
+    """Return the undeclared headers that a message may quote.
+
+    In a file without a header they are the values of a row, and one of its values may happen to be a column's name.
+    """
+    if source.table or len(positions) >= max(2, min(len(new_columns), len(missing))):
+        return new_columns
+    if source.has_pii or source.protected_columns:
+        return []
+    wanted = [header_key(column.name) for column in missing]
+    return [text for text in new_columns if get_close_matches(header_key(text), wanted, cutoff=_MISSPELLED)]
 
 
 def _two_headers_error(column: Column, first: str, second: str) -> HeldError:
