@@ -183,12 +183,13 @@ class TrialVault:
 def _as_text(model: SourceModel, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
     """Return the header and the rows as the source would deliver them. A column that a row leaves out is NULL."""
     header = [column.name for column in model.source.columns if not column.path]
+    marks = {one.name: model.source.reading.decimal_mark for one in model.source.columns if one.type.is_numeric}
     texts = []
     for row in rows:
         for name in row:
             if name not in header:
                 raise UsageError(f"Source '{model.source.name}' has no column '{name}'", did_you_mean(name, header))
-        texts.append([_text(row.get(name), model.source.reading.decimal_mark) for name in header])
+        texts.append([_text(row.get(name), marks.get(name)) for name in header])
     return header, texts
 
 

@@ -26,6 +26,7 @@ LATE_COLUMNS = (
     Column("dv_value", TEXT),
 )
 _HAS_NATIVE_NUMBERS = re.compile(r"\.(json|jsonl|ndjson|xlsx|parquet|pq)(\.(gz|bz2|xz|zst))?$", re.I)
+_IS_DELIMITED = re.compile(r"\.(csv|tsv|psv|txt)(\.(gz|bz2|xz|zst))?$", re.I)
 
 
 @contextmanager
@@ -52,7 +53,9 @@ def treated_values(
             writer.writerows((number, *row) for number, row in enumerate(zip_longest(*texts.values()), 1))
         relation = scan(target, ["number", *cells], ",", "\n")
         query = select_rows(source, relation, declared=declared, unmapped={}, row_number="CAST(file.number AS BIGINT)")
-        contents = respelled(FileContents(RawRows(query), header=(), new_columns=(), warnings=()), source)
+        # The delimiter and the other columns, which may have shown a decimal comma, are no longer known.
+        contents = FileContents(RawRows(query), header=(), new_columns=(), warnings=(), suggests_decimal_comma=True)
+        contents = respelled(contents, source)
         with protected_rows(contents.rows, source, store) as treated:
             yield " UNION ALL ".join(
                 f"SELECT CAST({position} AS BIGINT) AS dv_position, unhex(sha256(file.c{position})) AS dv_delivered,"
@@ -68,11 +71,14 @@ def _with_native_points(value: str, texts: Sequence[str], source: Source, path: 
 
     Landing does not record which values were numbers and which were text, so a value that could be either is refused.
     """
-    if not _HAS_NATIVE_NUMBERS.search(path):
+    if _IS_DELIMITED.search(path):  # under any other name, the file's first bytes chose its format
         return value
-    if source.reading.decimal_mark == "," and any(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) for text in texts):
+    has_commas = source.reading.decimal_mark == "," or any(re.fullmatch(r"[-\d.]+,\d+", text) for text in texts)
+    if has_commas and any(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) for text in texts):
         raise HeldError(
             "A value like 1.250 may have been a number, or a text with a thousands separator",
             "Deliver the file again under another name, as a correction.",
         )
+    if not _HAS_NATIVE_NUMBERS.search(path):
+        return value
     return rf"regexp_replace({value}, '^(-?\d+)\.(\d+)$', '\1{NATIVE_POINT}\2')"
