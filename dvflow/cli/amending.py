@@ -5,7 +5,6 @@ from __future__ import annotations
 from argparse import Namespace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands, filled, one_source, positive
 from dvflow.cli.loading import report
@@ -13,9 +12,6 @@ from dvflow.cli.output import print_json, print_table, say
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
-
-if TYPE_CHECKING:
-    from dvflow.landing.rejects import Reject
 
 _SHARED = ("manifest", "db", "source")
 
@@ -49,18 +45,13 @@ def rejects(arguments: Namespace) -> None:
 
 
 def _export_rejects(workspace: Workspace, model: SourceModel, arguments: Namespace) -> None:
-    from dvflow.intake.exports import export_header, exported_values, write_csv
+    from dvflow.intake.exports import write_export
     from dvflow.landing.rejects import open_rejects
     from dvflow.operations.check import require_deployed
 
-    def row(reject: Reject) -> tuple[object, ...]:
-        values = exported_values(model.source, reject.values.values())
-        return reject.id, reject.code, reject.reason, reject.applied_timestamp, reject.path, *values, reject.surplus
-
     with workspace.reading(arguments.db) as session:
         require_deployed(session, model)
-        rows = map(row, open_rejects(session, model, with_pii=arguments.show_pii))
-        count = write_csv(arguments.export, export_header(model.source), rows)
+        count = write_export(arguments.export, model.source, open_rejects(session, model, with_pii=arguments.show_pii))
         say(f"Wrote {count:,} rejects to {arguments.export}. Correct them, then run `dvflow resubmit`.")
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 
 from dvflow.errors import UsageError
 from dvflow.ledger.deliveries import Span
 from dvflow.loading import landing_history
 from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
+from dvflow.model.reject import Reject
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session, new_load_id
 from dvflow.sqlgen.protection import WITHHELD
@@ -18,24 +19,12 @@ from dvflow.sqlgen.protection import WITHHELD
 _PAGE_ROWS = 50_000
 
 
-@dataclass(frozen=True)
-class Reject:
-    """A trapped row. `values` has the source's columns as delivered, and `surplus` any values beyond the header."""
-
-    id: str
-    code: str
-    reason: str
-    applied_timestamp: datetime | None
-    path: str | None
-    row_number: int
-    surplus: str | None
-    values: dict[str, str | None]
-
-
 def open_rejects(session: Session, model: SourceModel, *, with_pii: bool = False) -> Iterator[Reject]:
     """The rejects that are not settled yet, in the order of landing. They are fetched a page at a time."""
     dialect, columns = session.dialect, [column.name for column in model.source.columns]
     personal = [] if with_pii else [column.name for column in model.source.columns if column.pii]
+    if with_pii:
+        session.refuse_masked_role()  # a masked value would come back as a correction
     last_delivery, last_row = 0, 0
     while True:
         page = session.engine.rows(

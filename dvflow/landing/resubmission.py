@@ -6,18 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dvflow.errors import HeldError, UsageError
-from dvflow.intake.exports import read_export
+from dvflow.intake.exports import UNCHANGED, read_export
 from dvflow.landing.completions import record_completions
 from dvflow.landing.delivery import count_landed, land, under_landing_lock
 from dvflow.landing.pending_rows import RAW, Label, PendingRows, placing_columns, raw_columns
-from dvflow.landing.rejects import affected_span, refuse_unknown
+from dvflow.landing.rejects import affected_span, open_rejects, refuse_unknown
 from dvflow.landing.replay import replay_amended
 from dvflow.model import names
 from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP, Column
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import landing_unit
 from dvflow.session import Session, UnitResult, new_load_id
-from dvflow.sqlgen.protection import WITHHELD
 from dvflow.sqlgen.row_rules import RowRule, repeat_rules
 from dvflow.sqlgen.tables import nullable
 from dvflow.sqlgen.templates import render
@@ -31,8 +30,11 @@ def resubmit(session: Session, model: SourceModel, path: Path) -> UnitResult:
     result, load_id = UnitResult.of(landing_unit(model)), new_load_id()
 
     def attempt() -> None:
-        with read_export(path, model.source, session.vault.token_store) as (columns, query):
-            session.engine.upload(_CORRECTED, columns, query)
+        rejects = open_rejects(session, model, with_pii=True)
+        with read_export(path, model.source, rejects, session.vault.token_store) as corrected:
+            session.engine.upload(_CORRECTED, corrected.columns, corrected.query)
+        for warning in corrected.warnings:
+            result.warn_once(warning)
         _land_corrected(session, model, Label("resubmission", path.name), load_id, result)
 
     try:
@@ -78,7 +80,8 @@ def _land_corrected(session: Session, model: SourceModel, label: Label, load_id:
         if session.ledger.deliveries.of(source, load_id=load_id):  # an earlier try has committed
             return
         _check_ids(session, model, result)
-        context = {"flow": model, "corrected": corrected, "raw": raw, "withheld": WITHHELD}
+        # The template takes each value that equals `withheld` from the reject.
+        context = {"flow": model, "corrected": corrected, "raw": raw, "withheld": UNCHANGED}
         engine.execute(render("landing/resubmit", dialect, model.settings, **context))
         for (origin_id,) in engine.rows(f"SELECT DISTINCT dv_origin FROM {raw} ORDER BY dv_origin"):
             rows = _rows_amending(session, model, origin_id, is_reviewed=label.kind == "confirmation")

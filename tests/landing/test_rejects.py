@@ -127,7 +127,9 @@ def test_a_comma_typed_into_an_export_changes_no_other_number(duck):
     duck.manifest(CUSTOMERS.replace("8,2", "8,3")).deliver(1, ",x,1.250", "b,x,?", header="id,name,credit")
     duck.run()
     first, second = export(duck)
-    assert "decimal point" in resubmit(duck, [first | {"id": "a"}, second | {"credit": "12,5"}], expect=2).err
+    resubmit(duck, [first | {"id": "a"}, second | {"credit": "12,5"}])
+    duck.run()
+    assert duck.history(column="credit") == {"A": [(1, 1.25)], "B": [(1, 12.5)]}
 
 
 @pytest.mark.parametrize(

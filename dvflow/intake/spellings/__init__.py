@@ -6,22 +6,25 @@ it stays as it was delivered, and is then trapped. No message quotes a value, si
 
 from __future__ import annotations
 
+import json
+from collections.abc import Collection
 from dataclasses import replace
+from typing import Literal
 
 from dvflow.engines.local import local_duckdb
 from dvflow.intake.contents import FileContents, identifier, replacing
 from dvflow.intake.spellings import dates, numbers
 from dvflow.model.source import Source
 
-_TRUE = "'on', 'ja', 'wahr', 'oui', 'vrai', 'si', 'sí', 'sì', 'sim', 'vero', 'verdadero', 'waar'"
-_FALSE = "'off', 'nein', 'nee', 'falsch', 'non', 'faux', 'não', 'falso', 'onwaar'"
+_TRUE = ("on", "ja", "wahr", "oui", "vrai", "si", "sí", "sì", "sim", "vero", "verdadero", "waar")
+_FALSE = ("off", "nein", "nee", "falsch", "non", "faux", "não", "falso", "onwaar")
+
+Readings = dict[str, str]
+"""The plain spelling of one text, by each decimal mark or date order under which it can be read."""
 
 
-def respelled(contents: FileContents, source: Source, *, is_export: bool = False) -> FileContents:
-    """Return `contents` with its numbers, dates and booleans rewritten. Raise `HeldError` if a convention is unclear.
-
-    `is_export` says that the file is a corrected export of rejects.
-    """
+def respelled(contents: FileContents, source: Source) -> FileContents:
+    """Rewrite the numbers, dates and booleans of `contents`. Raise `HeldError` if a convention is unclear."""
     reading = source.reading
     columns = [
         column for column in source.columns if column.name not in contents.rows.typed and column.protection is None
@@ -37,13 +40,26 @@ def respelled(contents: FileContents, source: Source, *, is_export: bool = False
             (results,) = connection.execute(f"SELECT {', '.join(probes)} FROM ({contents.rows.query})").fetchall()
         number_evidence = dict(zip(number_columns, results[: len(number_columns)], strict=True))
         date_evidence = dict(zip(date_columns, results[len(number_columns) :], strict=True))
-        if is_export and not reading.decimal_mark:
-            numbers.refuse_mixed_marks(number_evidence)
         expressions |= numbers.rewrites(number_evidence, reading.decimal_mark, contents.suggests_decimal_comma)
         expressions |= dates.rewrites(date_evidence, reading.date_order)
     return replace(contents, rows=replacing(contents.rows, expressions))
 
 
+def readings(kind: Literal["number", "date", "boolean"], texts: Collection[str]) -> dict[str, Readings]:
+    """Read each text under every convention, for a caller that has its own way to choose one."""
+    if not texts:
+        return {}
+    by_kind = {"number": numbers.readings("text"), "date": dates.readings("text"), "boolean": {"any": _boolean("text")}}
+    expressions = by_kind[kind]
+    query = f"SELECT text, {', '.join(expressions.values())} FROM (SELECT unnest(?::JSON::VARCHAR[]) AS text)"
+    with local_duckdb() as connection:
+        rows = connection.execute(query, [json.dumps(list(texts))]).fetchall()
+    found = {}
+    for text, *values in rows:
+        found[text] = {name: value for name, value in zip(expressions, values, strict=True) if value is not None}
+    return found
+
+
 def _boolean(value: str) -> str:
     word = f"lower(trim({value}))"
-    return f"CASE WHEN {word} IN ({_TRUE}) THEN 'true' WHEN {word} IN ({_FALSE}) THEN 'false' ELSE {value} END"
+    return f"CASE WHEN {word} IN {_TRUE} THEN 'true' WHEN {word} IN {_FALSE} THEN 'false' ELSE {value} END"

@@ -80,6 +80,11 @@ def rewrites(evidence_by_column: Mapping[Column, Evidence], stated_order: str | 
     return expressions
 
 
+def readings(value: str) -> dict[str, str]:
+    """Return SQL for the ISO text under each order. A value that has no known form stays as it is."""
+    return {order: _rewritten(value, order) for order in _ORDERS}
+
+
 def _proven_orders(evidence: Evidence) -> set[str]:
     return {order for order in _ORDERS if evidence[order] is not None}
 

@@ -58,16 +58,12 @@ def rewrites(
     return expressions
 
 
-def refuse_mixed_marks(evidence_by_column: Mapping[Column, Evidence]) -> None:
-    """Hold an export that was written with points, if a comma that someone typed would turn 1.250 into 1250."""
-    if not any(evidence["comma"] for evidence in evidence_by_column.values()):
-        return
-    for column, evidence in evidence_by_column.items():
-        if row := evidence["either_point"]:
-            raise HeldError(
-                f"The file has decimal commas, and in '{column.name}' a point in row {row}",
-                "Write every number with a decimal point, as the export did.",
-            )
+def readings(value: str) -> dict[str, str]:
+    """Return SQL for the plain number under each decimal mark. It gives NULL for a value that does not fit the mark."""
+    return {
+        mark: f"CASE WHEN regexp_full_match({_signed(value)}, {_pattern(mark)}) THEN {_rewritten(value, mark)} END"
+        for mark in ".,"
+    }
 
 
 def _proven_marks(evidence: Evidence) -> set[str]:
