@@ -7,6 +7,7 @@ be read in only one way, it is a correction. Otherwise the file is refused. No m
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -107,7 +108,7 @@ class Corrections:
         """Decide how to read a number like 1,234, whose mark may also separate thousands."""
         exported = self._stated.decimal_mark or "."
         mark, other = (",", ".") if "," in cell.text else (".", ",")
-        if cell.is_guarded and mark == exported:
+        if "e" in cell.text.lower() or (cell.is_guarded and mark == exported):  # no thousands before an exponent
             return mark
         if self._proven_marks == {other} and other == exported:
             return other
@@ -167,6 +168,8 @@ def is_moment(column: Column) -> bool:
 def _text(cell: Cell) -> str | None:
     before, after = cell.stored, cell.text
     if re.sub(r"\r\n?", "\n", before) == re.sub(r"\r\n?", "\n", after):
+        return None
+    if after == unicodedata.normalize("NFD", before):  # as some programs on a Mac write accents
         return None
     if cell.may_have_moved and before.strip() == after.strip():  # that does not mend a row with too many values
         return None

@@ -15,7 +15,8 @@ from dvflow.model.columns import ColumnType
 GUARD = "'"
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,10}")
-_PLAIN_FRACTION = re.compile(r"(?=.{3,11}$)-?\d+([.,])\d+")  # a spreadsheet saves 11 characters of a number
+# A spreadsheet saves 11 characters of a number. One with the other decimal mark takes 1.125 for 1125.
+_PLAIN_FRACTION = re.compile(r"(?=.{3,11}$)-?\d+([.,])\d\d?")
 _PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FORMULA = re.compile(r"\s*[-=+@'＝＋－＠]|[\t\r\n]")
 _MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}+"
@@ -87,7 +88,7 @@ def number_damage(before: Decimal | None, after: Decimal | None, text: str, type
 def is_rounded(before: Decimal, after: Decimal) -> bool:
     """Whether `after` could be `before`, cut to the ten or so digits that a spreadsheet shows."""
     has_fewer_digits = _exponent(after.normalize()) > _exponent(before.normalize())
-    return has_fewer_digits and abs(after - before) <= max(abs(before), 1) * Decimal("1e-8")
+    return has_fewer_digits and abs(after - before) <= max(abs(before), Decimal(1)) * Decimal("1e-8")
 
 
 def is_day_number(before: datetime, text: str) -> bool:

@@ -142,9 +142,17 @@ RELEASED = {"cells": {"dv_date_sample": None}}  # the first release wrote no sam
 UNGUARDED = {"cells": {"dv_applied_timestamp": "1/1/2024 0:00"}}
 
 
-@pytest.mark.parametrize("text", ["=1+1", "'a", "1-2", "SEPT2", "1 PM", "5 €", "WAHR", "Jan 5, 2024", "1E5", "-0"])
-def test_text_that_a_spreadsheet_would_change_is_guarded(trip, tmp_path, text):
-    assert trip(TEXT, text) == UNCHANGED
+@pytest.mark.parametrize(
+    ("type", "text"),
+    [
+        *((TEXT, text) for text in ["=1+1", "'a", "1-2", "SEPT2", "1 PM", "5 €", "WAHR", "Jan 5, 2024", "1E5", "-0"]),
+        *((DECIMAL, text) for text in ["1.125", "1234567890.12", "5%", "1,5"]),
+        (DATE, "01/03/24"),
+        (JSON, "true"),
+    ],
+)
+def test_a_value_that_a_spreadsheet_would_change_is_guarded(trip, tmp_path, type, text):
+    assert trip(type, text) == UNCHANGED
     assert f"'{text}" in (tmp_path / "fix.csv").read_text("utf-8")
 
 
@@ -154,6 +162,7 @@ def test_text_that_a_spreadsheet_would_change_is_guarded(trip, tmp_path, text):
         (DECIMAL, "1.125", "1,125", SEMICOLONS | {"decimal_mark": "."}),
         (DECIMAL, "1.250", "1.25", {"decimal_mark": ","}),
         (DECIMAL, "1.125", 1.125, {"decimal_mark": ",", "suffix": "xlsx"}),
+        (DECIMAL, "1.125", "1.125", {}),
         (DECIMAL, "1234.5", "1.234,50", SEMICOLONS),
         (DECIMAL, "0.00001", "1E-05", {}),
         (DECIMAL, "1,250", None, {}),
@@ -170,6 +179,7 @@ def test_text_that_a_spreadsheet_would_change_is_guarded(trip, tmp_path, text):
         (TEXT, "'a", "'a", UNGUARDED),
         (TEXT, "a\r\nb", "a\nb", {}),
         (TEXT, " ", "", {}),
+        (TEXT, "\u00e9", "e\u0301", {}),
         (TEXT, "a\0b", None, {}),
         pytest.param(TEXT, "x" * 1_000_001, None, {}, id="huge"),
     ],
@@ -192,7 +202,7 @@ def test_a_value_in_another_spelling_is_unchanged(trip, type, stored, returned, 
         (INTEGER, "1e3", "1000", {"reason": "v is not a valid integer"}, "1000"),
         (INTEGER, "123456789012", "123456789013", {}, "123456789013"),
         (INTEGER, "5", "", {}, None),
-        (FLOAT, "5", "1.5E+20", {}, "1.5E+20"),
+        (FLOAT, "5", "1,125E+20", {}, "1.125E+20"),
         (DATE, "x", "3/1/2024", US | {"date_order": "day_first"}, "2024-03-01"),
         (DATE, "x", "3/1/2024", {"date_order": "day_first"}, "2024-01-03"),
         (DATE, "2024-03-01", "1/3/2024", US, "2024-01-03"),
