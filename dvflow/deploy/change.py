@@ -10,6 +10,7 @@ from typing import Any
 from dvflow.deploy.definition import definition_of, merged, source_fingerprint
 from dvflow.deploy.edits import hashing_words, restarted_loaders, unsafe_edits
 from dvflow.deploy.foundation import foundation_statements
+from dvflow.deploy.ownership import refuse_foreign_objects
 from dvflow.deploy.support import refuse_unsupported
 from dvflow.errors import DvflowError
 from dvflow.handler import Handler, SqlContext
@@ -52,9 +53,9 @@ def views_in_order(handlers: Handlers, context: SqlContext) -> list[ddl.View]:
     return sorted(views, key=lambda view: not view.stands_for_table)
 
 
-def first_change(model: SourceModel, handlers: Handlers, context: SqlContext) -> Change:
+def first_change(model: SourceModel, handlers: Handlers, context: SqlContext, vault_name: str | None = None) -> Change:
     """The deploy into a warehouse that has nothing of the source. It needs no connection."""
-    definition = merged(Definition(), definition_of(model), next_delivery=1)
+    definition = replace(merged(Definition(), definition_of(model), next_delivery=1), vault=vault_name)
     change = _change_with_views(model, handlers, context, definition, revision=1)
     for handler in handlers:
         for table in handler.tables(context):
@@ -81,10 +82,12 @@ def plan_change(session: Session, model: SourceModel, handlers: Handlers, survey
     # Until its first delivery a source may change in any way. Its empty tables are then made anew.
     starts_afresh = bool(edits)
     definition = merged(Definition() if starts_afresh else deployed, wanted, last_delivery + 1)
+    definition = replace(definition, vault=session.vault.name)
     context = SqlContext(dialect, model.settings, definition.mapped, cache(session.engine.columns))
     _refuse_unadopted(model, context, survey)
 
     change = _change_with_views(model, handlers, context, definition, previous.revision + 1 if previous else 1)
+    refuse_foreign_objects(session, model, change.deployment.definition.views, survey)
     change.restarted_loaders = restarted_loaders(deployed, wanted)
     change.tables += foundation_statements(dialect, model.settings, survey.catalog.__contains__)
     kept_views = [] if starts_afresh else [*change.deployment.definition.views, *_shared_views(model)]

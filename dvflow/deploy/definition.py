@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from dvflow.ledger.deployments import Definition, Facts
 from dvflow.ledger.format import hashing_facts
@@ -46,7 +47,18 @@ def definition_of(model: SourceModel) -> Definition:
         columns_from=dict.fromkeys(_names(source.columns), 1),
         aliases_from={header_key(alias): 1 for column in source.columns for alias in column.aliases},
         pooled_from=1 if source.is_appended else None,
+        logic=logic_of(model),
     )
+
+
+def logic_of(model: SourceModel) -> dict[str, str]:
+    """The source's checks and its rule, as `Definition.logic` stores them."""
+    logic = {}
+    for check in model.source.checks:
+        logic[fingerprint(check.code, check.kind, _names(check.columns), check.arguments)] = f"check:{check.code}"
+    if model.source.rule:
+        logic[model.source.rule.fingerprint] = "rule"
+    return logic
 
 
 def merged(deployed: Definition, wanted: Definition, next_delivery: int) -> Definition:
@@ -70,6 +82,7 @@ def merged(deployed: Definition, wanted: Definition, next_delivery: int) -> Defi
         columns_from=counted_from(deployed.columns_from, wanted.columns_from),
         aliases_from=counted_from(deployed.aliases_from, wanted.aliases_from),
         pooled_from=(deployed.pooled_from or next_delivery) if wanted.pooled_from else None,
+        logic=wanted.logic,
         dvflow_version=__version__,
     )
 
@@ -82,7 +95,7 @@ def source_fingerprint(model: SourceModel) -> str:
         "version": __version__,
         "templates": templates_digest(settings),
         "units": [unit.id for unit in source_units(model)],
-        "definition": definition_of(model).to_json(),
+        "definition": replace(definition_of(model), logic=None).to_json(),  # a check shapes no table or view
         "schemas": [
             schemas.landing,
             schemas.staging,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from dvflow.deploy.ownership import refuse_foreign_ledger
 from dvflow.errors import DvflowError
 from dvflow.ledger.deployments import Deployment
 from dvflow.ledger.migrations import latest_version
@@ -16,11 +17,16 @@ from dvflow.sqlgen.dialect import Dialect
 
 
 def survey(session: Session, *, afresh: bool = False) -> Survey:
-    """What the warehouse holds. A session looks once, and again after it has deployed something."""
+    """What the warehouse holds. A session looks once, and again after it has deployed something.
+
+    Raises `DvflowError` if the ledger is that of another vault.
+    """
     if session.survey is None or afresh:
         catalog = session.engine.catalog(_schemas(session.vault.settings))
         version = session.ledger.format.version(catalog)
-        session.survey = Survey(catalog, version, session.ledger.deployments.latest() if version else {})
+        deployments = session.ledger.deployments.latest() if version else {}
+        refuse_foreign_ledger(session, deployments)
+        session.survey = Survey(catalog, version, deployments)
     return session.survey
 
 

@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dvflow.deploy.change import Change, Handlers, locked_tables, plan_change
-from dvflow.deploy.definition import definition_of, merged, source_fingerprint
+from dvflow.deploy.definition import definition_of, logic_of, merged, source_fingerprint
 from dvflow.deploy.foundation import survey
+from dvflow.deploy.ownership import refuse_foreign_ledger
+from dvflow.deploy.rollback import refuse_older_manifest
 from dvflow.handler import SqlContext
 from dvflow.ledger.deployments import Deployment, redeployed_meanwhile
 from dvflow.model.relation import Relation
@@ -35,9 +37,18 @@ class SourceDeployer:
     shared_views: Callable[[], Sequence[View]]
 
     def current(self) -> Deployment | None:
-        """The source's deployment, if there is nothing to deploy."""
+        """The source's deployment, if its tables and views are as the manifest describes them."""
         deployment = self._intact()
         return deployment if deployment and deployment.fingerprint == source_fingerprint(self.model) else None
+
+    def recorded(self) -> Deployment | None:
+        """As `current`, if the ledger has the manifest's checks too, so that there is nothing to deploy."""
+        deployment = self.current()
+        return deployment if deployment and deployment.definition.logic == logic_of(self.model) else None
+
+    def refuse_older_manifest(self) -> None:
+        if deployment := survey(self.session).deployments.get(self.model.source.name):
+            refuse_older_manifest(self.session, self.model, deployment)
 
     def readable(self) -> Deployment | None:
         """As `current`, but the same manifest as another release of dvflow deployed it will do too."""
@@ -50,15 +61,18 @@ class SourceDeployer:
     def plan(self) -> Change:
         return plan_change(self.session, self.model, self.handlers, survey(self.session))
 
-    def deploy(self) -> Deployment:
+    def deploy(self, *, may_roll_back: bool = False) -> Deployment:
+        """Only with `may_roll_back` does it deploy a manifest that looks older than the deployed one."""
         engine, targets = self.session.engine, locked_tables(self.handlers)
         try:
             with engine.changing_objects(*targets):
                 # Another run may have deployed while this one waited for the lock.
                 survey(self.session, afresh=True)
-                if deployment := self.current():
+                if deployment := self.recorded():
                     return deployment
                 change = self.plan()
+                if not may_roll_back:
+                    self.refuse_older_manifest()
                 for statement in change.tables:
                     engine.execute(statement)
                 engine.replace_views(change.views)
@@ -100,6 +114,8 @@ class SourceDeployer:
     def _record(self, change: Change) -> None:
         ledger, name, deployment = self.session.ledger, self.model.source.name, change.deployment
         # Where DDL cannot be done under a lock, another deploy may have come first.
+        if not self.session.dialect.capabilities.transactional_ddl:
+            refuse_foreign_ledger(self.session, ledger.deployments.latest())
         newer = ledger.deployments.fingerprints_from(name, deployment.revision)
         if newer == [deployment.fingerprint]:
             return

@@ -31,6 +31,8 @@ class Definition:
         columns_from: The same for each column.
         aliases_from: The same for each alias of a column.
         pooled_from: For an appended table, the first delivery from which its rows are judged together.
+        logic: What each check, and a rule's SQL, is called, by its fingerprint. None if that was not recorded.
+        vault: The name of the vault that deployed it. None if that was not recorded.
         views: The views that were created, in order.
         dvflow_version: The release that deployed it.
     """
@@ -43,6 +45,8 @@ class Definition:
     columns_from: dict[str, int] = field(default_factory=dict)
     aliases_from: dict[str, int] = field(default_factory=dict)
     pooled_from: int | None = field(default=None, compare=False)
+    logic: dict[str, str] | None = field(default=None, compare=False)
+    vault: str | None = field(default=None, compare=False)
     views: tuple[Relation, ...] = field(default=(), compare=False)
     dvflow_version: str | None = field(default=None, compare=False)
 
@@ -66,7 +70,9 @@ class Definition:
             attributes_from=stored["attributes_from"],
             columns_from=stored["columns_from"],
             aliases_from=stored["aliases_from"],
-            pooled_from=stored["pooled_from"],
+            pooled_from=stored.get("pooled_from"),
+            logic=stored.get("logic"),
+            vault=stored.get("vault"),
             views=tuple(Schema(schema, database).relation(name) for database, schema, name in stored["views"]),
             dvflow_version=stored["dvflow_version"],
         )
@@ -82,6 +88,8 @@ class Definition:
             "columns_from": self.columns_from,
             "aliases_from": self.aliases_from,
             "pooled_from": self.pooled_from,
+            "logic": self.logic,
+            "vault": self.vault,
             "views": [[view.schema.database, view.schema.name, view.name] for view in self.views],
             "dvflow_version": self.dvflow_version,
         }
@@ -138,6 +146,11 @@ class Deployments(LedgerPart):
         """Each revision's time and definition, the oldest first."""
         query = "SELECT deployed_at, definition FROM {deployments} WHERE source = {source} ORDER BY revision"
         return [(moment, Definition.from_json(text)) for moment, text in self._queries.rows(query, source=source)]
+
+    def every_definition(self) -> list[tuple[str, Definition]]:
+        """The source and the definition of every revision."""
+        rows = self._queries.rows("SELECT source, definition FROM {deployments}")
+        return [(source, Definition.from_json(text)) for source, text in rows]
 
     def add(self, source: str, deployment: Deployment) -> None:
         row = {

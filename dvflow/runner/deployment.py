@@ -25,6 +25,15 @@ def source_deployer(session: Session, model: SourceModel) -> SourceDeployer:
     return SourceDeployer(session, model, source_handlers(model), partial(_delta_views, session, model))
 
 
+def deploy_vault(session: Session) -> None:
+    """Deploys every unit on purpose. Unlike a run, this may go back to an older manifest."""
+    for unit in derive_units(session.vault):
+        if isinstance(unit, SourceUnit):
+            deploy_source(session, unit.model, may_roll_back=True)
+        else:
+            deploy_unit(session, unit)
+
+
 def deploy_unit(session: Session, unit: Unit) -> Handler[Any]:
     """Deploys the unit unless it is up to date, and returns its handler, ready to run."""
     handler = handler_for(unit)
@@ -35,22 +44,26 @@ def deploy_unit(session: Session, unit: Unit) -> Handler[Any]:
     return handler
 
 
-def deploy_source(session: Session, model: SourceModel) -> None:
+def deploy_source(session: Session, model: SourceModel, *, may_roll_back: bool = False) -> None:
     """Deploys a source or a rule unless it is up to date. Whatever writes to a source's tables calls this first."""
     name = model.source.name
     if name not in session.deployed:
-        session.deployed[name] = session.retrying(lambda: _deploy_source(session, model))
+        session.deployed[name] = session.retrying(lambda: _deploy_source(session, model, may_roll_back))
 
 
-def _deploy_source(session: Session, model: SourceModel) -> Deployment:
+def _deploy_source(session: Session, model: SourceModel, may_roll_back: bool) -> Deployment:
     foundation.migrate(session)
     deployer = source_deployer(session, model)
-    if deployment := deployer.current():
+    if deployment := deployer.recorded():
         return deployment
+    if not session.options.ddl:
+        deployer.refuse_older_manifest()
+        if deployment := deployer.current():  # an edit of the checks needs no DDL
+            return deployment
     session.require_ddl(f"Source '{model.source.name}'")
     for unit in source_units(model):
         _deploy_inputs(session, unit)
-    return deployer.deploy()
+    return deployer.deploy(may_roll_back=may_roll_back)
 
 
 def _deploy_alone(session: Session, handler: Handler[Any]) -> None:

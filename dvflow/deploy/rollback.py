@@ -1,0 +1,93 @@
+"""Tells an older manifest from an edit. A run applies an edit, but only `dvflow deploy` goes back.
+
+A worker that still has the previous manifest would otherwise deploy it. It would then land deliveries without the newer
+columns and checks, and the satellites would record NULL for values that were delivered.
+"""
+
+from __future__ import annotations
+
+from dvflow.deploy.definition import definition_of, merged
+from dvflow.errors import DvflowError
+from dvflow.ledger.deployments import Definition, Deployment
+from dvflow.model.vault import SourceModel
+from dvflow.session import Session
+
+
+def refuse_older_manifest(session: Session, model: SourceModel, deployment: Deployment) -> None:
+    """Raises if the manifest lacks something of the source's latest `deployment` that a run may not take away."""
+    source, deployed = model.source.name, deployment.definition
+    wanted = merged(Definition(), definition_of(model), next_delivery=1)
+    lost_columns = _only_in(_columns(deployed), _columns(wanted))
+    lost = lost_columns + _only_in(_logic(deployed), _logic(wanted))
+    lost_attributes = _only_in(_attributes(deployed), _attributes(wanted))
+    # One satellite in place of another is an edit. Landing keeps the rows, so either can catch up when it comes back.
+    if not _only_in(_attributes(wanted), _attributes(deployed)):
+        lost += lost_attributes
+    if not lost:
+        return
+    if not _was_superseded(session, source, wanted, deployed):
+        if not lost_columns or _corrects_unused_columns(session, source, wanted, deployed):
+            return
+        lost = lost_columns
+    raise DvflowError(
+        f"Source '{source}' is deployed with {', '.join(dict.fromkeys(lost))}, which this manifest lacks, so the"
+        " manifest may be an older one",
+        "Give this worker the current manifest. To remove that on purpose, or to roll back, run `dvflow deploy` with"
+        " this manifest.",
+    )
+
+
+def _was_superseded(session: Session, source: str, wanted: Definition, deployed: Definition) -> bool:
+    """Whether the manifest was first deployed before the one that is deployed now."""
+    for _, revision in session.ledger.deployments.history(source):
+        if _declares_the_same(revision, deployed):
+            return False
+        if _declares_the_same(revision, wanted):
+            return True
+    return False
+
+
+def _corrects_unused_columns(session: Session, source: str, wanted: Definition, deployed: Definition) -> bool:
+    """Whether no delivery has landed with the lost columns, and the edit replaces them or answers a hold."""
+    last_delivery = session.ledger.deliveries.last_id(source)
+    first_deliveries = [first for name, first in deployed.columns_from.items() if name not in wanted.columns_from]
+    first_deliveries += [first for name, first in deployed.aliases_from.items() if name not in wanted.aliases_from]
+    if min(first_deliveries) <= last_delivery:
+        return False
+    return bool(_only_in(_columns(wanted), _columns(deployed)) or session.ledger.arrivals(source).held)
+
+
+def _declares_the_same(revision: Definition, other: Definition) -> bool:
+    is_logic_known = revision.logic is not None and other.logic is not None
+    if is_logic_known and revision.logic != other.logic:
+        return False
+    return _columns(revision) == _columns(other) and _attributes(revision) == _attributes(other)
+
+
+# Each of these maps what a definition declares to the words for it.
+
+
+def _columns(definition: Definition) -> dict[object, str]:
+    words: dict[object, str] = {("column", name): f"the column {name}" for name in definition.columns_from}
+    return words | {("alias", name): f"the alias {name}" for name in definition.aliases_from}
+
+
+def _attributes(definition: Definition) -> dict[object, str]:
+    words: dict[object, str] = {}
+    for table in definition.satellites_from:
+        words[table] = table
+        for attribute in definition.payloads[table]:
+            words[table, attribute] = f"{table}.{attribute}"
+    return words
+
+
+def _logic(definition: Definition) -> dict[object, str]:
+    words: dict[object, str] = {}
+    for digest, subject in (definition.logic or {}).items():
+        kind, _, code = subject.partition(":")
+        words[digest] = f"the check {code}" if kind == "check" else "a version of its rule"
+    return words
+
+
+def _only_in(these: dict[object, str], those: dict[object, str]) -> list[str]:
+    return [words for key, words in these.items() if key not in those]
