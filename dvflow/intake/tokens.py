@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pkgutil
+import re
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,16 @@ from pathlib import Path
 from typing import Protocol
 
 from dvflow.errors import DvflowError, TransientError, UsageError
+
+_TOKEN = re.compile("tok_[0-9a-f]{32}")
+# A mark says that the store had all the tokens up to some delivery. Deleting a token voids every mark, and dropping the
+# table takes the trigger with it.
+_MARKS_HOLD = "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND name = 'void_marks'"
+_START_MARKS = (
+    "DROP TABLE IF EXISTS marks",
+    "CREATE TABLE marks (mark TEXT PRIMARY KEY)",
+    "CREATE TRIGGER void_marks AFTER DELETE ON tokens BEGIN DELETE FROM marks; END",
+)
 
 
 class TokenStore(Protocol):
@@ -35,7 +46,7 @@ class SqliteTokenStore:
 
     def tokenise(self, values: Sequence[str]) -> list[str]:
         tokens = []
-        with self._open() as store:
+        with self._open(may_create=True) as store:
             for value in values:
                 row = store.execute("SELECT token FROM tokens WHERE value = ?1 OR token = ?1", (value,)).fetchone()
                 if row:
@@ -57,11 +68,45 @@ class SqliteTokenStore:
             erasure = "UPDATE tokens SET value = NULL WHERE value = ?1 OR (token = lower(?1) AND value IS NOT NULL)"
             return store.execute(erasure, (value.strip(" "),)).rowcount > 0
 
+    def missing(self, texts: Sequence[str]) -> list[str]:
+        """Return those of the texts that have the form of this store's tokens, and are not in it."""
+        tokens = [text for text in texts if _TOKEN.fullmatch(text)]
+        if not tokens or not self._path.exists():
+            return tokens
+        query = "SELECT 1 FROM tokens WHERE token = ?"
+        with self._open() as store:
+            return [token for token in tokens if not store.execute(query, (token,)).fetchone()]
+
+    def add_erased(self, tokens: Sequence[str]) -> None:
+        """Enter tokens whose values are no longer known."""
+        with self._open(may_create=True) as store:
+            store.executemany("INSERT OR IGNORE INTO tokens VALUES (?, NULL)", ((token,) for token in tokens))
+
+    def marks(self) -> set[str]:
+        """Return the marks that were added since a token was last deleted."""
+        if not self._path.exists():
+            return set()
+        with self._open() as store:
+            if not store.execute(_MARKS_HOLD).fetchone():
+                return set()
+            return {mark for (mark,) in store.execute("SELECT mark FROM marks")}
+
+    def add_mark(self, mark: str) -> None:
+        with self._open() as store:
+            if not store.execute(_MARKS_HOLD).fetchone():
+                for statement in _START_MARKS:
+                    store.execute(statement)
+            store.execute("INSERT OR IGNORE INTO marks VALUES (?)", (mark,))
+
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def _open(self, *, may_create: bool = False) -> Iterator[sqlite3.Connection]:
         """Run the block in one transaction. A new file is readable only by its owner."""
         try:
             if not self._path.exists():
+                if not may_create:
+                    raise DvflowError(
+                        f"The token store {self._path} does not exist", "Run this where the vault's store is."
+                    )
                 os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
             with closing(sqlite3.connect(self._path, timeout=60, isolation_level=None)) as store:
                 store.execute("PRAGMA secure_delete = ON")

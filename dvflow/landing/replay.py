@@ -10,6 +10,7 @@ from dvflow.intake.late_values import LATE_COLUMNS, treated_values
 from dvflow.landing.completions import record_completions
 from dvflow.landing.delivery import count_landed, land, under_landing_lock
 from dvflow.landing.pending_rows import RAW, Label, PendingRows, raw_columns
+from dvflow.landing.token_check import checked_token_store
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading import landing_history
 from dvflow.model import names
@@ -167,5 +168,5 @@ def _upload_treated(session: Session, model: SourceModel, original: Delivery, de
     texts = {}
     for column, value in delivered.items():
         texts[column] = [text for (text,) in session.engine.rows(f"SELECT DISTINCT {value} FROM {rows}") if text]
-    with treated_values(texts, model.source, original.path or "", session.vault.token_store) as query:
+    with treated_values(texts, model.source, original.path or "", checked_token_store(session, model.source)) as query:
         session.engine.upload(_LATE_VALUES, LATE_COLUMNS, query)

@@ -12,6 +12,7 @@ from dvflow.landing.delivery import count_landed, land, under_landing_lock
 from dvflow.landing.pending_rows import RAW, Label, PendingRows, placing_columns, raw_columns
 from dvflow.landing.rejects import affected_span, open_rejects, refuse_unknown
 from dvflow.landing.replay import replay_amended
+from dvflow.landing.token_check import checked_token_store
 from dvflow.model import names
 from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP, Column
 from dvflow.model.vault import SourceModel
@@ -31,7 +32,7 @@ def resubmit(session: Session, model: SourceModel, path: Path) -> UnitResult:
 
     def attempt() -> None:
         rejects = open_rejects(session, model, with_pii=True)
-        with read_export(path, model.source, rejects, session.vault.token_store) as corrected:
+        with read_export(path, model.source, rejects, checked_token_store(session, model.source)) as corrected:
             session.engine.upload(_CORRECTED, corrected.columns, corrected.query)
         for warning in corrected.warnings:
             result.warn_once(warning)

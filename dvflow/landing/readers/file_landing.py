@@ -24,6 +24,7 @@ from dvflow.landing.pending_rows import RAW, Label, PendingRows, placing_columns
 from dvflow.landing.readers.file_identity import FileIdentity
 from dvflow.landing.readers.memory import in_flat_memory
 from dvflow.landing.readers.shared_keys import count_shared_keys
+from dvflow.landing.token_check import checked_token_store
 from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading.repair import landing_transaction
@@ -89,7 +90,7 @@ class FileLanding:
         session, source = self.session, self.source
         with (
             read_file(file, source) as contents,
-            protected_rows(contents.rows, source, session.vault.token_store) as rows,
+            protected_rows(contents.rows, source, checked_token_store(session, source)) as rows,
         ):
             in_place = rows.is_columnar and table == RAW
             session.engine.upload(table, raw_columns(source, rows.typed), rows.query, is_columnar=in_place)

@@ -16,12 +16,14 @@ def upload_tokens(session: Session, capture: Capture, table: Relation, *, is_all
     if not columns:
         return
     from dvflow.intake.protection import token_table  # it imports DuckDB
+    from dvflow.landing.token_check import checked_token_store
 
+    store = checked_token_store(session, capture.model.source)
     values: set[str] = set()
     for column in columns:
         query = capture.values_to_tokenise(table, column, is_all_new=is_all_new)
         values.update(value for (value,) in session.engine.rows(query))
-    with token_table(values, session.vault.token_store) as query:
+    with token_table(values, store) as query:
         session.engine.upload(TOKENS, TOKEN_COLUMNS, query)
 
 
