@@ -117,11 +117,11 @@ def doctor(arguments: Namespace) -> int:
     """Try a connection, its privileges, hashes and streams, in a scratch schema."""
     from dvflow.engines import parse_address
     from dvflow.model.vault import Settings
-    from dvflow.operations.doctor import diagnose
+    from dvflow.operations.doctor import diagnose, diagnose_vault
 
     if arguments.manifest:
         workspace = Workspace.load(arguments.manifest)
-        diagnoses = diagnose(workspace.address(arguments.db), workspace.vault.settings)
+        diagnoses = diagnose_vault(workspace.address(arguments.db), workspace.vault)
     elif db := arguments.db or os.environ.get("DVFLOW_DB"):
         diagnoses = diagnose(parse_address(db), Settings())
     else:

@@ -33,6 +33,10 @@ def register(commands: Commands) -> None:
         command.add_argument("--no-ddl", action="store_true", help="create nothing; fail unless already deployed")
     deploying = commands.add("deploy", deploy, "manifest", "db")
     deploying.add_argument("--dry-run", action="store_true", help="only print the statements")
+    deploying.add_argument("--renamed-from", metavar="NAME", help="the vault's name before you changed it")
+    deploying.add_argument(
+        "--accept-lost-tokens", action="store_true", help="count the values that the token store has lost as erased"
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -62,9 +66,11 @@ def backfill(arguments: Namespace) -> int:
 
 def deploy(arguments: Namespace) -> None:
     """Create or alter the tables and views, and load nothing."""
+    from dvflow.deploy.renaming import rename_vault
+    from dvflow.landing.token_check import accept_lost_tokens
     from dvflow.operations.preview import pending_migration, preview_deploy
     from dvflow.operations.scripts import file_text
-    from dvflow.runner.deployment import deploy_unit
+    from dvflow.runner.deployment import deploy_vault
 
     workspace = Workspace.load(arguments.manifest)
     open_session = workspace.reading if arguments.dry_run else workspace.session
@@ -75,8 +81,11 @@ def deploy(arguments: Namespace) -> None:
                 print(f"-- {note}")
             print(file_text(statements) if statements else "-- Nothing to change\n", end="")
         else:
-            for unit in workspace.units:
-                deploy_unit(session, unit)
+            if arguments.renamed_from:
+                rename_vault(session, arguments.renamed_from)
+            deploy_vault(session)
+            if arguments.accept_lost_tokens:
+                say(f"Lost tokens, whose values now count as erased: {accept_lost_tokens(session):,}")
             say(f"{workspace.vault.name} is deployed in {session.address}")
 
 

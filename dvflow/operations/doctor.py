@@ -1,4 +1,7 @@
-"""Tries a connection with a real, tiny load in a scratch schema, which it then drops."""
+"""Tries a connection with a real, tiny load in a scratch schema, which it then drops.
+
+It also looks, without writing, for what would make a run refuse the manifest's own vault.
+"""
 
 from __future__ import annotations
 
@@ -10,14 +13,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from dvflow.deploy import foundation
+from dvflow.deploy.change import views_in_order
+from dvflow.deploy.ownership import refuse_foreign_objects
 from dvflow.engines import Address
 from dvflow.engines.snowflake import streams
 from dvflow.errors import DvflowError
+from dvflow.handler import SqlContext
+from dvflow.landing.token_check import refuse_lost_tokens
 from dvflow.manifest import load_vault
 from dvflow.model import names
 from dvflow.model.columns import FLOAT
 from dvflow.model.vault import Settings, Vault
 from dvflow.plan.derive import derive_units, loaders
+from dvflow.runner.deployment import source_deployer
+from dvflow.runner.handlers import source_handlers
 from dvflow.runner.run import run_unit
 from dvflow.session import Session
 
@@ -38,6 +48,7 @@ _FILE = (
 _KEY = "DEFAULT||MASS|_FI"
 _DIFF = '\xa0a\\b\'c||0.50||2024-03-01 08:00:00.000001||7205759403792794p-56||{"a":"x y"}||2024-03-01'
 
+_CONNECT = "connection"
 _CREATE_SCHEMA = "privilege to create a schema"
 
 
@@ -56,7 +67,7 @@ def diagnose(address: Address, settings: Settings) -> Iterator[Diagnosis]:
         schema = session.vault.settings.schemas.ledger
         has_schema = False
         checks: dict[str, Callable[[], object]] = {
-            "connection": lambda: session.engine.now(),
+            _CONNECT: lambda: session.engine.now(),
             _CREATE_SCHEMA: lambda: session.engine.execute(f"CREATE SCHEMA {session.dialect.schema(schema)}"),
             "deploy, upload, lock and load": lambda: _load(session, "probe_file"),
             "hashes": lambda: _check_hashes(session),
@@ -75,6 +86,43 @@ def diagnose(address: Address, settings: Settings) -> Iterator[Diagnosis]:
         finally:
             if has_schema:
                 session.engine.execute(f"DROP SCHEMA {session.dialect.schema(schema)} CASCADE")
+
+
+def diagnose_vault(address: Address, vault: Vault) -> Iterator[Diagnosis]:
+    """As `diagnose`, and then whether the ledger, the tables, what is deployed and the token store fit the manifest."""
+    for diagnosis in diagnose(address, vault.settings):
+        yield diagnosis
+        if diagnosis.problem and diagnosis.check == _CONNECT:
+            return
+    with Session(vault, address) as session:
+        ledger = _outcome("owner of the ledger", lambda: foundation.survey(session))
+        yield ledger
+        if ledger.problem:
+            return
+        yield _outcome("owner of the tables", lambda: _check_objects(session))
+        yield _outcome("age of the manifest", lambda: _check_age(session))
+        if isinstance(vault.token_store, Path):
+            yield _outcome("token store", lambda: refuse_lost_tokens(session, remember=False))
+
+
+def _outcome(name: str, check: Callable[[], object]) -> Diagnosis:
+    try:
+        check()
+    except DvflowError as error:
+        return Diagnosis(name, str(error))
+    return Diagnosis(name, None)
+
+
+def _check_objects(session: Session) -> None:
+    context = SqlContext(session.dialect, session.vault.settings)
+    for model in session.vault.all_models:
+        views = [view.relation for view in views_in_order(source_handlers(model), context)]
+        refuse_foreign_objects(session, model, views, foundation.survey(session))
+
+
+def _check_age(session: Session) -> None:
+    for model in session.vault.all_models:
+        source_deployer(session, model).refuse_older_manifest()
 
 
 def _probe_vault(directory: Path, settings: Settings) -> Vault:
