@@ -85,7 +85,8 @@ def deploy(arguments: Namespace) -> None:
                 rename_vault(session, arguments.renamed_from)
             deploy_vault(session)
             if arguments.accept_lost_tokens:
-                say(f"Lost tokens, whose values now count as erased: {accept_lost_tokens(session):,}")
+                count = accept_lost_tokens(session)
+                say(f"Lost tokens, whose values now count as erased: {'unknown' if count is None else count}")
             say(f"{workspace.vault.name} is deployed in {session.address}")
 
 

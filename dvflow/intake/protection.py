@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -14,10 +14,9 @@ from duckdb import DuckDBPyConnection
 
 from dvflow.engines.duckdb.dialect import DuckDBDialect
 from dvflow.engines.local import local_duckdb
-from dvflow.errors import DvflowError
 from dvflow.intake.contents import identifier, path_literal, replacing
 from dvflow.intake.raw_rows import RawRows
-from dvflow.intake.tokens import TokenStore, open_store
+from dvflow.intake.tokens import checked_tokens, open_store
 from dvflow.model.relation import Schema
 from dvflow.model.source import Source
 from dvflow.sqlgen.protection import WITHHELD, protected
@@ -78,18 +77,6 @@ def token_table(values: Iterable[str | None], store: Path | str | None) -> Itera
             writer.writerow(("digest", "token"))
             while batch := list(islice(filled, _BATCH_SIZE)):
                 digests = (hashlib.sha256(value.encode()).hexdigest() for value in batch)
-                writer.writerows(zip(digests, _checked_tokens(open_store(store), batch), strict=True))
+                writer.writerows(zip(digests, checked_tokens(open_store(store), batch), strict=True))
         options = "header = true, all_varchar = true, delim = ',', quote = '\"', escape = '\"'"
         yield f"SELECT unhex(digest) AS dv_digest, token AS dv_token FROM read_csv({path_literal(path)}, {options})"
-
-
-def _checked_tokens(store: TokenStore, values: list[str]) -> Sequence[str]:
-    try:
-        tokens = store.tokenise(values)
-    except DvflowError:
-        raise
-    except Exception as error:  # its message may quote a value
-        raise DvflowError(f"The token store raised {type(error).__name__}", "Check the store's own log.") from None
-    if len(tokens) != len(values) or not all(tokens):
-        raise DvflowError("The token store did not give a token for each value", "Correct its 'tokenise'.")
-    return tokens

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import pkgutil
-import re
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,6 @@ from typing import Protocol
 
 from dvflow.errors import DvflowError, TransientError, UsageError
 
-_TOKEN = re.compile("tok_[0-9a-f]{32}")
 # A mark says that the store had all the tokens up to some delivery. Deleting a token voids every mark, and dropping the
 # table takes the trigger with it.
 _MARKS_HOLD = "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND name = 'void_marks'"
@@ -68,9 +66,8 @@ class SqliteTokenStore:
             erasure = "UPDATE tokens SET value = NULL WHERE value = ?1 OR (token = lower(?1) AND value IS NOT NULL)"
             return store.execute(erasure, (value.strip(" "),)).rowcount > 0
 
-    def missing(self, texts: Sequence[str]) -> list[str]:
-        """Return those of the texts that have the form of this store's tokens, and are not in it."""
-        tokens = [text for text in texts if _TOKEN.fullmatch(text)]
+    def missing(self, tokens: list[str]) -> list[str]:
+        """Return those of the tokens that are not in the store."""
         if not tokens or not self._path.exists():
             return tokens
         query = "SELECT 1 FROM tokens WHERE token = ?"
@@ -134,3 +131,16 @@ def open_store(setting: Path | str | None) -> TokenStore:
             f"The token store {setting} cannot be imported: {error}", "Put it on the Python path."
         ) from None
     return store
+
+
+def checked_tokens(store: TokenStore, values: list[str]) -> Sequence[str]:
+    """Tokenise the values with a store that may be the user's own, and so may fail in any way."""
+    try:
+        tokens = store.tokenise(values)
+    except DvflowError:
+        raise
+    except Exception as error:  # its message may quote a value
+        raise DvflowError(f"The token store raised {type(error).__name__}", "Check the store's own log.") from None
+    if len(tokens) != len(values) or not all(tokens):
+        raise DvflowError("The token store did not give a token for each value", "Correct its 'tokenise'.")
+    return tokens

@@ -20,6 +20,7 @@ from dvflow.ledger.loads import Loads
 from dvflow.ledger.queries import Queries
 from dvflow.ledger.refreshes import Refreshes
 from dvflow.ledger.settlements import Settlements
+from dvflow.ledger.token_probes import TokenProbes
 
 
 class Ledger:
@@ -37,6 +38,7 @@ class Ledger:
         self.loads = Loads(self._queries)
         self.refreshes = Refreshes(self._queries)
         self.settlements = Settlements(self._queries)
+        self.token_probes = TokenProbes(self._queries)
 
     def arrivals(self, source: str) -> Arrivals:
         """Reads what became of each of the source's files, or of each read of its table."""

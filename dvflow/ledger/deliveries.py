@@ -88,6 +88,11 @@ class Deliveries(LedgerPart):
         rows = self._queries.rows(f"{query} ORDER BY delivery_id", source=source, load_id=load_id)
         return [Delivery(*row) for row in rows]
 
+    def last(self, source: str, count: int) -> list[Delivery]:
+        """The source's last `count` deliveries, in the order of landing."""
+        query = f"SELECT {columns_of(Delivery)} FROM {{deliveries}} WHERE source = {{source}} ORDER BY delivery_id DESC"
+        return [Delivery(*row) for row in reversed(self._queries.rows(f"{query} LIMIT {count}", source=source))]
+
     def exist(self) -> bool:
         """Whether any source has delivered anything."""
         return bool(self._queries.value("SELECT COUNT(*) FROM {deliveries}"))

@@ -83,6 +83,7 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 *nullable(frontier=TIMESTAMP, finished_at=TIMESTAMP, refresh_mode=TEXT, state=TEXT),
             ),
             table("refreshes", (), *required(name=TEXT, fingerprint=TEXT), *nullable(marks=TEXT, written_to=TIMESTAMP)),
+            table("token_probes", (), *required(source=TEXT, fingerprint=TEXT, noted_at=TIMESTAMP)),
             table("turns", (), *required(target=TEXT, turn=INTEGER)),
             table(
                 "alerts", ("source",), *required(source=TEXT, channel=TEXT, kind=TEXT, finding=TEXT, sent_at=TIMESTAMP)

@@ -23,6 +23,7 @@ LEDGER_TABLES = (
     "alerts",
     "dedups",
     "refreshes",
+    "token_probes",
 )
 RESERVED_PREFIX = "dv_"
 RESERVED_COLUMNS = ("error_code", "error_reason")

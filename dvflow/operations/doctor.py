@@ -101,8 +101,8 @@ def diagnose_vault(address: Address, vault: Vault) -> Iterator[Diagnosis]:
             return
         yield _outcome("owner of the tables", lambda: _check_objects(session))
         yield _outcome("age of the manifest", lambda: _check_age(session))
-        if isinstance(vault.token_store, Path):
-            yield _outcome("token store", lambda: refuse_lost_tokens(session, remember=False))
+        if vault.token_store:
+            yield _outcome("token store", lambda: refuse_lost_tokens(session))
 
 
 def _outcome(name: str, check: Callable[[], object]) -> Diagnosis:

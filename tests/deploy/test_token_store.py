@@ -1,5 +1,6 @@
 """A token store that has lost tokens of the vault makes no new ones."""
 
+import hmac
 import io
 import shutil
 import sqlite3
@@ -17,6 +18,15 @@ from tests.support.rejects import export, resubmit
 
 TOKENS = "tokens: {path: tokens.sqlite}\n"
 TOKENISED = CUSTOMERS.replace("id: text", "id: {type: text, tokenise: true}") + TOKENS
+
+
+class Keyed:
+    """A store of the user's own, whose tokens depend on a secret of the worker."""
+
+    secret = "first"
+
+    def tokenise(self, values):
+        return [hmac.digest(self.secret.encode(), value.encode(), "sha256").hex() for value in values]
 
 
 def store_of(lab):
@@ -64,6 +74,7 @@ def test_a_lost_store_is_refused_until_it_is_back(duck, loss):
 @pytest.mark.parametrize("retention", ["", "retention: {landing: 5d}\n"], ids=["kept", "pruned"])
 def test_an_older_backup_is_refused_although_it_knows_the_latest_delivery(lab, retention, monkeypatch):
     monkeypatch.setattr(token_check, "_TOKENS_PER_QUERY", 2)
+    monkeypatch.setattr(token_check, "_RECENT_DELIVERIES", 2)
     lab.manifest(TOKENISED + retention).deliver(1, "a,x", "c,x", "d,x")
     lab.run()
     backup = shutil.copy(store_of(lab), lab.directory / "backup")
@@ -100,13 +111,13 @@ def test_a_table_needs_the_store(duck):
     assert_refused(duck)
 
 
-def test_resubmit_erase_and_doctor_find_a_missing_store_and_do_not_make_it(duck, monkeypatch):
+def test_resubmit_erase_and_doctor_find_a_missing_store_and_do_not_make_it(duck, monkeypatch, failed_checks):
     duck.manifest(TOKENISED).deliver(1, "a,x,much", header="id,name,credit")
     duck.run()
     (reject,) = export(duck)
     store_of(duck).unlink()
     resubmit(duck, [reject | {"credit": "1"}], expect=1)
-    assert "FAILED  token store" in duck.cli("doctor", expect=1).out
+    assert failed_checks(duck) == ["token store"]
     monkeypatch.setattr("sys.stdin", io.StringIO("a\n"))
     assert "does not exist" in cli("erase", duck.path).err
     assert not store_of(duck).exists()
@@ -127,3 +138,22 @@ def test_a_released_vault_needs_its_store(duck):
     assert_refused(duck, select="land_customers")
     restore_tokens(duck)
     assert duck.run(expect=story.HELD, select="land_customers").rows_inserted == 1
+
+
+def test_a_store_of_ones_own_must_keep_its_answers(lab, monkeypatch, failed_checks):
+    lab.manifest(TOKENISED.replace("path: tokens.sqlite", f"store: '{__name__}:Keyed'")).deliver(1, "a,x")
+    lab.run()
+    lab.deliver(2, "a,y")
+    with monkeypatch.context() as patch:
+        patch.setattr(Keyed, "secret", "second")
+        assert_refused(lab)
+        assert failed_checks(lab) == ["token store"]
+    lab.run()
+    assert lab.count("vault.hub_customer") == 1
+    monkeypatch.setattr(Keyed, "secret", "second")
+    lab.cli("deploy", "--accept-lost-tokens")
+    lab.deliver(3, "a,z")
+    lab.run()
+    assert lab.count("vault.hub_customer") == 2
+    lab.manifest(TOKENISED).deliver(4, "a,z")
+    assert_refused(lab)
