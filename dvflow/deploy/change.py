@@ -53,7 +53,7 @@ def views_in_order(handlers: Handlers, context: SqlContext) -> list[ddl.View]:
     return sorted(views, key=lambda view: not view.stands_for_table)
 
 
-def first_change(model: SourceModel, handlers: Handlers, context: SqlContext, vault_name: str | None = None) -> Change:
+def first_change(model: SourceModel, handlers: Handlers, context: SqlContext, vault_name: str) -> Change:
     """The deploy into a warehouse that has nothing of the source. It needs no connection."""
     definition = replace(merged(Definition(), definition_of(model), next_delivery=1), vault=vault_name)
     change = _change_with_views(model, handlers, context, definition, revision=1)

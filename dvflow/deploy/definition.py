@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from dvflow.deploy.logic import logic_of
 from dvflow.ledger.deployments import Definition, Facts
 from dvflow.ledger.format import hashing_facts
 from dvflow.model import names
@@ -51,16 +52,6 @@ def definition_of(model: SourceModel) -> Definition:
     )
 
 
-def logic_of(model: SourceModel) -> dict[str, str]:
-    """The source's checks and its rule, as `Definition.logic` stores them."""
-    logic = {}
-    for check in model.source.checks:
-        logic[fingerprint(check.code, check.kind, _names(check.columns), check.arguments)] = f"check:{check.code}"
-    if model.source.rule:
-        logic[model.source.rule.fingerprint] = "rule"
-    return logic
-
-
 def merged(deployed: Definition, wanted: Definition, next_delivery: int) -> Definition:
     """The definition after an edit. What is new in `wanted` counts from the delivery `next_delivery` on."""
 
@@ -95,7 +86,7 @@ def source_fingerprint(model: SourceModel) -> str:
         "version": __version__,
         "templates": templates_digest(settings),
         "units": [unit.id for unit in source_units(model)],
-        "definition": replace(definition_of(model), logic=None).to_json(),  # a check shapes no table or view
+        "definition": replace(definition_of(model), logic=None).to_json(),  # an edit of the logic needs no DDL
         "schemas": [
             schemas.landing,
             schemas.staging,

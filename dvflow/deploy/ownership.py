@@ -10,11 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dvflow.errors import DvflowError
 from dvflow.ledger.deployments import Definition, Deployment
 from dvflow.model import names
+from dvflow.model.dedup import Dedup
 from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import loaders
+from dvflow.plan.units import MartUnit
 from dvflow.session import Session, Survey
 from dvflow.sqlgen.layout import MARKER
+
+_DEDUP = "dedup:"
 
 
 def refuse_foreign_ledger(session: Session, deployments: Mapping[str, Deployment]) -> None:
@@ -23,11 +27,14 @@ def refuse_foreign_ledger(session: Session, deployments: Mapping[str, Deployment
     Format 1 let manifests with different sources share a ledger. Those that did may go on, each with its own sources.
     """
     vault = session.vault
-    owners = {source: deployment.definition.vault for source, deployment in deployments.items()}
-    declared = {model.source.name for model in vault.all_models}
-    of_declared = {owner for source, owner in owners.items() if source in declared}
-    is_newcomer = bool(declared) and not of_declared and vault.name not in owners.values()
-    rivals = owners.values() if is_newcomer else of_declared
+    owners = {subject: deployment.definition.vault for subject, deployment in deployments.items()}
+    sources = {model.source.name for model in vault.all_models}
+    rivals = [owners.get(subject) for subject in (*sources, *map(dedup_subject, vault.dedups))]
+    # Dedup entries of different names touch nothing of each other, so only sources make a ledger one vault's.
+    owners_of_sources = [owner for subject, owner in owners.items() if not subject.startswith(_DEDUP)]
+    is_newcomer = sources.isdisjoint(owners) and vault.name not in owners_of_sources
+    if sources and is_newcomer:
+        rivals += owners_of_sources
     other = min((owner for owner in rivals if owner and owner != vault.name), default=None)
     if other:
         raise DvflowError(
@@ -47,8 +54,7 @@ def refuse_foreign_objects(session: Session, model: SourceModel, views: Iterable
     unknown = _not_made_by(latest, existing)
     if not unknown:
         return
-    ledger_schema = model.settings.schemas.ledger
-    has_ledger = ledger_schema.relation("deployments") in survey.catalog
+    has_ledger = model.settings.schemas.ledger.relation("deployments") in survey.catalog
     # Where DDL commits by itself, a deploy that was killed leaves views and empty tables that nothing records.
     may_be_left_over = has_ledger and not session.dialect.capabilities.transactional_ddl
     adoptable = [named.relation for named in model.settings.named_tables]
@@ -61,12 +67,35 @@ def refuse_foreign_objects(session: Session, model: SourceModel, views: Iterable
         # An earlier revision may have made them, or a run that has deployed since the survey.
         suspects = _not_made_by(session.ledger.deployments.every_definition(), suspects)
     if suspects:
-        raise DvflowError(
-            f"{suspects[0]} exists, but the ledger in the schema {ledger_schema} has no record of it, so it may belong"
-            " to another vault",
-            "Give each vault its own database, or its own 'schemas' for every layer. If it is this vault's, correct"
-            " 'schemas: {ledger: …}' or restore the ledger. If nothing uses it, drop it.",
-        )
+        raise foreign_object(session, suspects[0])
+
+
+def refuse_foreign_mart(session: Session, unit: MartUnit, *, has_ledger: bool = True) -> None:
+    """Raises if the mart's table has rows that this ledger has no record of writing, since a refresh deletes them."""
+    table, engine = unit.relation, session.engine
+    if not engine.columns(table) or engine.is_empty(table, has_ghost=False):
+        return
+    if has_ledger:
+        if session.ledger.loads.last_change(table):
+            return
+        # There, rows can commit ahead of their record.
+        if not session.dialect.capabilities.transactional_ddl and session.ledger.refreshes.read(unit.id):
+            return
+    raise foreign_object(session, table)
+
+
+def foreign_object(session: Session, relation: Relation) -> DvflowError:
+    return DvflowError(
+        f"{relation} exists, but the ledger in the schema {session.vault.settings.schemas.ledger} has no record of it,"
+        " so it may belong to another vault",
+        "Give each vault its own database, or its own 'schemas' for every layer. If it is this vault's, correct"
+        " 'schemas: {ledger: …}' or restore the ledger. If nothing uses it, drop it.",
+    )
+
+
+def dedup_subject(entry: Dedup) -> str:
+    """The name under which the entry's revisions are stored. No source's name has a colon."""
+    return _DEDUP + entry.name
 
 
 def _not_made_by(definitions: Iterable[tuple[str, Definition]], relations: list[Relation]) -> list[Relation]:
@@ -75,6 +104,8 @@ def _not_made_by(definitions: Iterable[tuple[str, Definition]], relations: list[
 
 
 def _objects_of(source: str, definition: Definition) -> Iterator[str]:
+    if source.startswith(_DEDUP):
+        return
     landing_schema, _, errors_schema = definition.fixed[f"source:{source}"]["schemas"]
     yield f"{landing_schema}.{source}"
     yield f"{errors_schema}.rej_{source}"

@@ -10,7 +10,9 @@ from dvflow.session import Session
 
 
 def rename_vault(session: Session, old_name: str) -> None:
-    """Gives each source of `old_name` a revision under the manifest's name. It is safe to repeat."""
+    """Gives each source and dedup entry of `old_name` a revision under the manifest's name. It is safe to repeat."""
+    if not session.address.exists:
+        raise UsageError(f"{session.address} does not exist", "Give --db the vault's database, or rename its file too.")
     engine, ledger, new_name = session.engine, session.ledger, session.vault.name
     has_ledger = ledger.format.version(engine.catalog([session.vault.settings.schemas.ledger])) is not None
     deployments = ledger.deployments.latest() if has_ledger else {}

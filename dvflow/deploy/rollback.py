@@ -7,6 +7,7 @@ columns and checks, and the satellites would record NULL for values that were de
 from __future__ import annotations
 
 from dvflow.deploy.definition import definition_of, merged
+from dvflow.deploy.logic import logic_words
 from dvflow.errors import DvflowError
 from dvflow.ledger.deployments import Definition, Deployment
 from dvflow.model.vault import SourceModel
@@ -15,8 +16,14 @@ from dvflow.session import Session
 
 def refuse_older_manifest(session: Session, model: SourceModel, deployment: Deployment) -> None:
     """Raises if the manifest lacks something of the source's latest `deployment` that a run may not take away."""
-    source, deployed = model.source.name, deployment.definition
-    wanted = merged(Definition(), definition_of(model), next_delivery=1)
+    source, wanted = model.source.name, merged(Definition(), definition_of(model), next_delivery=1)
+    refuse_older_definition(session, source, f"Source '{source}'", wanted, deployment.definition)
+
+
+def refuse_older_definition(
+    session: Session, source: str, title: str, wanted: Definition, deployed: Definition
+) -> None:
+    """`source` is the name in the ledger, and `title` starts the error's sentence."""
     lost_columns = _only_in(_columns(deployed), _columns(wanted))
     lost = lost_columns + _only_in(_logic(deployed), _logic(wanted))
     lost_attributes = _only_in(_attributes(deployed), _attributes(wanted))
@@ -25,12 +32,11 @@ def refuse_older_manifest(session: Session, model: SourceModel, deployment: Depl
         lost += lost_attributes
     if not lost:
         return
-    if not _was_superseded(session, source, wanted, deployed):
-        if not lost_columns or _corrects_unused_columns(session, source, wanted, deployed):
-            return
-        lost = lost_columns
+    loses_values = lost_columns and not _corrects_unused_columns(session, source, wanted, deployed)
+    if not loses_values and not _was_superseded(session, source, wanted, deployed):
+        return
     raise DvflowError(
-        f"Source '{source}' is deployed with {', '.join(dict.fromkeys(lost))}, which this manifest lacks, so the"
+        f"{title} is deployed with {', '.join(lost_columns or dict.fromkeys(lost))}, which this manifest lacks, so the"
         " manifest may be an older one",
         "Give this worker the current manifest. To remove that on purpose, or to roll back, run `dvflow deploy` with"
         " this manifest.",
@@ -38,12 +44,16 @@ def refuse_older_manifest(session: Session, model: SourceModel, deployment: Depl
 
 
 def _was_superseded(session: Session, source: str, wanted: Definition, deployed: Definition) -> bool:
-    """Whether the manifest was first deployed before the one that is deployed now."""
-    for _, revision in session.ledger.deployments.history(source):
-        if _declares_the_same(revision, deployed):
-            return False
-        if _declares_the_same(revision, wanted):
-            return True
+    """Whether the manifest was deployed once, and the one that is deployed now replaced it on purpose."""
+    history = [revision for _, revision in session.ledger.deployments.history(source)]
+    has_something_else = _only_in(_columns(wanted), _columns(deployed)) or _only_in(_logic(wanted), _logic(deployed))
+    if has_something_else and any(old.logic is not None and _declares_the_same(old, wanted) for old in history):
+        return True
+    # Any run may add, so an older worker may have undone a removal. The one that came first is then the older.
+    for revision in history:
+        is_wanted, is_deployed = _declares_the_same(revision, wanted), _declares_the_same(revision, deployed)
+        if is_wanted != is_deployed:
+            return is_wanted
     return False
 
 
@@ -82,11 +92,7 @@ def _attributes(definition: Definition) -> dict[object, str]:
 
 
 def _logic(definition: Definition) -> dict[object, str]:
-    words: dict[object, str] = {}
-    for digest, subject in (definition.logic or {}).items():
-        kind, _, code = subject.partition(":")
-        words[digest] = f"the check {code}" if kind == "check" else "a version of its rule"
-    return words
+    return {digest: logic_words(code) for digest, code in (definition.logic or {}).items()}
 
 
 def _only_in(these: dict[object, str], those: dict[object, str]) -> list[str]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dvflow.deploy.change import Change, Handlers, locked_tables, plan_change
-from dvflow.deploy.definition import definition_of, logic_of, merged, source_fingerprint
+from dvflow.deploy.definition import definition_of, merged, source_fingerprint
 from dvflow.deploy.foundation import survey
+from dvflow.deploy.logic import logic_of
 from dvflow.deploy.ownership import refuse_foreign_ledger
 from dvflow.deploy.rollback import refuse_older_manifest
 from dvflow.handler import SqlContext
@@ -42,9 +43,11 @@ class SourceDeployer:
         return deployment if deployment and deployment.fingerprint == source_fingerprint(self.model) else None
 
     def recorded(self) -> Deployment | None:
-        """As `current`, if the ledger has the manifest's checks too, so that there is nothing to deploy."""
+        """As `current`, if the ledger has the vault's name and the source's logic too. Then nothing is to deploy."""
         deployment = self.current()
-        return deployment if deployment and deployment.definition.logic == logic_of(self.model) else None
+        if deployment is None or deployment.definition.vault is None:
+            return None
+        return deployment if deployment.definition.logic == logic_of(self.model) else None
 
     def refuse_older_manifest(self) -> None:
         if deployment := survey(self.session).deployments.get(self.model.source.name):
@@ -59,6 +62,9 @@ class SourceDeployer:
         return deployment if is_same_manifest else None
 
     def plan(self) -> Change:
+        if last := self.current():  # no table or view changes
+            definition = replace(last.definition, logic=logic_of(self.model), vault=self.session.vault.name)
+            return Change(Deployment(last.revision + 1, last.fingerprint, definition))
         return plan_change(self.session, self.model, self.handlers, survey(self.session))
 
     def deploy(self, *, may_roll_back: bool = False) -> Deployment:
@@ -115,12 +121,12 @@ class SourceDeployer:
         ledger, name, deployment = self.session.ledger, self.model.source.name, change.deployment
         # Where DDL cannot be done under a lock, another deploy may have come first.
         if not self.session.dialect.capabilities.transactional_ddl:
-            refuse_foreign_ledger(self.session, ledger.deployments.latest())
-        newer = ledger.deployments.fingerprints_from(name, deployment.revision)
-        if newer == [deployment.fingerprint]:
-            return
-        if newer:
-            raise redeployed_meanwhile(name)
+            latest = ledger.deployments.latest()
+            refuse_foreign_ledger(self.session, latest)
+            if (first := latest.get(name)) and first.revision >= deployment.revision:
+                if not first.is_same_as(deployment):
+                    raise redeployed_meanwhile(name)
+                return
         for statement in change.first_rows:
             self.session.engine.execute(statement)
         if change.restarted_loaders:

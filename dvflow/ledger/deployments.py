@@ -1,4 +1,7 @@
-"""The table `deployments`: each revision of each source, with the definition against which edits are judged."""
+"""The table `deployments`: each revision of each source, with the definition against which edits are judged.
+
+A dedup entry has revisions too, under the name `dedup:NAME`. They hold only `vault` and `logic`.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +34,7 @@ class Definition:
         columns_from: The same for each column.
         aliases_from: The same for each alias of a column.
         pooled_from: For an appended table, the first delivery from which its rows are judged together.
-        logic: What each check, and a rule's SQL, is called, by its fingerprint. None if that was not recorded.
+        logic: The code of each check and of each setting that shapes rows, by its fingerprint. None in format 1.
         vault: The name of the vault that deployed it. None if that was not recorded.
         views: The views that were created, in order.
         dvflow_version: The release that deployed it.
@@ -104,6 +107,11 @@ class Deployment:
     fingerprint: str
     definition: Definition
 
+    def is_same_as(self, other: Deployment) -> bool:
+        """Whether both are the same revision of the same manifest."""
+        is_same_shape = self.revision == other.revision and self.fingerprint == other.fingerprint
+        return is_same_shape and self.definition.logic == other.definition.logic
+
 
 def redeployed_meanwhile(source: str) -> DvflowError:
     """The error for a writer that finds another revision in the ledger than the one that it works from."""
@@ -136,11 +144,6 @@ class Deployments(LedgerPart):
         query = "SELECT fingerprint FROM {deployments} WHERE source = {source} ORDER BY revision DESC LIMIT 1"
         fingerprint: str | None = self._queries.value(query, source=source)
         return fingerprint
-
-    def fingerprints_from(self, source: str, revision: int) -> list[str]:
-        """The fingerprints of that revision and of any later ones."""
-        query = "SELECT fingerprint FROM {deployments} WHERE source = {source} AND revision >= {revision}"
-        return [fingerprint for (fingerprint,) in self._queries.rows(query, source=source, revision=revision)]
 
     def history(self, source: str) -> list[tuple[datetime, Definition]]:
         """Each revision's time and definition, the oldest first."""

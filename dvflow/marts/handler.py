@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from dvflow.deploy.foundation import has_ledger
+from dvflow.deploy.ownership import refuse_foreign_mart
 from dvflow.engines.snowflake import dynamic_tables
 from dvflow.errors import DvflowError
 from dvflow.handler import Grant, Handler, SqlContext
@@ -45,6 +46,7 @@ class MartHandler(Handler[MartUnit]):
             if state and state.fingerprint == self._format_1_fingerprint(sql) and engine.columns(self.unit.relation):
                 state = replace(state, fingerprint=sql.fingerprint)
             else:
+                refuse_foreign_mart(session, self.unit)
                 self._create(session, sql)
                 state = MartState(sql.fingerprint)
             with engine.recording_objects(self.unit.relation):
@@ -136,6 +138,8 @@ class MartHandler(Handler[MartUnit]):
             before = self._state(session)
             if before is None or before.fingerprint != sql.fingerprint:
                 raise DvflowError(f"Another run redefined {table} during this one", "Run again.")
+            if before.input_versions is None:  # another vault may have deployed the same table while it was empty
+                refuse_foreign_mart(session, self.unit)
             result.sql = sql.insert()
             written_to = None
             if sql.cadence:

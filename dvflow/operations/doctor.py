@@ -15,7 +15,8 @@ from tempfile import TemporaryDirectory
 
 from dvflow.deploy import foundation
 from dvflow.deploy.change import views_in_order
-from dvflow.deploy.ownership import refuse_foreign_objects
+from dvflow.deploy.dedups import refuse_foreign_dedup, refuse_older_dedup
+from dvflow.deploy.ownership import refuse_foreign_mart, refuse_foreign_objects
 from dvflow.engines import Address
 from dvflow.engines.snowflake import streams
 from dvflow.errors import DvflowError
@@ -26,6 +27,7 @@ from dvflow.model import names
 from dvflow.model.columns import FLOAT
 from dvflow.model.vault import Settings, Vault
 from dvflow.plan.derive import derive_units, loaders
+from dvflow.plan.units import MartUnit
 from dvflow.runner.deployment import source_deployer
 from dvflow.runner.handlers import source_handlers
 from dvflow.runner.run import run_unit
@@ -118,11 +120,18 @@ def _check_objects(session: Session) -> None:
     for model in session.vault.all_models:
         views = [view.relation for view in views_in_order(source_handlers(model), context)]
         refuse_foreign_objects(session, model, views, foundation.survey(session))
+    for entry in session.vault.dedups:
+        refuse_foreign_dedup(session, entry)
+    for unit in derive_units(session.vault):
+        if isinstance(unit, MartUnit):
+            refuse_foreign_mart(session, unit, has_ledger=foundation.has_ledger(session))
 
 
 def _check_age(session: Session) -> None:
     for model in session.vault.all_models:
         source_deployer(session, model).refuse_older_manifest()
+    for entry in session.vault.dedups:
+        refuse_older_dedup(session, entry)
 
 
 def _probe_vault(directory: Path, settings: Settings) -> Vault:

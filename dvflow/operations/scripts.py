@@ -38,7 +38,7 @@ def _scripts(vault: Vault, dialect: Dialect, tasks: str | None) -> Iterator[Scri
     context, units = SqlContext(dialect, vault.settings), derive_units(vault)
     yield "deploy/1_ledger.sql", list(foundation_statements(dialect, vault.settings, exists=lambda _: False))
     for name, model in vault.source_models.items():
-        yield f"deploy/2_{name}.sql", _deploy_source(context, model)
+        yield f"deploy/2_{name}.sql", _deploy_source(context, model, vault)
         if tasks:
             yield f"deploy/3_tasks_{name}.sql", list(task_statements(dialect, model, tasks))
         yield (
@@ -48,7 +48,10 @@ def _scripts(vault: Vault, dialect: Dialect, tasks: str | None) -> Iterator[Scri
     if delta_views := list(key_delta_views(context, vault.source_models.values())):
         yield "deploy/3_delta_views.sql", [view.create(dialect) for view in delta_views]
     # These come in the order of the plan, since one may read another.
-    yield "deploy/4_derived.sql", [sql for unit in units if unit.is_derived for sql in _deploy_derived(context, unit)]
+    yield (
+        "deploy/4_derived.sql",
+        [sql for unit in units if unit.is_derived for sql in _deploy_derived(context, unit, vault)],
+    )
     for unit in units:
         if statements := handler_for(unit).script(context):
             yield f"load/{unit.id}.sql", statements
@@ -58,8 +61,8 @@ def file_text(statements: Iterable[str]) -> str:
     return "".join(f"{statement};\n\n" for statement in statements).rstrip() + "\n"
 
 
-def _deploy_source(context: SqlContext, model: SourceModel) -> list[str]:
-    change = first_change(model, source_handlers(model), context)
+def _deploy_source(context: SqlContext, model: SourceModel, vault: Vault) -> list[str]:
+    change = first_change(model, source_handlers(model), context, vault.name)
     return [
         *change.statements,
         record_format_statement(context.dialect, context.settings),
@@ -67,7 +70,7 @@ def _deploy_source(context: SqlContext, model: SourceModel) -> list[str]:
     ]
 
 
-def _deploy_derived(context: SqlContext, unit: Unit) -> Iterable[str]:
+def _deploy_derived(context: SqlContext, unit: Unit, vault: Vault) -> Iterable[str]:
     if isinstance(unit, SourceUnit):
-        return _deploy_source(context, unit.model)
+        return _deploy_source(context, unit.model, vault)
     return handler_for(unit).create_statements(context)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from dvflow.deploy import foundation
+from dvflow.deploy.dedups import record_dedup, refuse_foreign_dedup, refuse_older_dedup
 from dvflow.deploy.definition import source_fingerprint
 from dvflow.deploy.sources import SourceDeployer
 from dvflow.handler import Handler, SqlContext
@@ -14,7 +15,7 @@ from dvflow.model import names
 from dvflow.model.entities import HubFeed, LinkFeed
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import derive_units, source_units
-from dvflow.plan.units import SourceUnit, Unit
+from dvflow.plan.units import DedupUnit, SourceUnit, Unit
 from dvflow.raw_vault.delta_views import key_delta_views
 from dvflow.runner.handlers import handler_for, source_handlers
 from dvflow.session import Session
@@ -28,17 +29,16 @@ def source_deployer(session: Session, model: SourceModel) -> SourceDeployer:
 def deploy_vault(session: Session) -> None:
     """Deploys every unit on purpose. Unlike a run, this may go back to an older manifest."""
     for unit in derive_units(session.vault):
-        if isinstance(unit, SourceUnit):
-            deploy_source(session, unit.model, may_roll_back=True)
-        else:
-            deploy_unit(session, unit)
+        deploy_unit(session, unit, may_roll_back=True)
 
 
-def deploy_unit(session: Session, unit: Unit) -> Handler[Any]:
+def deploy_unit(session: Session, unit: Unit, *, may_roll_back: bool = False) -> Handler[Any]:
     """Deploys the unit unless it is up to date, and returns its handler, ready to run."""
     handler = handler_for(unit)
     if isinstance(unit, SourceUnit):
-        deploy_source(session, unit.model)
+        deploy_source(session, unit.model, may_roll_back=may_roll_back)
+    elif isinstance(unit, DedupUnit):
+        session.retrying(lambda: _deploy_dedup(session, handler, may_roll_back))
     else:
         session.retrying(lambda: _deploy_alone(session, handler))
     return handler
@@ -58,12 +58,21 @@ def _deploy_source(session: Session, model: SourceModel, may_roll_back: bool) ->
         return deployment
     if not session.options.ddl:
         deployer.refuse_older_manifest()
-        if deployment := deployer.current():  # an edit of the checks needs no DDL
+        if deployment := deployer.current():  # an edit of the logic needs no DDL
             return deployment
     session.require_ddl(f"Source '{model.source.name}'")
     for unit in source_units(model):
         _deploy_inputs(session, unit)
     return deployer.deploy(may_roll_back=may_roll_back)
+
+
+def _deploy_dedup(session: Session, handler: Handler[DedupUnit], may_roll_back: bool) -> None:
+    entry = handler.unit.entry
+    refuse_foreign_dedup(session, entry)
+    if not may_roll_back:
+        refuse_older_dedup(session, entry)
+    _deploy_alone(session, handler)
+    record_dedup(session, entry)
 
 
 def _deploy_alone(session: Session, handler: Handler[Any]) -> None:

@@ -5,6 +5,9 @@ import pytest
 from dvflow.errors import DvflowError
 from dvflow.runner.deployment import deploy_source
 from dvflow.runner.run import run_unit
+from tests.released.format_1.story import HELD
+from tests.released.vaults import restore
+from tests.support import trades
 from tests.support.lab import CUSTOMERS
 
 HEADER = "id,name,size"
@@ -13,6 +16,10 @@ SIZED = WITH_COLUMN + "  - {name: fit, parent: customer, source: customers, attr
 WITH_SATELLITE = CUSTOMERS + "  - {name: names, parent: customer, source: customers, attributes: [name]}\n"
 WITH_ALIAS = CUSTOMERS.replace("optional: true}", "optional: true, aliases: [limit]}")
 WITH_CHECK = CUSTOMERS.replace("    columns:", "    checks: [{code: E_NAME, rule: \"name <> 'bad'\"}]\n    columns:")
+
+
+def with_setting(line):
+    return CUSTOMERS.replace("    columns:", f"    {line}\n    columns:")
 
 
 def refusal(lab, manifest, **options):
@@ -31,32 +38,46 @@ def test_a_worker_without_the_newer_column_lands_nothing(lab):
 
 @pytest.mark.parametrize(
     ("newer", "named"),
-    [(SIZED, "column size"), (WITH_SATELLITE, "sat_names"), (WITH_ALIAS, "alias limit"), (WITH_CHECK, "check E_NAME")],
-    ids=["column", "satellite", "alias", "check"],
+    [
+        (WITH_SATELLITE, "sat_names"),
+        (WITH_ALIAS, "alias limit"),
+        (WITH_CHECK, "check E_NAME"),
+        (CUSTOMERS.replace(", optional: true", ""), "credit as required"),
+        (with_setting("parts: true"), "'parts'"),
+        (with_setting("marker: done"), "'marker'"),
+    ],
+    ids=["satellite", "alias", "check", "required", "parts", "marker"],
 )
-def test_only_a_deploy_goes_back_to_a_superseded_manifest(duck, newer, named):
+def test_a_run_refuses_a_superseded_manifest(duck, newer, named):
+    duck.manifest(CUSTOMERS).cli("deploy")
+    duck.manifest(newer).cli("deploy")
+    duck.deliver(1, "a,x")
+    assert named in refusal(duck, CUSTOMERS, select="land_customers")
+    assert duck.count("landing.customers") == 0
+
+
+def test_only_a_deploy_goes_back_to_a_superseded_manifest(duck):
     duck.manifest(CUSTOMERS).deliver(1, "a,x")
     duck.run()
-    duck.manifest(newer).run()
+    duck.manifest(SIZED).run()
     duck.deliver(2, "a,y")
-    assert named in refusal(duck, CUSTOMERS)
-    assert named in refusal(duck, CUSTOMERS, ddl=False)
+    assert "column size" in refusal(duck, CUSTOMERS)
+    assert "column size" in refusal(duck, CUSTOMERS, ddl=False)
     assert (duck.count("landing.customers"), duck.count("dvflow.deployments")) == (1, 2)
     duck.cli("deploy")
     duck.run()
     assert duck.history() == {"A": [(1, "x"), (2, "y")]}
 
 
-def test_an_older_manifest_is_refused_before_the_first_delivery_too(duck):
+def test_an_older_manifest_is_refused_before_the_first_delivery_too(duck, failed_checks):
     duck.manifest(SIZED).cli("deploy")
     duck.deliver(1, "a,x,large", header=HEADER)
     assert "the column size" in refusal(duck, CUSTOMERS)
-    assert "FAILED  age of the manifest" in duck.cli("doctor", expect=1).out
+    assert failed_checks(duck) == ["age of the manifest"]
 
 
-@pytest.mark.parametrize("fuller", [WITH_SATELLITE, WITH_CHECK], ids=["satellite", "check"])
-def test_a_run_applies_a_removal_even_after_an_older_worker_has_undone_it(duck, fuller):
-    for number, manifest in enumerate([fuller, CUSTOMERS, fuller, CUSTOMERS], 1):
+def test_a_run_applies_a_removal_even_after_an_older_worker_has_undone_it(duck):
+    for number, manifest in enumerate([WITH_SATELLITE, CUSTOMERS, WITH_SATELLITE, CUSTOMERS], 1):
         duck.manifest(manifest).deliver(number, f"a,{number}")
         duck.run()
     assert duck.history() == {"A": [(1, "1"), (2, "2"), (3, "3"), (4, "4")]}
@@ -76,14 +97,46 @@ def test_a_new_check_needs_no_ddl(duck):
     assert duck.history() == {"A": [(1, "x")]}
 
 
-@pytest.mark.parametrize("newer", [SIZED, WITH_CHECK], ids=["column", "check"])
-def test_a_run_that_a_deploy_overtakes_lands_nothing(lab, newer):
+def test_a_run_that_a_deploy_overtakes_lands_nothing(lab):
     lab.manifest(CUSTOMERS).deliver(1, "a,x,large", header=HEADER)
     older = lab.workspace
     with older.session(lab.db) as session:
         deploy_source(session, older.source_model("customers"))
         session.close()
-        lab.manifest(newer).cli("deploy")
+        lab.manifest(WITH_CHECK).cli("deploy")
         with pytest.raises(DvflowError, match="deployed a different manifest"):
             run_unit(session, older.units[0])
     assert lab.count("landing.customers") == 0
+
+
+def test_after_a_rollback_the_withdrawn_setting_is_the_older_one(duck):
+    point, comma = (with_setting(f"read: {{decimal_mark: '{mark}'}}") for mark in ".,")
+    duck.manifest(comma).cli("deploy")
+    duck.manifest(point).cli("deploy")
+    duck.deliver(1, 'a,x,"1,250"', header="id,name,credit")
+    assert "'read'" in refusal(duck, comma)
+    duck.cli("deploy")
+    assert "'read'" in refusal(duck, point)
+    duck.manifest(comma).run()
+    assert duck.history(column="credit") == {"A": [(1, 1.25)]}
+
+
+def test_a_released_vault_knows_an_older_manifest_from_its_first_run_on(duck):
+    older = restore(duck).path.read_text()
+    duck.run(expect=HELD, select="land_customers")
+    duck.edit("delivery: delta", "delivery: delta\n    marker: done")
+    duck.project.run(duck.db, select="land_customers")
+    assert "'marker'" in refusal(duck, older, select="land_customers")
+
+
+def test_a_dedup_entry_keeps_its_newer_key(lab, failed_checks):
+    older = trades.manifest("v3")
+    trades.create(lab.manifest(older))
+    trades.append(lab, [(1, 1, 1, "x"), (2, 1, 1, "y")])
+    lab.run()
+    lab.manifest(older.replace("[a, b]", "[a]")).run()
+    assert "Dedup 'trades' is deployed with" in refusal(lab, older)
+    assert (lab.count("raw.trades"), failed_checks(lab)) == (1, ["age of the manifest"])
+    lab.cli("deploy")
+    lab.run()
+    assert lab.count("raw.trades") == 2

@@ -6,9 +6,11 @@ from dvflow.deploy.sources import SourceDeployer
 from dvflow.errors import DvflowError
 from tests.released.format_1.story import HELD
 from tests.released.vaults import restore
-from tests.support.lab import CUSTOMERS, Lab
+from tests.support import trades
+from tests.support.lab import CUSTOMERS, Lab, cli
 
 DEPOT = CUSTOMERS.replace("name: shop", "name: depot")
+PIT = "pits: [{name: daily, parent: customer, satellites: profile, start: 2024-01-01}]\n"
 LAYERS = ("landing", "staging", "vault", "errors", "ledger")
 
 
@@ -66,10 +68,10 @@ def test_a_ledger_in_use_may_not_take_the_loaded_tables_of_another(lab):
     assert_untouched(lab)
 
 
-def test_vaults_with_their_own_schemas_share_a_database(duck):
+def test_vaults_with_their_own_schemas_share_a_database(duck, failed_checks):
     load_shop(duck)
     other = neighbour(duck, DEPOT + own_schemas(but_for="landing"))
-    assert "FAILED  owner of the tables" in other.cli("doctor", expect=1).out
+    assert failed_checks(other) == ["owner of the tables"]
     other.manifest(DEPOT + own_schemas()).run()
     assert duck.value("SELECT name FROM depot_vault.vc_sat_profile") == "theirs"
     assert_untouched(duck)
@@ -97,9 +99,9 @@ def test_a_renamed_vault_goes_on_and_its_old_name_does_not(lab):
     assert "belongs to the vault 'depot'" in lab.manifest(CUSTOMERS).run(expect=1).failed[0].error
 
 
-def test_a_released_vault_gets_its_name_at_its_first_run(duck):
-    restore(duck).cli("doctor")
-    duck.run(expect=HELD)
+def test_a_released_vault_gets_its_name_at_its_first_run(duck, failed_checks):
+    assert failed_checks(restore(duck)) == []
+    duck.run(expect=HELD, select="land_customers")
     duck.edit("name: bank\n", "name: other\n")
     assert "belongs to the vault 'bank'" in duck.cli("deploy", expect=1).err
 
@@ -115,3 +117,45 @@ def test_manifests_that_shared_a_ledger_before_it_had_names_go_on(duck):
     for project in (duck, other, duck, other):
         project.run()
     assert duck.count("vault.hub_customer") == 2
+
+
+def test_a_rename_does_not_start_a_new_default_database(duck):
+    outcome = cli("deploy", duck.manifest(DEPOT).path, "--renamed-from", "shop")
+    assert "rename its file too" in outcome.err
+    assert not (duck.directory / "depot.duckdb").exists()
+
+
+def test_a_ledger_that_scripts_made_has_its_name(duck):
+    cli("sql", duck.manifest(CUSTOMERS).path, "--dialect", "duckdb", "--out", duck.directory / "sql")
+    duck.sql(*(script.read_text() for script in sorted(duck.directory.glob("sql/deploy/[12]*"))))
+    assert "belongs to the vault 'shop'" in neighbour(duck, DEPOT).run(expect=1).failed[0].error
+
+
+@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.parametrize("is_deployed_first", [False, True])
+def test_a_mart_keeps_the_rows_of_the_vault_that_filled_it(lab, is_deployed_first, failed_checks):
+    other = neighbour(lab, DEPOT + PIT + own_schemas())
+    other.deliver(1, "b,theirs", "c,theirs")
+    if is_deployed_first:
+        other.cli("deploy")
+    lab.manifest(CUSTOMERS + PIT).deliver(1, "a,ours")
+    lab.run()
+    assert "marts.pit_daily exists" in other.run(expect=1).failed[0].error
+    assert lab.count("marts.pit_daily") == 1
+    assert (failed_checks(lab), failed_checks(other)) == ([], ["owner of the tables"])
+
+
+@pytest.mark.parametrize(
+    ("schemas", "cause"), [("", "belongs to the vault 'trades'"), (own_schemas(), "has no record of it")]
+)
+def test_a_dedup_entry_belongs_to_one_vault(duck, schemas, cause, failed_checks):
+    trades.create(duck.manifest(trades.manifest("v3")))
+    trades.append(duck, [(1, 1, 1, "x"), (2, 1, 1, "y")])
+    duck.run()
+    theirs = trades.manifest("v3").replace("name: trades\n", "name: depot\n").replace("[a, b]", "[a]") + schemas
+    other = neighbour(duck, theirs)
+    assert cause in other.run(expect=1).failed[0].error
+    assert len(failed_checks(other)) == 1
+    other.edit("{name: trades", "{name: deals")
+    other.run()
+    assert (duck.count("raw.trades"), duck.count("raw.deals")) == (2, 1)
