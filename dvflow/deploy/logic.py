@@ -22,7 +22,8 @@ def logic_of(model: SourceModel) -> dict[str, str]:
 
 
 def dedup_logic(entry: Dedup) -> dict[str, str]:
-    return {fingerprint(entry.table, sorted(entry.key), entry.ranking): "dedup"}
+    """The table is left out, since a cutover renames it and an undo renames it back."""
+    return {fingerprint(sorted(entry.key), entry.ranking): "dedup"}
 
 
 def logic_words(code: str) -> str:
@@ -33,7 +34,7 @@ def logic_words(code: str) -> str:
         "path": "paths from which columns are read",
         "rule": "a version of its rule",
         "templates": "a version of the project's templates",
-        "dedup": "a table, key and ranking",
+        "dedup": "a key and ranking",
     }
     return words.get(kind, f"a setting of '{kind}'")
 
