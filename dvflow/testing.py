@@ -21,6 +21,7 @@ from dvflow.plan.derive import landing_unit
 from dvflow.plan.selection import Selectors
 from dvflow.plan.window import Moment, utc
 from dvflow.project import Project, workspace_of
+from dvflow.runner.deployment import deploy_source
 from dvflow.runner.run import run_unit
 from dvflow.session import RunResult
 
@@ -77,6 +78,7 @@ class TrialVault:
             model = replace(model, source=replace(model.source, origin=origin))
             path_prefix = origin.pattern.removesuffix("*")
         with self._workspace.session(self._db) as session:
+            deploy_source(session, self._workspace.source_model(source))  # with its own origin, not this file's
             for held in run_unit(session, landing_unit(model)).held:
                 if held.path.startswith(path_prefix):  # A file from an earlier call may still be held.
                     raise DvflowError(str(held))
