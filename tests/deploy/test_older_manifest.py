@@ -26,6 +26,7 @@ def refusal(lab, manifest, **options):
     return lab.manifest(manifest).run(expect=1, **options).failed[0].error
 
 
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_a_worker_without_the_newer_column_lands_nothing(lab):
     lab.manifest(SIZED).deliver(1, "a,x,large", header=HEADER)
     lab.run()
@@ -97,6 +98,7 @@ def test_a_new_check_needs_no_ddl(duck):
     assert duck.history() == {"A": [(1, "x")]}
 
 
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_a_run_that_a_deploy_overtakes_lands_nothing(lab):
     lab.manifest(CUSTOMERS).deliver(1, "a,x,large", header=HEADER)
     older = lab.workspace
@@ -129,6 +131,7 @@ def test_a_released_vault_knows_an_older_manifest_from_its_first_run_on(duck):
     assert "'marker'" in refusal(duck, older, select="land_customers")
 
 
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_a_dedup_entry_keeps_its_newer_key(lab, failed_checks):
     older = trades.manifest("v3")
     trades.create(lab.manifest(older))

@@ -36,6 +36,7 @@ def assert_untouched(lab):
     lab.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_ledger_refuses_a_vault_of_another_name(lab):
     load_shop(lab)
     other = neighbour(lab, DEPOT)
@@ -51,6 +52,7 @@ def test_other_sources_do_not_make_a_ledger_ones_own(duck):
     assert "--renamed-from shop" in other.cli("doctor", expect=1).out
 
 
+@pytest.mark.slow_when(shared=["staging", "errors"])
 @pytest.mark.parametrize("shared", ["landing", "staging", "vault", "errors"])
 def test_a_second_ledger_may_not_take_the_same_objects(duck, shared):
     duck.manifest(CUSTOMERS).cli("deploy")
@@ -59,6 +61,7 @@ def test_a_second_ledger_may_not_take_the_same_objects(duck, shared):
     assert duck.count("information_schema.schemata WHERE schema_name LIKE 'depot%'") == 0
 
 
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_a_ledger_in_use_may_not_take_the_loaded_tables_of_another(lab):
     load_shop(lab)
     manifest = DEPOT + own_schemas(but_for="vault")
@@ -77,6 +80,7 @@ def test_vaults_with_their_own_schemas_share_a_database(duck, failed_checks):
     assert_untouched(duck)
 
 
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_what_a_killed_first_deploy_leaves_is_still_ones_own(lab, monkeypatch):
     def die(*_):
         raise DvflowError("Killed")
@@ -88,6 +92,7 @@ def test_what_a_killed_first_deploy_leaves_is_still_ones_own(lab, monkeypatch):
     assert_untouched(lab)
 
 
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_a_renamed_vault_goes_on_and_its_old_name_does_not(lab):
     load_shop(lab)
     lab.manifest(DEPOT).deliver(2, "a,renamed")
@@ -133,6 +138,7 @@ def test_a_ledger_that_scripts_made_has_its_name(duck):
 
 @pytest.mark.engines("duckdb", "postgres")
 @pytest.mark.parametrize("is_deployed_first", [False, True])
+@pytest.mark.slow_when(engine=["postgres"])
 def test_a_mart_keeps_the_rows_of_the_vault_that_filled_it(lab, is_deployed_first, failed_checks):
     other = neighbour(lab, DEPOT + PIT + own_schemas())
     other.deliver(1, "b,theirs", "c,theirs")

@@ -56,22 +56,24 @@ def assert_refused(lab, **options):
     assert "--accept-lost-tokens" in lab.run(expect=1, **options).failed[0].error
 
 
+@pytest.mark.slow_when(loss=["truncated", "dropped"])
 @pytest.mark.parametrize("loss", LOSSES)
 def test_a_lost_store_is_refused_until_it_is_back(duck, loss):
     duck.manifest(TOKENISED).deliver(1, "a,x", "b,x")
     duck.deliver(2, "a,y")
-    duck.run()
+    duck.run(select="land_customers")
     whole = store_of(duck).read_bytes()
     LOSSES[loss](store_of(duck))
     duck.deliver(3, "a,z", "b,z")
     assert_refused(duck)
     assert (duck.count("landing.customers"), store_of(duck).exists()) == (3, loss != "missing")
     store_of(duck).write_bytes(whole)
-    duck.run()
+    duck.run(select="+kind:hub")
     assert duck.count("vault.hub_customer") == 2
 
 
 @pytest.mark.parametrize("retention", ["", "retention: {landing: 5d}\n"], ids=["kept", "pruned"])
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_an_older_backup_is_refused_although_it_knows_the_latest_delivery(lab, retention, monkeypatch):
     monkeypatch.setattr(token_check, "_TOKENS_PER_QUERY", 2)
     monkeypatch.setattr(token_check, "_RECENT_DELIVERIES", 2)
@@ -140,6 +142,7 @@ def test_a_released_vault_needs_its_store(duck):
     assert duck.run(expect=story.HELD, select="land_customers").rows_inserted == 1
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_store_of_ones_own_must_keep_its_answers(lab, monkeypatch, failed_checks):
     lab.manifest(TOKENISED.replace("path: tokens.sqlite", f"store: '{__name__}:Keyed'")).deliver(1, "a,x")
     lab.run()
