@@ -63,6 +63,10 @@ class HeldError(DvflowError):
     """A delivery cannot be loaded as it stands. Other deliveries go on."""
 
 
+class StoppedError(DvflowError):
+    """A Kappa source cannot go on until someone has looked at its table, and run `dvflow recover`."""
+
+
 @dataclass(frozen=True, order=True)
 class Problem:
     """One mistake in a manifest. `str(problem)` gives it on one line, starting with `file:line`.

@@ -74,6 +74,7 @@ class Project:
         run_id: str | None = None,
         jira_id: str | None = None,
         ddl: bool = True,
+        rescan: bool = False,
         on_result: Callable[[UnitResult], None] | None = None,
     ) -> RunResult:
         """Deploy what is missing, land what is new, and load all that is pending.
@@ -87,6 +88,7 @@ class Project:
             run_id: The `dv_task_id` of the loaded rows. By default, a new one is made.
             jira_id: Their `dv_jira_id`, in place of the manifest's.
             ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+            rescan: With True, each table that has a `cursor` is read whole, so that the rows it has missed load too.
             on_result: Called with each unit's result as soon as that unit ends.
 
         Returns:
@@ -97,7 +99,7 @@ class Project:
         """
         from dvflow.session.options import RunOptions, new_run_id
 
-        options = RunOptions(run_id or new_run_id(), jira_id, ddl=ddl)
+        options = RunOptions(run_id or new_run_id(), jira_id, ddl=ddl, rescan=rescan)
         return self._run(db, self.plan(select, exclude), options, jobs, on_result)
 
     def backfill(

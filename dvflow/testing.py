@@ -184,7 +184,7 @@ class TrialVault:
 
 def _as_text(model: SourceModel, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
     """Return the header and the rows as the source would deliver them. A column that a row leaves out is NULL."""
-    header = [column.name for column in model.source.columns if not column.path]
+    header = [column.name for column in model.source.columns if column.is_delivered]
     marks = {one.name: model.source.reading.decimal_mark for one in model.source.columns if one.type.is_numeric}
     texts = []
     for row in rows:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     shared = ("manifest", "db", "select", "json")
     running = commands.add("run", run, *shared)
+    running.add_argument("--rescan", action="store_true", help="read tables whole, to load what a cursor has missed")
     filling = commands.add("backfill", backfill, *shared)
     filling.add_argument("--from", dest="start", required=True, metavar="T1", help="the first applied timestamp")
     filling.add_argument("--to", dest="end", required=True, metavar="T2", help="the end, which is not included")
@@ -43,7 +44,7 @@ def run(arguments: Namespace) -> int:
     """Deploy what is missing, land, and load all that is pending."""
     project = Project.load(arguments.manifest)
     with _progress(project, arguments) as on_result:
-        result = project.run(arguments.db, on_result=on_result, **_options(arguments))
+        result = project.run(arguments.db, rescan=arguments.rescan, on_result=on_result, **_options(arguments))
     return report(result, arguments.json)
 
 
@@ -107,6 +108,8 @@ def report(result: RunResult, as_json: bool = False) -> int:
         if unit.new_columns:
             listed = ", ".join(unit.new_columns)
             say(f"New columns in {unit.target}, kept there but not loaded (see `dvflow drift`): {listed}", "yellow")
+        if unit.rows_filtered:
+            say(f"Rows filtered out by {unit.id}: {unit.rows_filtered:,}", "dim")
         if unit.rows_trapped:
             say(f"Rows trapped by {unit.id}: {unit.rows_trapped:,}. See `dvflow rejects`", "yellow")
     for held in result.held:

@@ -11,6 +11,7 @@ from dvflow.deploy.definition import definition_of, merged, source_fingerprint
 from dvflow.deploy.edits import hashing_words, restarted_loaders, unsafe_edits
 from dvflow.deploy.foundation import foundation_statements
 from dvflow.deploy.ownership import refuse_foreign_objects
+from dvflow.deploy.row_sql_edits import unsafe_row_sql
 from dvflow.deploy.support import refuse_unsupported
 from dvflow.errors import DvflowError
 from dvflow.handler import Handler, SqlContext
@@ -74,6 +75,8 @@ def plan_change(session: Session, model: SourceModel, handlers: Handlers, survey
     _refuse_other_hashing(session, survey)
     _refuse_foreign_satellites(session, model, survey)
     edits = list(unsafe_edits(deployed, wanted))
+    if last_delivery and not edits and names.landing(model) in survey.catalog:
+        edits += unsafe_row_sql(session, model, deployed)
     if edits and last_delivery:
         raise DvflowError(
             f"The manifest no longer fits what source '{name}' has loaded: {'; '.join(edits)}",

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dvflow.deploy.logic import logic_of
+from dvflow.deploy.row_sql_edits import row_sql_of
 from dvflow.ledger.deployments import Definition, Facts
 from dvflow.ledger.format import hashing_facts
 from dvflow.model import names
@@ -47,6 +48,7 @@ def definition_of(model: SourceModel) -> Definition:
         inputs=inputs,
         columns_from=dict.fromkeys(_names(source.columns), 1),
         aliases_from={header_key(alias): 1 for column in source.columns for alias in column.aliases},
+        row_sql=row_sql_of(source),
         pooled_from=1 if source.is_appended else None,
         logic=logic_of(model),
     )
@@ -72,6 +74,7 @@ def merged(deployed: Definition, wanted: Definition, next_delivery: int) -> Defi
         attributes_from=attributes_from,
         columns_from=counted_from(deployed.columns_from, wanted.columns_from),
         aliases_from=counted_from(deployed.aliases_from, wanted.aliases_from),
+        row_sql=wanted.row_sql,
         pooled_from=(deployed.pooled_from or next_delivery) if wanted.pooled_from else None,
         logic=wanted.logic,
         dvflow_version=__version__,
@@ -101,6 +104,8 @@ def source_fingerprint(model: SourceModel) -> str:
         "badge": [source.badge.tenant, source.badge.collision_code],
         "table": source.table,
         "kappa": source.is_kappa,
+        "overwritten": source.is_overwritten,
+        "key": _names(source.key),
         "ingest": _ingest_facts(source.ingest) if source.ingest else None,
         "complete_when": source.complete_when,
         "review": bool(source.review),
@@ -124,6 +129,9 @@ def _fixed_facts(model: SourceModel) -> Iterator[tuple[str, Facts]]:
         "pools_deliveries": source.pools_deliveries,
         "schemas": [schemas.landing.name, schemas.vault.name, schemas.errors.name],
     }
+    if source.is_change_feed:
+        source_facts |= {"key": _names(source.key), "previous_key": _names(source.previous_key)}
+        source_facts["upserted"] = source.is_upserted
     yield f"source:{source.name}", source_facts
     if source.family:
         family_facts = {
@@ -170,7 +178,13 @@ def _array_facts(array: KeyArray) -> Facts:
 
 
 def _satellite_facts(satellite: Satellite) -> Facts:
+    endings = {
+        "ends_on_absence": satellite.ends_on_absence,
+        "start_date": satellite.start_date and satellite.start_date.name,
+        "end_date": satellite.end_date and satellite.end_date.name,
+    }
     return {
+        **{fact: value for fact, value in endings.items() if value},
         "type": satellite.type,
         "variant": satellite.variant,
         "parent": satellite.feed.parent.table,

@@ -13,14 +13,25 @@ _FACT_WORDS = {
     "order_by": "order_by",
     "pools_deliveries": "ranking of deliveries",
     "stored_name": "stored name of",
+    "previous_key": "previous_key",
+    "upserted": "landing",
+    "ends_on_absence": "ends_on_absence",
+    "start_date": "start_date",
+    "end_date": "end_date",
 }
+# These facts are stored only where they have another value.
+_SOURCE_DEFAULTS: Facts = {"key": [], "previous_key": [], "upserted": False}
+_ENTITY_DEFAULTS: Facts = {"ends_on_absence": False, "start_date": None, "end_date": None}
 
 
 def unsafe_edits(deployed: Definition, wanted: Definition) -> Iterator[str]:
     """Describes each edit that would change the hashes or the meaning of stored rows."""
     for subject, facts in wanted.fixed.items():
-        deployed_facts = deployed.fixed.get(subject, {})
-        for fact, value in facts.items():
+        if subject not in deployed.fixed:
+            continue
+        defaults = _SOURCE_DEFAULTS if subject.startswith("source:") else _ENTITY_DEFAULTS
+        deployed_facts = defaults | deployed.fixed[subject]
+        for fact, value in (defaults | facts).items():
             if fact in deployed_facts and deployed_facts[fact] != value:
                 before, after = _value_words(fact, deployed_facts[fact]), _value_words(fact, value)
                 yield f"the {_fact_words(fact)} of {_subject_words(subject)} was {before}, and is now {after}"
@@ -69,12 +80,14 @@ def _value_words(fact: str, value: Any) -> str:
     if fact == "pools_deliveries":
         return "appended" if value else "separate"
     if fact == "applied_column":
-        return f"column {value}" if value else "the file's"
+        return f"column {value}" if value else "the delivery's"
+    if fact == "upserted":
+        return "upsert" if value else "another"
     if fact == "array":
         return _listed([f"{array['kind']} '{array['separator']}' {array['columns']}" for array in value])
     if isinstance(value, list):
         return _listed(value)
-    return "none" if value is None else str(value)
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
 def _listed(items: list[str]) -> str:

@@ -57,6 +57,13 @@ def _unsupported_in_source(capabilities: Capabilities, model: SourceModel) -> It
         yield "'ingest', since it has no stages"
     if not capabilities.derived and any(feed.array for feed in model.hub_feeds):
         yield "'unravel'"
+    if not capabilities.derived:
+        changes = {
+            "'landing: upsert'": source.is_upserted,
+            "a change feed with 'key'": source.is_change_feed and not source.is_upserted,
+            "'cursor'": source.cursor,
+        }
+        yield from (feature for feature, is_used in changes.items() if is_used)
     if capabilities.vault:
         return
     # What remains is an engine that only gets the scripts of persistent staging.
@@ -64,6 +71,8 @@ def _unsupported_in_source(capabilities: Capabilities, model: SourceModel) -> It
         yield "hubs, links or satellites"
     if not source.table:
         yield "'files'"
+    elif not source.is_read_as_it_stands:
+        yield "'where', 'expression' or 'applied_timestamp: read'"
     if any(column.type.name in ("float", "json") for column in source.columns):
         yield "float or json columns"
     if source.checks or any(limit is not None for limit in vars(source.thresholds).values()):

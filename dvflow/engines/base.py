@@ -145,10 +145,13 @@ class Engine(ABC):
             relations += self.rows(self._catalog_query(database, ", ".join(map(self.dialect.literal, wanted))))
         return Catalog(self.dialect, relations)
 
-    def table_signature(self, table: Relation, columns: Sequence[StoredColumn]) -> str:
-        """A short text that changes when the table's rows or columns do. It costs a scan of the table."""
+    def table_signature(self, table: Relation, columns: Sequence[StoredColumn], only_rows: str | None = None) -> str:
+        """A short text that changes with the table's columns or rows. `only_rows` is a condition on it, as `t`."""
         quoted = [self.dialect.quote_exactly(column.name) for column in columns]
-        (totals,) = self.rows(self.dialect.table_signature(self.dialect.relation(table), quoted))
+        rows = self.dialect.relation(table)
+        if only_rows:
+            rows = f"(SELECT * FROM {rows} t WHERE {only_rows})"
+        (totals,) = self.rows(self.dialect.table_signature(rows, quoted))
         return ":".join(map(str, (*totals, len(columns))))
 
     def count_rows(self, table: Relation, condition: str = "") -> int:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from dvflow.errors import HeldError
-from dvflow.model.columns import Column, header_key
+from dvflow.model.columns import Column, header_key, leading_underscores
 from dvflow.model.source import Source
 
 MAX_COLUMNS = 2_000
@@ -29,6 +29,7 @@ class HeaderMatch:
     positions: dict[str, int]
     unmapped: dict[str, int]
     synonyms: dict[str, list[int]] = field(default_factory=dict)
+    ignored: tuple[int, ...] = ()
 
     @property
     def new_columns(self) -> tuple[str, ...]:
@@ -42,14 +43,16 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
             f"The header has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}",
             "Deliver fewer columns, or check that the rows end with line breaks.",
         )
-    declared = columns_by_key(source)
+    declared = declared_columns(header, source)
     positions: dict[str, int] = {}
     unmapped: dict[str, int] = {}
     synonyms: dict[str, list[int]] = {}
+    ignored: list[int] = []
     used_keys: set[str] = set()
-    for position, text in enumerate(header):
-        column = declared.get(header_key(text))
-        if column is None:
+    for position, (text, column) in enumerate(zip(header, declared, strict=True)):
+        if column is None and source.ignores(text):
+            ignored.append(position)
+        elif column is None:
             key = _unique_key(text.strip() or f"column_{position + 1}", used_keys)
             unmapped[key] = position
         elif column.name in positions and source.ingest:
@@ -59,21 +62,54 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
         else:
             positions[column.name] = position
     _refuse_missing_columns(source, positions, list(unmapped))
-    return HeaderMatch(positions, unmapped, synonyms)
+    return HeaderMatch(positions, unmapped, synonyms, tuple(ignored))
+
+
+def declared_columns(header: Sequence[str], source: Source) -> list[Column | None]:
+    """The declared column for each name in a header, or None.
+
+    A name gives way to one that spells the column more closely, as `_id` does to `id`.
+    """
+    by_key: dict[str, list[tuple[str, Column]]] = {}
+    for spelling, column in _spellings(source):
+        by_key.setdefault(header_key(spelling), []).append((spelling, column))
+    matches: list[tuple[int, Column | None]] = []
+    closest: dict[tuple[Column | None, str], int] = {}
+    for text in header:
+        match: tuple[int, Column | None] = (0, None)
+        for spelling, column in by_key.get(header_key(text), ()):
+            closeness = _closeness(text, spelling, source)
+            if closeness >= match[0] and (closeness or not source.ignores(text)):
+                match = (closeness, column)
+        matches.append(match)
+        rivals = (match[1], header_key(text))
+        closest[rivals] = max(closest.get(rivals, 0), match[0])
+    return [
+        column if closeness == closest[column, header_key(text)] else None
+        for text, (closeness, column) in zip(header, matches, strict=True)
+    ]
+
+
+def _closeness(text: str, spelling: str, source: Source) -> int:
+    """In a file, case and punctuation say nothing. A table's columns have exact names."""
+    closeness = int(leading_underscores(text) == leading_underscores(spelling))
+    if source.table and not source.ingest:
+        closeness += (text.casefold() == spelling.casefold()) + (text == spelling)
+    return closeness
+
+
+def _spellings(source: Source) -> Iterator[tuple[str, Column]]:
+    """Each declared name and alias. A later one wins: a name over an alias, and a live column over a deprecated one."""
+    for deprecated in (True, False):
+        columns = [column for column in source.columns if column.deprecated == deprecated and column.is_delivered]
+        for column in columns:
+            yield from ((alias, column) for alias in column.aliases)
+        yield from ((column.name, column) for column in columns)
 
 
 def columns_by_key(source: Source) -> dict[str, Column]:
-    """Map the `header_key` of each declared name and alias to its column.
-
-    Later entries replace earlier ones, so a name wins over an alias, and a live column over a deprecated one.
-    """
-    by_key: dict[str, Column] = {}
-    for deprecated in (True, False):
-        columns = [column for column in source.columns if column.deprecated == deprecated and not column.path]
-        for column in columns:
-            by_key |= {header_key(alias): column for alias in column.aliases}
-        by_key |= {header_key(column.name): column for column in columns}
-    return by_key
+    """Map the `header_key` of each declared name and alias to its column."""
+    return {header_key(spelling): column for spelling, column in _spellings(source)}
 
 
 def required_columns(source: Source) -> list[Column]:

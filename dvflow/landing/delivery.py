@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
@@ -11,11 +12,13 @@ from typing import TypeVar
 from dvflow.errors import BadValueError, HeldError
 from dvflow.landing import joint_verdicts
 from dvflow.landing.pending_rows import VERDICT_COLUMNS, VERDICTS, Label, PendingRows
+from dvflow.landing.unchanged_values import fill_unchanged
 from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.deployments import redeployed_meanwhile
 from dvflow.loading import landing_history
 from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
+from dvflow.model.source import Source
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session, UnitResult
 from dvflow.sqlgen.stamp import Stamp
@@ -75,10 +78,15 @@ def land_parts(
     if origin_id and origin_id > position.last_delivery_id:  # nothing has landed since this id was reserved
         first_id = origin_id
     for delivery_id, (rows, label) in enumerate(parts, first_id):
-        _write(session, replace(rows, origin_id=origin_id or first_id), label, delivery_id, stamp)
+        with holding_bad_sql(model.source):
+            _write(session, replace(rows, origin_id=origin_id or first_id), label, delivery_id, stamp)
 
     def read_back() -> list[Delivery]:
-        return [new for new in session.ledger.deliveries.of(source, load_id=load_id) if new.delivery_id >= first_id]
+        return [
+            new
+            for new in session.ledger.deliveries.of(source, load_id=load_id)
+            if first_id <= new.delivery_id < first_id + len(parts)
+        ]
 
     landed = read_back()
     if not landed:
@@ -95,9 +103,13 @@ def land_parts(
     meets_other_rows = model.source.arrives_in_pieces and (is_late or len(landed) > 1)
     if meets_other_rows and joint_verdicts.trap_contradicted(session, model, landed[0], load_id):
         landed = read_back()
+    new_rows = f"dv_delivery_id >= {first_id}"
+    if fill_unchanged(session, model, new_rows, first_id, load_id):
+        landed = read_back()
     if landed[0].is_original or landed[0].kind == "replay":
         _hold_for_trapped_rows(session, model, landed[0])
-    if landed[0].is_original:
+    if landed[0].is_original and model.source.replaces_snapshots:
+        _hold_if_all_filtered(session, model, landed[0])
         _hold_for_lost_keys(session, model, landed[0])
     if start and is_late:
         _hold_without_history(session, model, start, first_id)
@@ -110,7 +122,7 @@ def _write(session: Session, rows: PendingRows, label: Label, delivery_id: int, 
     distinct_keys = []
     if not rows.amends:
         distinct_keys = [conflict.name for conflict in rows.conflicts if not engine.value(rows.repeats(conflict))]
-    has_verdicts = _judge(session, rows.model, rows.judging(str(delivery_id), label, distinct_keys))
+    has_verdicts = sum(map(engine.execute, rows.judging(str(delivery_id), label, distinct_keys))) > 0
     for statement in rows.landing(str(delivery_id), label, stamp, distinct_keys, has_verdicts=has_verdicts):
         engine.execute(statement)
     if has_verdicts:
@@ -121,22 +133,29 @@ def count_landed(session: Session, model: SourceModel, load_id: str, result: Uni
     """Adds a load's deliveries to `result`. The ledger knows them, even that of a commit whose answer was lost."""
     source = model.source.name
     for delivery in session.retrying(lambda: session.ledger.deliveries.of(source, load_id=load_id)):
+        if not delivery.rows_read:  # an event that came with it, such as the release of an earlier row
+            continue
         _log.info("Source %s committed delivery %d, with %d rows", source, delivery.delivery_id, delivery.rows_read)
         result.count(1, delivery.rows_read, delivery.rows_accepted, delivery.rows_trapped)
+        result.rows_filtered += delivery.rows_filtered
 
 
-def _judge(session: Session, model: SourceModel, statements: Iterable[str]) -> bool:
-    """Runs the statements that note verdicts, and returns whether any row is to be trapped."""
+@contextmanager
+def holding_bad_sql(source: Source) -> Iterator[None]:
+    """Holds a delivery if the SQL in the manifest fails on one of its values."""
     try:
-        return sum(map(session.engine.execute, statements)) > 0
+        yield
     except BadValueError:
-        codes = [check.code for check in model.source.checks if check.kind == "rule"]
-        if not codes:
+        suspects = [f"the rule of the check {check.code}" for check in source.checks if check.kind == "rule"]
+        suspects += [f"the expression of {column.name}" for column in source.columns if column.expression]
+        suspects += [f"'{key}'" for key in ("where", "deleted_when", "truncated_when") if getattr(source, key)]
+        if not suspects:
             raise
+        subject = " or ".join(suspects)
         # The engine's own message quotes the value, which may be personal.
         raise HeldError(
-            f"The rule of the check {' or '.join(codes)} cannot be computed for one of this delivery's rows",
-            "Guard its casts and divisions with CASE, so that it is false for such a row, which is then trapped.",
+            f"{subject[0].upper()}{subject[1:]} cannot be computed for one of this delivery's rows",
+            "Guard its casts and divisions with CASE, and let a check trap such a row.",
         ) from None
 
 
@@ -167,7 +186,8 @@ def _hold_for_trapped_rows(session: Session, model: SourceModel, delivery: Deliv
     if model.source.has_parts and delivery.is_original:
         deliveries = session.ledger.deliveries.of(model.source.name)
         parts = [part for part in deliveries if part.is_original and part.origin_id == delivery.origin_id]
-    trapped, rows_read = sum(part.rows_trapped for part in parts), sum(part.rows_read for part in parts)
+    trapped = sum(part.rows_trapped for part in parts)
+    rows_read = trapped + sum(part.rows_accepted for part in parts)
     is_too_many = limits.trapped_rows is not None and trapped > limits.trapped_rows
     is_too_large_a_share = limits.trapped_share is not None and trapped > limits.trapped_share * rows_read
     if not (is_too_many or is_too_large_a_share):
@@ -183,6 +203,17 @@ def _hold_for_trapped_rows(session: Session, model: SourceModel, delivery: Deliv
         " 'hold_when' allows",
         "Have it corrected, raise the limit, or dismiss it.",
     )
+
+
+def _hold_if_all_filtered(session: Session, model: SourceModel, delivery: Delivery) -> None:
+    if delivery.rows_filtered < delivery.rows_read:
+        return
+    parts = [part for part in session.ledger.deliveries.of(model.source.name) if part.origin_id == delivery.origin_id]
+    if all(part.rows_filtered == part.rows_read for part in parts):
+        raise HeldError(
+            "'where' leaves none of this full delivery's rows, which would mean that every key is gone",
+            "Correct the condition or the delivery, or dismiss it.",
+        )
 
 
 def _hold_for_lost_keys(session: Session, model: SourceModel, delivery: Delivery) -> None:

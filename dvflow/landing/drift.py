@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from dvflow.intake.header import columns_by_key
+from dvflow.intake.header import declared_columns
 from dvflow.landing.pending_rows import PendingRows
-from dvflow.landing.readers.tables import technical_columns
+from dvflow.landing.readers.source_table import technical_columns
 from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.deployments import Definition
 from dvflow.model import names
-from dvflow.model.columns import header_key
+from dvflow.model.columns import Column, header_key
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
 from dvflow.sqlgen.row_rules import key_array_faults
@@ -58,34 +58,35 @@ class _Header(NamedTuple):
     type: str  # empty in a file that has no types
 
 
+_Headers = dict[Column | str, _Header]  # by their declared column, or else by their key
+
+
 def source_drift(session: Session, model: SourceModel) -> Drift:
     """For a source that has been deployed."""
     source, ledger = model.source.name, session.ledger
     deliveries = [delivery for delivery in ledger.deliveries.of(source) if delivery.is_original]
     headers, revisions = ledger.deliveries.headers(source), ledger.deployments.history(source)
     misfits = _misfitting_text(session, model, deliveries, revisions[-1][1])
-    declared = columns_by_key(model.source)
     technical = {header_key(name) for name in technical_columns(model)}
 
     drift = Drift(source)
-    before: dict[str, _Header] | None = None
+    before: _Headers | None = None
     misfit_before: set[str] = set()
     for delivery in deliveries:
-        delivered = [
-            _Header(*item) for item in headers[delivery.delivery_id].items() if header_key(item[0]) not in technical
-        ]
-        now = {}
-        for header in delivered:
-            column = declared.get(header_key(header.name))
-            now[header_key(column.name if column else header.name)] = header  # the same column under any alias
+        delivered = headers[delivery.delivery_id]
+        now: _Headers = {}
+        for name, column in zip(delivered, declared_columns(list(delivered), model.source), strict=True):
+            if column is None and (header_key(name) in technical or model.source.ignores(name)):
+                continue
+            now[column or header_key(name)] = _Header(name, delivered[name])  # the same column under any alias
             if column is None:
-                drift.unmapped.setdefault(header.name.strip(), []).append(delivery.delivery_id)
+                drift.unmapped.setdefault(name.strip(), []).append(delivery.delivery_id)
         if before is None:
-            before = {key: header for key, header in now.items() if key in declared}
+            before = {key: header for key, header in now.items() if isinstance(key, Column)}
         drift.changes += _header_changes(delivery, before, now)
         misfit_now = misfits.get(delivery.delivery_id, [])
         drift.changes += [change for change in misfit_now if change.column not in misfit_before]
-        drift.count_columns(f"source {source}", delivery.landed_at, len(delivered))
+        drift.count_columns(f"source {source}", delivery.landed_at, len(now))
         before, misfit_before = now, {change.column for change in misfit_now}
     for deployed_at, definition in revisions:
         for table, payload in definition.payloads.items():
@@ -94,7 +95,7 @@ def source_drift(session: Session, model: SourceModel) -> Drift:
     return drift
 
 
-def _header_changes(delivery: Delivery, before: dict[str, _Header], now: dict[str, _Header]) -> Iterator[ColumnChange]:
+def _header_changes(delivery: Delivery, before: _Headers, now: _Headers) -> Iterator[ColumnChange]:
     place = (delivery.delivery_id, delivery.path or "")
     for key, header in now.items():
         if key not in before:

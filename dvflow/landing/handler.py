@@ -88,6 +88,16 @@ class LandingHandler(Handler[LandingUnit]):
         meaning = "deliveries whose rows read, accepted and trapped do not add up"
         yield CheckQuery("row_counts", self.unit.relation, meaning, self._render(context, "check/counts"))
 
+    def checks_now(self, session: Session, context: SqlContext) -> Iterator[CheckQuery]:
+        yield from self.checks(context)
+        source = self.unit.model.source
+        if source.table and source.cursor:
+            from dvflow.landing.readers.tables import TableReader
+
+            if query := TableReader(session, self.unit.model).missed_by_cursor():
+                meaning = "rows that its cursor has missed, and that `dvflow run --rescan` loads"
+                yield CheckQuery("missed_rows", source.table, meaning, query)
+
     def script(self, context: SqlContext) -> list[str]:
         from dvflow.landing.pending_rows import Label, PendingRows
 
@@ -99,7 +109,7 @@ class LandingHandler(Handler[LandingUnit]):
     def loader_grants(self, context: SqlContext) -> Iterator[Grant]:
         model = self.unit.model
         privileges = ["SELECT", "INSERT"]
-        if model.source.arrives_in_pieces:  # a later row can get an earlier one trapped
+        if model.source.revisits_rows:  # a later row can get an earlier one trapped
             privileges.append("UPDATE")
         if model.settings.retention.landing is not None:
             privileges.append("DELETE")

@@ -6,19 +6,20 @@ must make no difference, so a new row can get one trapped that landed, and was l
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from dvflow.landing.pending_rows import PendingRows
 from dvflow.ledger.deliveries import Delivery
 from dvflow.model import names
-from dvflow.model.columns import JSON, TEXT
+from dvflow.model.columns import JSON, TEXT, Column
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
+from dvflow.sqlgen.change_sql import with_marker
 from dvflow.sqlgen.dialect import Dialect
-from dvflow.sqlgen.row_rules import Conflict
+from dvflow.sqlgen.row_rules import UNKNOWN_VALUE, Conflict
 from dvflow.sqlgen.templates import render
 
 
@@ -48,8 +49,17 @@ class Pool:
     @property
     def is_joint_reject(self) -> str:
         """A SQL condition on rejects: the row is sound in itself, and was trapped because of others."""
-        codes = sorted({conflict.code for conflict in self.conflicts})
+        codes = sorted({UNKNOWN_VALUE, *(conflict.code for conflict in self.conflicts)})
         return f"error_code IN ({', '.join(map(self.dialect.literal, codes))})"
+
+    @property
+    def of_unknown_values(self) -> Pool:
+        """The same deliveries, at the rows that are trapped and have an `unchanged_marker`."""
+        return replace(self, trigger="dv_is_trapped AND dv_unchanged <> ''")
+
+    def as_delivered(self, alias: str, column: Column) -> str:
+        """A landed value as the text that the error mart keeps."""
+        return with_marker(self.dialect, column, self.landed_rows.as_delivered(alias, column))
 
     def trapping(self, delivery_id: str) -> Iterator[str]:
         """The statements that add the rejects."""
@@ -101,22 +111,27 @@ def trap_contradicted(session: Session, model: SourceModel, first_new: Delivery,
 
 def release_uncontradicted(session: Session, model: SourceModel, retracted: Delivery, load_id: str) -> None:
     """Under the landing lock: accepts again the rows that were trapped only because of a delivery that is retracted."""
-    source, ledger = model.source.name, session.ledger
-    pooled_from = session.deployed[source].definition.pooled_from
+    pooled_from = session.deployed[model.source.name].definition.pooled_from
     pool = Pool(session.dialect, model, f"d.origin_id >= {pooled_from}", f"dv_origin_id = {retracted.origin_id}")
     if not pooled_from or not pool.conflicts:
         return
+    rejects = session.engine.rows(pool.render("uncontradicted"))
+    release(session, model, rejects, f"Delivery {retracted.delivery_id}, which contradicted it, was retracted", load_id)
+    if rejects:
+        for statement in pool.bringing_in_line():
+            session.engine.execute(statement)
+
+
+def release(session: Session, model: SourceModel, rejects: Iterable[Sequence[Any]], reason: str, load_id: str) -> None:
+    """Ends rejects whose cause is gone. Each is given by its id and its origin."""
+    source, ledger = model.source.name, session.ledger
     ids_by_origin: dict[int, list[str]] = {}
-    for reject_id, origin_id in session.engine.rows(pool.render("uncontradicted")):
+    for reject_id, origin_id in rejects:
         ids_by_origin.setdefault(origin_id, []).append(reject_id)
     for origin_id, reject_ids in sorted(ids_by_origin.items()):
         span = ledger.deliveries.span(source, origin_id)
-        reason = f"Delivery {retracted.delivery_id}, which contradicted it, was retracted"
         event_id = ledger.deliveries.add_event(
             source, "release", load_id, origin_id=origin_id, span=span, reason=reason
         )
         is_released = f"dv_reject_id IN ({', '.join(map(session.dialect.literal, reject_ids))})"
         ledger.settlements.add(source, event_id, names.open_rejects(model), is_released)
-    if ids_by_origin:
-        for statement in pool.bringing_in_line():
-            session.engine.execute(statement)

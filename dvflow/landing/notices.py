@@ -100,6 +100,12 @@ def _overdue(session: Session, model: SourceModel) -> Iterator[Notice]:
 
 
 def _stale_streams(session: Session, model: SourceModel) -> Iterator[Notice]:
+    if model.source.is_kappa:
+        arrivals, path = session.ledger.arrivals(model.source.name), str(model.source.table)
+        last, settled = arrivals.latest.get(path), arrivals.settled.get(path)
+        if last and last.status == "stopped":
+            key = json.dumps([path, "stopped", settled.arrival_id if settled else 0])
+            yield Notice(key, f"The source has stopped. {last.reason}")
     if not streams.is_streamed(session.dialect, model):
         return
     soon = session.engine.now() + _STALE_WARNING

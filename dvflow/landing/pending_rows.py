@@ -9,17 +9,19 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP, Column
+from dvflow.landing.computed import Computed
+from dvflow.model.columns import INTEGER, JSON, TEXT, TIMESTAMP, Column
 from dvflow.model.source import Source
-from dvflow.model.vault import SourceModel
-from dvflow.sqlgen import row_rules
+from dvflow.model.vault import HashSettings, SourceModel
+from dvflow.sqlgen import change_sql, row_rules
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.parsing import parsed
 from dvflow.sqlgen.peer_recipes import recipe_for
+from dvflow.sqlgen.recipe import Recipe
 from dvflow.sqlgen.row_rules import Conflict, RowRule
 from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.stored import StoredColumn
-from dvflow.sqlgen.tables import required
+from dvflow.sqlgen.tables import change_columns, required
 from dvflow.sqlgen.templates import render
 
 RAW = "dv_raw"
@@ -34,7 +36,7 @@ def raw_columns(source: Source, typed: frozenset[str]) -> tuple[Column, ...]:
 
 def placing_columns(model: SourceModel) -> set[Column]:
     """The columns by which a trapped row still says which key it is about, and when."""
-    return {*model.key_columns, *filter(None, [model.source.applied_column])}
+    return {*model.key_columns, *model.source.key, *filter(None, [model.source.applied_column])}
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class PendingRows:
         further_rules: Reasons to trap a row, beside those of the source.
         is_reviewed: A person has accepted the rows' keys, so that none is trapped as unknown.
         movable: The key and time columns that may hold another column's value in a row with too many values.
+        absent_at: For an upserted table, SQL for the time from which the rows that have left it are gone.
+        repeats_rejects_of: For an overwritten table, its last delivery. A row trapped there too keeps that reject's id.
     """
 
     dialect: Dialect
@@ -87,6 +91,8 @@ class PendingRows:
     further_rules: tuple[RowRule, ...] = ()
     is_reviewed: bool = False
     movable: frozenset[str] = frozenset()
+    absent_at: str | None = None
+    repeats_rejects_of: int | None = None
 
     @property
     def flow(self) -> SourceModel:
@@ -112,14 +118,21 @@ class PendingRows:
         return f"COALESCE(typed.{self.dialect.quote(column.name)}, {default})" if column else default
 
     @property
+    def landed_columns(self) -> tuple[Column, ...]:
+        """The columns that go from a typed row to landing under their own names."""
+        return (*change_columns(self.source), *self.source.columns)
+
+    @property
+    def computed(self) -> list[tuple[str, str]]:
+        return list(Computed(self.dialect, self.source, self._is_misread, self._is_marker).steps())
+
+    @property
     def applied(self) -> str:
         """SQL for a row's applied timestamp."""
         column = self.source.applied_column
         if column is None:
             return self.fixed_applied or "NULL"
-        delivered = self.dialect.cast(self.dialect.quote(column.name), TIMESTAMP)
-        if column.type != TIMESTAMP:
-            delivered = self.dialect.from_zone(delivered, self.source.timezone)
+        delivered = row_rules.stated_time(self.dialect, column, self.source.timezone)
         return f"COALESCE({self.fixed_applied}, {delivered})" if self.fixed_applied else delivered
 
     def trusted_time(self, verdict: str) -> str:
@@ -131,7 +144,9 @@ class PendingRows:
         return f"CASE WHEN {verdict} IS NOT NULL AND ({doubts}) THEN {known} ELSE typed.dv_applied_timestamp END"
 
     def is_parsed(self, column: Column) -> bool:
-        return column.type != TEXT and (column.name not in self.typed or bool(column.path))
+        if column.type == TEXT or column.expression:
+            return False
+        return column.name not in self.typed or bool(column.path)
 
     def given(self, column: Column) -> str:
         """The column's value in a raw row."""
@@ -169,21 +184,32 @@ class PendingRows:
         text = self.dialect.readable_text(raw, column.type)
         return f"{text} || 'Z'" if column.type == TIMESTAMP and self.source.timezone != "UTC" else text
 
+    def row_text(self, alias: str) -> str:
+        """One text for all the values of a row of the error mart."""
+        values = [(f"{alias}.{self.dialect.quote(column.name)}", TEXT) for column in self.source.columns]
+        return Recipe(self.dialect, HashSettings()).diff_input(values)
+
     @cached_property
     def row_rules(self) -> tuple[RowRule, ...]:
         recipe = recipe_for(self.dialect, self.model.settings.hash)
+        of_values = [
+            *row_rules.null_key_rules(recipe, self.model.satellites),
+            *row_rules.unhashable_key_rules(recipe, self.model),
+            *row_rules.family_key_rules(self.dialect, self.model),
+            *row_rules.array_rules(self.dialect, self.model),
+            *row_rules.date_rules(self.dialect, self.model),
+        ]
+        of_review = () if self.is_reviewed else row_rules.unknown_key_rules(recipe, self.model)
         return (
             RowRule("E_EXTRA_VALUES", "The row has more values than the header has names", "dv_surplus IS NOT NULL"),
             *self._type_rules(),
             RowRule("E_NO_TIMESTAMP", "The row has no applied timestamp", "dv_applied_timestamp IS NULL"),
             *self._gap_rules(),
             *self.further_rules,
-            *row_rules.null_key_rules(recipe, self.model.satellites),
-            *row_rules.unhashable_key_rules(recipe, self.model),
-            *row_rules.family_key_rules(self.dialect, self.model),
-            *row_rules.array_rules(self.dialect, self.model),
+            *row_rules.row_key_rules(self.dialect, self.source),
+            *map(self._for_ordinary_rows, of_values),
             *row_rules.check_rules(self.dialect, self.model),
-            *(() if self.is_reviewed else row_rules.unknown_key_rules(recipe, self.model)),
+            *map(self._for_ordinary_rows, of_review),
         )
 
     @cached_property
@@ -191,6 +217,7 @@ class PendingRows:
         recipe = recipe_for(self.dialect, self.model.settings.hash)
         return (
             *row_rules.conflicts(recipe, self.model.satellites),
+            *row_rules.row_key_conflicts(self.dialect, self.model),
             *row_rules.family_conflicts(recipe, self.model),
             *row_rules.unique_conflicts(recipe, self.model),
         )
@@ -224,6 +251,8 @@ class PendingRows:
         yield self._step("land", delivery_id, label, stamp=stamp, has_verdicts=has_verdicts)
         if has_verdicts:
             yield self._step("trap", delivery_id, label)
+        if self.absent_at:
+            yield self._step("absent_rows", delivery_id, label, stamp=stamp)
         yield self._step("record", delivery_id, label, stamp=stamp, distinct_keys=json.dumps(list(distinct_keys)))
         if self.source.is_full and not self.amends and not self.source.complete_when:
             yield self._step("snapshots", delivery_id, label)
@@ -242,14 +271,36 @@ class PendingRows:
         return render(f"landing/{name}", self.dialect, self.model.settings, **shared, **context)
 
     def _type_rules(self) -> Iterator[RowRule]:
-        for position, column in enumerate(self.source.columns):
-            if self.is_parsed(column):
-                unparsed = f"dv_given_{position} AND {self.dialect.quote(column.name)} IS NULL"
-                yield RowRule("E_TYPE", f"{column.name} is not a valid {column.type}", unparsed)
-            elif column == self.source.applied_column and column.name in self.typed:
+        needed_by_deletions = self.source.with_inputs(change_sql.stated_by_deletions(self.source))
+        for column in self.source.columns:
+            if is_misread := self._is_misread(column):
+                rule = RowRule("E_TYPE", f"{column.name} is not a valid {column.type}", is_misread)
+                yield rule if column in needed_by_deletions else self._for_ordinary_rows(rule)
+            elif column == self.source.applied_column and (column.name in self.typed or column.expression):
                 first, last = map(self.dialect.literal, (datetime.min, datetime.max))
                 beyond = f"dv_applied_timestamp NOT BETWEEN {first} AND {last}"
                 yield RowRule("E_TYPE", f"{column.name} is not in the years 1 to 9999", beyond, doubts_time=True)
+
+    def _is_misread(self, column: Column) -> str | None:
+        if not self.is_parsed(column):
+            return None
+        is_unparsed = f"dv_given_{self.source.columns.index(column)} AND {self.dialect.quote(column.name)} IS NULL"
+        return f"{is_unparsed} AND NOT {self._is_marker(column)}" if column.unchanged_marker else is_unparsed
+
+    def _is_marker(self, column: Column) -> str:
+        if self.is_parsed(column):
+            return f"dv_marked_{self.source.columns.index(column)}"
+        return self.holds_marker(column, self.dialect.quote(column.name))
+
+    def holds_marker(self, column: Column, text: str) -> str:
+        """A marker may come as a JSON string, in quotes."""
+        markers = [column.unchanged_marker]
+        if column.type == JSON:
+            markers.append(json.dumps(column.unchanged_marker))
+        return f"{self.dialect.trim(text)} IN ({', '.join(map(self.dialect.literal, markers))})"
+
+    def _for_ordinary_rows(self, rule: RowRule) -> RowRule:
+        return rule.only_if(change_sql.IS_ORDINARY) if self.source.has_row_kinds else rule
 
     def _gap_rules(self) -> Iterator[RowRule]:
         if self.gap:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from dvflow.errors import DvflowError, HeldError
-from dvflow.intake.header import columns_by_key
+from dvflow.intake.header import declared_columns
 from dvflow.intake.late_values import LATE_COLUMNS, treated_values
 from dvflow.landing.completions import record_completions
 from dvflow.landing.delivery import count_landed, land, under_landing_lock
@@ -17,6 +17,7 @@ from dvflow.model import names
 from dvflow.model.columns import JSON, TEXT, TIMESTAMP, Column, header_key
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session, UnitResult, new_load_id
+from dvflow.sqlgen.change_sql import with_marker
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.templates import render
 
@@ -59,7 +60,7 @@ def _latest_of_replayed(deliveries: list[Delivery]) -> dict[int, Delivery]:
 
 def _outdated(session: Session, model: SourceModel) -> dict[Delivery, LateColumns]:
     """The original deliveries that a replay would change. The first part of a delivery stands for all of them."""
-    source, declared = model.source.name, columns_by_key(model.source)
+    source = model.source.name
     definition = session.deployed[source].definition
     attributes_from = [first for columns in definition.attributes_from.values() for first in columns.values()]
     first_with_all_columns = max([*attributes_from, *definition.columns_from.values()], default=0)
@@ -74,8 +75,9 @@ def _outdated(session: Session, model: SourceModel) -> dict[Delivery, LateColumn
         up_to_date_from = first_with_all_columns
         late_columns: LateColumns = {}
         for part in parts:
-            for header in headers[part.delivery_id]:
-                if column := declared.get(header_key(header)):
+            delivered = list(headers[part.delivery_id])
+            for header, column in zip(delivered, declared_columns(delivered, model.source), strict=True):
+                if column:
                     alias_from = definition.aliases_from.get(header_key(header), 0)
                     known_from = max(definition.columns_from[column.name], alias_from)
                     up_to_date_from = max(up_to_date_from, known_from)
@@ -93,7 +95,8 @@ def _replay(session: Session, model: SourceModel, original: Delivery, load_id: s
     if late_columns is None:
         return
     dialect, source = session.dialect, model.source
-    typed = frozenset(column.name for column in source.columns if column not in late_columns and _is_typed(column))
+    as_text = {*late_columns, *source.marked_columns}
+    typed = frozenset(column.name for column in source.columns if column not in as_text and _is_typed(column))
     rows = PendingRows(
         dialect,
         model,
@@ -155,12 +158,13 @@ def _is_typed(column: Column) -> bool:
 def _value(dialect: Dialect, column: Column, late_value: str | None) -> str:
     """What landing has in the column. For a late column it is text, with `late_value` where landing has nothing."""
     landed = dialect.quote(column.name)
-    if late_value is None:
+    if late_value is None and not column.unchanged_marker:
         return landed
     text = dialect.readable_text(landed, column.type if _is_typed(column) else TEXT)
     if column.type == TIMESTAMP:
         text += " || 'Z'"
-    return f"COALESCE({text}, {late_value})"
+    text = with_marker(dialect, column, text)
+    return f"COALESCE({text}, {late_value})" if late_value else text
 
 
 def _upload_treated(session: Session, model: SourceModel, original: Delivery, delivered: dict[Column, str]) -> None:

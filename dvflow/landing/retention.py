@@ -12,6 +12,7 @@ from dvflow.model import names
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import consumers
 from dvflow.session import Session, UnitResult
+from dvflow.sqlgen.templates import render
 
 
 def apply_retention(session: Session, model: SourceModel, result: UnitResult) -> None:
@@ -34,9 +35,8 @@ def _prune_landing(session: Session, model: SourceModel, kept_for: timedelta, re
         up_to = max(delivery.applied_to for delivery in expired if delivery.applied_to)
         landing_history.record_gap(session, model, up_to, "retention")
         ids = ", ".join(str(delivery.delivery_id) for delivery in expired)
-        session.engine.execute(
-            f"DELETE FROM {session.dialect.relation(names.landing(model))} WHERE dv_delivery_id IN ({ids})"
-        )
+        context = {"flow": model, "delivery_ids": ids, "up_to": up_to}
+        session.engine.execute(render("landing/prune", session.dialect, model.settings, **context))
     result.warnings.append(f"Retention removed the landing rows of {len(expired)} deliveries, up to {up_to}")
 
 

@@ -8,6 +8,7 @@ from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.landing import joint_verdicts
 from dvflow.landing.completions import record_completions
 from dvflow.landing.readers import reader_for
+from dvflow.landing.unchanged_values import fill_unchanged
 from dvflow.ledger.arrivals import Arrivals
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading import landing_history
@@ -31,6 +32,8 @@ def retract(session: Session, model: SourceModel, id_or_path: int | str, reason:
                     source, "retraction", load_id, origin_id=wrong.origin_id, span=span, reason=reason
                 )
                 joint_verdicts.release_uncontradicted(session, model, wrong, load_id)
+                retraction_id = session.ledger.deliveries.last_id(source)
+                fill_unchanged(session, model, f"dv_origin_id = {wrong.origin_id}", retraction_id, load_id)
                 record_completions(session, model, load_id)
             return wrong
 

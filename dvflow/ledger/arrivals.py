@@ -15,11 +15,11 @@ class Arrival:
     """The outcome of one look at a file or a table.
 
     `signature` tells cheaply whether it has changed since. For a held file, `delivery_id` is the id that is reserved
-    for it, so that it will rank by when it was first seen.
+    for it, so that it will rank by when it was first seen. For a table, `digest` has the read's notes, as JSON.
     """
 
     path: str
-    status: Literal["landed", "duplicate", "empty", "held", "dismissed", "gone"]
+    status: Literal["landed", "duplicate", "empty", "held", "dismissed", "gone", "stopped"]
     signature: str | None = None
     digest: str | None = None
     applied_timestamp: datetime | None = None
@@ -68,7 +68,7 @@ class Arrivals:
         for row in rows:
             arrival = Arrival(*row)
             self.latest[arrival.path] = arrival
-            if arrival.status not in ("held", "gone"):
+            if arrival.status not in ("held", "gone", "stopped"):
                 self.settled[arrival.path] = arrival
             if arrival.status == "landed":
                 self.landed.append(arrival)

@@ -44,6 +44,10 @@ class Delivery:
         """Whether it came from the source itself, and amends no other delivery."""
         return self.kind in ("file", "table")
 
+    @property
+    def rows_filtered(self) -> int:
+        return self.rows_read - self.rows_accepted - self.rows_trapped
+
     def overlaps(self, other: Delivery) -> bool:
         if not (self.applied_from and self.applied_to and other.applied_from and other.applied_to):
             return False
@@ -120,6 +124,11 @@ class Deliveries(LedgerPart):
         """By the id of each original delivery: its columns' names, with their types where the delivery had types."""
         query = "SELECT delivery_id, header FROM {deliveries} WHERE source = {source} AND kind IN ('file', 'table')"
         return {delivery_id: json.loads(header) for delivery_id, header in self._queries.rows(query, source=source)}
+
+    def last_header(self, source: str) -> list[str]:
+        """The names of the columns that the source's table had at its last delivery."""
+        query = "SELECT header FROM {deliveries} WHERE source = {source} AND kind = 'table' ORDER BY delivery_id DESC"
+        return list(json.loads(self._queries.value(f"{query} LIMIT 1", source=source) or "{}"))
 
     def landing_position(self, source: str) -> LandingPosition:
         (row,) = self._queries.rows(
@@ -200,6 +209,10 @@ class Deliveries(LedgerPart):
             source=source,
         )
         return bool(count)
+
+    def retracted_origins_query(self, source: str) -> str:
+        query = "SELECT origin_id FROM {deliveries} WHERE source = {source} AND kind = 'retraction'"
+        return self._queries.sql(query, source=source)
 
     def snapshot_times_query(self, source: str, origin_id: int | None) -> str:
         """A subquery for the times of the source's snapshots, or of one delivery's."""

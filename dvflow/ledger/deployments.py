@@ -33,6 +33,7 @@ class Definition:
         attributes_from: The same for each attribute that was added to a satellite later.
         columns_from: The same for each column.
         aliases_from: The same for each alias of a column.
+        row_sql: The source's conditions, expressions and markers, as they were written.
         pooled_from: For an appended table, the first delivery from which its rows are judged together.
         logic: The code of each check and of each setting that shapes rows, by its fingerprint. None in format 1.
         vault: The name of the vault that deployed it. None if that was not recorded.
@@ -47,6 +48,7 @@ class Definition:
     attributes_from: dict[str, dict[str, int]] = field(default_factory=dict)
     columns_from: dict[str, int] = field(default_factory=dict)
     aliases_from: dict[str, int] = field(default_factory=dict)
+    row_sql: dict[str, str] = field(default_factory=dict)
     pooled_from: int | None = field(default=None, compare=False)
     logic: dict[str, str] | None = field(default=None, compare=False)
     vault: str | None = field(default=None, compare=False)
@@ -73,6 +75,7 @@ class Definition:
             attributes_from=stored["attributes_from"],
             columns_from=stored["columns_from"],
             aliases_from=stored["aliases_from"],
+            row_sql=stored.get("row_sql", {}),
             pooled_from=stored.get("pooled_from"),
             logic=stored.get("logic"),
             vault=stored.get("vault"),
@@ -90,6 +93,7 @@ class Definition:
             "attributes_from": self.attributes_from,
             "columns_from": self.columns_from,
             "aliases_from": self.aliases_from,
+            "row_sql": self.row_sql,
             "pooled_from": self.pooled_from,
             "logic": self.logic,
             "vault": self.vault,

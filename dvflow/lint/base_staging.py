@@ -8,7 +8,8 @@ from sqlglot import exp
 
 from dvflow.lint.lineage import Lineage
 from dvflow.lint.statement import SECONDARY, Statement, Violation, columns_in
-from dvflow.manifest.rule_sql import applied_at_load_time, is_clock
+from dvflow.manifest.conditions import is_clock
+from dvflow.manifest.rule_sql import applied_at_load_time
 from dvflow.model.entities import Satellite
 from dvflow.model.vault import SourceModel
 

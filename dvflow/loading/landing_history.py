@@ -54,7 +54,8 @@ def record_missing(session: Session, model: SourceModel, missing: list[Delivery]
     unfinished = unfinished_deliveries(session, model)
     up_to = max(past.applied_to for past in (*missing, session.ledger.gaps.of(source)) if past and past.applied_to)
     for delivery in session.ledger.deliveries.of(source):
-        if delivery.delivery_id in unfinished and delivery.applied_from and delivery.applied_from <= up_to:
+        is_waiting = delivery.delivery_id in unfinished and delivery.applied_from and delivery.applied_from <= up_to
+        if is_waiting or model.source.is_change_feed:
             raise HeldError(
                 f"Rows of delivery {missing[0].delivery_id} are missing from {names.landing(model)}, and loads still"
                 " need them",
@@ -80,4 +81,4 @@ def closed_until(model: SourceModel, gap: Gap | None) -> datetime | None:
     all_recall = all(
         model.recalled_from(satellite) and satellite.table in gap.recalled_by for satellite in model.satellites
     )
-    return None if all_recall and not model.source.family else gap.applied_to
+    return None if all_recall and not (model.source.family or model.source.is_change_feed) else gap.applied_to

@@ -6,6 +6,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, TypeVar
 
 from dvflow.errors import DvflowError
@@ -61,8 +62,10 @@ class ConsumerHandler(Handler[ConsumerType], ABC):
 
     def awaits_joint_verdicts(self, session: Session) -> bool:
         """Whether a delivery that it has yet to consume may have trapped rows of one that it has consumed."""
-        unit = self.unit
-        return unit.model.source.arrives_in_pieces and bool(session.ledger.loads.unconsumed(unit.source, [unit.id]))
+        unit, source = self.unit, self.unit.model.source
+        return (source.revisits_rows or source.is_upserted) and bool(
+            session.ledger.loads.unconsumed(unit.source, [unit.id])
+        )
 
     def window(self, session: Session) -> Window | None:
         """The span of applied time to which its claim is limited."""
@@ -168,7 +171,10 @@ class _Load:
             self.result.warnings.append(
                 f"Landing rows up to {gap.applied_to} are gone, so the history of {self.unit.target} starts after that"
             )
-        needed = landing_history.needed_from(consumed, min(starts), gap)
+        # A change feed's state rests on each key's latest row, however old that is.
+        needed = landing_history.needed_from(
+            consumed, datetime.min if model.source.is_change_feed else min(starts), gap
+        )
         if not self.handler.reads_history:
             needed = [delivery for delivery in needed if delivery in claimed]
         missing = landing_history.missing_from_landing(self.session, model, needed)

@@ -11,22 +11,9 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import traverse_scope
 
-from dvflow.manifest.conditions import parse_sql
+from dvflow.manifest.conditions import is_clock, parse_sql
 from dvflow.manifest.report import Mistake, quote
 from dvflow.model.relation import Relation
-
-_CLOCK_NAMES = {
-    "now",
-    "today",
-    "sysdate",
-    "getdate",
-    "systimestamp",
-    "localtimestamp",
-    "clock_timestamp",
-    "get_current_timestamp",
-    "transaction_timestamp",
-    "statement_timestamp",
-}
 
 
 @dataclass(frozen=True)
@@ -104,12 +91,6 @@ def applied_at_load_time(tree: exp.Expr) -> list[exp.Alias]:
         if not new_names:
             return [alias for alias in holders if alias.alias.lower() == "dv_applied_timestamp"]
         load_time_names |= new_names
-
-
-def is_clock(node: exp.Expr) -> bool:
-    """Whether the node reads the current date or time."""
-    clocks = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.CurrentDatetime, exp.Localtimestamp)
-    return isinstance(node, clocks) or (isinstance(node, exp.Anonymous) and node.name.lower() in _CLOCK_NAMES)
 
 
 def _end_of_query(text: str) -> int:

@@ -125,6 +125,12 @@ def parse_duration(value: object, examples: str = "30s, 15m, 6h or 90 days") -> 
     return unit * amount
 
 
+def _lookback(value: object) -> timedelta | int:
+    if re.fullmatch("[0-9]{1,18}", str(value)):
+        return int(str(value))
+    return parse_duration(value, "15m or 1h, or a whole number")
+
+
 def _timeout(value: object) -> timedelta:
     # Engines read zero as "no limit", and count in milliseconds at best.
     if (duration := parse_duration(value)) < timedelta(milliseconds=1):
@@ -256,6 +262,7 @@ FilePattern = Annotated[str, AfterValidator(_file_pattern)]
 TypeName = Annotated[str, AfterValidator(_type_name), _published("|".join([*_SIMPLE_TYPES, _DECIMAL]))]
 
 Duration = Annotated[timedelta, PlainValidator(parse_duration), _published(_DURATION)]
+Lookback = Annotated[timedelta | int, PlainValidator(_lookback), _published(f"[0-9]+|{_DURATION}")]
 Timeout = Annotated[timedelta, PlainValidator(_timeout), _published(_DURATION)]
 Lifetime = Annotated[timedelta | None, PlainValidator(_lifetime), _published(f"keep|{_DURATION}")]
 

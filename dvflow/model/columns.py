@@ -36,6 +36,17 @@ JSON = ColumnType("json")
 
 
 @dataclass(frozen=True)
+class RowSql:
+    """SQL over one row, as a user wrote it. `reads` has the names of the columns in it."""
+
+    text: str
+    reads: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"({self.text}\n)"  # the line break ends a comment at the end of the text
+
+
+@dataclass(frozen=True)
 class Column:
     """A column of a source's data contract, or of a table that dvflow makes."""
 
@@ -48,9 +59,21 @@ class Column:
     protection: str | None = None  # "token", or an obfuscation such as "year": the delivered value is never stored
     path: tuple[str, ...] = ()  # a json column and a path in it, from which the value is taken
     fallback: tuple[str, ...] = ()  # a json column and a path in it, which is read when the value is empty
+    expression: RowSql | None = None
+    unchanged_marker: str | None = None  # a value that means "as in this key's row before"
+
+    @property
+    def is_delivered(self) -> bool:
+        """Whether a delivery has it under a header. If not, dvflow computes it from the row's other columns."""
+        return not (self.path or self.expression)
 
 
 def header_key(header: str) -> str:
     """Return the header without case, spacing and punctuation. Headers with the same key name the same column."""
     folded = unicodedata.normalize("NFKC", header).casefold()
     return re.sub(r"[\W_]+", "", folded) or folded.strip()
+
+
+def leading_underscores(header: str) -> int:
+    text = header.strip()
+    return len(text) - len(text.lstrip("_"))

@@ -152,6 +152,8 @@ class Satellite:
         variant: Whether a multi-active set is stored when it changes (`delta`), or on every delivery.
         child_key: A dependent-child key, or the identity of a non-historised satellite's events.
         drivers: The participants that drive an effectivity satellite's link.
+        ends_on_absence: Whether a relationship closes when its driver is gone. Without a driver, it always does.
+        start_date: The column in which the source states when a relationship began. `end_date` is when it ended.
         carried: Columns that are stored, but are not part of the hashdiff.
         line: The line of the manifest that declares it.
     """
@@ -164,6 +166,9 @@ class Satellite:
     variant: Literal["delta", "standard"] = "delta"
     child_key: tuple[Column, ...] = ()
     drivers: tuple[HubFeed, ...] = ()
+    ends_on_absence: bool = False
+    start_date: Column | None = None
+    end_date: Column | None = None
     allow_null_key: bool = False
     carried: tuple[Column, ...] = ()
     line: int = field(default=1, compare=False, repr=False)
@@ -189,6 +194,10 @@ class Satellite:
     def payload(self) -> tuple[Column, ...]:
         """The source's columns that it stores, in hashdiff order."""
         return (*self.sequence, *self.child_key, *self.attributes)
+
+    @property
+    def stated_dates(self) -> tuple[Column, ...]:
+        return tuple(filter(None, (self.start_date, self.end_date)))
 
     @property
     def has_pii(self) -> bool:

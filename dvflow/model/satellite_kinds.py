@@ -18,13 +18,13 @@ class SatelliteKind:
     """
 
     name: str
-    manifest_keys: tuple[str, ...] = ()  # the keys that this kind takes; the first is required
+    manifest_keys: tuple[str, ...] = ()  # the keys that this kind takes; the first is required, but for effectivity
     default_name: str = "{badge}_{source}"
     staging_view: str | None = None
     state_columns: tuple[Column, ...] = ()  # the columns that dvflow computes, beside the source's attributes
 
-    needs_link_parent: bool = False
-    needs_full_deliveries: bool = False
+    needs_absences: bool = False
+    tracks_relationships: bool = False
     allows_key_arrays: bool = False  # its parent's keys may be unravelled from an array
 
     has_one_row_per_key: bool = False
@@ -67,14 +67,14 @@ SATELLITE_KINDS = {
         ),
         SatelliteKind(
             name="effectivity",
-            manifest_keys=("driver_keys",),
+            manifest_keys=("driver_keys", "ends_on_absence", "start_date", "end_date"),
             default_name="{parent}_eff",
             staging_view="stg_ef_{badged_source}",
             state_columns=(
                 Column("dv_start_date", TIMESTAMP, optional=True),
                 Column("dv_end_date", TIMESTAMP, optional=True),
             ),
-            needs_link_parent=True,
+            tracks_relationships=True,
             allows_key_arrays=True,
         ),
         SatelliteKind(
@@ -82,7 +82,7 @@ SATELLITE_KINDS = {
             default_name="st_{parent}_{badge}",
             staging_view="stg_st_{badged_source}_{parent_table}{role_suffix}",
             state_columns=(Column("dv_status", TEXT, optional=True),),
-            needs_full_deliveries=True,
+            needs_absences=True,
             allows_key_arrays=True,
         ),
         SatelliteKind(

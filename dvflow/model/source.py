@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from dvflow.model.business import Rule
-from dvflow.model.columns import Column
+from dvflow.model.columns import Column, RowSql
 from dvflow.model.family import Family
 from dvflow.model.relation import Relation
 
@@ -111,22 +113,39 @@ class Ingest:
 
 
 @dataclass(frozen=True)
+class Cursor:
+    """A read takes only the rows in which the table's `column` is at least its last greatest value, less `lookback`."""
+
+    column: str
+    lookback: timedelta | int | None = None
+
+
+@dataclass(frozen=True)
 class TableOrigin:
     """The table that a source is read from. Something other than dvflow's loaders fills it."""
 
     table: Relation
-    landing: Literal["append_only", "overwrite"] = "append_only"
+    landing: Literal["append_only", "overwrite", "upsert"] = "append_only"
     mode: Literal["batch", "kappa"] = "batch"
     complete_when: str | None = None
     ingest: Ingest | None = None
     dedup: str | None = None  # the name of the dedup entry, if the table is that entry's view
+    cursor: Cursor | None = None
 
 
 @dataclass(frozen=True)
 class Source:
     """A series of deliveries with one data contract. They come from files, from a table or from a rule.
 
-    `applied_column` is None when each file has one applied timestamp. `timezone` applies to times that name no zone.
+    Attributes:
+        applied_column: None when each file, or each read of the table, has one applied timestamp.
+        timezone: The zone of times that name none.
+        key: The columns that identify a row of the source.
+        previous_key: The columns in which a row gives the key that it had before.
+        where: Rows that do not meet it are filtered out.
+        deleted_when: A row that meets it says that the row with its key is gone.
+        truncated_when: A row that meets it says that all rows are gone.
+        ignore: Patterns for the headers that are neither kept nor reported.
     """
 
     name: str
@@ -144,6 +163,27 @@ class Source:
     record_source_column: Column | None = None
     review: Review | None = None
     family: Family | None = None
+    key: tuple[Column, ...] = ()
+    previous_key: tuple[Column, ...] = ()
+    where: RowSql | None = None
+    deleted_when: RowSql | None = None
+    truncated_when: RowSql | None = None
+    ignore: tuple[str, ...] = ()
+
+    def ignores(self, header: str) -> bool:
+        return any(fnmatchcase(header.strip().casefold(), pattern.casefold()) for pattern in self.ignore)
+
+    def with_inputs(self, names: Iterable[str]) -> list[Column]:
+        """The columns of these names, and all from which their expressions compute them, in the manifest's order."""
+        wanted = set(names)
+        for column in reversed(self.columns):  # an expression reads no computed column that comes after it
+            if column.name in wanted and column.expression:
+                wanted.update(column.expression.reads)
+        return [column for column in self.columns if column.name in wanted]
+
+    @property
+    def marked_columns(self) -> list[Column]:
+        return [column for column in self.columns if column.unchanged_marker]
 
     @property
     def protected_columns(self) -> list[Column]:
@@ -178,8 +218,42 @@ class Source:
         return self.origin.table if isinstance(self.origin, TableOrigin) else None
 
     @property
+    def is_read_as_it_stands(self) -> bool:
+        """Whether a platform's own job could take its rows straight from its table, without dvflow's landing."""
+        is_computed = self.where or any(column.expression for column in self.columns)
+        return bool(self.table and self.applied_column and not is_computed)
+
+    @property
     def is_full(self) -> bool:
-        return self.delivery == "full"
+        """Whether each delivery that lands is a whole snapshot. Of an upserted table, only the changes land."""
+        return self.delivery == "full" and not self.is_upserted
+
+    @property
+    def is_upserted(self) -> bool:
+        return isinstance(self.origin, TableOrigin) and self.origin.landing == "upsert"
+
+    @property
+    def is_overwritten(self) -> bool:
+        return isinstance(self.origin, TableOrigin) and self.origin.landing == "overwrite"
+
+    @property
+    def cursor(self) -> Cursor | None:
+        return self.origin.cursor if isinstance(self.origin, TableOrigin) else None
+
+    @property
+    def is_change_feed(self) -> bool:
+        """Whether its state at any time is each key's latest row. An upserted table lands as such a feed."""
+        return bool(self.key) and not self.is_full
+
+    @property
+    def tells_absence(self) -> bool:
+        """Whether it can say that a key is gone."""
+        return self.delivery == "full" or bool(self.deleted_when or self.truncated_when or self.previous_key)
+
+    @property
+    def has_row_kinds(self) -> bool:
+        """Whether a row may be anything but ordinary, such as a deletion. Landing then has the column dv_row_kind."""
+        return bool(self.key or self.where)
 
     @property
     def is_kappa(self) -> bool:
@@ -202,6 +276,11 @@ class Source:
     def arrives_in_pieces(self) -> bool:
         """Whether rows that must be judged together can land in different runs."""
         return self.is_appended or self.has_parts
+
+    @property
+    def revisits_rows(self) -> bool:
+        """Whether a new row can change the verdict on, or a value of, one that has landed."""
+        return self.arrives_in_pieces or bool(self.marked_columns)
 
     @property
     def pools_deliveries(self) -> bool:

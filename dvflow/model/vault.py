@@ -142,7 +142,7 @@ class SourceModel:
         It may be `satellite` itself. A loader can read it in place of landing rows that have been pruned.
         """
         source = self.source
-        if source.order_by or source.pools_deliveries or source.rule:
+        if source.order_by or source.pools_deliveries or source.rule or source.is_change_feed:
             return None
         if satellite.kind.holds_events and not satellite.child_key:
             return satellite

@@ -81,7 +81,7 @@ def landing_steps(dialect: Dialect, model: SourceModel) -> list[Step]:
     assert source.table is not None
     declared = {}
     for column in source.columns:
-        if not column.deprecated:
+        if column.is_delivered and not column.deprecated:
             native_type = "VARCHAR" if source.ingest else dialect.type(landed_type(column))
             declared[column.name] = StoredColumn(dialect.fold(column.name), native_type)
     capture = Capture(dialect, model, declared, {})
@@ -155,6 +155,10 @@ def _refuse_unsupported(model: SourceModel, schedule: str) -> None:
         "'files'": not source.table,
         "'persistent_staging', whose procedures are written apart": source.family,
         "'complete_when'": source.complete_when,
+        "'landing: upsert'": source.is_upserted,
+        "'cursor'": source.cursor,
+        "'applied_timestamp: read'": source.table and not source.applied_column,
+        "an 'unchanged_marker'": source.marked_columns,
         "'hold_when'": any(limit is not None for limit in vars(source.thresholds).values()),
         "a tokenised column": any(column.protection == "token" for column in source.columns),
         "'retention'": model.settings.retention.landing is not None,

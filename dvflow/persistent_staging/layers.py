@@ -33,7 +33,8 @@ class LayerBuilder:
         """Returns the layers by name. Only a 'table' source has a source layer."""
         source_table = self.model.source.table
         # A script runs without dvflow, so nothing lands for it: it reads a source's table directly.
-        landing = source_table if source_table and not is_unit else names.landing(self.model)
+        reads_table = self.model.source.is_read_as_it_stands and not is_unit
+        landing = source_table if source_table and reads_table else names.landing(self.model)
         layers = {
             "landing": self._input_layer("landing", landing),
             "staging": self._loaded_layer("staging", names.load_staging(self.model)),

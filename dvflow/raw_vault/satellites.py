@@ -30,7 +30,7 @@ class SatelliteSql(LoaderSql[SatelliteUnit]):
 
     def new_rows_in_order(self, batch: InOrder) -> str | None:
         timeline = self._timeline()
-        if timeline.secondary:
+        if timeline.secondary or timeline.source.is_change_feed:
             return None
         is_distinct = self._key_name in batch.distinct_keys
         previous = self._comparable_previous(batch) if is_distinct else None
@@ -90,7 +90,8 @@ class SatelliteSql(LoaderSql[SatelliteUnit]):
             meaning = "rows that another tool wrote after adoption, and that dvflow does not see"
             existing = {"table": self.dialect.relation(self.layout.named.relation), "is_real": self.layout.is_no_ghost}
             yield self.check("foreign_rows", "foreign_rows", meaning, existing=existing)
-        if satellite.drivers:
+        # Stated dates may overlap, and a feed may give a driver its relationships one at a time.
+        if satellite.drivers and not satellite.stated_dates and not satellite.source.is_change_feed:
             meaning = "relationships that overlap, or are open together but were never delivered together"
             yield self.check(
                 "overlapping_effectivity", "overlaps", meaning, satellite=satellite, end_of_time=END_OF_TIME

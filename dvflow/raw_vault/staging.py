@@ -11,6 +11,7 @@ from dvflow.model.entities import HubFeed
 from dvflow.model.vault import SourceModel
 from dvflow.plan.units import SecondaryStagingUnit, StagingUnit
 from dvflow.raw_vault.timeline import Timeline, staged_name
+from dvflow.sqlgen.change_sql import row_key
 from dvflow.sqlgen.ddl import View
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.peer_recipes import recipe_for
@@ -48,6 +49,8 @@ def staged_hashes(context: SqlContext, model: SourceModel) -> Iterator[tuple[str
     """The name and the expression of each key and hashdiff that base staging computes."""
     recipe = recipe_for(context.dialect, model.settings.hash)
     yield from _staged_keys(recipe, model, array=None)
+    if model.source.is_change_feed:
+        yield "dv_row_key", row_key(context.dialect, model.source.key)
     for satellite in model.satellites:
         payload = context.mapped.operands(context.dialect, satellite)
         if satellite.kind.holds_sets:

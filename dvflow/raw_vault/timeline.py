@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from dvflow.model import names
-from dvflow.model.columns import Column
+from dvflow.model.columns import TIMESTAMP, Column
 from dvflow.model.entities import LinkFeed, Satellite
 from dvflow.model.relation import Relation
 from dvflow.model.source import Source
@@ -13,6 +13,7 @@ from dvflow.model.vault import SourceModel
 from dvflow.plan.units import loader_id
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.mapped import Mapped
+from dvflow.sqlgen.row_rules import stated_time
 from dvflow.sqlgen.tables import state_columns
 
 
@@ -84,6 +85,12 @@ class Timeline:
         columns = [column.name for column in satellite.payload if column.type.name in ("text", "json")]
         return [*columns, "dv_recordsource"] if self.source.record_source_column else columns
 
+    def stated(self, date_column: Column | None) -> str:
+        """SQL for a relationship's start or end as the source states it, which is NULL if it has no such column."""
+        if date_column is None:
+            return self.dialect.cast("NULL", TIMESTAMP)
+        return stated_time(self.dialect, date_column, self.source.timezone)
+
     @property
     def state_columns(self) -> tuple[Column, ...]:
         return state_columns(self.satellite)
@@ -98,6 +105,9 @@ class Timeline:
         """Only these are read from staging, so that no other hash is computed."""
         satellite = self.satellite
         needed = [satellite.feed.staged_hashkey, *self.group, *(column.name for column in self.source.order_by)]
+        needed += [column.name for column in satellite.stated_dates]
+        if self.source.is_change_feed:
+            needed.append("dv_row_key")
         if satellite.drivers and isinstance(satellite.feed, LinkFeed):
             needed += [participant.staged_hashkey for participant in satellite.feed.participants]
         observed = self.model.tracked_by(satellite) if satellite.kind.tracks_satellites else (satellite,)

@@ -24,6 +24,7 @@ class RunOptions:
         window: For a backfill, the span of applied time to load.
         ddl: False runs on what a deploy has left, and refuses a manifest that differs from it.
         replay: Whether the deliveries of the window land again, with the columns that were mapped since.
+        rescan: Whether tables are read whole, whatever their `cursor` says.
         channels: Receivers of alerts, beside those of the manifest.
     """
 
@@ -33,3 +34,4 @@ class RunOptions:
     ddl: bool = True
     replay: bool = False
     channels: tuple[Channel, ...] = ()
+    rescan: bool = False

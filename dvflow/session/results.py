@@ -31,6 +31,7 @@ class UnitResult:
         rows_read: The rows in those deliveries.
         rows_inserted: The rows that it added to its target. For a landing unit, the accepted rows.
         rows_trapped: The rows that went to the error mart.
+        rows_filtered: The rows that the source's `where` left out.
         seconds: How long it ran.
         held: The deliveries of its source that are held, from this run or an earlier one.
         new_columns: The delivered columns that the manifest does not declare.
@@ -55,6 +56,7 @@ class UnitResult:
     error: str | None = None
     is_transient: bool = False
     sql: str = field(default="", repr=False)
+    rows_filtered: int = 0
 
     @classmethod
     def of(cls, unit: Unit) -> UnitResult:

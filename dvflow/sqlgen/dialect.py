@@ -29,7 +29,8 @@ class Capabilities:
         transactional_ddl: A rollback also undoes CREATE, ALTER and DROP.
         transactions: Several statements can commit together. If not, a load repairs what a failed one left behind.
         vault: It can hold hubs, links and satellites. If not, it gets only the scripts of persistent staging.
-        derived: It supports business rules, marts, dedup, arrays of keys and tables with the user's own names.
+        derived: It supports business rules, marts, dedup, change feeds, upserted tables, cursors, arrays of keys and
+            tables with the user's own names.
         masking_policies: It can mask personal columns by role, so a load first checks that it sees their values.
         databases: One connection reaches several databases, so either all schemas name theirs or none does.
         late_projection: It computes a view's columns only for the rows that a join keeps, so comparing a full

@@ -10,6 +10,7 @@ from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, Pref
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from dvflow.model import columns, names
+from dvflow.sqlgen import change_sql
 
 
 class _OwnTemplates(FileSystemLoader):
@@ -32,7 +33,8 @@ def build_environment(directory: Path, overrides: str | None) -> Environment:
     options: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     environment_type = ImmutableSandboxedEnvironment if overrides else Environment
     environment = environment_type(loader=loader, auto_reload=bool(overrides), **options)
-    environment.globals.update(names=names, TEXT=columns.TEXT, TIMESTAMP=columns.TIMESTAMP)
+    environment.globals.update(names=names, changes=change_sql)
+    environment.globals.update(TEXT=columns.TEXT, INTEGER=columns.INTEGER, TIMESTAMP=columns.TIMESTAMP)
     environment.filters.update(
         q=pass_context(lambda context, name: context["d"].quote(getattr(name, "name", name))),
         rel=pass_context(lambda context, relation: context["d"].relation(relation)),

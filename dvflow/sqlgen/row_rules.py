@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dvflow.model import names
 from dvflow.model.business import REVENUE
-from dvflow.model.columns import Column
+from dvflow.model.columns import TIMESTAMP, Column
 from dvflow.model.entities import HubFeed, LinkFeed, Satellite
-from dvflow.model.source import Check
-from dvflow.model.vault import SourceModel
+from dvflow.model.source import Check, Source
+from dvflow.model.vault import HashSettings, SourceModel
+from dvflow.sqlgen import change_sql
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.parsing import json_skeleton, parsed
 from dvflow.sqlgen.recipe import Recipe, family_key_text, folds_case
 
 UNKNOWN_KEY = "E_UNKNOWN_KEY"
+UNKNOWN_VALUE = "E_UNKNOWN_VALUE"
+_HAS_KEY = "COALESCE(dv_row_kind, '') <> 'truncation'"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class RowRule:
     reason: str
     broken_when: str
     doubts_time: bool = False  # a row that breaks it has no applied timestamp that could be trusted
+
+    def only_if(self, condition: str) -> RowRule:
+        """The same rule for the rows that meet the condition. It is not even computed for the others."""
+        return replace(self, broken_when=f"CASE WHEN {condition} THEN ({self.broken_when}) ELSE FALSE END")
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,41 @@ def check_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
         if check.kind == "unique" and model.source.arrives_in_pieces:
             continue  # `unique_conflicts` has it
         tests_time = check.kind != "unique" and check.columns == (model.source.applied_column,)
-        yield RowRule(check.code, check.reason, _broken_when(dialect, check), tests_time)
+        rule = RowRule(check.code, check.reason, _broken_when(dialect, check), tests_time)
+        yield _where_stated(dialect, model.source, rule, check.columns)
+
+
+def _where_stated(dialect: Dialect, source: Source, rule: RowRule, columns: Sequence[Column]) -> RowRule:
+    """Limits a rule to the rows that state these columns. A deletion states only a few, and a marker states nothing."""
+    for column in columns:
+        if column.unchanged_marker:
+            rule = rule.only_if(f"NOT {change_sql.is_unchanged(dialect, column)}")
+    if not source.has_row_kinds:
+        return rule
+    if not columns or not {column.name for column in columns} <= change_sql.stated_by_deletions(source):
+        return rule.only_if(change_sql.IS_ORDINARY)
+    has_key_column = any(column in source.key for column in columns)
+    return rule.only_if(_HAS_KEY) if has_key_column else rule
+
+
+def row_key_rules(dialect: Dialect, source: Source) -> Iterator[RowRule]:
+    if source.key:
+        is_empty = f"{change_sql.row_key(dialect, source.key)} IS NULL"
+        yield RowRule("E_NULL_KEY", f"The row's key ({_listed(source.key)}) is empty", is_empty).only_if(_HAS_KEY)
+
+
+def stated_time(dialect: Dialect, column: Column, timezone: str) -> str:
+    """A date or timestamp column in UTC. A date begins at midnight in the source's zone."""
+    value = dialect.cast(dialect.quote(column.name), TIMESTAMP)
+    return value if column.type == TIMESTAMP else dialect.from_zone(value, timezone)
+
+
+def date_rules(dialect: Dialect, model: SourceModel) -> Iterator[RowRule]:
+    """The rules that trap a relationship which ends before it starts."""
+    for dates in dict.fromkeys(satellite.stated_dates for satellite in model.satellites):
+        if len(dates) == 2:
+            start, end = (stated_time(dialect, column, model.source.timezone) for column in dates)
+            yield RowRule("E_RANGE", f"{dates[1].name} is before {dates[0].name}", f"{end} < {start}")
 
 
 def repeat_rules(dialect: Dialect, model: SourceModel, accepted: str) -> Iterator[RowRule]:
@@ -115,6 +156,8 @@ def unique_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
         if check.kind == "unique" and model.source.arrives_in_pieces:
             columns = [recipe.dialect.quote(column.name) for column in check.columns]
             has_values = " AND ".join(f"{column} IS NOT NULL" for column in columns)
+            if model.source.has_row_kinds:
+                has_values += f" AND {change_sql.IS_ORDINARY}"
             key = f"CASE WHEN {has_values} THEN {recipe.diff_input(recipe.operands(check.columns))} END"
             state = "COALESCE(dv_row_number, 0)"
             yield Conflict(f"unique {check.code}", [key], check.reason, key, state, check.code, forbids_repeats=True)
@@ -208,11 +251,30 @@ def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Confl
         tables = ", ".join(satellite.table for satellite in sharing)
         reason = f"Another row has the same key and applied timestamp, and differs for {tables}"
         parts = _key_parts(recipe, feed, child_key)
+        if feed.source.has_row_kinds:
+            key = f"CASE WHEN {change_sql.IS_ORDINARY} THEN {key} END"
         yield Conflict(key_name(feed, child_key), parts, reason, key, _state(recipe, attributes))
 
 
+def row_key_conflicts(dialect: Dialect, model: SourceModel) -> Iterator[Conflict]:
+    """One row of the source has one state at a time. Columns that the vault does not use may differ."""
+    source = model.source
+    if not source.key:
+        return
+    used = {*model.key_columns}
+    for satellite in model.satellites:
+        used.update(satellite.payload, satellite.stated_dates)
+    state = _state(Recipe(dialect, HashSettings()), [column for column in source.columns if column in used])
+    state = dialect.bytewise(f"(CASE WHEN {change_sql.IS_ORDINARY} THEN 'row ' || {state} ELSE 'gone' END)")
+    key = f"CASE WHEN {_HAS_KEY} THEN {change_sql.row_key(dialect, source.key)} END"
+    reason = f"Another row has the same key ({_listed(source.key)}) and applied timestamp, and differs"
+    if not source.order_by:
+        reason += ". 'order_by' can say which is the later"
+    yield Conflict("row key", [key], reason, key, state)
+
+
 def _state(recipe: Recipe, columns: Sequence[Column]) -> str:
-    return recipe.dialect.bytewise(f"({recipe.diff_input(recipe.operands(columns))})")
+    return recipe.dialect.bytewise(f"({recipe.diff_input(change_sql.as_stated(recipe.dialect, columns))})")
 
 
 def _listed(columns: Iterable[Column]) -> str:

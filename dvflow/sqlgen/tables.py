@@ -10,6 +10,7 @@ from dvflow.model import names
 from dvflow.model.columns import BOOLEAN, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.entities import Hub, Link, Satellite
 from dvflow.model.relation import Relation
+from dvflow.model.source import Source
 from dvflow.model.vault import SourceModel
 from dvflow.sqlgen.dialect import Dialect
 
@@ -58,6 +59,12 @@ def landed_type(column: Column) -> ColumnType:
     return TEXT if column.type.name == "json" else column.type
 
 
+def change_columns(source: Source) -> tuple[Column, ...]:
+    """The columns of landing that only a source with a `key` or a `where` has."""
+    kind = nullable(dv_row_kind=TEXT) if source.has_row_kinds else ()
+    return (*kind, *nullable(dv_unchanged=TEXT)) if source.marked_columns else kind
+
+
 def landing_table(model: SourceModel) -> Table:
     columns = (
         *required(dv_delivery_id=INTEGER, dv_origin_id=INTEGER, dv_row_number=INTEGER),
@@ -65,6 +72,7 @@ def landing_table(model: SourceModel) -> Table:
         *required(dv_load_timestamp=TIMESTAMP, dv_is_trapped=BOOLEAN),
         *required(dv_recordsource=TEXT, dv_task_id=TEXT, dv_user_id=TEXT),
         *nullable(dv_unmapped=TEXT),
+        *change_columns(model.source),
         *(Column(column.name, landed_type(column), optional=True) for column in model.source.columns),
     )
     return Table(names.landing(model), columns, (("dv_delivery_id", "dv_is_trapped"),))
@@ -83,7 +91,10 @@ def rejects_table(model: SourceModel) -> Table:
 
 def seen_table(model: SourceModel) -> Table:
     """The table that counts the rows already landed from a source's table, by their fingerprints."""
-    return Table(names.seen_rows(model), required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER, dv_arrival_id=INTEGER))
+    columns = required(dv_fingerprint=FINGERPRINT, dv_copies=INTEGER, dv_arrival_id=INTEGER)
+    if model.source.is_upserted:
+        columns += nullable(dv_row_key=TEXT)
+    return Table(names.seen_rows(model), columns)
 
 
 def vault_table(model: SourceModel, entity: Hub | Link | Satellite) -> Table:

@@ -15,3 +15,7 @@ JOIN {{ ledger.deliveries }} o ON o.source = {{ source }} AND o.delivery_id = r.
 LEFT JOIN {{ ledger.settlements }} e ON e.source = {{ source }} AND e.reject_id = r.dv_reject_id
 LEFT JOIN {{ ledger.deliveries }} s ON s.source = {{ source }} AND s.delivery_id = e.delivery_id
 LEFT JOIN {{ ledger.deliveries }} x ON x.source = {{ source }} AND x.origin_id = r.dv_origin_id AND x.kind = 'retraction'
+{% if flow.source.table and not flow.source.is_appended %}
+{# The other rows are the same bad row, in later reads of an overwritten table. #}
+WHERE r.dv_reject_id LIKE 'd' || {{ d.cast("r.dv_delivery_id", TEXT) }} || 'r%'
+{% endif %}

@@ -2,7 +2,7 @@
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/scope.sql" as scope with context %}
 {% set source = flow.source %}
-{% set is_ours = unit_id or not source.table %}
+{% set is_ours = unit_id or not source.is_read_as_it_stands %}
 {% set applied = "dv_applied_timestamp" if is_ours else d.from_zone(d.cast(source.applied_column | q, TIMESTAMP), source.timezone) %}
 {% if unit_id %}
 WITH {{ scope.deliveries(unit_id, source, is_audit) }},
@@ -41,17 +41,24 @@ WHERE {{ stored_at }} >= (SELECT since FROM dv_bounds)
 {% endif %}
 {% elif is_ours %}
 {# A trapped row tells nothing of its key, and one without a key nothing of any: at its time, or at all of its delivery's. #}
+{% set untelling %}
+(
+        SELECT x.dv_delivery_id, x.dv_row_number, x.dv_origin_id
+        FROM {{ names.rejected_rows(flow) | rel }} x JOIN {{ names.reject_history(flow) | rel }} h ON h.dv_reject_id = x.dv_reject_id
+        WHERE h.dv_outcome = 'open' OR (h.dv_outcome = 'resubmitted' AND x.dv_applied_timestamp > h.dv_applied_timestamp)
+    )
+{%- endset %}
 SELECT r.dv_key, o.dv_applied_timestamp
 FROM (
     SELECT CASE WHEN {% for column in family.key %}{{ column | q }} IS NOT NULL{{ " AND " if not loop.last }}{% endfor %} THEN {{ key }} END AS dv_key,
         l.dv_applied_timestamp, l.dv_origin_id
     FROM {{ landing.ref }} l
-    JOIN (SELECT dv_delivery_id, dv_row_number FROM {{ names.open_rejects(flow) | rel }}) e
+    JOIN {{ untelling }} e
         ON e.dv_delivery_id = l.dv_delivery_id AND e.dv_row_number = l.dv_row_number
 ) r
 JOIN (
     SELECT DISTINCT dv_origin_id, dv_applied_timestamp FROM {{ landing.ref }}
-    WHERE dv_origin_id IN (SELECT dv_origin_id FROM {{ names.open_rejects(flow) | rel }})
+    WHERE dv_origin_id IN (SELECT dv_origin_id FROM {{ untelling }} e)
 ) o ON o.dv_origin_id = r.dv_origin_id AND o.dv_applied_timestamp = {{ "r.dv_applied_timestamp" if source.is_appended else "COALESCE(r.dv_applied_timestamp, o.dv_applied_timestamp)" }}
 {% if unit_id and source.replaces_snapshots %}
 JOIN dv_snapshots n ON n.dv_applied_timestamp = o.dv_applied_timestamp AND n.dv_origin_id = o.dv_origin_id

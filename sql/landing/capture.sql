@@ -9,6 +9,9 @@ WITH dv_read AS (
 {% endfor %}
         {{ d.digest(row_text, "md5") }} AS dv_fingerprint
     FROM {{ table | rel }} t
+{% if only_rows %}
+    WHERE {{ only_rows }}
+{% endif %}
 )
 {%- if is_all_new %}
 
@@ -19,7 +22,9 @@ dv_compared AS (
     SELECT {{ carried }}, COALESCE(r.dv_fingerprint, s.dv_fingerprint) AS dv_fingerprint, r.dv_copy,
         CASE
             WHEN r.dv_copy > COALESCE(s.dv_copies, 0) THEN 1
+{% if not only_rows %}
             WHEN COALESCE(r.dv_copy, 1) = 1 AND COALESCE(r.dv_copies, 0) < s.dv_copies THEN COALESCE(r.dv_copies, 0) - s.dv_copies
+{% endif %}
             ELSE 0
         END AS dv_change
     FROM (
@@ -27,7 +32,7 @@ dv_compared AS (
             COUNT(*) OVER (PARTITION BY dv_fingerprint) AS dv_copies
         FROM dv_read r
     ) r
-    FULL JOIN (
+    {{ "LEFT" if only_rows else "FULL" }} JOIN (
         SELECT dv_fingerprint, SUM(k.dv_copies) AS dv_copies FROM {{ names.seen_rows(flow) | rel }} k
         GROUP BY dv_fingerprint HAVING SUM(k.dv_copies) > 0
     ) s ON s.dv_fingerprint = r.dv_fingerprint
@@ -35,7 +40,7 @@ dv_compared AS (
 SELECT {{ carried }}, dv_fingerprint, dv_change,
     CASE WHEN dv_copy IS NOT NULL THEN {{ d.row_counter }} END AS dv_row_number, {{ d.cast("NULL", TEXT) }} AS dv_surplus
 FROM dv_compared
-{% if flow.source.is_appended %}
+{% if flow.source.is_appended or (flow.source.is_upserted and not only_rows) %}
 WHERE dv_change <> 0
 {% endif %}
 {% endif %}

@@ -1,8 +1,9 @@
 {# The deliveries whose numbers of accepted and trapped rows in the ledger are no longer those of landing. #}
-SELECT d.source, d.delivery_id, l.trapped AS rows_trapped, d.rows_read - l.trapped AS rows_accepted
+SELECT d.source, d.delivery_id, l.trapped AS rows_trapped, l.accepted AS rows_accepted
 FROM {{ ledger.deliveries }} d
 JOIN (
-    SELECT dv_delivery_id, COUNT(*) AS landed, COUNT(CASE WHEN dv_is_trapped THEN 1 END) AS trapped
+    SELECT dv_delivery_id, COUNT(*) AS landed, COUNT(CASE WHEN NOT dv_is_trapped THEN 1 END) AS accepted,
+        COUNT(CASE WHEN dv_is_trapped{{ " AND COALESCE(dv_row_kind, '') <> 'filtered'" if pool.model.source.where }} THEN 1 END) AS trapped
     FROM {{ names.landing(pool.model) | rel }}
     WHERE dv_delivery_id IN (SELECT dv_delivery_id FROM {{ names.rejected_rows(pool.model) | rel }} WHERE {{ pool.is_joint_reject }})
     GROUP BY dv_delivery_id

@@ -4,7 +4,7 @@
 {% import "macros/screening.sql" as screening with context %}
 {% set sound_rows %}
 (
-    SELECT {{ origin_id }} AS dv_origin_id, dv_row_number, dv_applied_timestamp, {{ list.columns(intake.source.columns) }}
+    SELECT {{ origin_id }} AS dv_origin_id, dv_row_number, dv_applied_timestamp, {{ list.columns(intake.landed_columns) }}
     FROM {{ screening.typed(intake) | indent(4) }} typed
     WHERE NOT EXISTS (
         SELECT 1 FROM {{ intake.verdicts }} j
@@ -12,7 +12,7 @@
     )
 {% if intake.amends and label.kind != "replay" %}
     UNION ALL
-    SELECT {{ origin_id }}, NULL, dv_applied_timestamp, {{ list.columns(intake.source.columns) }}
+    SELECT {{ origin_id }}, NULL, dv_applied_timestamp, {{ list.columns(intake.landed_columns) }}
     FROM {{ names.landing(intake.flow) | rel }}
 {% if intake.pooled_from and intake.amends >= intake.pooled_from %}
     WHERE NOT dv_is_trapped AND dv_applied_timestamp IN (SELECT dv_applied_timestamp FROM {{ screening.typed(intake) }} typed)

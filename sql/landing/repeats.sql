@@ -2,6 +2,6 @@
 {% import "macros/screening.sql" as screening with context %}
 SELECT COUNT(*) FROM (
     SELECT 1 AS one FROM {{ screening.typed(intake) | indent(4) }} typed
-    GROUP BY {{ conflict.parts | join(", ") }}{{ ", dv_applied_timestamp" if intake.source.applied_column }}
+    GROUP BY {{ conflict.parts | join(", ") }}{{ ", dv_applied_timestamp" if intake.source.applied_column or intake.source.is_upserted }}
     HAVING COUNT(*) > 1
 ) repeated

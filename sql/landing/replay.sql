@@ -8,4 +8,4 @@ FROM {{ names.landing(flow) | rel }}
 LEFT JOIN {{ late_values }} dv_late_{{ loop.index0 }}
     ON dv_late_{{ loop.index0 }}.dv_position = {{ loop.index0 }} AND dv_late_{{ loop.index0 }}.dv_delivered = {{ d.digest(delivered, "sha256") }}
 {% endfor %}
-WHERE {{ screening.accepted_of(flow.source, origin_id) }}
+WHERE {{ screening.accepted_of(flow.source, origin_id) }}{{ " AND dv_row_kind IS NULL" if flow.source.key }}

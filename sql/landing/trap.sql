@@ -1,24 +1,40 @@
-{# Copies the trapped rows to the error mart, as they were delivered. #}
+{# Copies the trapped rows to the error mart, as they were delivered. A bad row that has stayed in an overwritten table
+   gets the id of its reject again, so that it stays one reject. #}
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/screening.sql" as screening with context %}
-INSERT INTO {{ names.rejected_rows(intake.flow) | rel }} (
+{% set source, rejects = intake.source, names.rejected_rows(intake.flow) | rel %}
+INSERT INTO {{ rejects }} (
     dv_reject_id, error_code, error_reason, dv_applied_timestamp, dv_delivery_id, dv_origin_id, dv_row_number, dv_surplus,
-    {{ list.columns(intake.source.columns) }}
+    {{ list.columns(source.columns) }}
 )
-SELECT 'd' || {{ d.cast(delivery_id, TEXT) }} || 'r' || {{ d.cast("l.dv_row_number", TEXT) }},
+SELECT {{ "COALESCE(e.dv_reject_id, n.dv_reject_id)" if intake.repeats_rejects_of else "n.dv_reject_id" }}, n.error_code, n.error_reason,
+    n.dv_applied_timestamp, n.dv_delivery_id, n.dv_origin_id, n.dv_row_number, n.dv_surplus, {{ list.columns(source.columns, "n") }}
+FROM (
+    SELECT 'd' || {{ d.cast(delivery_id, TEXT) }} || 'r' || {{ d.cast("l.dv_row_number", TEXT) }} AS dv_reject_id,
 {% for field in ("code", "reason") %}
-    CASE j.dv_verdict
+        CASE j.dv_verdict
 {% for rule in intake.rules %}
-        WHEN {{ loop.index0 }} THEN {{ rule[field] | lit }}
+            WHEN {{ loop.index0 }} THEN {{ rule[field] | lit }}
 {% endfor %}
-    END,
+        END AS error_{{ field }},
 {% endfor %}
-    l.dv_applied_timestamp, l.dv_delivery_id, l.dv_origin_id, l.dv_row_number, r.dv_surplus
-{%- for column in intake.source.columns %},
-    {{ intake.as_delivered("r", column) }}
+        l.dv_applied_timestamp, l.dv_delivery_id, l.dv_origin_id, l.dv_row_number, r.dv_surplus
+{%- for column in source.columns %},
+        {{ intake.as_delivered("r", column) }} AS {{ column | q }}
 {%- endfor %}
 
-FROM {{ screening.verdicts(intake) }} j
-JOIN (SELECT * FROM {{ intake.raw }} WHERE {{ intake.condition }}) r ON r.dv_row_number = j.dv_row_number
-JOIN {{ names.landing(intake.flow) | rel }} l ON l.dv_row_number = j.dv_row_number
-WHERE l.dv_delivery_id = {{ delivery_id }} AND l.dv_is_trapped
+    FROM {{ screening.verdicts(intake) }} j
+    JOIN (SELECT * FROM {{ intake.raw }} WHERE {{ intake.condition }}) r ON r.dv_row_number = j.dv_row_number
+    JOIN {{ names.landing(intake.flow) | rel }} l ON l.dv_row_number = j.dv_row_number
+    WHERE l.dv_delivery_id = {{ delivery_id }} AND l.dv_is_trapped
+) n
+{% if intake.repeats_rejects_of %}
+LEFT JOIN (
+    SELECT {{ intake.row_text("p") }} AS dv_text, p.error_code, MIN(p.dv_reject_id) AS dv_reject_id
+    FROM {{ rejects }} p JOIN {{ names.reject_history(intake.flow) | rel }} h ON h.dv_reject_id = p.dv_reject_id
+    {# A read that replaces the snapshot of the same time also replaces the row that was resubmitted for it. #}
+    WHERE p.dv_delivery_id = {{ intake.repeats_rejects_of }}
+        AND h.dv_outcome IN ('open', 'dismissed'{{ ", 'resubmitted'" if not (source.is_full and source.applied_column) }})
+    GROUP BY {{ intake.row_text("p") }}, p.error_code
+) e ON e.dv_text = {{ intake.row_text("n") }} AND e.error_code = n.error_code
+{% endif %}

@@ -9,7 +9,7 @@ INSERT INTO {{ names.rejected_rows(pool.model) | rel }} (
 SELECT {{ joint.row_key("r") }} || 'c' || {{ d.cast(delivery_id, TEXT) }}, {{ conflict.code | lit }}, {{ conflict.reason | lit }},
     r.dv_applied_timestamp, r.dv_delivery_id, r.dv_origin_id, r.dv_row_number
 {%- for column in pool.model.source.columns %},
-    {{ pool.landed_rows.as_delivered("r", column) }}
+    {{ pool.as_delivered("r", column) }}
 {%- endfor %}
 
 FROM (

@@ -1,5 +1,6 @@
 {# What was delivered (dv_rows), what was trapped (dv_traps) and what the vault holds (dv_stored), for one satellite.
    `dv_claim` says which rows of one key and timestamp were told together: a later claim corrects an earlier one. #}
+{% import "macros/feed_states.sql" as feed_states with context %}
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/scope.sql" as scope with context %}
 
@@ -8,6 +9,8 @@
 {{ scope.bounds(t.source, t.recalled_from is not none) }},
 {% if t.source.rule %}
 dv_rows AS ({{ staged(t) }}),
+{% elif t.source.is_change_feed %}
+{{ feed_states.rows(t, staged(t)) }},
 {% elif t.source.is_full %}
 {{ snapshot_rows(t) }},
 {% else %}
@@ -84,6 +87,10 @@ dv_open_rejects AS (
         AND NOT EXISTS (
             SELECT 1 FROM {{ ledger.settlements }} e JOIN dv_known k ON k.delivery_id = e.delivery_id
             WHERE e.source = {{ t.source.name | lit }} AND e.reject_id = r.dv_reject_id
+{% if t.source.is_overwritten %}
+                {# A later read that has the bad row again still tells nothing of its key. #}
+                AND (k.kind = 'dismissal' OR r.dv_origin_id <= k.origin_id)
+{% endif %}
         )
 ),
 dv_traps AS (

@@ -14,7 +14,7 @@
 {%- endmacro %}
 
 
-{# One row is the state: the winning claim's. #}
+{# One row is the state: the winning claim's. Of a change feed's rows for one parent, the one that changed last. #}
 {% macro single_rows(t, satellite, is_distinct=false) -%}
 {% set key = satellite.feed.staged_hashkey | q %}
 {% set child_key = t.staged_name("childkey", satellite) | q %}
@@ -29,7 +29,7 @@ SELECT {{ key }} AS {{ satellite.hashkey | q }},{% if satellite.has_child_key %}
     FROM (
         SELECT r.*, ROW_NUMBER() OVER (
             PARTITION BY {{ key }},{% if satellite.has_child_key %} {{ child_key }},{% endif %} dv_applied_timestamp
-            ORDER BY {{ precedence(t.source) }}{{ t.rank("dv_origin_id") }} DESC, {{ spelling(t, satellite) }}dv_delivery_id, dv_row_number
+            ORDER BY {{ "dv_changed_at DESC, " if t.source.is_change_feed }}{{ precedence(t.source) }}{{ t.rank("dv_origin_id") }} DESC, {{ spelling(t, satellite) }}dv_delivery_id, dv_row_number
         ) AS dv_rank
         FROM dv_rows r
     ) ranked
@@ -40,6 +40,9 @@ SELECT {{ key }} AS {{ satellite.hashkey | q }},{% if satellite.has_child_key %}
 
 {# Several rows are the state: all of the winning claim's, unless one of them is trapped or the snapshot is unfinished. #}
 {% macro winning_rows(t) -%}
+{% if t.source.is_change_feed %}
+SELECT * FROM dv_rows
+{%- else %}
 SELECT * FROM (
         SELECT r.*, RANK() OVER (
             PARTITION BY {{ list.columns(t.group) }}, dv_applied_timestamp ORDER BY {{ precedence(t.source) }}dv_claim DESC
@@ -51,6 +54,7 @@ SELECT * FROM (
 {% endif %}
     ) ranked
     WHERE dv_rank = 1
+{%- endif %}
 {%- endmacro %}
 
 
@@ -92,27 +96,33 @@ SELECT {{ list.columns(t.group) }} AS {{ t.satellite.hashkey | q }}, dv_applied_
 {%- endmacro %}
 
 
-{# Each snapshot that lacks a key which was there before it. `present` is a table of the keys that snapshots have. #}
-{% macro absences(t, present, was_present) -%}
-{% set key = t.satellite.hashkey | q %}
-SELECT k.{{ key }}, n.dv_applied_timestamp, n.dv_delivery_id, {{ t.source.record_source | lit }} AS dv_recordsource
+{# Each time at which the source lacks a key that was there before. `present` is a table of the keys that it has, and
+   `before` one of those that the vault had. Both have `t.group` under the names `key`. #}
+{% macro absences(t, present, key, before) -%}
+{% if t.source.is_change_feed %}
+SELECT {% for name in key %}{{ t.group[loop.index0] | q }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id,
+        {{ t.source.record_source | lit }} AS dv_recordsource
+    FROM dv_gone
+{%- else %}
+SELECT {{ list.columns(key, "k") }}, n.dv_applied_timestamp, n.dv_delivery_id, {{ t.source.record_source | lit }} AS dv_recordsource
     FROM (
-        SELECT {{ key }}, MIN(dv_applied_timestamp) AS dv_first_seen
+        SELECT {{ list.columns(key) }}, MIN(dv_applied_timestamp) AS dv_first_seen
         FROM (
-            SELECT {{ key }}, dv_applied_timestamp FROM {{ present }}
+            SELECT {{ list.columns(key) }}, dv_applied_timestamp FROM {{ present }}
             UNION ALL
-            SELECT {{ key }}, dv_applied_timestamp FROM dv_stored WHERE dv_is_baseline AND {{ was_present }}
+            SELECT {{ list.columns(key) }}, dv_applied_timestamp FROM {{ before }}
         ) seen
-        GROUP BY {{ key }}
+        GROUP BY {{ list.columns(key) }}
     ) k
     JOIN (
         SELECT c.* FROM dv_snapshots c
         WHERE c.is_complete AND NOT EXISTS (
             SELECT 1 FROM dv_traps x
-            WHERE x.{{ list.columns(t.group) }} IS NULL AND {{ list.same(("dv_applied_timestamp", "dv_claim"), "x", "c") }}
+            WHERE ({% for name in t.group %}x.{{ name | q }} IS NULL{{ " OR " if not loop.last }}{% endfor %}) AND {{ list.same(("dv_applied_timestamp", "dv_claim"), "x", "c") }}
         )
     ) n ON n.dv_applied_timestamp > k.dv_first_seen
-    LEFT JOIN {{ present }} p ON p.{{ key }} = k.{{ key }} AND p.dv_applied_timestamp = n.dv_applied_timestamp
-    LEFT JOIN dv_traps x ON x.{{ list.columns(t.group) }} = k.{{ key }} AND {{ list.same(("dv_applied_timestamp", "dv_claim"), "x", "n") }}
-    WHERE p.{{ key }} IS NULL AND x.dv_claim IS NULL
+    LEFT JOIN {{ present }} p ON {{ list.same(key, "p", "k") }} AND p.dv_applied_timestamp = n.dv_applied_timestamp
+    LEFT JOIN dv_traps x ON {% for name in key %}x.{{ t.group[loop.index0] | q }} = k.{{ name | q }} AND {% endfor %}{{ list.same(("dv_applied_timestamp", "dv_claim"), "x", "n") }}
+    WHERE p.{{ key[0] | q }} IS NULL AND x.dv_claim IS NULL
+{%- endif %}
 {%- endmacro %}

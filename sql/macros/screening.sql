@@ -1,21 +1,29 @@
 {% import "macros/lists.sql" as list with context %}
 
-{# The raw rows in their declared types. dv_given_<n> tells a value that is not of its type from an empty one. #}
-{% macro typed(intake) -%}
+{# The raw rows in their declared types. dv_given_<n> tells a value that is not of its type from an empty one.
+   A filtered row has no applied timestamp, and is left out unless `with_filtered` is set. #}
+{% macro typed(intake, with_filtered=false) -%}
+{% set source, computed = intake.source, intake.computed %}
 (
-    SELECT v.*, {{ intake.applied }} AS dv_applied_timestamp
+    SELECT v.*, {{ "CASE WHEN NOT dv_is_filtered THEN %s END" % intake.applied if source.where else intake.applied }} AS dv_applied_timestamp
+{% for name, value in computed | reverse %}
+    FROM (SELECT v.*, {{ value }} AS {{ name | q }}
+{% endfor %}
     FROM (
         SELECT dv_row_number, dv_unmapped, dv_surplus{% for name in intake.carried %}, {{ name }}{% endfor %}
-{%- for column in intake.source.columns %},
+{%- for column in source.columns %}{% if not column.expression %},
             {{ intake.value(column) }} AS {{ column | q }}
 {%- if intake.is_parsed(column) %},
             {{ d.trim(intake.given(column)) }} <> '' AS dv_given_{{ loop.index0 }}
+{%- if column.unchanged_marker %},
+            {{ intake.holds_marker(column, intake.given(column)) }} AS dv_marked_{{ loop.index0 }}
 {%- endif %}
-{%- endfor %}
+{%- endif %}
+{%- endif %}{% endfor %}
 
         FROM {{ intake.raw }} dv_raw_row
         WHERE {{ intake.condition }}
-    ) v
+    ) v{{ ") v" * computed | length }}{{ " WHERE NOT dv_is_filtered" if source.where and not with_filtered }}
 )
 {%- endmacro %}
 

@@ -10,10 +10,15 @@ FROM dv_wanted w
 {% for hop in mart.hops %}
 {% set l, link = "l" ~ loop.index, hop.link.hashkey | q %}
 LEFT JOIN {% if hop.effectivity %}(
-    SELECT l.{{ link }}, l.{{ hop.enters | q }}, l.{{ hop.leaves | q }}, e.dv_applied_timestamp, e.dv_applied_timestamp_end
+    SELECT l.{{ link }}, l.{{ hop.enters | q }}, l.{{ hop.leaves | q }}, e.dv_applied_timestamp, e.dv_applied_timestamp_end{{ ", e.dv_start_date, e.dv_end_date" if hop.effectivity.stated_dates }}
     FROM {{ table(hop.link) }} l JOIN {{ history(hop.effectivity) }} e ON e.{{ link }} = l.{{ link }}
+{% if not hop.effectivity.stated_dates %}
     WHERE e.dv_end_date = {{ end_of_time | lit }}
+{% endif %}
 ){% else %}{{ table(hop.link) }}{% endif %} {{ l }}
     ON {{ l }}.{{ hop.enters | q }} = {{ "w." ~ mart.parent.hashkey | q if loop.first else "l" ~ loop.index0 ~ "." ~ loop.previtem.leaves | q }}
     {{- " AND " ~ snapshot.in_force(l) if hop.effectivity else "" }}
+{% if hop.effectivity and hop.effectivity.stated_dates %}
+    AND {{ l }}.dv_start_date <= w.dv_snapshot_timestamp AND w.dv_snapshot_timestamp < {{ l }}.dv_end_date
+{% endif %}
 {% endfor %}

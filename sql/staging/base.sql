@@ -18,4 +18,4 @@ SELECT
 {%- endfor %}
 
 FROM {{ names.landing(flow) | rel }}
-WHERE NOT dv_is_trapped
+WHERE NOT dv_is_trapped{{ " AND dv_row_kind IS NULL" if flow.source.key }}

@@ -105,6 +105,7 @@ def _was_copied(name: str, modified: datetime, copied: dict[str, datetime]) -> b
 def _render(step: str, dialect: Dialect, model: SourceModel) -> str:
     table = model.source.table
     assert table is not None
-    columns = [column for column in model.source.columns if column.name.casefold() not in FILE_METADATA]
+    declared = [column for column in model.source.columns if not column.expression]
+    columns = [column for column in declared if column.name.casefold() not in FILE_METADATA]
     context = {"ingest": model.source.ingest, "table": table, "columns": columns, "metadata": FILE_METADATA}
     return render(f"ingest/{step}", dialect, model.settings, file_format=_file_format(table), **context)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dvflow.landing.pending_rows import PendingRows, raw_columns
-from dvflow.model.columns import FLOAT, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
+from dvflow.model.columns import BOOLEAN, FLOAT, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.relation import Relation
 from dvflow.model.vault import HashSettings, SourceModel
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.protection import protected
 from dvflow.sqlgen.recipe import Recipe
 from dvflow.sqlgen.stored import StoredColumn
-from dvflow.sqlgen.tables import FINGERPRINT
+from dvflow.sqlgen.tables import FINGERPRINT, nullable
 from dvflow.sqlgen.templates import render
 
 TOKENS = "dv_tokens"
@@ -29,6 +29,8 @@ class Capture:
         declared: The table's columns, by the manifest's names for them.
         unmapped: Its other columns, by their own names.
         synonyms: Further columns that are aliases of a declared one.
+        ignored: The columns that the manifest ignores.
+        only_rows: A condition on the table `t`. The rows that do not meet it are neither read nor taken for lost.
     """
 
     dialect: Dialect
@@ -36,6 +38,8 @@ class Capture:
     declared: Mapping[str, StoredColumn]
     unmapped: Mapping[str, StoredColumn]
     synonyms: Mapping[str, Sequence[StoredColumn]] = field(default_factory=dict)
+    ignored: Sequence[StoredColumn] = ()
+    only_rows: str | None = None
 
     @cached_property
     def typed(self) -> frozenset[str]:
@@ -50,17 +54,23 @@ class Capture:
 
     @property
     def columns(self) -> Sequence[Column]:
-        extra = (Column("dv_fingerprint", FINGERPRINT), Column("dv_change", INTEGER))
-        return (*raw_columns(self.model.source, self.typed), *extra)
+        """The raw table's columns. The last three of an upserted table's are filled after the read."""
+        if not self.model.source.is_upserted:
+            return self._captured_columns
+        return (*self._captured_columns, *nullable(dv_row_key=TEXT, dv_is_repeated=BOOLEAN, dv_read_time=TIMESTAMP))
 
-    def pending_rows(self, gap: str | None = None) -> PendingRows:
-        condition = "dv_change = 1" if self.model.source.is_appended else "dv_row_number IS NOT NULL"
-        return PendingRows(self.dialect, self.model, self.typed, condition, gap=gap)
+    @property
+    def _captured_columns(self) -> Sequence[Column]:
+        return (*raw_columns(self.model.source, self.typed), *nullable(dv_fingerprint=FINGERPRINT, dv_change=INTEGER))
+
+    def pending_rows(self) -> PendingRows:
+        condition = "dv_row_number IS NOT NULL" if self.model.source.is_overwritten else "dv_change = 1"
+        return PendingRows(self.dialect, self.model, self.typed, condition)
 
     def insert(self, table: Relation, *, is_all_new: bool) -> str:
         """Fills the raw table from `table`, or from a stream on it."""
         dialect, tokens = self.dialect, self.dialect.temporary(TOKENS)
-        values = {column.name: dialect.quote(column.name) for column in self.columns}
+        values = {column.name: dialect.quote(column.name) for column in self._captured_columns}
         for column in self.model.source.protected_columns:
             values[column.name] = protected(dialect, f"c.{values[column.name]}", column, tokens)
         listed, rows = ", ".join(map(dialect.quote, values)), self._rows(table, is_all_new)
@@ -73,6 +83,18 @@ class Capture:
         value, rows = self.dialect.trim(self.dialect.quote(column.name)), self._rows(table, is_all_new)
         return f"SELECT DISTINCT {value} FROM (\n{rows}\n) c WHERE {self.pending_rows().condition}"
 
+    def count_new_rows(self) -> str:
+        """A query that counts the rows which no read has seen."""
+        assert self.model.source.table is not None
+        return f"SELECT COUNT(*) FROM (\n{self._rows(self.model.source.table, False)}\n) c WHERE dv_change > 0"
+
+    def renaming(self, earlier_names: Mapping[str, str], arrival_id: int) -> str:
+        """Makes the rows that were seen when these columns had other names count as seen under their new ones."""
+        texts = {"old_text": self._row_text(earlier_names), "new_text": self._row_text({})}
+        return render(
+            "landing/rename", self.dialect, self.model.settings, flow=self.model, arrival_id=arrival_id, **texts
+        )
+
     def _rows(self, table: Relation, is_all_new: bool) -> str:
         values = {column.name: self._value(column) for column in self.model.source.columns}
         context = {"flow": self.model, "table": table, "values": values | {"dv_unmapped": self._unmapped()}}
@@ -81,7 +103,8 @@ class Capture:
             self.dialect,
             self.model.settings,
             is_all_new=is_all_new,
-            row_text=self._row_text(),
+            only_rows=self.only_rows,
+            row_text=self._row_text({}),
             **context,
         )
 
@@ -126,18 +149,22 @@ class Capture:
         has_any = " OR ".join(f"{text} IS NOT NULL" for text in texts.values())
         return f"CASE WHEN {has_any} THEN {self.dialect.json_object(texts)} END"
 
-    def _row_text(self) -> str:
+    def _row_text(self, other_names: Mapping[str, str]) -> str:
         """The text whose digest is a row's fingerprint. If it changed, every old row would land again.
 
-        It names the columns that have a value, so that an added column changes nothing.
+        It names the columns that have a value, so that an added column changes nothing. In an appended table, an
+        ignored column still tells one row from another.
         """
         parts = []
         synonyms = [column for columns in self.synonyms.values() for column in columns]
         columns = [*self.declared.values(), *self.unmapped.values(), *synonyms]
-        for stored in sorted(columns, key=lambda column: column.name.casefold()):
+        if self.model.source.is_appended:
+            columns += self.ignored
+        named = [(other_names.get(stored.name, stored.name).casefold(), stored) for stored in columns]
+        for folded_name, stored in sorted(named, key=lambda pair: pair[0]):
             text = stored.text(self.dialect, "t")
             if stored.type == FLOAT:
                 text = Recipe(self.dialect, HashSettings()).text(stored.value(self.dialect, "t"), FLOAT)
-            name = self.dialect.literal(f"{stored.name.casefold()}=")
+            name = self.dialect.literal(f"{folded_name}=")
             parts.append(f"COALESCE({name} || REPLACE({text}, '|', '|_') || '||', '')")
         return " || ".join(parts)

@@ -89,7 +89,11 @@ def _same_as(stream: ActivityStreamSpec, vault: Vault, hub: Hub, report: Report)
         report.add(spec.at(), message, "Set 'anonymous' and 'known' to two different roles of that hub in the link.")
         return None
     schema = vault.settings.schemas.vault
-    satellites = [satellite for satellite in vault.satellites if satellite.drivers and satellite.feed.parent == link]
+    satellites = [
+        satellite
+        for satellite in vault.satellites
+        if satellite.kind.tracks_relationships and satellite.feed.parent == link
+    ]
     effectivity = schema.relation(satellites[0].table) if satellites else None
     return SameAs(schema.relation(link.table), link.hashkey, anonymous, known, effectivity)
 

@@ -75,6 +75,7 @@ def _fall_back_on_anonymous_id(
 
 def _require_json(columns: Columns, name: str, place: Place, report: Report) -> None:
     column = columns.get(name)
-    if column is None or column.type != JSON or column.path or column.pii:
+    if column is None or column.type != JSON or column.path or column.pii or column.unchanged_marker:
         known = [other.name for other in columns.values() if other.type == JSON]
-        report.add(place, f"{quote(name)} is not a delivered json column without pii", did_you_mean(name, known))
+        message = f"{quote(name)} is not a delivered json column without pii or a marker"
+        report.add(place, message, did_you_mean(name, known))

@@ -150,7 +150,7 @@ class Marts:
         candidates = {
             satellite.name: satellite
             for satellite in self._satellites.values()
-            if satellite.drivers and satellite.feed.parent == link
+            if satellite.kind.tracks_relationships and satellite.feed.parent == link
         }
         if step.effectivity:
             return self._find("effectivity satellite", candidates, step.effectivity, step.at("effectivity"))

@@ -98,6 +98,9 @@ class Satellites:
             variant=spec.variant,
             child_key=dependent_key or identity,
             drivers=tuple(participant for position, participant in enumerate(participants) if position in drivers),
+            ends_on_absence=spec.ends_on_absence or (spec.type == "effectivity" and not spec.driver_keys),
+            start_date=self._stated_date(spec, "start_date", source),
+            end_date=self._stated_date(spec, "end_date", source),
             allow_null_key=spec.allow_null_key,
             description=spec.description,
             line=spec.at().line,
@@ -156,22 +159,42 @@ class Satellites:
             if not spec.has_mistake_in(key):
                 types = " or ".join(other.name for other in SATELLITE_KINDS.values() if key in other.manifest_keys)
                 self._report.add(spec.at(key), f"{subject} has no '{key}'", f"Remove it, or use the type {types}.")
-        required = kind.manifest_keys[0] if kind.manifest_keys else None
+        required = kind.manifest_keys[0] if kind.manifest_keys and not kind.tracks_relationships else None
         if required and spec.lacks(required) and not wrong_keys:
-            remedy = "Name the hubs or roles that drive the link." if required == "driver_keys" else "List its columns."
-            self._report.add(spec.at(required), f"{subject} needs '{required}'", remedy)
-        if kind.needs_link_parent and isinstance(parent, Hub):
+            self._report.add(spec.at(required), f"{subject} needs '{required}'", "List its columns.")
+        if kind.tracks_relationships and isinstance(parent, Hub):
             remedy = "Choose a link, or use status_tracking to follow a hub's keys."
             self._report.add(spec.at("parent"), f"{subject} needs a link as its parent, not a hub", remedy)
-        if (
-            kind.needs_full_deliveries
-            and source
-            and not (source.source.is_full or source.spec.has_mistake_in("delivery"))
-        ):
-            message = f"{subject} needs full deliveries, and source {quote(spec.source)} has delta"
-            remedy = "Set delivery: full if every delivery holds all keys, or use record_tracking."
-            self._report.add(spec.at("type"), message, remedy)
+        if source and not wrong_keys:
+            self._check_absences(spec, source)
         return not wrong_keys
+
+    def _check_absences(self, spec: SatelliteSpec, source: DeclaredSource) -> None:
+        """Report a satellite that must learn of keys that are gone, from a source that cannot tell."""
+        if source.source.tells_absence or source.spec.has_mistake_in("delivery") or source.spec.gives("deleted_when"):
+            return
+        kind = SATELLITE_KINDS[spec.type]
+        lack = f"needs full deliveries or 'deleted_when', and source {quote(spec.source)} has neither"
+        remedy = "Set delivery: full if every delivery holds all keys"
+        if kind.needs_absences:
+            message = f"A satellite of type {spec.type} {lack}"
+            self._report.add(spec.at("type"), message, f"{remedy}, or use record_tracking.")
+        elif spec.ends_on_absence:
+            self._report.add(spec.at("ends_on_absence"), f"'ends_on_absence' {lack}", f"{remedy}, or remove this.")
+        elif kind.tracks_relationships and spec.lacks("driver_keys") and spec.lacks("end_date"):
+            self._report.add(
+                spec.at("driver_keys"),
+                f"A satellite of type effectivity needs 'driver_keys', or no relationship of {quote(spec.source)} ends",
+                "Name the hubs or roles that drive the link. Or give it an 'end_date', or a source with full deliveries"
+                " or 'deleted_when'.",
+            )
+
+    def _stated_date(self, spec: SatelliteSpec, key: str, source: DeclaredSource) -> Column | None:
+        column = source.columns.referred_to(spec, key) if getattr(spec, key) else None
+        if column and (column.type.name not in ("date", "timestamp") or column.pii):
+            message = f"{quote(column.name)} cannot be a relationship's {key}"
+            self._report.add(spec.at(key), message, "Use a date or timestamp column without pii.")
+        return column
 
     def _drivers(self, spec: SatelliteSpec, declared: DeclaredLink) -> set[int]:
         """Return the positions of the participants that `driver_keys` names, by role or by hub."""

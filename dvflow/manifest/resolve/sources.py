@@ -6,10 +6,12 @@ import glob
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from dvflow.manifest.conditions import condition_mistake
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
+from dvflow.manifest.resolve.changes import with_change_keys
 from dvflow.manifest.resolve.checks import resolve_checks
 from dvflow.manifest.resolve.columns import Columns
 from dvflow.manifest.resolve.events import add_event_columns, check_path_columns
@@ -19,7 +21,7 @@ from dvflow.manifest.resolve.settings import default_database, given, parse_rela
 from dvflow.manifest.sections.sources import FromColumnSpec, SourceSpec
 from dvflow.model.columns import Column
 from dvflow.model.dedup import Dedup
-from dvflow.model.source import Badge, FileOrigin, Ingest, Reading, Review, Source, TableOrigin, Thresholds
+from dvflow.model.source import Badge, Cursor, FileOrigin, Ingest, Reading, Review, Source, TableOrigin, Thresholds
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Repor
             record_source_column=_record_source(spec, columns, report),
             review=Review(spec.review.hubs, spec.review.alert_above) if spec.review else None,
         )
+        source = with_change_keys(source, spec, columns, report)
         if namesake := sources.get(spec.name):
             # The clash is reported below. A reference may mean either source, so it may name the columns of both.
             for column in source.columns:
@@ -88,11 +91,13 @@ def _origin(
         database = default_database(manifest)
         table = parse_relation(spec.table, database)
         ingest = _ingest(spec, database, report)
+        cursor = Cursor(spec.cursor.column, spec.cursor.lookback) if spec.cursor else None
         if entry := _dedup_with_view(spec.table, dedups):
             _check_dedup_source(spec, entry, report)
-            # A row leaves a dedup view when a better one comes, so each read of the view is a delivery.
-            return TableOrigin(table, "overwrite", dedup=entry.name)
-        return TableOrigin(table, spec.landing, spec.mode, spec.complete_when, ingest)
+            # A row leaves a dedup view when a better one comes, so the view is not appended to.
+            landing: Literal["overwrite", "upsert"] = "upsert" if spec.landing == "upsert" else "overwrite"
+            return TableOrigin(table, landing, dedup=entry.name, cursor=cursor)
+        return TableOrigin(table, spec.landing, spec.mode, spec.complete_when, ingest, cursor=cursor)
     elif spec.files:
         _refuse_table_keys(spec, report)
         return FileOrigin(
@@ -137,19 +142,23 @@ def _refuse_table_keys(spec: SourceSpec, report: Report) -> None:
         "landing": "each file is a delivery, and all are kept",
         "complete_when": "a file is complete as it stands",
         "ingest": "dvflow uploads these files itself",
+        "cursor": "files already load once each",
     }
     for key, reason in reasons.items():
         # Spelling out a default says nothing untrue of files.
         if getattr(spec, key) != SourceSpec.model_fields[key].default and not spec.has_mistake_in(key):
-            shown = key if key in ("complete_when", "ingest") else f"{key}: {getattr(spec, key)}"
+            shown = key if key in ("complete_when", "ingest", "cursor") else f"{key}: {getattr(spec, key)}"
             report.add(spec.at(key), f"'{shown}' is only for a table source", f"Remove it: {reason}.")
+    if spec.applied_timestamp == "read":
+        message = "'applied_timestamp: read' is only for a table source"
+        report.add(spec.at("applied_timestamp"), message, "Write filename, modified or {column: NAME}.")
 
 
 def _check_table_keys(spec: SourceSpec, report: Report) -> None:
-    if spec.mode == "kappa" and spec.landing == "overwrite":
+    if spec.mode == "kappa" and spec.landing != "append_only":
         report.add(
             spec.at("mode"),
-            "'mode: kappa' cannot read a table with 'landing: overwrite', whose rows do not last",
+            f"'mode: kappa' cannot read a table with 'landing: {spec.landing}', whose rows do not last",
             "Use mode: batch, or fill the table by appending and use landing: append_only.",
         )
     for key in ("read", "parts", "marker", "settle"):
@@ -159,8 +168,15 @@ def _check_table_keys(spec: SourceSpec, report: Report) -> None:
         report.add(spec.at("complete_when"), mistake.message, mistake.suggestion)
     if spec.applied_timestamp in ("filename", "modified"):
         message = "A table has no file to take the applied timestamp from"
-        report.add(spec.at("applied_timestamp"), message, "Write applied_timestamp: {column: NAME}.")
+        report.add(spec.at("applied_timestamp"), message, "Write applied_timestamp: {column: NAME}, or read.")
     appends_snapshots = spec.delivery == "full" and spec.landing == "append_only"
+    if appends_snapshots and spec.applied_timestamp == "read" and not spec.has_mistake_in("landing"):
+        message = "The rows that one read of an appended table finds are no whole snapshot"
+        remedy = "Say how the table is filled, with landing: upsert or overwrite, or take the time from a column."
+        report.add(spec.at("applied_timestamp"), message, remedy)
+    if spec.cursor and spec.landing == "overwrite":
+        message = "An overwritten table is read whole, so it cannot have a 'cursor'"
+        report.add(spec.at("cursor"), message, "Remove it, or use landing: upsert.")
     if spec.complete_when and not appends_snapshots and not spec.has_mistake_in("delivery", "landing"):
         message = "'complete_when' is for snapshots that are appended to a table"
         report.add(spec.at("complete_when"), message, "Use delivery: full and landing: append_only, or remove it.")
@@ -197,10 +213,10 @@ def _thresholds(spec: SourceSpec, report: Report) -> Thresholds:
     limits = Thresholds(**given(spec.hold_when))
     if limits.lost_keys_share is None or spec.has_mistake_in("delivery", "files", "landing"):
         return limits
-    arrives_whole = spec.delivery == "full" and (spec.files or spec.landing == "overwrite")
+    arrives_whole = spec.delivery == "full" and (spec.files or spec.landing != "append_only")
     if not arrives_whole:
         message = "'lost_keys_share' is for full deliveries that arrive whole"
-        report.add(spec.at("hold_when"), message, "Use it with delivery: full, and files or an overwritten table.")
+        report.add(spec.at("hold_when"), message, "Use it with delivery: full, but not on an appended table.")
     return limits
 
 
@@ -213,7 +229,7 @@ def _ingest(spec: SourceSpec, database: str | None, report: Report) -> Ingest | 
     if ingest.method == "external_table" and (ingest.format == "csv" or ingest.infer_schema):
         message = "An external table takes its declared columns by name, from a format that has names"
         report.add(ingest.at("method"), message, "Use method: copy or pipe for CSV, and for 'infer_schema'.")
-    if ingest.method != "external_table" and spec.landing == "overwrite":
+    if ingest.method != "external_table" and spec.landing != "append_only":
         report.add(spec.at("landing"), f"'method: {ingest.method}' only appends", "Use landing: append_only.")
     settings = given(ingest)
     settings["stage"] = parse_relation(ingest.stage, database)

@@ -17,6 +17,7 @@ def check_whole(vault: Vault, sources: Sources, report: Report) -> None:
     for declared in sources.values():
         model = vault.source_models[declared.source.name]
         _check_arrays(model, declared, report)
+        _check_markers(model, declared, report)
         _check_review(model, declared, report)
         _check_recipe(model, declared, report)
     _check_name_clashes(vault, sources, report)
@@ -80,6 +81,14 @@ def _check_arrays(model: SourceModel, declared: DeclaredSource, report: Report) 
         if any(driver.array for driver in satellite.drivers):
             message = f"The driver of {quote(satellite.name)} is an array"
             report.add(declared.spec.at("name"), message, "Let the array's owner drive the link.")
+
+
+def _check_markers(model: SourceModel, declared: DeclaredSource, report: Report) -> None:
+    keys = [*model.key_columns, *(column for satellite in model.satellites for column in satellite.child_key)]
+    for column in model.source.marked_columns:
+        if column in keys:
+            message = f"{quote(column.name)} is part of a key, so every row must state it"
+            report.add(declared.columns.place(column.name), message, "Remove 'unchanged_marker'.")
 
 
 def _check_review(model: SourceModel, declared: DeclaredSource, report: Report) -> None:

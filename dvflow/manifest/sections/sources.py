@@ -32,6 +32,8 @@ class ColumnSpec(Spec):
         ),
     )
     path: values.JsonPath | None = Field(None, description="Take the value from inside a json column: COLUMN.key.key.")
+    expression: Text | None = Field(None, description="Compute the value with this SQL over the row's other columns.")
+    unchanged_marker: Line | None = Field(None, description="A value that means: as in this key's row before.")
     pii: bool = Field(False, description="Personal data: it goes to a _pii satellite, and is withheld from exports.")
     tokenise: bool = Field(False, description="Store a token in place of each value. The column must be text.")
     obfuscate: values.Obfuscation | None = Field(
@@ -73,6 +75,14 @@ class HoldWhenSpec(Spec):
     trapped_rows: int | None = Field(None, ge=0, description="More rows than this are trapped.")
     trapped_share: values.Share | None = Field(None, description="A greater share of rows is trapped: 5% or 0.05.")
     lost_keys_share: values.Share | None = Field(None, description="A full delivery lacks a greater share of keys.")
+
+
+class CursorSpec(Spec):
+    noun = "'cursor'"
+    column: Line = Field(description="A column of the table that grows with each change, declared or not.")
+    lookback: values.Lookback | None = Field(
+        None, description="Read this far back too, for rows that commit late: a duration, or a number for a number."
+    )
 
 
 class ReviewSpec(Spec):
@@ -131,18 +141,28 @@ class SourceSpec(Spec):
     table: values.TableName | None = Field(
         None, description="Instead of files: the schema.table or database.schema.table that something else fills."
     )
-    landing: Literal["append_only", "overwrite"] = Field("append_only", description="How the table is filled.")
+    landing: Literal["append_only", "overwrite", "upsert"] = Field(
+        "append_only", description="How the table is filled. upsert means that its rows are updated in place."
+    )
+    cursor: CursorSpec | None = Field(None, description="Read only the rows from a column's last greatest value on.")
     mode: Literal["batch", "kappa"] = Field("batch", description="kappa gives each loader of a table its own stream.")
     complete_when: Text | None = Field(
         None, description="A SQL aggregate condition over one snapshot's rows in a full, append-only table."
     )
     delivery: Literal["delta", "full"] = Field("delta", description="In a full delivery, an absent key is gone.")
-    applied_timestamp: Literal["filename", "modified"] | FromColumnSpec = Field(
+    applied_timestamp: Literal["filename", "modified", "read"] | FromColumnSpec = Field(
         description=(
-            "When a row was true: filename (a date in the file's name), modified (the file's time) or {column: NAME}."
+            "When a row was true: filename (a date in the file's name), modified (the file's time), read (the time at"
+            " which the table is read) or {column: NAME}."
         )
     )
     order_by: Lines = Field((), description="Columns that rank the rows of one key and applied timestamp.")
+    key: Lines = Field((), description="For a change feed or an upserted table: the columns that identify a row.")
+    previous_key: Lines = Field((), description="The columns that hold a row's old key, where an update changed it.")
+    deleted_when: Text | None = Field(None, description="A SQL condition: this row says that its key's row is gone.")
+    truncated_when: Text | None = Field(None, description="A SQL condition: this row says that all rows are gone.")
+    where: Text | None = Field(None, description="A SQL condition. Rows that do not meet it are filtered out.")
+    ignore: Lines = Field((), description="Headers that are neither kept nor reported as drift. * matches anything.")
     columns: dict[values.ColumnName, values.TypeName | ColumnSpec] = Field(
         description="The data contract: each column's name, with its type or its details."
     )

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from dvflow.deploy import foundation
+from dvflow.errors import UsageError
 from dvflow.landing.readers import reader_for
 from dvflow.loading import landing_history
 from dvflow.loading.repair import landing_transaction
@@ -28,6 +29,7 @@ _REASON = "loaded before adoption"
 
 def take_over(session: Session, surveyed: Sequence[tuple[Existing, Surveyed]]) -> list[str]:
     """Adopts the tables and their sources, and returns a note on each source whose history was adopted."""
+    _refuse_change_feeds(session, {findings.table for _, findings in surveyed if findings.status == "foreign"})
     foundation.ensure_ledger(session)
     for existing, findings in surveyed:
         if findings.status == "foreign":
@@ -41,6 +43,16 @@ def take_over(session: Session, surveyed: Sequence[tuple[Existing, Surveyed]]) -
             if note:
                 notes.append(note)
     return notes
+
+
+def _refuse_change_feeds(session: Session, tables: set[str]) -> None:
+    for model in session.vault.source_models.values():
+        if model.source.is_change_feed and any(satellite.table in tables for satellite in model.satellites):
+            raise UsageError(
+                f"Source '{model.source.name}' has a 'key', and an adopted satellite does not say which of its rows"
+                " were there",
+                "Give that source new satellites. Its hubs and links can be adopted.",
+            )
 
 
 def _take_table(session: Session, existing: Existing, newest: datetime | None) -> None:

@@ -1,0 +1,107 @@
+"""What can be asked of a source's table or view without landing anything."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from dvflow.engines.snowflake import stages, streams
+from dvflow.errors import DvflowError
+from dvflow.intake.header import HeaderMatch, match_header
+from dvflow.landing.readers.capture import Capture
+from dvflow.landing.readers.cursor import CursorColumn
+from dvflow.ledger.arrivals import Arrival, Arrivals
+from dvflow.loading.repair import landing_transaction
+from dvflow.model import names
+from dvflow.model.dedup import FINISHED_AT, ID, INGESTED_AT, IS_DUPLICATE
+from dvflow.model.relation import Relation
+from dvflow.model.vault import SourceModel
+from dvflow.session import Session
+from dvflow.sqlgen.stored import StoredColumn
+
+
+def technical_columns(model: SourceModel) -> tuple[str, ...]:
+    """The columns that are no drift when the manifest leaves them out."""
+    if model.source.ingest:
+        return (*stages.FILE_METADATA, "value")
+    return (ID, INGESTED_AT) if model.source.dedup else ()
+
+
+@dataclass(frozen=True)
+class SourceTable:
+    session: Session
+    model: SourceModel
+
+    @property
+    def relation(self) -> Relation:
+        assert self.model.source.table is not None
+        return self.model.source.table
+
+    @property
+    def is_streamed(self) -> bool:
+        return streams.is_streamed(self.session.dialect, self.model)
+
+    def columns(self) -> list[StoredColumn]:
+        columns = self.session.engine.columns(self.relation)
+        if not columns:
+            raise DvflowError(
+                f"Source '{self.model.source.name}' reads {self.relation}, which does not exist or may not be read",
+                "Create the table and grant SELECT on it, or correct 'table' in the manifest.",
+            )
+        if self.model.source.dedup:  # these two change with each refresh, and say nothing of a row
+            return [column for column in columns if column.name.casefold() not in (IS_DUPLICATE, FINISHED_AT)]
+        return columns
+
+    def match(self, columns: list[StoredColumn]) -> HeaderMatch:
+        """Raises `HeldError` if a required column is missing."""
+        return match_header([column.name for column in columns], self.model.source)
+
+    def new_columns(self, match: HeaderMatch) -> list[str]:
+        return [name for name in match.new_columns if name.casefold() not in technical_columns(self.model)]
+
+    def capture(self, columns: list[StoredColumn]) -> Capture:
+        match = self.match(columns)
+        return Capture(
+            self.session.dialect,
+            self.model,
+            declared={name: columns[position] for name, position in match.positions.items()},
+            unmapped={name: columns[position] for name, position in match.unmapped.items()},
+            synonyms={name: [columns[index] for index in positions] for name, positions in match.synonyms.items()},
+            ignored=[columns[position] for position in match.ignored],
+        )
+
+    def cursor(self, columns: list[StoredColumn]) -> CursorColumn | None:
+        """None for a table that is read whole, or through a stream, which misses nothing."""
+        return None if self.is_streamed else CursorColumn.of(self.session.engine, self.model.source, columns)
+
+    def signature(self, columns: list[StoredColumn], position: str | None) -> str:
+        """A text that changes when the rows do that a read would look at, after one that ended at `position`."""
+        engine, cursor = self.session.engine, self.cursor(columns)
+        only_rows = cursor.rows_from(position) if cursor else None
+        signature = engine.table_signature(self.relation, columns, only_rows)
+        if only_rows and self.model.source.is_upserted:  # a row may have left from anywhere
+            signature += f":{engine.count_rows(self.relation)}"
+        return signature
+
+    def current_signature(self) -> str:
+        columns = self.columns()
+        cursor = self.cursor(columns)
+        return self.signature(columns, cursor.position() if cursor else None)
+
+    def count_lost_rows(self) -> int:
+        """How many rows fewer the table has than have been read."""
+        relation = self.session.dialect.relation
+        seen_rows, table = relation(names.seen_rows(self.model)), relation(self.relation)
+        lost = self.session.engine.value(f"SELECT SUM(dv_copies) - (SELECT COUNT(*) FROM {table}) FROM {seen_rows}")
+        return max(int(lost or 0), 0)
+
+    def last_read(self, arrivals: Arrivals) -> dict[str, Any]:
+        """What the last read noted: its `cursor` position and, if no delivery has its header, its `columns`."""
+        settled = arrivals.settled.get(str(self.relation))
+        notes: dict[str, Any] = json.loads(settled.digest) if settled and settled.digest else {}
+        return notes
+
+    def record(self, arrival: Arrival) -> None:
+        with landing_transaction(self.session, self.model):
+            self.session.ledger.arrivals(self.model.source.name).record(arrival)

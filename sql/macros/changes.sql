@@ -1,0 +1,71 @@
+{# A change feed's landed rows, as events in the lives of the source's own rows. #}
+{% import "macros/lists.sql" as list with context %}
+
+{% macro event_columns(source, further, alias) -%}
+{{ list.columns(["dv_applied_timestamp", "dv_delivery_id", "dv_origin_id", "dv_row_number", "dv_is_trapped"] + further | list, alias) }}
+{%- for column in source.order_by %}, {{ changes.position(d, column) }} AS dv_position_{{ loop.index }}{% endfor %}
+{%- endmacro %}
+
+
+{# Every landed event, whether it counts or not. A change of key deletes the old key, and a truncation deletes each key. #}
+{% macro events(flow, further=()) -%}
+{% set source, landing = flow.source, names.landing(flow) | rel %}
+{% set key = changes.row_key(d, source.key) %}
+SELECT {{ key }} AS dv_row_key, dv_row_kind, {{ event_columns(source, further, "l") }}
+    FROM {{ landing }} l WHERE COALESCE(dv_row_kind, '') NOT IN ('filtered', 'truncation')
+{% if source.previous_key %}
+{% set previous = changes.row_key(d, source.previous_key) %}
+    UNION ALL
+    SELECT {{ previous }}, 'deletion', {{ event_columns(source, further, "l") }}
+    FROM {{ landing }} l WHERE dv_row_kind IS NULL AND {{ previous }} <> {{ key }}
+{% endif %}
+{% if source.truncated_when %}
+    UNION ALL
+    SELECT k.dv_row_key, 'deletion', {{ event_columns(source, further, "l") }}
+    FROM {{ landing }} l
+    CROSS JOIN (SELECT DISTINCT {{ key }} AS dv_row_key FROM {{ landing }} WHERE dv_row_kind IS NULL) k
+    WHERE dv_row_kind = 'truncation'
+{% endif %}
+{%- endmacro %}
+
+
+{# The order of one key's events, the oldest first or, with DESC, last. At one position, a row follows a deletion. #}
+{% macro order(source, direction="ASC") -%}
+dv_applied_timestamp {{ direction }}
+{%- for column in source.order_by %}, dv_position_{{ loop.index }} {{ direction }} NULLS {{ "FIRST" if direction == "ASC" else "LAST" }}{% endfor %}
+{%- if not source.is_appended %}, dv_origin_id {{ direction }}{% endif %}
+, CASE WHEN dv_row_kind IS NULL THEN 1 ELSE 0 END {{ direction }}, dv_delivery_id {{ direction }}, dv_row_number {{ direction }}
+{%- endmacro %}
+
+
+{# Whether the event `e` of an upserted table is a false alarm: its read had a trapped row that may be this very key's. #}
+{% macro is_doubtful_absence(flow, events) -%}
+(COALESCE(e.dv_row_kind, '') = 'absence' AND (
+            e.dv_origin_id IN (
+                SELECT k.dv_origin_id FROM {{ events }} k
+                JOIN {{ names.open_rejects(flow) | rel }} r ON r.dv_delivery_id = k.dv_delivery_id AND r.dv_row_number = k.dv_row_number
+                WHERE k.dv_row_key IS NULL
+            )
+            OR (e.dv_row_key, e.dv_origin_id) IN (
+                SELECT dv_row_key, dv_origin_id FROM {{ events }} k
+                WHERE dv_delivery_id <> dv_origin_id AND dv_row_kind IS NULL AND dv_row_key IS NOT NULL
+            )
+        ))
+{%- endmacro %}
+
+
+{% macro is_not_retracted(source) -%}
+dv_origin_id NOT IN (SELECT origin_id FROM {{ ledger.deliveries }} WHERE source = {{ source.name | lit }} AND kind = 'retraction')
+{%- endmacro %}
+
+
+{# Each row that an upserted table ever had, with its key and the number of its copies that are still there. #}
+{% macro seen(flow) -%}
+(SELECT dv_fingerprint, MAX(dv_row_key) AS dv_row_key, SUM(dv_copies) AS dv_copies FROM {{ names.seen_rows(flow) | rel }} GROUP BY dv_fingerprint)
+{%- endmacro %}
+
+
+{# The time of a read, for a change that must follow the key's last event even if that was dated in the future. #}
+{% macro after(last, read_at) -%}
+GREATEST({{ read_at }}, {{ d.add_microseconds(last, "1") }})
+{%- endmacro %}
