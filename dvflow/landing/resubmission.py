@@ -90,7 +90,10 @@ def _land_corrected(session: Session, model: SourceModel, label: Label, load_id:
             assert delivery is not None
             _warn_of_edited_times(session, model, delivery.delivery_id, result)
             session.ledger.deliveries.set_span(source, delivery.delivery_id, affected_span(session, model, origin_id))
-            is_answered = f"dv_origin_id = {origin_id} AND dv_reject_id IN (SELECT dv_reject_id FROM {corrected})"
+            is_answered = (
+                f"dv_reject_id IN (SELECT c.dv_reject_id FROM {corrected} c"
+                f" JOIN {raw} r ON r.dv_row_number = c.dv_row_number WHERE r.dv_origin = {origin_id})"
+            )
             session.ledger.settlements.add(source, delivery.delivery_id, names.open_rejects(model), is_answered)
         record_completions(session, model, load_id)
 
@@ -147,7 +150,7 @@ def _check_ids(session: Session, model: SourceModel, result: UnitResult) -> None
 
 def _warn_of_edited_times(session: Session, model: SourceModel, delivery_id: int, result: UnitResult) -> None:
     column = model.source.applied_column
-    if column is None:
+    if column is None or model.source.is_upserted:  # there, a row may be applied at the time of its read
         return
     is_edited = (
         f"dv_delivery_id = {delivery_id} AND dv_applied_timestamp <> {PendingRows(session.dialect, model).applied}"
