@@ -1,7 +1,8 @@
 """Random histories, in random order and batches, against the plain-Python model.
 
 In tests/support, story.py makes a history from a seed, model.py says what the vault must then answer, and agreement.py
-compares the two. `make histories HISTORIES=10` tries ten new seeds for each case.
+compares the two. For the plotted cases, plot.py makes the files or rows, and telling.py loads them into two vaults,
+with runs, holds and retractions at different points. `make histories HISTORIES=10` tries ten new seeds for each case.
 """
 
 import os
@@ -10,7 +11,10 @@ import random
 import pytest
 
 from tests.support.agreement import assert_agrees
+from tests.support.plot import PLOTTED_CASES, Plot
 from tests.support.story import CASES, Story
+from tests.support.telling import EventfulTelling, Telling
+from tests.support.views import assert_rejects_agree, assert_views_agree, read_views
 
 # When a fresh history fails, add its case and seed here, such as ("ordered kappa", 123456789).
 REGRESSIONS = []
@@ -27,15 +31,32 @@ HISTORIES_PER_CASE = os.environ.get("DVFLOW_HISTORIES")
 SEED_TO_REPLAY = os.environ.get("DVFLOW_SEED")
 
 
-def check_history(lab, case, seed):
-    story = Story(lab, CASES[case], seed)
+def check_history(new_lab, case, seed):
+    if case in CASES:
+        story = Story(new_lab(), CASES[case], seed)
+        play_and_compare(story, story.model)
+    else:
+        plot = Plot(PLOTTED_CASES[case], seed)
+        eventful_views = play_and_compare(EventfulTelling(new_lab(), plot, seed), plot.model())
+        orderly_views = play_and_compare(Telling(new_lab(), plot, seed), plot.model())
+        for name, rows in orderly_views.items():
+            assert eventful_views[name] == rows, f"{name} differs from that of an orderly load"
+
+
+def play_and_compare(history, model):
+    """Play a story or a telling, compare its vault with the model, and return the vault's views."""
     try:
-        story.play()
-        assert_agrees(lab, story.model)
-        lab.assert_sound()
-    except Exception:
-        print("The history that failed:", *story.steps, sep="\n")
-        raise
+        history.play()
+    finally:
+        # pytest shows this only if the test fails.
+        print("The history:", *history.steps, sep="\n")
+    lab = history.lab
+    assert_rejects_agree(lab, model)
+    assert_agrees(lab, model)
+    views = read_views(lab, model)
+    assert_views_agree(lab, model, views)
+    lab.assert_sound()
+    return views
 
 
 def without_spaces(case):
@@ -49,17 +70,24 @@ def without_spaces(case):
 def test_the_answer_depends_only_on_what_was_delivered(new_lab, engine, case):
     for seed in FIXED_SEEDS[engine]:
         # With the case and the engine in the seed, no two of these tests have the same history.
-        check_history(new_lab(), case, f"{seed} {case} {engine}")
+        check_history(new_lab, case, f"{seed} {case} {engine}")
+
+
+@pytest.mark.parametrize("case", PLOTTED_CASES, ids=without_spaces)
+@pytest.mark.slow_when(engine=["snowflake"])
+@pytest.mark.slow_when(engine=["duckdb"], case=[case for case in PLOTTED_CASES if case != "corrected deltas"])
+def test_the_answer_does_not_depend_on_when_runs_holds_and_retractions_fall(new_lab, engine, case):
+    check_history(new_lab, case, f"{case} {engine}")
 
 
 @pytest.mark.parametrize(("case", "seed"), REGRESSIONS)
-def test_histories_that_once_failed(lab, case, seed):
-    check_history(lab, case, seed)
+def test_histories_that_once_failed(new_lab, case, seed):
+    check_history(new_lab, case, seed)
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not (HISTORIES_PER_CASE or SEED_TO_REPLAY), reason="Run `make histories` to try fresh seeds")
-@pytest.mark.parametrize("case", CASES, ids=without_spaces)
+@pytest.mark.parametrize("case", CASES | PLOTTED_CASES, ids=without_spaces)
 def test_fresh_histories(new_lab, engine, case):
     if SEED_TO_REPLAY:
         seeds = [int(SEED_TO_REPLAY)]
@@ -68,7 +96,7 @@ def test_fresh_histories(new_lab, engine, case):
         seeds = random.SystemRandom().sample(range(10**9), int(HISTORIES_PER_CASE))
     for seed in seeds:
         try:
-            check_history(new_lab(), case, seed)
+            check_history(new_lab, case, seed)
         except Exception:
             print(f'\nSeed {seed} failed in the case "{case}" on {engine}. To replay it:')
             print(f"    make histories SEED={seed} ARGS=\"-k '{engine}-{without_spaces(case)}'\"")

@@ -1,4 +1,7 @@
-"""Compares each satellite of a story's vault with the model, on every day."""
+"""Compares each satellite of a story's vault with the model, on every day.
+
+Values that differ only in padding are the same state, so text is compared without it.
+"""
 
 from collections import defaultdict
 
@@ -28,19 +31,19 @@ def assert_agrees(lab, model):
 
 
 def assert_standard_agrees(lab, model):
-    for until, states in read_states(lab, "sat_standard", ["c.customer"], ["s.tier"]):
+    for until, states in read_states(lab, "sat_standard", ["c.customer"], ["TRIM(s.tier)"]):
         tiers = {customer: tier for (customer,), [(tier,)] in states.items()}
         assert tiers == model.tiers(until, CUSTOMER), f"sat_standard on day {until}"
 
 
 def assert_children_agree(lab, model, table):
-    for until, states in read_states(lab, table, ["c.customer", "s.dv_childkey"], ["s.card", "s.tier"]):
+    for until, states in read_states(lab, table, ["c.customer", "s.dv_childkey"], ["TRIM(s.card)", "TRIM(s.tier)"]):
         tiers = {(customer, card): tier for (customer, _), [(card, tier)] in states.items()}
         assert tiers == model.tiers(until, CUSTOMER_AND_CARD), f"{table} on day {until}"
 
 
 def assert_members_agree(lab, model, table):
-    for until, states in read_states(lab, table, ["c.customer"], ["s.card", "s.store"]):
+    for until, states in read_states(lab, table, ["c.customer"], ["TRIM(s.card)", "s.store"]):
         expected = {(customer,): sorted(members) for customer, members in model.members(until).items()}
         assert states == expected, f"{table} on day {until}"
 
@@ -63,7 +66,7 @@ def assert_extended_tracking_agrees(lab, model):
     The second are the evidence that restores what followed a late delivery, so an unchanged one must be there too.
     """
     # The tracker names a child by its digest alone.
-    cards = dict(lab.rows("SELECT dv_childkey, card FROM vault.sat_child WHERE NOT dv_is_void AND dv_sid > 0"))
+    cards = dict(lab.rows("SELECT dv_childkey, TRIM(card) FROM vault.sat_child WHERE NOT dv_is_void AND dv_sid > 0"))
     key_columns = ["c.customer", "s.dv_record_target", "s.dv_childkey"]
     value_columns = ["s.dv_hashdiff", "s.dv_applied_timestamp", "s.dv_delivery_id"]
     for until, states in read_states(lab, "sat_tracker", key_columns, value_columns):

@@ -20,6 +20,14 @@ class Row(NamedTuple):
     card: str
     version: int = 0
     is_valid: bool = True
+    serial: int = 0
+
+    @property
+    def is_usable(self):
+        return self.is_valid and self.customer is not None
+
+    def is_contradicted(self, rivals):
+        return any(self.contradicts(rival) for rival in rivals)
 
     def contradicts(self, other):
         is_rival = (self.customer, self.day, self.version) == (other.customer, other.day, other.version)
@@ -35,21 +43,29 @@ CARD_AND_STORE = attrgetter("card", "store")
 
 @dataclass
 class Delivery:
+    """`trapped` are the open rejects. `disputed` are all rows that were ever trapped for a conflict, settled or not."""
+
     accepted: list = field(default_factory=list)
     trapped: list = field(default_factory=list)
+    disputed: list = field(default_factory=list)
     days: set = field(default_factory=set)
     is_retracted: bool = False
 
-    def take(self, rows):
+    def take(self, rows, rivals):
         """Accept or trap each row, whether it is new or resubmitted."""
-        usable = [row for row in rows if row.is_valid and row.customer is not None]
-        rivals = self.accepted + usable
+        rivals = rivals + [row for row in rows if row.is_usable]
         for row in rows:
-            if row in usable and not any(row.contradicts(rival) for rival in rivals):
-                self.accepted.append(row)
-            else:
+            if not row.is_usable:
                 self.trapped.append(row)
+            elif row.is_contradicted(rivals):
+                self.dispute(row)
+            else:
+                self.accepted.append(row)
             self.days.add(row.day)
+
+    def dispute(self, row):
+        self.trapped.append(row)
+        self.disputed.append(row)
 
 
 @dataclass
@@ -80,10 +96,48 @@ class Model:
     deliveries: list = field(default_factory=list)
 
     def deliver(self, rows):
+        """In a pool, a new row and the earlier rows that it contradicts are all trapped."""
         delivery = Delivery()
-        delivery.take(rows)
+        delivery.take(rows, self.pooled_rows())
+        usable = [row for row in rows if row.is_usable]
+        for earlier in self.pool():
+            for row in list(earlier.accepted):
+                if row.is_contradicted(usable):
+                    earlier.accepted.remove(row)
+                    earlier.dispute(row)
         self.deliveries.append(delivery)
-        return delivery
+
+    def resubmit(self, rows_by_position):
+        """A corrected row must agree with the accepted rows, and with the rows that are corrected together with it."""
+        corrected = [row for rows in rows_by_position.values() for row in rows]
+        pooled_rivals = corrected + [row for delivery in self.pool() for row in delivery.accepted]
+        for position, rows in rows_by_position.items():
+            delivery = self.deliveries[position]
+            delivery.take(rows, pooled_rivals if self.is_pooled else delivery.accepted)
+
+    def retract(self, position):
+        """In a pool, the rows that only this delivery contradicted are accepted again."""
+        retracted = self.deliveries[position]
+        if retracted.is_retracted:
+            return
+        retracted.is_retracted = True
+        rivals = self.pooled_rows()
+        for delivery in self.pool():
+            for row in list(delivery.trapped):
+                if row.is_usable and not row.is_contradicted(rivals):
+                    delivery.trapped.remove(row)
+                    delivery.accepted.append(row)
+
+    def pool(self):
+        """Return the deliveries whose rows are judged together."""
+        return [delivery for delivery in self.deliveries if self.is_pooled and not delivery.is_retracted]
+
+    def pooled_rows(self):
+        """A settled row still counts. Had one run read all the rows, it would have trapped them all at once."""
+        return [row for delivery in self.pool() for row in delivery.accepted + delivery.disputed]
+
+    def trapped_rows(self):
+        return [row for delivery in self.deliveries if not delivery.is_retracted for row in delivery.trapped]
 
     def claims(self, day):
         """Return the claims that count on that day. A later one corrects an earlier one."""

@@ -86,6 +86,10 @@ class Source:
         return "order_by: [version]" in self.settings
 
     @property
+    def has_parts(self):
+        return "parts: true" in self.settings
+
+    @property
     def is_overwritten(self):
         return "landing: overwrite" in self.settings
 
@@ -93,11 +97,22 @@ class Source:
 CASES = {
     "delta files": Source(["files: visits/*.csv"]),
     "full files": Source(["files: visits/*.csv", "delivery: full"]),
-    "kappa": Source(["table: raw.visits", "mode: kappa"]),
+    "kappa": Source(["table: raw.visits", "mode: kappa"], is_pooled=True),
     "ordered kappa": Source(["table: raw.visits", "mode: kappa", "order_by: [version]"], is_pooled=True),
     "appended snapshots": Source(["table: raw.visits", "delivery: full"], is_pooled=True),
     "overwritten snapshots": Source(["table: raw.visits", "delivery: full", "landing: overwrite"]),
 }
+
+
+def manifest_for(source):
+    manifest = MANIFEST.replace("SOURCE_SETTINGS", "\n    ".join(source.settings))
+    return manifest + STATUS_SATELLITES if source.is_full else manifest
+
+
+def append_records(lab, records):
+    with lab.connection() as engine:
+        values = [f"({', '.join(map(engine.dialect.literal, record))})" for record in records]
+    lab.sql(f"INSERT INTO raw.visits VALUES {', '.join(values)}")
 
 
 class Story:
@@ -125,17 +140,16 @@ class Story:
         self.load_all()
 
     def set_up(self):
-        manifest = MANIFEST.replace("SOURCE_SETTINGS", "\n    ".join(self.source.settings))
-        if self.source.is_full:
-            manifest += STATUS_SATELLITES
-        self.lab.manifest(manifest)
+        self.lab.manifest(manifest_for(self.source))
         if self.source.is_table:
             self.lab.sql("CREATE SCHEMA raw", CREATE_TABLE)
 
     def random_rows(self):
         """Yield the rows of up to three days. A few conflict, fail the check or have no customer."""
         chance = self.chance
-        for day_number in chance.sample(DAYS, chance.choice([1, 1, 2, 3])):
+        # An overwritten snapshot has one applied timestamp, or it is held.
+        day_count = 1 if self.source.is_overwritten else chance.choice([1, 1, 2, 3])
+        for day_number in chance.sample(DAYS, day_count):
             for customer in chance.sample("ABCDEFGH", chance.randint(3, 7)):
                 tier = chance.choice(["x", "x", "y", None])
                 version = chance.randint(0, 2) if self.source.is_ordered else 0
@@ -149,16 +163,16 @@ class Story:
                 yield Row(customer=None, store="P", day=day_number, tier="x", card="1")
 
     def deliver(self, rows):
+        rows = [row._replace(serial=serial) for serial, row in enumerate(rows, len(self.rows_by_serial) + 1)]
         self.model.deliver(rows)
         number = len(self.model.deliveries)
         self.steps.append(f"Make delivery {number}:")
         records = []
         for row in rows:
-            serial = len(self.rows_by_serial) + 1
-            self.rows_by_serial[serial] = row
-            self.delivery_numbers_by_serial[serial] = number
-            self.steps.append(f"  {serial:3} {row}")
-            records.append((*row._replace(day=day(row.day)), serial))
+            self.rows_by_serial[row.serial] = row
+            self.delivery_numbers_by_serial[row.serial] = number
+            self.steps.append(f"  {row}")
+            records.append(row._replace(day=day(row.day)))
         if self.source.is_table:
             self.insert(records)
             # Each read of a table is one delivery, so it is read before more rows come.
@@ -167,10 +181,9 @@ class Story:
             self.lab.write_csv(f"visits/{number:03}.csv", [HEADER, *records])
 
     def insert(self, records):
-        with self.lab.connection() as engine:
-            values = [f"({', '.join(map(engine.dialect.literal, record))})" for record in records]
-        statements = ["DELETE FROM raw.visits"] if self.source.is_overwritten else []
-        self.lab.sql(*statements, f"INSERT INTO raw.visits VALUES {', '.join(values)}")
+        if self.source.is_overwritten:
+            self.lab.sql("DELETE FROM raw.visits")
+        append_records(self.lab, records)
 
     def land(self):
         self.steps.append("Land.")
@@ -196,7 +209,7 @@ class Story:
         self.land()
         position = self.chance.randrange(len(self.model.deliveries))
         self.steps.append(f"Retract delivery {position + 1}.")
-        self.model.deliveries[position].is_retracted = True
+        self.model.retract(position)
         ids = self.lab.rows("SELECT delivery_id FROM dvflow.deliveries WHERE kind IN ('file', 'table') ORDER BY 1")
         (delivery_id,) = ids[position]
         self.lab.cli("retract", "--delivery", delivery_id, "--reason", "wrong")
@@ -223,17 +236,16 @@ class Story:
 
     def resubmit(self, rejects):
         """Make each row valid and give it a customer. One that still conflicts is trapped again."""
-        rows_by_delivery_number = defaultdict(list)
+        rows_by_position = defaultdict(list)
         for reject in rejects:
             serial = int(reject["serial"])
             row = self.release(serial)
             corrected = row._replace(is_valid=True, customer=row.customer or "H")
             self.steps.append(f"Resubmit row {serial} as {corrected}.")
             self.rows_by_serial[serial] = corrected
-            rows_by_delivery_number[self.delivery_numbers_by_serial[serial]].append(corrected)
+            rows_by_position[self.delivery_numbers_by_serial[serial] - 1].append(corrected)
             reject.update(is_valid="true", customer=corrected.customer)
-        for number, rows in rows_by_delivery_number.items():
-            self.model.deliveries[number - 1].take(rows)
+        self.model.resubmit(rows_by_position)
         header = rejects[0].keys()
         self.lab.cli("resubmit", self.lab.write_csv("fixed.csv", [header, *(reject.values() for reject in rejects)]))
 
