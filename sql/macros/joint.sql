@@ -27,7 +27,17 @@ SELECT d.delivery_id, d.applied_from, d.applied_to, d.delivery_id < COALESCE(r.d
 {% set source = pool.model.source %}
 {% set claim = "dv_key, dv_applied_timestamp" ~ (", " ~ list.columns(source.order_by) if source.order_by else "") %}
 SELECT * FROM (
+{% if only_triggered_keys %}
+    {# An earlier row falls only to a new one, so that a conflict that was settled stays settled. #}
+    {% set new_state = "CASE WHEN " ~ pool.trigger ~ " THEN dv_state END" %}
+    SELECT k.*, CASE WHEN {{ pool.trigger }}
+        THEN MIN(dv_state) OVER (PARTITION BY {{ claim }}) <> MAX(dv_state) OVER (PARTITION BY {{ claim }})
+        ELSE dv_state <> MIN({{ new_state }}) OVER (PARTITION BY {{ claim }})
+            OR dv_state <> MAX({{ new_state }}) OVER (PARTITION BY {{ claim }})
+        END AS dv_disagrees
+{% else %}
     SELECT k.*, MIN(dv_state) OVER (PARTITION BY {{ claim }}) <> MAX(dv_state) OVER (PARTITION BY {{ claim }}) AS dv_disagrees
+{% endif %}
     FROM (
         SELECT v.*, {{ conflict.key }} AS dv_key, {{ row_key() if conflict.forbids_repeats else conflict.state }} AS dv_state
         FROM (
