@@ -7,11 +7,14 @@ dv_delivered AS (
 {% for view, feed in feeds %}
     SELECT {% for name, value in feed.items() %}{{ value }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id, dv_recordsource
     FROM {{ view | rel }}
-    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_standing WHERE is_new)
+    WHERE dv_delivery_id IN (
+        SELECT delivery_id FROM dv_standing WHERE is_new
 {% if unit.flow.source.is_appended %}
         {# A release accepts rows of an earlier delivery, which were trapped when that was loaded. #}
-        OR dv_origin_id IN (SELECT origin_id FROM dv_standing WHERE is_new AND kind = 'release')
+        UNION ALL
+        SELECT delivery_id FROM dv_standing WHERE origin_id IN (SELECT origin_id FROM dv_standing WHERE is_new AND kind = 'release')
 {% endif %}
+    )
 {% if not loop.last %}
     UNION ALL
 {% endif %}

@@ -63,13 +63,17 @@ dv_linked AS (
 ),
 {% set spelling = [] if t.is_audit else t.spelling_columns(satellite) %}
 {% if spelling %}
-{# Where another delivery now speaks for a stored state, its values count, even if they hash as the stored ones do. #}
+{# Where another delivery now speaks for a stored state, its values count, even if they hash as the stored ones do.
+   A state that came in pieces can lose one of them, and still bear the same delivery's id. #}
 dv_respelled AS (
     SELECT DISTINCT {{ list.columns(point, "o") }}
     FROM dv_observed o
     JOIN dv_stored s ON {{ list.same(point + ("dv_hashdiff",), "s", "o") }}
     JOIN {{ t.target | rel }} v ON {{ list.same(point + ("dv_load_timestamp",), "v", "s") }}{{ " AND v.dv_sequence = o.dv_sequence" if satellite.kind.holds_sets }}
-    WHERE NOT s.dv_is_void AND COALESCE(s.dv_delivery_id, 0) <> o.dv_delivery_id
+    WHERE NOT s.dv_is_void
+{% if not t.source.arrives_in_pieces %}
+        AND COALESCE(s.dv_delivery_id, 0) <> o.dv_delivery_id
+{% endif %}
         AND ({% for name in spelling %}(v.{{ name | q }} IS DISTINCT FROM o.{{ name | q }}){{ " OR " if not loop.last }}{% endfor %})
 ),
 {% endif %}
