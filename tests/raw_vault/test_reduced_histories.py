@@ -1,42 +1,171 @@
 """Short histories that random ones were reduced to, or that they reach too seldom."""
 
-from tests.support.agreement import assert_agrees
-from tests.support.model import Row
-from tests.support.rejects import export
-from tests.support.story import CASES, Story
-from tests.support.views import assert_rejects_agree
+import os
+
+import pytest
+
+from tests.support.lab import CUSTOMERS
+from tests.support.rejects import export, resubmit
+
+ALIASED = CUSTOMERS.replace("name: text", "name: {type: text, aliases: [full_name]}")
+PARTS = CUSTOMERS.replace("delivery: delta", "parts: true")
+VISITS = """
+name: shop
+badges: [{badge: web}]
+sources:
+  - name: visits
+    badge: web
+    table: raw.visits
+    mode: kappa
+    applied_timestamp: {column: seen_at}
+    columns: {customer_id: text, store: text, name: text, seen_at: timestamp}
+hubs: [{name: customer, business_key: customer_id}, {name: store, business_key: store}]
+hub_sources: [{hub: customer, source: visits, bk_column: customer_id}, {hub: store, source: visits, bk_column: store}]
+satellites: [{name: profile, parent: customer, source: visits, attributes: [name]}]
+"""
 
 
-def start_stream(lab):
-    story = Story(lab, CASES["kappa"], seed=0)
-    story.set_up()
-    return story
+def start_visits(lab, manifest=VISITS):
+    lab.manifest(manifest)
+    columns = "customer_id TEXT, store TEXT, name TEXT, seen_at TIMESTAMP"
+    lab.sql("CREATE SCHEMA raw", f"CREATE TABLE raw.visits ({columns})")
 
 
-def assert_ends_well(story):
-    story.load_all()
-    assert_rejects_agree(story.lab, story.model)
-    assert_agrees(story.lab, story.model)
-    story.lab.assert_sound()
+def append(lab, *visits, select=None):
+    """Append each (store, name) as a visit of one customer at one time, and run."""
+    values = [f"('a', '{store}', '{name}', '2024-01-01')" for store, name in visits]
+    lab.sql(f"INSERT INTO raw.visits VALUES {', '.join(values)}")
+    lab.run(select=select)
 
 
-def test_a_row_that_a_retraction_releases_reaches_hubs_and_links(lab):
-    story = start_stream(lab)
-    story.deliver([Row("A", "Q", 3, "y", "1")])
-    story.deliver([Row("A", "P", 3, "x", "1")])
-    story.load_all()
-    lab.cli("retract", "--delivery", 1, "--reason", "wrong")
-    story.model.retract(0)
-    assert_ends_well(story)
-    assert lab.rows("SELECT store FROM vault.hub_store WHERE store = 'P'") == [("P",)]
+def send(lab, version, *lines, header="id,name", modified=0):
+    path = lab.deliver(1, *lines, header=header, suffix=f"_v{version}")
+    os.utime(path, (1_700_000_000 + modified,) * 2)
+    lab.cli("run", expect=None)
+
+
+def retract(lab, delivery):
+    lab.cli("retract", "--delivery", delivery, "--reason", "wrong")
+
+
+def final_history(lab):
+    lab.run()
+    return lab.history()
+
+
+def test_a_row_that_a_retraction_releases_reaches_the_hubs(lab):
+    start_visits(lab)
+    append(lab, ("Q", "wrong"), select="kind:landing")
+    append(lab, ("P", "right"))
+    retract(lab, 1)
+    assert final_history(lab) == {"A": [(1, "right")]}
+    assert lab.rows("SELECT store FROM vault.hub_store") == [("P",)]
 
 
 def test_a_settled_conflict_stays_settled_when_other_rows_are_appended(lab):
-    story = start_stream(lab)
-    story.deliver([Row("A", "P", 3, "x", "1"), Row("A", "P", 3, "y", "1")])
-    right, wrong = sorted(export(lab), key=lambda reject: reject["tier"])
-    story.dismiss([wrong])
-    story.resubmit([right])
-    story.deliver([Row("A", "P", 4, "x", "1"), Row("B", "P", 3, "x", "1")])
-    assert_ends_well(story)
-    assert lab.count("errors.err_visits") == 0
+    start_visits(lab)
+    append(lab, ("P", "right"), ("P", "wrong"))
+    resubmit(lab, [reject for reject in export(lab) if reject["name"] == "right"])
+    lab.sql("INSERT INTO raw.visits VALUES ('a', 'P', 'later', '2024-01-02'), ('b', 'P', 'other', '2024-01-01')")
+    assert final_history(lab) == {"A": [(1, "right"), (2, "later")], "B": [(1, "other")]}
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_a_member_loses_the_padding_of_a_retracted_row(lab):
+    start_visits(lab, VISITS.replace("attributes:", "type: multi_active, sequence: [store], attributes:"))
+    append(lab, ("P", " Ann"))
+    append(lab, ("P", "Ann"), ("Q", "Bob"))
+    retract(lab, 1)
+    assert final_history(lab) == {"A": [(1, "Ann"), (1, "Bob")]}
+
+
+def test_held_files_of_the_same_bytes_keep_their_ranks(duck):
+    duck.manifest(CUSTOMERS)
+    send(duck, 1, "a,red", "b,red", header="id,full_name", modified=2)
+    send(duck, 2, "a,blue")
+    send(duck, 3, "a,red", "b,red", header="id,full_name", modified=1)
+    duck.manifest(ALIASED).run()
+    retract(duck, "2024-01-01_v3.csv")
+    assert final_history(duck) == {"A": [(1, "blue")], "B": [(1, "red")]}
+
+
+def test_held_files_of_the_same_bytes_keep_their_ranks_when_the_folder_moves(duck):
+    duck.manifest(CUSTOMERS)
+    send(duck, 1, "a,red", header="id,full_name")
+    send(duck, 2, "a,blue")
+    send(duck, 3, "a,red", header="id,full_name")
+    send(duck, 4, "a,green")
+    (duck.directory / "customers").rename(duck.directory / "moved")
+    duck.manifest(ALIASED.replace("files: customers/", "files: moved/"))
+    assert final_history(duck) == {"A": [(1, "green")]}
+
+
+def test_a_held_copy_takes_back_no_correction_that_came_after_it(duck):
+    duck.manifest(CUSTOMERS)
+    send(duck, 1, "a,red", "b,red", header="id,full_name")
+    send(duck, 2, "a,red", "b,red", header="id,full_name")
+    send(duck, 3, "a,blue")
+    duck.manifest(ALIASED).run()
+    retract(duck, "2024-01-01_v1.csv")
+    assert final_history(duck) == {"A": [(1, "blue")]}
+
+
+@pytest.mark.parametrize(("held_day", "expected"), [(1, [(1, "red")]), (2, [(2, "blue")])])
+def test_a_copy_waits_to_see_whether_a_held_file_corrects_its_original(duck, held_day, expected):
+    dated_by_column = CUSTOMERS.replace("filename", "{column: at}").replace("id: text", "id: text\n      at: date")
+    duck.manifest(dated_by_column)
+    send(duck, 1, "a,red,2024-01-01", header="id,name,at")
+    send(duck, 2, f"a,blue,2024-01-0{held_day}", header="id,full_name,at")
+    send(duck, 3, "a,red,2024-01-01", header="id,name,at")
+    assert "2024-01-01_v2.csv" in duck.run(expect=3).held[-1].reason
+    retract(duck, "2024-01-01_v1.csv")
+    duck.edit("name: text", "name: {type: text, aliases: [full_name]}")
+    assert final_history(duck) == {"A": expected}
+
+
+def test_a_copy_is_held_no_more_once_the_held_file_is_sent_again(duck):
+    duck.manifest(CUSTOMERS)
+    send(duck, 1, "a,red")
+    send(duck, 2, "broken", header="other")
+    send(duck, 3, "a,red")
+    duck.deliver(1, "a,blue", suffix="_v2")
+    assert final_history(duck) == {"A": [(1, "blue")]}
+
+
+def test_a_file_that_takes_back_a_retracted_correction_is_a_delivery_of_its_own(duck):
+    duck.manifest(CUSTOMERS)
+    send(duck, 1, "a,red")
+    send(duck, 2, "a,blue")
+    retract(duck, "2024-01-01_v2.csv")
+    send(duck, 3, "a,red")
+    retract(duck, "2024-01-01_v1.csv")
+    assert final_history(duck) == {"A": [(1, "red")]}
+
+
+def test_a_part_is_corrected_after_a_correction_was_retracted(duck):
+    duck.manifest(PARTS)
+    send(duck, 1, "a,red")
+    send(duck, 1, "a,wrong")
+    retract(duck, 2)
+    send(duck, 1, "a,blue")
+    assert final_history(duck) == {"A": [(1, "blue")]}
+
+
+def test_a_further_part_does_not_bring_retracted_parts_back(duck):
+    duck.manifest(PARTS)
+    send(duck, 1, "a,wrong")
+    retract(duck, 1)
+    send(duck, 2, "b,right")
+    assert "retracted" in duck.run(expect=3).held[0].reason
+    (duck.directory / "customers/2024-01-01_v1.csv").unlink()
+    assert final_history(duck) == {"B": [(1, "right")]}
+
+
+def test_a_corrected_part_does_not_bring_a_dismissed_part_back(duck):
+    duck.manifest(PARTS)
+    send(duck, 1, "a,red")
+    send(duck, 2, "b,unwanted", header="id,full_name")
+    duck.cli("dismiss", "--delivery", "2024-01-01_v2.csv", "--reason", "not ours")
+    duck.edit("name: text", "name: {type: text, aliases: [full_name]}")
+    send(duck, 1, "a,blue")
+    assert final_history(duck) == {"A": [(1, "blue")]}

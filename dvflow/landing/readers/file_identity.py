@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from dvflow.ledger.arrivals import Arrival, Arrivals
-from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.ledger.deliveries import Delivery
 from dvflow.model.source import FileOrigin, Source
 from dvflow.session import Session
 
@@ -53,20 +54,32 @@ class FileIdentity:
                 # Unless its name was what it lacked, the same bytes for another time are another delivery.
                 is_same_time = held.applied_timestamp in (None, sighting.applied_timestamp)
                 has_same_bytes = held.digest is not None and held.digest == sighting.digest
-                is_same_file = has_same_bytes and is_same_time and held.path not in self.listed
+                is_same_file = has_same_bytes and is_same_time and self._may_be_old_name(held.path, sighting.path)
             if is_same_file:
                 holds.append(held)
         return holds
 
     def reserved_id(self, sighting: Arrival) -> int | None:
         """The id that was reserved when this file was first held."""
-        return min(filter(None, (held.delivery_id for held in self.earlier_holds(sighting))), default=None)
+        return max(filter(None, (held.delivery_id for held in self.earlier_holds(sighting))), default=None)
 
     def with_old_names_released(self, outcome: Arrival) -> list[Arrival]:
         """The arrivals that record an outcome, and end the holds of the same file under other names."""
         reason = f"Now at {outcome.path}"
         renamed = [held for held in self.earlier_holds(outcome) if held.path != outcome.path]
         return [outcome, *(Arrival(held.path, "gone", reason=reason) for held in renamed)]
+
+    def awaited_hold(self, sighting: Arrival) -> Arrival | None:
+        """The held file that decides whether this copy of a delivery is a repeat, or takes a correction back."""
+        twin = self._uncorrected_twin(sighting)
+        return self._hold_between(twin, sighting) if twin else None
+
+    def _may_be_old_name(self, old_path: str, path: str) -> bool:
+        """When a folder moves, each of two files with the same bytes keeps its own place in it."""
+        if old_path in self.listed:
+            return False
+        successors = [other for other in self.listed if f"/{old_path}".endswith(f"/{self._below_folder(other)}")]
+        return not successors or path in successors
 
     def _before_move(self, sighting: Arrival, newer_than: int) -> Arrival | None:
         """The same file at a path that is listed no more.
@@ -95,25 +108,46 @@ class FileIdentity:
 
     def _as_copy(self, sighting: Arrival) -> Arrival | None:
         """A copy of a delivery is loaded once, unless it takes back a correction that came between the two."""
-        twins = {other.delivery_id: other for other in self.arrivals.landed if _is_same_delivery(other, sighting)}
-        if not twins or self.has_landed_before(sighting.path):
-            return None
-        deliveries = not_retracted(self.session.ledger.deliveries.of(self.source.name))
-        in_force = [delivery for delivery in deliveries if delivery.delivery_id in twins]
-        twin = max(in_force, key=lambda delivery: delivery.origin_id, default=None)
-        if twin is None or self._is_corrected(twin, deliveries, sighting):
+        twin = self._uncorrected_twin(sighting)
+        if twin is None or self._hold_between(twin, sighting):
             return None
         return replace(sighting, status="duplicate", delivery_id=twin.delivery_id, reason=f"The same as {twin.path}")
 
-    def _is_corrected(self, twin: Delivery, deliveries: list[Delivery], sighting: Arrival) -> bool:
-        """Whether a later file speaks of the twin's time, or may do so once it is no longer held."""
-        if any(other.is_original and other.origin_id > twin.origin_id and other.overlaps(twin) for other in deliveries):
-            return True
-        return any(
-            (held.delivery_id or 0) > twin.origin_id and held.applied_timestamp == sighting.applied_timestamp
-            for held in self.arrivals.held
-            if held.path != sighting.path
-        )
+    def _uncorrected_twin(self, sighting: Arrival) -> Delivery | None:
+        """The delivery of the same bytes, unless it was corrected or retracted before this file was first seen.
+
+        A correction counts even if it is retracted, so that it makes no difference when that happens.
+        """
+        ids = {other.delivery_id for other in self.arrivals.landed if _is_same_delivery(other, sighting)}
+        if not ids or self.has_landed_before(sighting.path):
+            return None
+        rank = self._rank(sighting)
+        deliveries = self.session.ledger.deliveries.of(self.source.name)
+        retracted = {other.origin_id for other in deliveries if other.kind == "retraction" and other.delivery_id < rank}
+        twins = [other for other in deliveries if other.delivery_id in ids and other.origin_id not in retracted]
+        if not twins:
+            return None
+        # A file that could not be read at first may rank below all of its twins.
+        earlier_twins = [twin for twin in twins if twin.origin_id <= rank]
+        twin = max(earlier_twins, key=lambda other: other.origin_id, default=twins[0])
+        first, last = sorted((twin.origin_id, rank))
+        if any(other.is_original and first < other.origin_id < last and other.overlaps(twin) for other in deliveries):
+            return None
+        return twin
+
+    def _hold_between(self, twin: Delivery, sighting: Arrival) -> Arrival | None:
+        """A file that was first seen between the two, and may speak of their time once it is no longer held."""
+        rank, own_holds = self._rank(sighting), self.earlier_holds(sighting)
+        for held in self.arrivals.held:
+            if held.delivery_id is None or held.path == sighting.path or held in own_holds:
+                continue
+            may_be_same_time = held.applied_timestamp in (None, sighting.applied_timestamp)
+            if may_be_same_time and twin.origin_id < held.delivery_id < rank:
+                return held
+        return None
+
+    def _rank(self, sighting: Arrival) -> float:
+        return self.reserved_id(sighting) or math.inf
 
 
 def _is_same_delivery(earlier: Arrival, sighting: Arrival) -> bool:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from itertools import pairwise, takewhile
+from pathlib import PurePosixPath
 
 from dvflow.engines.local import sharing_local_duckdb
 from dvflow.errors import BadValueError, HeldError, OutOfMemoryError, TooLargeError
@@ -61,6 +63,7 @@ class FileLanding:
         assert isinstance(self.source.origin, FileOrigin)
         self.origin = self.source.origin
         self.identity = FileIdentity(self.session, self.source, self.arrivals, {file.name for file in self.listed})
+        self._undecided_copies: set[str] = set()
 
     def take_all(self, files: list[FoundFile]) -> None:
         """Files that are first seen together rank by their modification time, and then by their path."""
@@ -70,9 +73,14 @@ class FileLanding:
 
     def take_in_order(self, files: list[FoundFile]) -> None:
         ready = [file for file in files if not self.must_wait(file)]
+        ready.sort(key=lambda file: self.session.retrying(partial(self._reserved_id, file)) or math.inf)
         refusals = self.session.retrying(partial(self._unrelated_snapshots, ready)) if self.source.is_full else {}
         for file in ready:
             self.session.retrying(partial(self._take, file, refusals.get(file.name)))
+        # The held file that a copy waited for may have been sent again, and so have landed after it.
+        for file in ready:
+            if file.name in self._undecided_copies:
+                self.session.retrying(partial(self._take, file, refusals.get(file.name)))
 
     def must_wait(self, file: FoundFile) -> bool:
         reason = waiting_for(file, self.origin)
@@ -125,6 +133,16 @@ class FileLanding:
         arrivals = [arrival for outcome in outcomes for arrival in self.identity.with_old_names_released(outcome)]
         self.arrivals.record(*arrivals)
 
+    def _reserved_id(self, file: FoundFile) -> int | None:
+        """The rank of a file that an earlier run held, also if its folder has moved since."""
+        name = PurePosixPath(file.name).name
+        if not any(held.path.endswith(name) for held in self.arrivals.held):  # which spares reading it
+            return None
+        with suppress(HeldError):
+            sighting = Arrival(file.name, "held", file.signature, file.digest(), applied_timestamp(file, self.source))
+            return self.identity.reserved_id(sighting)
+        return None
+
     def _take(self, file: FoundFile, refusal: HeldError | None) -> None:
         sighting = Arrival(file.name, "held", file.signature)
         try:
@@ -138,6 +156,9 @@ class FileLanding:
                     return
                 if self.identity.as_known(sighting) and self.record_without_landing(sighting):
                     return
+                if held := self.identity.awaited_hold(sighting):
+                    self._undecided_copies.add(file.name)
+                    raise _undecided_error(held.path)
                 if refusal:
                     raise refusal
                 in_flat_memory(self.session, file.size, len(self.source.columns), partial(self._land, file, sighting))
@@ -248,6 +269,14 @@ def no_rows_error() -> HeldError:
     return HeldError(
         "This is a full delivery with no rows, which would mean that every key is gone",
         "Have it delivered again, or dismiss it.",
+    )
+
+
+def _undecided_error(held_path: str) -> HeldError:
+    return HeldError(
+        f"This file is a copy of a delivery, and {held_path}, which came between the two, is held. Until that one is"
+        " settled, it is not known whether the copy takes a correction back",
+        "Mend or dismiss the other file. This one then needs nothing.",
     )
 
 

@@ -154,14 +154,22 @@ class PartsLanding(FileLanding):
         return replace(part.sighting, reason=str(error))
 
     def _land_parts(self, applied: datetime, new: list[_Part]) -> None:
-        planned_at, in_force = self.arrivals.last_id, self._in_force(applied)
+        planned_at = self.arrivals.last_id
+        deliveries = self.session.ledger.deliveries.of(self.source.name)
+        in_force = self._latest(applied, not_retracted(deliveries))
+        latest = self._latest(applied, deliveries)
         uploads: dict[str, Upload] = {}
         self._upload(new, uploads)
+        if latest != in_force and self._still_there(latest):
+            self._hold_for_retracted(latest, new)
+            in_force = []
         origin_id = None
         if in_force and not self._is_correction(in_force, new, list(uploads.values())):
             origin_id, landing = in_force[0].origin_id, new
         else:
-            landing = [*self._settled_parts(applied, but_for=new), *new]
+            # A dismissed file beside a whole delivery was never a part of it. Otherwise the delivery may need it.
+            is_whole = bool(latest) and self._still_there(latest) == latest
+            landing = [*self._settled_parts(applied, but_for=new, with_dismissed=not is_whole), *new]
             self._upload(landing, uploads)
         # Two parts with the same bytes are one part sent twice.
         distinct = list({part.sighting.digest: part for part in reversed(landing)}.values())[::-1]
@@ -199,9 +207,8 @@ class PartsLanding(FileLanding):
             except HeldError as error:
                 raise _PartError(part.file.name, error) from None
 
-    def _in_force(self, applied: datetime) -> list[Delivery]:
-        """The parts of the latest delivery for that time that is not retracted."""
-        deliveries = not_retracted(self.session.ledger.deliveries.of(self.source.name))
+    def _latest(self, applied: datetime, deliveries: list[Delivery]) -> list[Delivery]:
+        """The parts of the latest of these deliveries for that time."""
         ids = {arrival.delivery_id for arrival in self.arrivals.landed if arrival.applied_timestamp == applied}
         of_time = [
             delivery
@@ -212,23 +219,42 @@ class PartsLanding(FileLanding):
         latest_origin = max((delivery.origin_id for delivery in of_time), default=None)
         return [delivery for delivery in of_time if delivery.origin_id == latest_origin]
 
-    def _settled_parts(self, applied: datetime, but_for: list[_Part]) -> list[_Part]:
+    def _settled_parts(self, applied: datetime, but_for: list[_Part], *, with_dismissed: bool) -> list[_Part]:
         """The files of that time that are there, and have not changed since they were recorded."""
         left_out = {part.file.name for part in but_for}
         parts = []
         for file in self.listed:
             last = self.arrivals.settled.get(file.name)
-            if last and last.applied_timestamp == applied and file.name not in left_out:
+            if last is None or last.applied_timestamp != applied or file.name in left_out:
+                continue
+            if with_dismissed or last.status != "dismissed":
                 parts.append(_Part(file, Arrival(file.name, "held", file.signature, last.digest, applied)))
         return parts
 
+    def _still_there(self, parts: list[Delivery]) -> list[Delivery]:
+        """The parts whose files are listed, changed or not."""
+        settled = self.arrivals.settled
+        ids = {settled[file.name].delivery_id for file in self.listed if file.name in settled}
+        return [part for part in parts if part.delivery_id in ids]
+
+    def _has_changed(self, parts: list[Delivery], new: list[_Part]) -> bool:
+        settled = self.arrivals.settled
+        changed = {settled[part.file.name].delivery_id for part in new if part.file.name in settled}
+        return any(part.delivery_id in changed for part in parts)
+
+    def _hold_for_retracted(self, retracted: list[Delivery], new: list[_Part]) -> None:
+        """Once a retracted part is corrected or removed, the files that are there are a new delivery."""
+        if self._still_there(retracted) == retracted and not self._has_changed(retracted, new):
+            raise HeldError(
+                "This file is a further part of a delivery that was retracted, whose files, such as"
+                f" {retracted[0].path}, are all still there and would load again with it",
+                "Remove or correct the parts that were wrong, or dismiss this one.",
+            )
+
     def _is_correction(self, in_force: list[Delivery], new: list[_Part], uploads: list[Upload]) -> bool:
         """Whether the files that are there now replace the delivery. Raises `HeldError` if that cannot be told."""
-        settled = self.arrivals.settled
-        still_there = {settled[file.name].delivery_id for file in self.listed if file.name in settled}
-        changed = {settled[part.file.name].delivery_id for part in new if part.file.name in settled}
-        has_changed = any(part.delivery_id in changed for part in in_force)
-        gone = [part for part in in_force if part.delivery_id not in still_there]
+        has_changed, still_there = self._has_changed(in_force, new), self._still_there(in_force)
+        gone = [part for part in in_force if part not in still_there]
         if not gone:
             return has_changed
         # Spark writes a folder again under new names. An archiving job leaves the same picture, but for the keys.
