@@ -48,6 +48,11 @@ def retract(lab, delivery):
     lab.cli("retract", "--delivery", delivery, "--reason", "wrong")
 
 
+def move_folder(lab):
+    (lab.directory / "customers").rename(lab.directory / "moved")
+    lab.edit("files: customers/", "files: moved/")
+
+
 def final_history(lab):
     lab.run()
     return lab.history()
@@ -79,6 +84,13 @@ def test_a_member_loses_the_padding_of_a_retracted_row(lab):
     assert final_history(lab) == {"A": [(1, "Ann"), (1, "Bob")]}
 
 
+def test_a_state_loses_the_padding_of_a_row_that_a_later_one_gets_trapped(duck):
+    start_visits(duck, VISITS.replace("mode: kappa", "mode: kappa\n    order_by: [store]"))
+    append(duck, ("P", "Ann"), ("Q", " Ann"))
+    append(duck, ("Q", "Bob"))
+    assert duck.history() == {"A": [(1, "Ann")]}
+
+
 def test_held_files_of_the_same_bytes_keep_their_ranks(duck):
     duck.manifest(CUSTOMERS)
     send(duck, 1, "a,red", "b,red", header="id,full_name", modified=2)
@@ -95,9 +107,24 @@ def test_held_files_of_the_same_bytes_keep_their_ranks_when_the_folder_moves(duc
     send(duck, 2, "a,blue")
     send(duck, 3, "a,red", header="id,full_name")
     send(duck, 4, "a,green")
-    (duck.directory / "customers").rename(duck.directory / "moved")
-    duck.manifest(ALIASED.replace("files: customers/", "files: moved/"))
+    move_folder(duck.manifest(ALIASED))
     assert final_history(duck) == {"A": [(1, "green")]}
+
+
+def test_a_held_file_is_mended_and_its_folder_moves_before_the_next_run(duck):
+    duck.manifest(CUSTOMERS)
+    send(duck, 1, "broken", header="other")
+    duck.deliver(1, "a,red", suffix="_v1")
+    move_folder(duck)
+    assert final_history(duck) == {"A": [(1, "red")]}
+
+
+def test_a_part_is_corrected_and_its_folder_moves_before_the_next_run(duck):
+    duck.manifest(PARTS)
+    send(duck, 1, "a,red")
+    duck.deliver(1, "a,blue", suffix="_v1")
+    move_folder(duck)
+    assert final_history(duck) == {"A": [(1, "blue")]}
 
 
 def test_a_held_copy_takes_back_no_correction_that_came_after_it(duck):

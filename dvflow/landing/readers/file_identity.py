@@ -67,6 +67,7 @@ class FileIdentity:
         """The arrivals that record an outcome, and end the holds of the same file under other names."""
         reason = f"Now at {outcome.path}"
         renamed = [held for held in self.earlier_holds(outcome) if held.path != outcome.path]
+        renamed += [held for held in self.arrivals.held if held not in renamed and self._is_replaced(held, outcome)]
         return [outcome, *(Arrival(held.path, "gone", reason=reason) for held in renamed)]
 
     def awaited_hold(self, sighting: Arrival) -> Arrival | None:
@@ -74,11 +75,25 @@ class FileIdentity:
         twin = self._uncorrected_twin(sighting)
         return self._hold_between(twin, sighting) if twin else None
 
+    def below_folder(self, path: str) -> str:
+        """The part of a path that follows the fixed folders of the source's pattern."""
+        assert isinstance(self.source.origin, FileOrigin)
+        fixed = re.split(r"[*?\[]", self.source.origin.pattern)[0]
+        varying_depth = self.source.origin.pattern[fixed.rfind("/") + 1 :].count("/") + 1
+        folder = fixed[: fixed.rfind("/") + 1]
+        return path.removeprefix(folder) if path.startswith(folder) else "/".join(path.split("/")[-varying_depth:])
+
+    def _is_replaced(self, held: Arrival, sighting: Arrival) -> bool:
+        """Whether a held file was written anew, and its folder moved, before a run saw either."""
+        if held.path in self.listed or held.applied_timestamp not in (None, sighting.applied_timestamp):
+            return False
+        return held.path != sighting.path and self.below_folder(held.path) == self.below_folder(sighting.path)
+
     def _may_be_old_name(self, old_path: str, path: str) -> bool:
         """When a folder moves, each of two files with the same bytes keeps its own place in it."""
         if old_path in self.listed:
             return False
-        successors = [other for other in self.listed if f"/{old_path}".endswith(f"/{self._below_folder(other)}")]
+        successors = [other for other in self.listed if f"/{old_path}".endswith(f"/{self.below_folder(other)}")]
         return not successors or path in successors
 
     def _before_move(self, sighting: Arrival, newer_than: int) -> Arrival | None:
@@ -87,7 +102,7 @@ class FileIdentity:
         Equal bytes are not enough, since a new file may take a correction back. It must also have kept its place below
         the source's folder, or else its size and modification time.
         """
-        place = f"/{self._below_folder(sighting.path)}"
+        place = f"/{self.below_folder(sighting.path)}"
         candidates = [
             earlier
             for earlier in self.arrivals.settled.values()
@@ -97,14 +112,6 @@ class FileIdentity:
             and (f"/{earlier.path}".endswith(place) or _stamp(earlier) == _stamp(sighting))
         ]
         return max(candidates, key=lambda earlier: earlier.arrival_id, default=None)
-
-    def _below_folder(self, path: str) -> str:
-        """The part of a path that follows the fixed folders of the source's pattern."""
-        assert isinstance(self.source.origin, FileOrigin)
-        fixed = re.split(r"[*?\[]", self.source.origin.pattern)[0]
-        varying_depth = self.source.origin.pattern[fixed.rfind("/") + 1 :].count("/") + 1
-        folder = fixed[: fixed.rfind("/") + 1]
-        return path.removeprefix(folder) if path.startswith(folder) else "/".join(path.split("/")[-varying_depth:])
 
     def _as_copy(self, sighting: Arrival) -> Arrival | None:
         """A copy of a delivery is loaded once, unless it takes back a correction that came between the two."""

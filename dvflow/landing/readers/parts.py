@@ -232,15 +232,21 @@ class PartsLanding(FileLanding):
         return parts
 
     def _still_there(self, parts: list[Delivery]) -> list[Delivery]:
-        """The parts whose files are listed, changed or not."""
-        settled = self.arrivals.settled
-        ids = {settled[file.name].delivery_id for file in self.listed if file.name in settled}
-        return [part for part in parts if part.delivery_id in ids]
+        return self._parts_at([file.name for file in self.listed], parts)
 
     def _has_changed(self, parts: list[Delivery], new: list[_Part]) -> bool:
-        settled = self.arrivals.settled
-        changed = {settled[part.file.name].delivery_id for part in new if part.file.name in settled}
-        return any(part.delivery_id in changed for part in parts)
+        return bool(self._parts_at([part.file.name for part in new], parts))
+
+    def _parts_at(self, paths: list[str], parts: list[Delivery]) -> list[Delivery]:
+        """The parts that came from these paths, or from the same places in a folder that has moved since."""
+        settled, place_of = self.arrivals.settled, self.identity.below_folder
+        part_ids = {part.delivery_id for part in parts}
+        ids = {settled[path].delivery_id for path in paths if path in settled}
+        new_places = {place_of(path) for path in paths if path not in settled}
+        for last in settled.values():
+            if last.delivery_id in part_ids and place_of(last.path) in new_places:
+                ids.add(last.delivery_id)
+        return [part for part in parts if part.delivery_id in ids]
 
     def _hold_for_retracted(self, retracted: list[Delivery], new: list[_Part]) -> None:
         """Once a retracted part is corrected or removed, the files that are there are a new delivery."""
