@@ -108,10 +108,8 @@ class Plot:
         sendings_by_day = defaultdict(list)
         for day_number in days:
             send_next(day_number, sendings_by_day[day_number])
-        # With two retractions of one day, their timing could decide whether a copy is a delivery of its own.
-        for sendings in sendings_by_day.values():
-            if self.chance.random() < 0.6:
-                self.wrong.append(self.chance.choice([sending for sending in sendings if self.can_be_named(sending)]))
+        nameable = [sending for sending in self.sendings if self.can_be_named(sending)]
+        self.wrong = [sending for sending in nameable if self.chance.random() < 0.3]
 
     def can_be_named(self, sending):
         """A retraction finds a delivery by a file name or a row that it was the first to have."""
@@ -124,7 +122,7 @@ class Plot:
         """Send the day's first file, a correction, a file that takes a correction back, or the last file once more."""
         draw = self.chance.random()
         taken_back = [sending.first for sending in earlier if sending.first.rows != earlier[-1].first.rows]
-        if earlier and draw < 0.15:
+        if earlier and draw < 0.25:
             earlier[-1].last = replace(earlier[-1].first, name=self.new_name(day_number), is_copy=True)
             self.batches.append(earlier[-1].last)
             return
