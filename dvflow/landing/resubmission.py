@@ -10,6 +10,7 @@ from dvflow.intake.exports import UNCHANGED, read_export
 from dvflow.landing.completions import record_completions
 from dvflow.landing.delivery import count_landed, land, under_landing_lock
 from dvflow.landing.pending_rows import RAW, Label, PendingRows, placing_columns, raw_columns
+from dvflow.landing.readers import reader_for
 from dvflow.landing.rejects import affected_span, open_rejects, refuse_unknown
 from dvflow.landing.replay import replay_amended
 from dvflow.landing.token_check import checked_token_store
@@ -74,6 +75,9 @@ def _land_corrected(session: Session, model: SourceModel, label: Label, load_id:
     """Lands the session's table of corrected rows, which has the source's columns as text, and `dv_reject_id`."""
     engine, dialect, source = session.engine, session.dialect, model.source.name
     session.refuse_masked_role()
+    if model.source.is_appended:
+        # A corrected row is judged against all that the table has, whether or not a run has read it yet.
+        reader_for(session, model).land(UnitResult.of(landing_unit(model)))
     engine.create_temporary(RAW, (*raw_columns(model.source, frozenset()), *_CARRIED_COLUMNS))
     corrected, raw = dialect.temporary(_CORRECTED), dialect.temporary(RAW)
 

@@ -75,6 +75,18 @@ def test_a_settled_conflict_stays_settled_when_other_rows_are_appended(lab):
     assert final_history(lab) == {"A": [(1, "right"), (2, "later")], "B": [(1, "other")]}
 
 
+@pytest.mark.parametrize("runs_between", [True, False])
+def test_a_resubmitted_row_meets_the_rows_that_no_run_has_read_yet(lab, runs_between):
+    start_visits(lab)
+    append(lab, ("P", "right"), ("P", "wrong"))
+    right = [reject for reject in export(lab) if reject["name"] == "right"]
+    lab.sql("INSERT INTO raw.visits VALUES ('a', 'Q', 'wrong', '2024-01-01')")
+    if runs_between:
+        lab.run()
+    resubmit(lab, right)
+    assert final_history(lab) == {"A": [(1, "right")]}
+
+
 @pytest.mark.engines("duckdb", "postgres")
 def test_a_member_loses_the_padding_of_a_retracted_row(lab):
     start_visits(lab, VISITS.replace("attributes:", "type: multi_active, sequence: [store], attributes:"))
