@@ -25,6 +25,8 @@ FIXED_SEEDS = {
     "postgres": [0, -1056958422167889908060402093129728, -1806763772839],
     "snowflake": [0],
 }
+# With this one, every plot has a retraction, and those of files have holds, corrections and copies or rewritten parts.
+PLOT_SEED = 44
 
 # `make histories` passes an empty value for what it was not given.
 HISTORIES_PER_CASE = os.environ.get("DVFLOW_HISTORIES")
@@ -74,10 +76,9 @@ def test_the_answer_depends_only_on_what_was_delivered(new_lab, engine, case):
 
 
 @pytest.mark.parametrize("case", PLOTTED_CASES, ids=without_spaces)
-@pytest.mark.slow_when(engine=["snowflake"])
-@pytest.mark.slow_when(engine=["duckdb"], case=[case for case in PLOTTED_CASES if case != "corrected deltas"])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"])
 def test_the_answer_does_not_depend_on_when_runs_holds_and_retractions_fall(new_lab, engine, case):
-    check_history(new_lab, case, f"{case} {engine}")
+    check_history(new_lab, case, f"{PLOT_SEED} {case}")
 
 
 @pytest.mark.parametrize(("case", "seed"), REGRESSIONS)

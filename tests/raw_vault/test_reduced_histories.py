@@ -58,6 +58,7 @@ def final_history(lab):
     return lab.history()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_row_that_a_retraction_releases_reaches_the_hubs(lab):
     start_visits(lab)
     append(lab, ("Q", "wrong"), select="kind:landing")
@@ -67,6 +68,7 @@ def test_a_row_that_a_retraction_releases_reaches_the_hubs(lab):
     assert lab.rows("SELECT store FROM vault.hub_store") == [("P",)]
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_settled_conflict_stays_settled_when_other_rows_are_appended(lab):
     start_visits(lab)
     append(lab, ("P", "right"), ("P", "wrong"))
@@ -76,6 +78,7 @@ def test_a_settled_conflict_stays_settled_when_other_rows_are_appended(lab):
 
 
 @pytest.mark.parametrize("runs_between", [True, False])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_resubmitted_row_meets_the_rows_that_no_run_has_read_yet(lab, runs_between):
     start_visits(lab)
     append(lab, ("P", "right"), ("P", "wrong"))
@@ -87,7 +90,7 @@ def test_a_resubmitted_row_meets_the_rows_that_no_run_has_read_yet(lab, runs_bet
     assert final_history(lab) == {"A": [(1, "right")]}
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_member_loses_the_padding_of_a_retracted_row(lab):
     start_visits(lab, VISITS.replace("attributes:", "type: multi_active, sequence: [store], attributes:"))
     append(lab, ("P", " Ann"))
