@@ -204,9 +204,10 @@ def _edits(
         value = corrections.value(cell)
         if value is None:
             continue
-        if cell.column.path:
+        if not cell.column.is_delivered:
+            inputs = cell.column.expression.reads if cell.column.expression else cell.column.path[:1]
             raise HeldError(
-                f"{cell.place} was changed, but it is taken from '{cell.column.path[0]}'",
+                f"{cell.place} was changed, but it is taken from {', '.join(map(repr, inputs)) or 'the manifest'}",
                 "Undo that, and correct the value there.",
             )
         edits[cell.row_number, cell.column.name] = value

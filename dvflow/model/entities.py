@@ -152,7 +152,7 @@ class Satellite:
         variant: Whether a multi-active set is stored when it changes (`delta`), or on every delivery.
         child_key: A dependent-child key, or the identity of a non-historised satellite's events.
         drivers: The participants that drive an effectivity satellite's link.
-        ends_on_absence: Whether a relationship closes when its driver is gone. Without a driver, it always does.
+        ends_on_absence: Whether a relationship closes when its driver is gone. Without a driver, the link is its own.
         start_date: The column in which the source states when a relationship began. `end_date` is when it ended.
         carried: Columns that are stored, but are not part of the hashdiff.
         line: The line of the manifest that declares it.
