@@ -20,7 +20,7 @@ _TITLES: dict[AlertKind, str] = {
     "held": "a delivery is held",
     "drift": "columns have changed",
     "overdue": "a delivery is overdue",
-    "stale_stream": "a stream is going stale",
+    "stale_stream": "a stream has stopped or is going stale",
     "false_positives": "too many extracted keys are wrong",
 }
 

@@ -47,6 +47,17 @@ def test_the_readmes_manifest_loads(duck):
     assert duck.history() == {"A": [(1, "x")]}
 
 
+def test_the_manifest_of_the_change_feed_page_loads(duck):
+    duck.manifest(blocks(ROOT / "docs/change-feeds.md", "yaml")[0]).sql(
+        "CREATE SCHEMA raw",
+        "CREATE TABLE raw.customer_changes AS FROM (VALUES ('a', 'Ann', 'Lee', 'c', '1', '2024-01-01', 7),"
+        " ('a', NULL, NULL, 'd', '2', '2024-01-02', 8)) t(id, first, last, op, lsn, committed_at, _airbyte_id)",
+    )
+    duck.run()
+    assert duck.history(column="full_name") == {"A": [(1, "Ann Lee")]}
+    assert duck.history("sat_status", "dv_status") == {"A": [(1, "I"), (2, "D")]}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_yaml_parses(page):
     for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text()):

@@ -13,10 +13,12 @@ sources:
     files: postings/*
     delivery: full
     applied_timestamp: filename
-    columns: {person: text, office: text, began_on: {type: date, optional: true}, ended_on: {type: date, optional: true}}
+    columns: {person: text, office: text, began_on: date, ended_on: date}
 hubs: [{name: person, business_key: person_id}, {name: office, business_key: office_id}]
 links:
-  - {name: posting, source: postings, participants: [{hub: person, bk_column: person}, {hub: office, bk_column: office}]}
+  - name: posting
+    source: postings
+    participants: [{hub: person, bk_column: person}, {hub: office, bk_column: office}]
 satellites:
   - {name: posting, type: effectivity, parent: posting, source: postings, OPTIONS}
 """
