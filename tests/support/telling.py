@@ -56,8 +56,9 @@ class Telling:
     def between_batches(self):
         """The orderly telling does nothing here."""
 
-    def write_manifest(self, *more_settings):
-        source = replace(self.plot.source, settings=[*self.plot.source.settings, *more_settings])
+    def write_manifest(self, trapped_rows=1000):
+        limit = f"hold_when: {{trapped_rows: {trapped_rows}}}"
+        source = replace(self.plot.source, settings=[*self.plot.source.settings, limit])
         manifest = manifest_for(source).replace("files: visits/", f"files: {self.folder}/")
         manifest = manifest.replace("tier: text", f"tier: {{type: text, aliases: [{', '.join(sorted(self.aliases))}]}}")
         if self.plot.is_dated_by_name:
@@ -179,9 +180,9 @@ class EventfulTelling(Telling):
             self.send_a_broken_file()
 
     def run_with_a_limit(self):
-        """What has a trapped row is held until the next run, which has no such limit."""
+        """What has a trapped row is held until the next run, whose limit is out of reach."""
         self.steps.append("Run everything, and hold what has a trapped row.")
-        self.write_manifest("hold_when: {trapped_rows: 0}")
+        self.write_manifest(trapped_rows=0)
         self.run_with_or_without_holds("run")
         self.write_manifest()
         self.unseen = []
