@@ -111,4 +111,4 @@ class LinkSql(_KeySql[LinkUnit]):
         for participant in self.unit.feed.participants:
             column, hub = participant.link_column, participant.hub
             meaning = f"rows whose {column} is not in {hub.table}"
-            yield self.check("orphans", "orphans", meaning, column=column, parent=hub, has_ghost=False)
+            yield self.check("orphans", "orphans", meaning, column=column, parent=hub, is_satellite=False)

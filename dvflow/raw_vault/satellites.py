@@ -84,7 +84,7 @@ class SatelliteSql(LoaderSql[SatelliteUnit]):
         yield self.check("duplicate_versions", "duplicates", "versions with more than one row", columns=version)
         yield self.check("duplicate_versions", "duplicates", "values of dv_sid that are used twice", columns=["dv_sid"])
         meaning = f"rows whose key is not in {parent.table}"
-        yield self.check("orphans", "orphans", meaning, column=satellite.hashkey, parent=parent, has_ghost=True)
+        yield self.check("orphans", "orphans", meaning, column=satellite.hashkey, parent=parent, is_satellite=True)
         yield self.check("ghosts", "ghosts", "missing, surplus or malformed ghost rows", satellite=satellite)
         if self.layout:
             meaning = "rows that another tool wrote after adoption, and that dvflow does not see"

@@ -106,6 +106,14 @@ def test_a_state_loses_the_padding_of_a_row_that_a_later_one_gets_trapped(duck):
     assert duck.history() == {"A": [(1, "Ann")]}
 
 
+def test_a_delivery_that_only_a_satellite_had_loaded_leaves_no_finding_once_it_is_retracted(duck):
+    start_visits(duck)
+    append(duck, ("P", "wrong"), select=["kind:landing", "sat_profile"])
+    retract(duck, 1)
+    assert final_history(duck) == {}
+    duck.assert_sound()
+
+
 def test_held_files_of_the_same_bytes_keep_their_ranks(duck):
     duck.manifest(CUSTOMERS)
     send(duck, 1, "a,red", "b,red", header="id,full_name", modified=2)
