@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from dvflow.engines.base import Engine
 from dvflow.errors import HeldError, did_you_mean
-from dvflow.model.columns import DATE, TEXT, TIMESTAMP
+from dvflow.model.columns import TEXT
 from dvflow.model.relation import Relation
 from dvflow.model.source import Source
 from dvflow.sqlgen.stored import StoredColumn
@@ -71,11 +71,11 @@ class CursorColumn:
 
     @property
     def _is_time(self) -> bool:
-        return self.column.type in (DATE, TIMESTAMP)
+        return self.column.native.upper().startswith(("DATE", "TIMESTAMP"))
 
     @property
     def _is_number(self) -> bool:
-        return self.column.type is not None and self.column.type.is_numeric
+        return self.column.native.upper() == "NUMERIC" or bool(self.column.type and self.column.type.is_numeric)
 
     def _refuse_misfit(self) -> None:
         subject = f"The cursor {self.column.name} is of the type {self.column.native}"
