@@ -10,7 +10,7 @@ from dvflow.loading.in_order import InOrder
 from dvflow.model import names
 from dvflow.model.entities import HubFeed, LinkFeed
 from dvflow.model.relation import Relation
-from dvflow.plan.units import HubUnit, LinkUnit
+from dvflow.plan.units import HubUnit, LinkUnit, loader_id
 from dvflow.raw_vault.loader_sql import LoaderSql, LoaderType
 from dvflow.sqlgen.peer_recipes import recipe_for
 from dvflow.sqlgen.row_rules import key_name
@@ -35,7 +35,14 @@ class _KeySql(LoaderSql[LoaderType]):
         """Whether the ledger says that no key comes twice in the batch."""
 
     def new_rows(self, *, is_audit: bool = False) -> str:
-        return self.render("load/keys", unit=self.unit, feeds=self.staged_values(), is_audit=is_audit)
+        feeds, link_ids = self.staged_values(), self.dependent_link_ids()
+        return self.render("load/keys", unit=self.unit, feeds=feeds, link_ids=link_ids, is_audit=is_audit)
+
+    def dependent_link_ids(self) -> list[str]:
+        """The source's link loaders whose rows refer to this table."""
+        model = self.unit.model
+        links = [feed for feed in model.link_feeds if any(part.hub == self.unit.entity for part in feed.participants)]
+        return [loader_id(model, feed.link) for feed in links]
 
     def new_rows_in_order(self, batch: InOrder) -> str | None:
         model = self.unit.model

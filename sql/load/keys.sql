@@ -9,10 +9,19 @@ dv_delivered AS (
     FROM {{ view | rel }}
     WHERE dv_delivery_id IN (
         SELECT delivery_id FROM dv_standing WHERE is_new
-{% if unit.flow.source.is_appended %}
+{% if unit.flow.source.revisits_rows %}
         {# A release accepts rows of an earlier delivery, which were trapped when that was loaded. #}
         UNION ALL
         SELECT delivery_id FROM dv_standing WHERE origin_id IN (SELECT origin_id FROM dv_standing WHERE is_new AND kind = 'release')
+{% endif %}
+{% if link_ids %}
+        {# A link that loaded a delivery before it was retracted keeps its rows, so the hub needs their keys. #}
+        UNION ALL
+        SELECT k.delivery_id FROM dv_known k
+        JOIN dv_known r ON r.origin_id = k.origin_id AND r.kind = 'retraction'
+        JOIN {{ ledger.consumed }} c ON c.delivery_id = k.delivery_id AND c.unit_id IN ({{ link_ids | map("lit") | join(", ") }})
+        LEFT JOIN {{ ledger.consumed }} x ON x.unit_id = c.unit_id AND x.delivery_id = r.delivery_id AND x.load_number <= c.load_number
+        WHERE k.is_new AND x.delivery_id IS NULL
 {% endif %}
     )
 {% if not loop.last %}

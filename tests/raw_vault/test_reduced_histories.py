@@ -219,3 +219,15 @@ def test_a_corrected_part_does_not_bring_a_dismissed_part_back(duck):
     duck.edit("name: text", "name: {type: text, aliases: [full_name]}")
     send(duck, 1, "a,blue")
     assert final_history(duck) == {"A": [(1, "blue")]}
+
+
+def test_a_link_that_loaded_a_retracted_delivery_before_its_hubs_has_no_orphans(duck):
+    participants = "[{hub: customer, bk_column: customer_id}, {hub: store, bk_column: store}]"
+    start_visits(duck, f"{VISITS}links: [{{name: visit, source: visits, participants: {participants}}}]\n")
+    for number, (customer, loads_link) in enumerate((("linked", True), ("unlinked", False)), 1):
+        duck.sql(f"INSERT INTO raw.visits VALUES ('{customer}', 's', 'x', '2024-01-01')")
+        duck.run(select=["kind:landing", "kind:link"] if loads_link else "kind:landing")
+        retract(duck, 2 * number - 1)
+        duck.run()
+    assert duck.rows("SELECT customer_id FROM vault.hub_customer") == [("LINKED",)]
+    duck.assert_sound()
