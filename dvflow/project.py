@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dvflow.operations.workspace import Database, Workspace
 from dvflow.plan.selection import Selectors
@@ -130,6 +130,44 @@ class Project:
 
         options = RunOptions(run_id or new_run_id(), jira_id, Window.between(start, end), ddl=ddl, replay=replay)
         return self._run(db, self.plan(select, exclude), options, jobs, on_result)
+
+    def deliver(
+        self,
+        source: str,
+        data: Any,
+        *,
+        applied_timestamp: Moment | None = None,
+        db: Database = None,
+        run_id: str | None = None,
+        ddl: bool = True,
+    ) -> UnitResult:
+        """Land data as one delivery of a source that has `pushed: true`. The next run loads it.
+
+        The same data again lands nothing, in whatever order and kind of frame its rows come, unless another delivery
+        has replaced it meanwhile.
+
+        Args:
+            source: The source's name.
+            data: A pandas or Polars frame, an Arrow table, or a list of dicts. None, NaN and NaT are NULL, and so is a
+                key that only some dicts have. A named pandas index counts as a column.
+            applied_timestamp: When the data was true: a date, a datetime, or either as ISO text. Without a time zone
+                it is in the source's. It defaults to the engine's clock. A source that has it in a column takes none.
+            db: The database, as for `run`.
+            run_id: The run id that the ledger notes. By default, a new one is made.
+            ddl: With False, nothing is created or altered, and a source that is not deployed fails.
+
+        Returns:
+            The `UnitResult` of the source's landing unit. Its `deliveries` is 0 if nothing has landed.
+
+        Raises:
+            DvflowError: If the delivery is held, or the arguments do not fit the source. Nothing has then landed, and
+                dvflow keeps no copy of the data.
+        """
+        from dvflow.operations.pushing import push
+        from dvflow.session.options import RunOptions, new_run_id
+
+        with self._workspace.session(db, RunOptions(run_id or new_run_id(), ddl=ddl)) as session:
+            return push(session, self._workspace.source_model(source), data, applied_timestamp)
 
     def check(self, db: Database = None) -> list[Finding]:
         """Reconcile the vault with what was delivered. This changes nothing, and needs only the right to read.

@@ -70,7 +70,7 @@ def _unsupported_in_source(capabilities: Capabilities, model: SourceModel) -> It
     if model.hub_feeds:
         yield "hubs, links or satellites"
     if not source.table:
-        yield "'files'"
+        yield "'pushed'" if source.is_pushed else "'files'"
     elif not source.is_read_as_it_stands:
         yield "'where', 'expression' or 'applied_timestamp: read'"
     if any(column.type.name in ("float", "json") for column in source.columns):

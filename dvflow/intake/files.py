@@ -64,7 +64,7 @@ class LocalFile(FoundFile):
             raise _forbidden_error(posixpath.join(posixpath.dirname(self.name), name)) from error
 
     def ensure_unchanged(self) -> None:
-        current = _local_file(self.path, self.name)
+        current = local_file(self.path, self.name)
         if current is None:
             raise vanished_error()
         if current.stamp != self.stamp:
@@ -82,7 +82,7 @@ class LocalFile(FoundFile):
         return {_printable(path.name) for path in self.path.parent.glob("*") if path.is_file()}
 
     def _ensure_present(self) -> None:
-        if _local_file(self.path, self.name) is None:
+        if local_file(self.path, self.name) is None:
             raise vanished_error() from None
 
 
@@ -136,7 +136,7 @@ def _local_files(directory: Path, pattern: str) -> Iterator[FoundFile]:
     _refuse_forbidden_folders(directory, pattern)
     for match in _matches(directory, pattern):
         name = _printable(Path(match).as_posix())
-        if not is_hidden_file(name, pattern) and (file := _local_file((directory / match).absolute(), name)):
+        if not is_hidden_file(name, pattern) and (file := local_file((directory / match).absolute(), name)):
             yield file
 
 
@@ -166,7 +166,7 @@ def _printable(name: str) -> str:
     return os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
-def _local_file(path: Path, name: str) -> LocalFile | None:
+def local_file(path: Path, name: str) -> LocalFile | None:
     """Describe the file at `path`. Return None for a directory, a pipe or a device, and if nothing is there."""
     try:
         status = path.stat()

@@ -64,7 +64,7 @@ def _write_ragged(path: Path, source: Source, target: Path) -> tuple[str, ...]:
                     types[key] = column.type if column and not column.protection else TEXT
             if len(types) > MAX_COLUMNS:
                 match_header(tuple(types), source)  # raises the error for too many columns
-            cells = [_cell(record.get(key), column_type) for key, column_type in types.items()]
+            cells = [cell_text(record.get(key), column_type) for key, column_type in types.items()]
             _refuse_unstorable(cells, number)
             write([number, *cells])
     return tuple(types)
@@ -133,26 +133,26 @@ def _dict_noting_repeats(repeated_keys: list[str]) -> type[dict[str, Any]]:
     return Object
 
 
-def _cell(value: Any, column_type: ColumnType) -> str:
+def cell_text(value: Any, column_type: ColumnType) -> str:
     """Return the text of a value in the CSV file, where an empty text stands for NULL."""
     if value is None:
         return ""
     if isinstance(value, Decimal) and column_type.is_numeric:
-        return _as_json(value, 0).replace(".", NATIVE_POINT)
+        return as_json(value).replace(".", NATIVE_POINT)
     # In a JSON column, a string gets its quotes back, unless it is empty or holds an object or an array.
     if isinstance(value, str) and (column_type != JSON or value.lstrip().startswith(("{", "[")) or not value):
         return value
-    return _as_json(value, 0)
+    return as_json(value)
 
 
-def _as_json(value: Any, depth: int) -> str:
+def as_json(value: Any, depth: int = 0) -> str:
     """Write a value as compact JSON. `json.dumps` alone cannot write a `Decimal` as a number."""
     if depth > MAX_DEPTH:
         raise HeldError(f"A value is nested more than {MAX_DEPTH} deep", "Deliver it with less nesting.")
     if isinstance(value, dict):
-        return "{" + ",".join(f"{_as_json(key, 0)}:{_as_json(item, depth + 1)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{as_json(key)}:{as_json(item, depth + 1)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(_as_json(item, depth + 1) for item in value) + "]"
+        return "[" + ",".join(as_json(item, depth + 1) for item in value) + "]"
     if isinstance(value, Decimal):
         return f"{value:f}" if abs(value.adjusted()) < _MAX_PLAIN_EXPONENT else str(value)
     return json.dumps(value, ensure_ascii=False)

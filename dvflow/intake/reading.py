@@ -29,7 +29,7 @@ def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> 
     with file.on_disk() as path, TemporaryDirectory(prefix="dvflow-") as scratch:
         try:
             plain = unpacked(path, Path(scratch))
-            reader = reader_for(plain, file.name)
+            reader = reader_for(plain, path.name if source.is_pushed else file.name)
             contents = reader(plain, source, Path(scratch))
             if is_respelled:
                 contents = respelled(contents, source)

@@ -74,6 +74,13 @@ class FileOrigin:
 
 
 @dataclass(frozen=True)
+class PushedOrigin(FileOrigin):
+    """Data that a program hands to `Project.deliver`. Each delivery lands as a file does, but none is ever listed."""
+
+    pattern: str = ""
+
+
+@dataclass(frozen=True)
 class Thresholds:
     """The limits beyond which a whole delivery is held.
 
@@ -135,7 +142,7 @@ class TableOrigin:
 
 @dataclass(frozen=True)
 class Source:
-    """A series of deliveries with one data contract. They come from files, from a table or from a rule.
+    """A series of deliveries with one data contract. They come from files, a table, a program or a rule.
 
     Attributes:
         applied_column: None when each file, or each read of the table, has one applied timestamp.
@@ -216,6 +223,10 @@ class Source:
     @property
     def table(self) -> Relation | None:
         return self.origin.table if isinstance(self.origin, TableOrigin) else None
+
+    @property
+    def is_pushed(self) -> bool:
+        return isinstance(self.origin, PushedOrigin)
 
     @property
     def is_read_as_it_stands(self) -> bool:

@@ -152,6 +152,7 @@ def _opening_steps(dialect: Dialect, model: SourceModel, target: Relation) -> li
 def _refuse_unsupported(model: SourceModel, schedule: str) -> None:
     source = model.source
     unsupported = {
+        "'pushed'": source.is_pushed,
         "'files'": not source.table,
         "'persistent_staging', whose procedures are written apart": source.family,
         "'complete_when'": source.complete_when,

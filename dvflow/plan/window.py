@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 
 from dvflow.errors import UsageError
 
@@ -31,12 +31,12 @@ class Window:
         return self.start <= moment < self.end
 
 
-def utc(moment: Moment) -> datetime:
-    """Convert a moment to UTC and drop its zone. A moment without a zone is taken to be in UTC already."""
+def utc(moment: Moment, zone: tzinfo = UTC) -> datetime:
+    """Convert a moment to UTC and drop its zone. A moment without a zone is taken to be in `zone`."""
     try:
         parsed = datetime.fromisoformat(moment if isinstance(moment, str) else moment.isoformat())
     except ValueError:
         raise UsageError(
             f"'{moment}' is not a date or timestamp", "Write it like 2024-03-01 or 2024-03-01T08:00:00+01:00."
         ) from None
-    return parsed.astimezone(UTC).replace(tzinfo=None) if parsed.tzinfo else parsed
+    return parsed.replace(tzinfo=parsed.tzinfo or zone).astimezone(UTC).replace(tzinfo=None)

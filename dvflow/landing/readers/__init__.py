@@ -5,13 +5,14 @@ from __future__ import annotations
 import pkgutil
 
 from dvflow.landing.readers.base import SourceReader
-from dvflow.model.source import FileOrigin, TableOrigin
+from dvflow.model.source import FileOrigin, PushedOrigin, TableOrigin
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
 
 # They are named and not imported, so that a task loads only the code for its own source.
 _READERS: dict[type, str] = {
     FileOrigin: "dvflow.landing.readers.files:FileReader",
+    PushedOrigin: "dvflow.landing.readers.pushed:PushedReader",
     TableOrigin: "dvflow.landing.readers.tables:TableReader",
 }
 

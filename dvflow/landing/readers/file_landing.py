@@ -161,7 +161,7 @@ class FileLanding:
                     raise _undecided_error(held.path)
                 if refusal:
                     raise refusal
-                in_flat_memory(self.session, file.size, len(self.source.columns), partial(self._land, file, sighting))
+                self.land_file(file, sighting)
         except VanishedError:
             self.result.warn_once(f"{file.name} was removed before it could be read")
         except HeldError as error:
@@ -179,14 +179,17 @@ class FileLanding:
             reserved_id = max(last_id, self.arrivals.last_reserved_id(but_for=[sighting.path])) + 1
         return replace(sighting, delivery_id=reserved_id)
 
+    def land_file(self, file: FoundFile, sighting: Arrival) -> None:
+        in_flat_memory(self.session, file.size, len(self.source.columns), partial(self._land, file, sighting))
+
     def _land(self, file: FoundFile, sighting: Arrival) -> None:
         _log.info("Landing %s", file.name)
         with self.uploaded(file, sighting) as upload:
-            under_landing_lock(self.session, self.model, partial(self._commit, file, sighting, upload))
+            under_landing_lock(self.session, self.model, partial(self.commit_file, file, sighting, upload))
         self.arrivals.refresh()
         self.report(upload)
 
-    def _commit(self, file: FoundFile, sighting: Arrival, upload: Upload) -> None:
+    def commit_file(self, file: FoundFile, sighting: Arrival, upload: Upload) -> None:
         self.arrivals.refresh()
         if known := self.identity.as_known(sighting):  # another run has landed it meanwhile
             self.record(known)
@@ -197,11 +200,11 @@ class FileLanding:
         if delivery is None and self.source.is_full:
             raise no_rows_error()
         if delivery and self.source.is_full and not self.identity.has_landed_before(file.name):
-            self._hold_unrelated_snapshot(delivery)
+            self.hold_unrelated_snapshot(delivery)
         file.ensure_unchanged()
         self.record(outcome_of(sighting, delivery))
 
-    def _hold_unrelated_snapshot(self, new: Delivery) -> None:
+    def hold_unrelated_snapshot(self, new: Delivery) -> None:
         """A full file replaces another of its time. If it shares no key with it, it is more likely a further part."""
         earlier_times = {arrival.applied_timestamp for arrival in self.arrivals.landed}
         if not self.source.applied_column and new.applied_from not in earlier_times:

@@ -24,10 +24,29 @@ def count_shared_keys(session: Session, model: SourceModel, first: Rows, second:
     keys = list(_keys(Recipe(session.dialect, model.settings.hash), model))
     if not keys:
         return None
-    context = {"flow": model, "keys": keys, "first": _side(first), "second": _side(second)}
-    counts = session.engine.rows(render("landing/shared_keys", session.dialect, model.settings, **context))
+    counts = _counts(session, model, keys, first, second)
     comparable = [(in_first + in_second, shared) for in_first, in_second, shared in counts if in_first and in_second]
     return int(max(comparable)[1]) if comparable else None
+
+
+def may_contradict(session: Session, model: SourceModel, first: list[Delivery], second: list[Delivery]) -> bool:
+    """False only if it is sure that the two say nothing about the same key at the same applied timestamp."""
+    source, recipe = model.source, Recipe(session.dialect, model.settings.hash)
+    if session.ledger.gaps.of(source.name):  # landing may no longer have their rows
+        return True
+    reaches_other_keys = source.is_full or source.truncated_when or source.previous_key or source.family
+    if reaches_other_keys or not model.hub_feeds or any(feed.unravelled for feed in model.hub_feeds):
+        keys = ["'any row'"]
+    else:
+        keys = [recipe.key_input(feed) for feed in model.hub_feeds]
+        if source.key:
+            keys.append(recipe.diff_input([(session.dialect.quote(one.name), one.type) for one in source.key]))
+    return any(shared for _, _, shared in _counts(session, model, keys, first, second))
+
+
+def _counts(session: Session, model: SourceModel, keys: list[str], first: Rows, second: Rows) -> list[tuple[int, ...]]:
+    context = {"flow": model, "keys": keys, "first": _side(first), "second": _side(second)}
+    return session.engine.rows(render("landing/shared_keys", session.dialect, model.settings, **context))
 
 
 def _side(rows: Rows) -> PendingRows | str:

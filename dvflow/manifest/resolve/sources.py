@@ -21,7 +21,18 @@ from dvflow.manifest.resolve.settings import default_database, given, parse_rela
 from dvflow.manifest.sections.sources import FromColumnSpec, SourceSpec
 from dvflow.model.columns import Column
 from dvflow.model.dedup import Dedup
-from dvflow.model.source import Badge, Cursor, FileOrigin, Ingest, Reading, Review, Source, TableOrigin, Thresholds
+from dvflow.model.source import (
+    Badge,
+    Cursor,
+    FileOrigin,
+    Ingest,
+    PushedOrigin,
+    Reading,
+    Review,
+    Source,
+    TableOrigin,
+    Thresholds,
+)
 
 
 @dataclass(frozen=True)
@@ -82,10 +93,17 @@ def _badges(manifest: Manifest, report: Report) -> Registry[Badge]:
 def _origin(
     spec: SourceSpec, manifest: Manifest, dedups: tuple[Dedup, ...], report: Report
 ) -> FileOrigin | TableOrigin:
+    if spec.pushed:
+        _check_pushed_keys(spec, report)
+        return PushedOrigin(reading=Reading(**given(spec.read)))
+    if spec.lacks("applied_timestamp") and spec.lacks("pushed"):
+        remedy = f"Add it. {SourceSpec.model_fields['applied_timestamp'].description}"
+        report.add(spec.at(), "Missing key 'applied_timestamp' in a source", remedy)
     if spec.files and spec.table:
         report.add(spec.at("table"), "A source cannot have both 'files' and 'table'", "Remove one of them.")
-    elif spec.lacks("files") and spec.lacks("table"):
-        report.add(spec.at(), "A source needs 'files' or 'table'", "Add files: data/*.csv, or table: schema.table.")
+    elif spec.lacks("files") and spec.lacks("table") and spec.lacks("pushed"):
+        remedy = "Add files: data/*.csv, or table: schema.table. If a program hands over its data, add pushed: true."
+        report.add(spec.at(), "A source needs 'files' or 'table'", remedy)
     elif spec.table:
         _check_table_keys(spec, report)
         database = default_database(manifest)
@@ -154,6 +172,23 @@ def _refuse_table_keys(spec: SourceSpec, report: Report) -> None:
         report.add(spec.at("applied_timestamp"), message, "Write filename, modified or {column: NAME}.")
 
 
+def _check_pushed_keys(spec: SourceSpec, report: Report) -> None:
+    for key in ("files", "table"):
+        if getattr(spec, key):
+            report.add(spec.at(key), f"A source cannot have both 'pushed' and '{key}'", "Remove one of them.")
+    for key in ("mode", "landing", "complete_when", "ingest", "cursor", "parts", "marker", "settle"):
+        if getattr(spec, key) != SourceSpec.model_fields[key].default and not spec.has_mistake_in(key):
+            remedy = "Remove it: each call of deliver is one whole delivery."
+            report.add(spec.at(key), f"'{key}' is not for a pushed source", remedy)
+    for key in ("encoding", "delimiter", "sheet", "records"):
+        if spec.read and getattr(spec.read, key):
+            report.add(spec.read.at(key), f"'{key}' is only for a source of files", "Remove it.")
+    if spec.applied_timestamp in ("filename", "modified"):
+        message = "A pushed source has no file to take the applied timestamp from"
+        remedy = "Remove it and give the time to deliver, or write applied_timestamp: {column: NAME}."
+        report.add(spec.at("applied_timestamp"), message, remedy)
+
+
 def _check_table_keys(spec: SourceSpec, report: Report) -> None:
     if spec.mode == "kappa" and spec.landing != "append_only":
         report.add(
@@ -213,7 +248,7 @@ def _thresholds(spec: SourceSpec, report: Report) -> Thresholds:
     limits = Thresholds(**given(spec.hold_when))
     if limits.lost_keys_share is None or spec.has_mistake_in("delivery", "files", "landing"):
         return limits
-    arrives_whole = spec.delivery == "full" and (spec.files or spec.landing != "append_only")
+    arrives_whole = spec.delivery == "full" and (spec.files or spec.pushed or spec.landing != "append_only")
     if not arrives_whole:
         message = "'lost_keys_share' is for full deliveries that arrive whole"
         report.add(spec.at("hold_when"), message, "Use it with delivery: full, but not on an appended table.")

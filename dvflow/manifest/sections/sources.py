@@ -141,6 +141,7 @@ class SourceSpec(Spec):
     table: values.TableName | None = Field(
         None, description="Instead of files: the schema.table or database.schema.table that something else fills."
     )
+    pushed: bool = Field(False, description="Instead of files or a table: a program hands its data to Project.deliver.")
     landing: Literal["append_only", "overwrite", "upsert"] = Field(
         "append_only", description="How the table is filled. upsert means that its rows are updated in place."
     )
@@ -150,11 +151,12 @@ class SourceSpec(Spec):
         None, description="A SQL aggregate condition over one snapshot's rows in a full, append-only table."
     )
     delivery: Literal["delta", "full"] = Field("delta", description="In a full delivery, an absent key is gone.")
-    applied_timestamp: Literal["filename", "modified", "read"] | FromColumnSpec = Field(
+    applied_timestamp: Literal["filename", "modified", "read"] | FromColumnSpec | None = Field(
+        None,
         description=(
             "When a row was true: filename (a date in the file's name), modified (the file's time), read (the time at"
-            " which the table is read) or {column: NAME}."
-        )
+            " which the table is read) or {column: NAME}. Only a pushed source may leave it out."
+        ),
     )
     order_by: Lines = Field((), description="Columns that rank the rows of one key and applied timestamp.")
     key: Lines = Field((), description="For a change feed or an upserted table: the columns that identify a row.")

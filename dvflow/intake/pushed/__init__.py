@@ -1,0 +1,95 @@
+"""Writes the data that a program hands over as a JSON Lines file, which then lands as any other file does."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from numbers import Integral
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, TextIO
+
+from dvflow.errors import TransientError, UsageError
+from dvflow.intake.files import local_file
+from dvflow.intake.found_file import FoundFile
+from dvflow.intake.header import columns_by_key, declared_columns
+from dvflow.intake.json_records import as_json, cell_text
+from dvflow.intake.pushed.frames import rows_of
+from dvflow.intake.pushed.values import UnfitValueError, plain_value
+from dvflow.model.columns import TEXT, ColumnType, header_key, leading_underscores
+from dvflow.model.source import Source
+
+__all__ = ["written"]
+
+
+class _Header(NamedTuple):
+    json_key: str
+    identity: str  # the same for all spellings of the name
+    type: ColumnType | None  # None if the manifest does not declare it
+    is_ignored: bool
+
+
+@contextmanager
+def written(data: object, source: Source, name: str) -> Iterator[tuple[FoundFile, str]]:
+    """Yield a file of that name, which lasts as long as the block, and the digest of the data in it.
+
+    The digest is stored, so its recipe must stay. It covers the values that would land, and not the order of the rows
+    or of the columns.
+    """
+    with TemporaryDirectory(prefix="dvflow-") as scratch:
+        path = Path(scratch, "rows.jsonl")
+        try:
+            with path.open("w", encoding="utf-8") as output:
+                row_digests = _write_rows(data, source, output)
+                if not row_digests:
+                    output.write("[]")
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise TransientError(
+                "There is no room for a temporary copy of the data",
+                f"Free space in {Path(scratch).parent}, or point TMPDIR at a larger disk.",
+            ) from error
+        file = local_file(path, name)
+        assert file is not None
+        yield file, hashlib.sha256(b"".join(sorted(row_digests))).hexdigest()
+
+
+def _write_rows(data: object, source: Source, output: TextIO) -> list[bytes]:
+    """Return a digest of each row."""
+    header_of = cache(partial(_header, source))
+    digests = []
+    for number, row in enumerate(rows_of(data), 1):
+        members, cells = [], []
+        for name, given in row.items():
+            header = header_of(name)
+            try:
+                value = None if header.is_ignored else plain_value(given, header.type, source.timezone)
+            except UnfitValueError as error:
+                raise UsageError(f"In row {number}, the column {name!r} {error.cause}", error.remedy) from None
+            members.append(f"{header.json_key}:{as_json(value)}")
+            if text := cell_text(value, header.type or TEXT):
+                cells.append((header.identity, text))
+        output.write(f"{{{','.join(members)}}}\n")
+        digests.append(hashlib.sha256(json.dumps(sorted(cells)).encode()).digest())
+    return digests
+
+
+def _header(source: Source, name: object) -> _Header:
+    if not isinstance(name, str | Integral):
+        raise UsageError(
+            f"A column's name is a {type(name).__name__}, and not text", "Give each column one name, as a string."
+        )
+    name = str(name)
+    (column,) = declared_columns([name], source)
+    keeps_whole_rows = "$" in columns_by_key(source)
+    return _Header(
+        json_key=json.dumps(name),
+        identity=name if keeps_whole_rows else "_" * leading_underscores(name) + header_key(name),
+        type=column.type if column else None,
+        is_ignored=column is None and source.ignores(name) and not keeps_whole_rows,
+    )
