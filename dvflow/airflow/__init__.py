@@ -7,6 +7,7 @@ with needs_extra("airflow", "airflow"):
 
 from dvflow.airflow.assets import table_asset
 from dvflow.airflow.graph import VaultDag, VaultTaskGroup
+from dvflow.airflow.pushing import deliver
 from dvflow.airflow.sensors import DedupCoverageSensor, ErrorMartSensor, SchemaDriftSensor, StreamHasDataSensor
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "StreamHasDataSensor",
     "VaultDag",
     "VaultTaskGroup",
+    "deliver",
     "table_asset",
 ]

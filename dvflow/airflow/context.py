@@ -26,10 +26,11 @@ PARAMS = {
     "applied_to": "The end of that window, which is not included.",
     "jira_id": "The dv_jira_id of the rows that this run loads.",
 }
+SWITCHES = {"rescan": "Read each table that has a cursor whole, to load the rows that the cursor has missed."}
 
 
 def run_options(context: Context, notifiers: Sequence[BaseNotifier], *, ddl: bool) -> RunOptions:
-    from dvflow.session import RunOptions
+    from dvflow.session.options import RunOptions, is_switched_on
 
     params = {**context.get("params", {}), **(context["dag_run"].conf or {})}
     channels = tuple(
@@ -44,6 +45,7 @@ def run_options(context: Context, notifiers: Sequence[BaseNotifier], *, ddl: boo
         window=_window(context, params),
         ddl=ddl,
         channels=channels,
+        rescan=is_switched_on("rescan", params.get("rescan")),
     )
 
 

@@ -11,7 +11,7 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseNotifier, Param, TaskGroup
 
 from dvflow.airflow.assets import arrival_asset
-from dvflow.airflow.context import PARAMS, channel_names, former_channel_names
+from dvflow.airflow.context import PARAMS, SWITCHES, channel_names, former_channel_names
 from dvflow.airflow.tasks import Granularity, OperatorArgs, TaskBuilder
 from dvflow.errors import UsageError
 from dvflow.plan.selection import Selectors
@@ -93,6 +93,9 @@ class VaultDag(DAG):
         for name, description in PARAMS.items():
             if name not in self.params:
                 self.params[name] = Param(None, type=["null", "string"], description=description)
+        for name, description in SWITCHES.items():
+            if name not in self.params:
+                self.params[name] = Param(False, type="boolean", description=description)
 
 
 class VaultTaskGroup(TaskGroup):

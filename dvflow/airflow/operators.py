@@ -66,7 +66,7 @@ class VaultOperator(BaseOperator):
             if result.failed:
                 error_class = TransientError if any(unit.is_transient for unit in result.failed) else DvflowError
                 raise error_class("; ".join(f"{unit.id}: {unit.error}" for unit in result.failed))
-        counts = ("deliveries", "rows_read", "rows_inserted", "rows_trapped")
+        counts = ("deliveries", "rows_read", "rows_inserted", "rows_trapped", "rows_filtered")
         totals = {name: sum(getattr(unit, name) for unit in result.units) for name in counts}
         return {**totals, "held": held_paths}
 
@@ -121,12 +121,13 @@ class VaultOperator(BaseOperator):
         self.sql = ";\n\n".join(unit.sql for unit in result.units if unit.sql)
         for unit in result.units:
             self.log.info(
-                "%s %s: %s read, %s inserted, %s trapped",
+                "%s %s: %s read, %s inserted, %s trapped, %s filtered",
                 unit.id,
                 unit.status,
                 unit.rows_read,
                 unit.rows_inserted,
                 unit.rows_trapped,
+                unit.rows_filtered,
             )
             for warning in (*unit.warnings, *unit.held):
                 self.log.warning("%s", str(warning))

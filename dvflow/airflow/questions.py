@@ -35,6 +35,8 @@ def _stream(session: Session, workspace: Workspace, question: Question) -> Answe
     from dvflow.operations.waiting import source_waiting
 
     model = workspace.source_model(question["source"])
+    if session.options.rescan and model.source.cursor:  # only the read itself can tell what the cursor has missed
+        return {"has_data": True}
     units = [unit for unit in workspace.units if unit.source in (model.source.name, f"dedup_{model.source.dedup}")]
     if question["unit"] is not None:
         units = [unit for unit in units if unit.id == question["unit"]]

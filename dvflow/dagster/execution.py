@@ -12,7 +12,7 @@ import dagster as dg
 from dvflow.dagster import checks
 from dvflow.dagster.resource import VaultResource
 from dvflow.dagster.specs import Table
-from dvflow.dagster.tags import ALL_PENDING, JIRA_ID
+from dvflow.dagster.tags import ALL_PENDING, JIRA_ID, RESCAN
 from dvflow.errors import DvflowError, TransientError
 from dvflow.operations.probes import is_deployed
 from dvflow.plan.derive import in_dependency_order
@@ -23,6 +23,7 @@ from dvflow.project import Project
 from dvflow.runner.handlers import handler_for
 from dvflow.runner.run import attempt_unit
 from dvflow.session import RunOptions, Session, UnitResult
+from dvflow.session.options import is_switched_on
 
 Event = dg.MaterializeResult[Any] | dg.AssetCheckResult
 
@@ -40,8 +41,10 @@ def execute(
     window = None
     if is_partitioned and ALL_PENDING not in context.run.tags:
         window = Window.between(*context.partition_time_window)
-    options = RunOptions(run_id=context.run.run_id, jira_id=context.run.tags.get(JIRA_ID), window=window, ddl=vault.ddl)
+    tags = context.run.tags
     try:
+        rescan = is_switched_on(RESCAN, tags.get(RESCAN))
+        options = RunOptions(context.run.run_id, tags.get(JIRA_ID), window, ddl=vault.ddl, rescan=rescan)
         with vault._session(project, options) as session:
             yield from _Step(context, session, project, tables).events(fail_on_held=fail_on_held)
     except DvflowError as error:
@@ -185,7 +188,7 @@ class _Step:
     def _materialization(self, table: Table, results: list[UnitResult]) -> dg.MaterializeResult[Any]:
         session = self._session
         unit = table.units[0]
-        counts = ("rows_read", "rows_inserted", "rows_trapped")
+        counts = ("rows_read", "rows_inserted", "rows_trapped", "rows_filtered")
         metadata: dict[str, Any] = {name: sum(getattr(result, name) for result in results) for name in counts}
         if sql := ";\n\n".join(result.sql for result in results if result.sql):
             fence = "`" * (sql.count("`") + 3)  # longer than any run of backticks in the SQL
@@ -217,12 +220,13 @@ class _Step:
         log = self._context.log
         if result.status != "idle":
             log.info(
-                "%s %s: %s read, %s inserted, %s trapped",
+                "%s %s: %s read, %s inserted, %s trapped, %s filtered",
                 result.id,
                 result.status,
                 result.rows_read,
                 result.rows_inserted,
                 result.rows_trapped,
+                result.rows_filtered,
             )
         for warning in (*result.warnings, *map(str, result.held)):
             log.warning("%s", warning)

@@ -4,6 +4,8 @@
 ALL_PENDING = "dvflow/all_pending"
 # The dv_jira_id of the rows that the run loads.
 JIRA_ID = "dvflow/jira_id"
+# With the value "true", the run reads each table that has a cursor whole.
+RESCAN = "dvflow/rescan"
 # On a run that a sensor asked for: the unit that it watched, and the state of that unit's work.
 WATCHED = "dvflow/watched"
 TOKEN = "dvflow/token"

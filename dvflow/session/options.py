@@ -6,12 +6,21 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from dvflow.errors import UsageError
 from dvflow.model.alerting import Channel
 from dvflow.plan.window import Window
 
 
 def new_run_id() -> str:
     return f"run_{datetime.now(UTC):%Y%m%dT%H%M%S}_{uuid.uuid4().hex[:8]}"
+
+
+def is_switched_on(name: str, value: object) -> bool:
+    """Reads a switch of an orchestrator's run, which may have been typed as text."""
+    text = str(value or "false").strip().lower()
+    if text not in ("true", "false"):
+        raise UsageError(f"The run's '{name}' is neither true nor false", "Give one of the two.")
+    return text == "true"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import json
 import os
 import runpy
 import subprocess
@@ -21,8 +22,9 @@ from dvflow.landing.alerts import send_alerts
 from dvflow.model.alerting import Channel
 from dvflow.plan.units import Unit
 from dvflow.session import RunOptions
-from tests.support import bank, orders, sp500
+from tests.support import bank, feeds, orders, sp500
 from tests.support.lab import CUSTOMERS, ROOT, day
+from tests.support.pushed import PUSHED
 
 pytestmark = pytest.mark.xdist_group("airflow")
 HEAD = """
@@ -244,7 +246,6 @@ def test_lineage_killing_and_the_windows_of_backfill_runs(duck):
 @pytest.mark.engines("snowflake")
 @pytest.mark.skipif("DVFLOW_TEST_SNOWFLAKE" in os.environ, reason="Builds the fake's connection")
 def test_a_snowflake_connection(load_dag, lab, monkeypatch):
-    import json
     import tomllib
 
     fake = tomllib.loads(Path(os.environ["SNOWFLAKE_HOME"], "connections.toml").read_text())["fake"]
@@ -458,3 +459,60 @@ def test_arguments_that_would_be_ignored_are_refused(duck):
         VaultDag("coarse", project=project, granularity="source", operator_args={"hub": {"pool": "small"}})
     with pytest.raises(UsageError, match="sat_profile"):
         StreamHasDataSensor(task_id="s", project=project, source="customers", unit="sat_profil")
+
+
+def test_an_upstream_task_hands_over_a_frame_and_its_retry_lands_nothing(load_dag, duck, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_VAULT", json.dumps({"conn_type": "duckdb", "host": duck.db}))
+    dag = load_dag(
+        duck.manifest(PUSHED),
+        """
+import pandas as pd
+@task(retries=1, retry_delay=timedelta())
+def extract(ti):
+    frame = pd.DataFrame({"id": [1, None], "name": ["Ann", "keyless"]})
+    result = deliver(project, "customers", frame, applied_timestamp="2024-01-01", conn_id="vault")
+    assert ti.try_number > 1
+    return result
+with DAG(dag_id) as dag:
+    extract() >> VaultTaskGroup(project=project, conn_id="vault", granularity="source")
+""",
+    )
+    run = dag.test()
+    assert (run.state, instance(run, "extract").xcom_pull(task_ids="extract")["deliveries"]) == ("success", 0)
+    assert duck.history() == {"1": [(1, "Ann")]}
+    assert duck.rows("SELECT run_id, rows_trapped FROM dvflow.deliveries") == [(run.run_id, 1)]
+    assert first_event(watcher_of(duck)) is None
+    duck.project.deliver("customers", [{"id": 1, "name": "Anna"}], db=duck.db)
+    assert first_event(watcher_of(duck)) == {"source": "customers"}
+
+
+def test_a_change_feed_loads_and_is_skipped_while_nothing_is_new(load_dag, duck):
+    cursor = "    cursor: {column: committed_at}\n    order_by:"
+    feeds.create_feed(duck, feeds.FEED.replace("    order_by:", cursor))
+    feeds.append(duck, feeds.event(1, "c", item="pen"), feeds.event(3, "before", item="pen"), feeds.event(3, "d"))
+    dag = load_dag(duck, "dag = VaultDag(dag_id, project=project, db=db, granularity='source')")
+    counts = instance(dag.test(), "load_lines").xcom_pull(task_ids="load_lines")
+    assert (counts["rows_filtered"], feeds.presence(duck)) == (1, {"A": [(1, "I"), (3, "D")]})
+    feeds.append(duck, feeds.event(2, "u", item="behind the cursor"))
+    assert (first_event(watcher_of(duck)), states(dag.test())["load_lines"]) == (None, "skipped")
+    assert dag.test(run_conf={"rescan": True}).state == "success"
+    assert feeds.items(duck) == {"A": [(1, "pen"), (2, "behind the cursor")]}
+    feeds.append(duck, feeds.event(4, "c", item="ink"))
+    assert first_event(watcher_of(duck)) == {"source": "lines"}
+
+
+def test_the_watcher_follows_an_upserted_table_by_its_cursor(load_dag, duck):
+    def is_loaded_if_announced():
+        return bool(first_event(watcher_of(duck))) and dag.test().state == "success"
+
+    feeds.create_products(duck, feeds.PRODUCTS.replace("    ignore:", "    cursor: {column: _synced_at}\n    ignore:"))
+    dag = load_dag(duck, "dag = VaultDag(dag_id, project=project, db=db, granularity='source')")
+    feeds.upsert(duck, "a", 1, 1)
+    feeds.upsert(duck, "b", 1, 2)
+    assert (is_loaded_if_announced(), is_loaded_if_announced()) == (True, False)
+    feeds.upsert(duck, "b", 2, 3)
+    assert (is_loaded_if_announced(), is_loaded_if_announced()) == (True, False)
+    duck.sql("DELETE FROM raw.products WHERE sku = 'a'")
+    assert (is_loaded_if_announced(), is_loaded_if_announced()) == (True, False)
+    assert feeds.timeline(duck) == {"A": [(1, 1)], "B": [(2, 1), (3, 2)]}
+    assert feeds.statuses(duck) == {"A": [(1, "I"), ("read", "D")], "B": [(2, "I")]}

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import dagster as dg
+import polars as pl
 import pytest
 
 from dvflow.dagster import VaultResource, vault_assets, vault_definitions
@@ -13,8 +14,9 @@ from dvflow.engines.base import Engine
 from dvflow.errors import DvflowError
 from dvflow.plan.units import Unit
 from dvflow.runner.handlers import HANDLERS
-from tests.support import bank, sp500
-from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, ROOT
+from tests.support import bank, feeds, sp500
+from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, ROOT, day
+from tests.support.pushed import PUSHED
 
 DAILY = dg.DailyPartitionsDefinition(start_date="2024-01-01", end_date="2024-01-10")
 
@@ -335,3 +337,69 @@ def test_a_new_kind_of_unit_is_an_asset_without_checks(duck, monkeypatch):
     assert result.success
     assert materialized(result).index("export") > materialized(result).index("sat_profile")
     assert "export" not in {spec.asset_key.path[-1] for spec in assets.check_specs}
+
+
+def test_an_upstream_asset_hands_over_a_frame(duck):
+    project = duck.manifest(PUSHED).project
+
+    @dg.asset
+    def extract(vault: VaultResource):
+        vault.deliver(project, "customers", pl.DataFrame({"id": ["a"], "name": ["Ann"]}), applied_timestamp=day(1))
+
+    def after_extract(spec, units):
+        return spec.merge_attributes(deps=[extract]) if units[0].kind == "landing" else spec
+
+    assets = [extract, vault_assets(project, translator=after_extract)]
+    for _ in range(2):
+        assert materialized(dg.materialize(assets, resources={"vault": VaultResource(db=duck.db)}))[0] == "extract"
+        assert (duck.history(), duck.count("dvflow.deliveries")) == ({"A": [(1, "Ann")]}, 1)
+
+    definitions = vault_definitions(project, duck.db, partitions_def=DAILY, sensor_seconds=0)
+    with dg.instance_for_test() as instance:
+        assert follow_sensor(definitions, instance) == []
+        project.deliver("customers", [{"id": "a", "name": "Anna"}], applied_timestamp=day(2), db=duck.db)
+        (request,) = tick(definitions, "shop_new_data", instance).run_requests
+        assert (request.partition_key, launch(definitions, request, instance).success) == ("2024-01-02", True)
+        with pytest.raises(DvflowError, match="is held"):
+            project.deliver("customers", [{"id": "a"}], db=duck.db)
+        assert follow_sensor(definitions, instance) == []
+        assert [event.passed for event in tick(definitions, "shop_drift", instance).asset_events] == [True, False]
+    assert duck.history() == {"A": [(1, "Ann"), (2, "Anna")]}
+
+
+def test_the_sensor_follows_a_change_feed_and_the_asset_shows_its_filtered_rows(duck):
+    definitions = vault_definitions(feeds.create_feed(duck).project, duck.db, sensor_seconds=0)
+    feeds.append(duck, feeds.event(1, "c", item="pen"), feeds.event(2, "before", item="pen"))
+    landing = materialize(duck, vault_assets(duck.project)).asset_materializations_for_node("shop_vault")[0]
+    assert landing.metadata["rows_filtered"].value == 1
+    with dg.instance_for_test() as instance:
+        assert follow_sensor(definitions, instance) == []
+        feeds.append(duck, feeds.event(2, "d"))
+        assert [follow_sensor(definitions, instance) for _ in range(2)] == [[True], []]
+    assert feeds.presence(duck) == {"A": [(1, "I"), (2, "D")]}
+
+
+@pytest.mark.engines("postgres")
+def test_the_sensor_follows_an_upserted_table_by_its_cursor_and_a_tag_asks_for_a_rescan(lab):
+    feeds.create_products(lab, feeds.PRODUCTS.replace("    ignore:", "    cursor: {column: _synced_at}\n    ignore:"))
+    definitions = vault_definitions(lab.project, lab.db, sensor_seconds=0)
+    with dg.instance_for_test() as instance:
+
+        def two_ticks():
+            return [follow_sensor(definitions, instance) for _ in range(2)]
+
+        for sku, number in (("a", 1), ("b", 2), ("c", 5)):
+            feeds.upsert(lab, sku, 1, number)
+        assert two_ticks() == [[True], []]
+        lab.sql("DELETE FROM raw.products WHERE sku = 'a'")
+        feeds.upsert(lab, "d", 1, 6)  # so that the table has as many rows as before
+        assert two_ticks() == [[True], []]
+        lab.sql("DELETE FROM raw.products WHERE sku = 'c'")
+        assert two_ticks() == [[True], []]
+        feeds.upsert(lab, "b", 2, 3)  # behind the cursor
+        assert two_ticks() == [[], []]
+    assets = vault_assets(lab.project)
+    assert not materialize(lab, assets, tags={"dvflow/rescan": "perhaps"}).success
+    assert materialize(lab, assets, tags={"dvflow/rescan": "true"}).success
+    assert feeds.timeline(lab)["B"] == [(2, 1), (3, 2)]
+    assert {sku for sku, states in feeds.statuses(lab).items() if states[-1] == ("read", "D")} == {"A", "C"}
