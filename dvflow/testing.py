@@ -8,13 +8,15 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
+from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from dvflow.errors import DvflowError, UsageError, did_you_mean
+from dvflow.intake.pushed.frames import is_frame
 from dvflow.model import names
-from dvflow.model.source import FileOrigin, Ingest
+from dvflow.model.source import Cursor, FileOrigin, Ingest, Source
 from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
 from dvflow.plan.derive import landing_unit
@@ -23,7 +25,7 @@ from dvflow.plan.window import Moment, utc
 from dvflow.project import Project, workspace_of
 from dvflow.runner.deployment import deploy_source
 from dvflow.runner.run import run_unit
-from dvflow.session import RunResult
+from dvflow.session import RunOptions, RunResult
 
 __all__ = ["TrialVault"]
 
@@ -48,36 +50,48 @@ class TrialVault:
         self._directory.mkdir(parents=True, exist_ok=True)
         real_project = Project.load(manifest)
         vault = replace(
-            _without_ingest(workspace_of(real_project).vault, {}),
+            _as_plain_tables(workspace_of(real_project).vault, {}),
             directory=self._directory,
             channels=(),
             token_store=self._directory / "tokens.sqlite",
         )
         self._workspace = Workspace(vault)
         self._project = Project(real_project.path, self._workspace)
+        self._real_sources = {source.name: source for source in workspace_of(real_project).vault.sources}
+        self._last_reads: dict[str, datetime] = {}
 
-    def deliver(self, source: str, rows: Rows | SamplePath, applied: Moment | None = None) -> None:
+    def deliver(self, source: str, rows: Rows | SamplePath | Any, applied: Moment | None = None) -> None:
         """Land one delivery. The next `run` loads it.
 
         Args:
             source: The source's name.
             rows: A mapping from column to value for each row, in which a column that is left out is NULL. A source
-                that reads files also takes the path of a sample file.
-            applied: The applied timestamp, for a source that takes it from a file's name or age. Without it, a sample
-                file keeps its own.
+                that reads files also takes the path of a sample file, and a pushed one takes a frame. For a table that
+                is overwritten or upserted, the rows are all that it now holds.
+            applied: The applied timestamp, for a source that has it in no column. Without it, a sample file keeps its
+                own. For a table it is the time of the read, at which a row that has left an upserted table is deleted.
 
         Raises:
             DvflowError: If the delivery is held, or if the arguments do not fit the source.
         """
         model = self._workspace.source_model(source)
+        if not isinstance(rows, str | os.PathLike) and not is_frame(rows):
+            rows = _with_every_column(self._real_sources[source], rows)
+        elif is_frame(rows) and not model.source.is_pushed:
+            raise UsageError(f"Source '{source}' is not pushed, so it takes no frame", "Give a list of rows.")
+        if model.source.is_pushed:
+            self._project.deliver(source, rows, applied_timestamp=applied, db=self._db)
+            return
+        read_at = None
         if model.source.table:
+            read_at = self._read_time(model.source, applied)
             self._fill_table(model, rows)
             path_prefix = ""
         else:
             origin = self._write_file(model, rows, applied)
             model = replace(model, source=replace(model.source, origin=origin))
             path_prefix = origin.pattern.removesuffix("*")
-        with self._workspace.session(self._db) as session:
+        with self._workspace.session(self._db, RunOptions(read_at=read_at)) as session:
             deploy_source(session, self._workspace.source_model(source))  # with its own origin, not this file's
             for held in run_unit(session, landing_unit(model)).held:
                 if held.path.startswith(path_prefix):  # A file from an earlier call may still be held.
@@ -138,6 +152,19 @@ class TrialVault:
             view = session.dialect.relation(names.open_rejects(model))
             return session.engine.run(f"SELECT * FROM {view} ORDER BY dv_delivery_id, dv_row_number").records
 
+    def _read_time(self, source: Source, applied: Moment | None) -> datetime | None:
+        """An upserted table lands as what has changed since the read before, so its reads cannot go back in time."""
+        read_at = utc(applied) if applied else None
+        if source.is_upserted:
+            moment = read_at or utc(datetime.now(UTC))
+            if moment <= self._last_reads.get(source.name, datetime.min):
+                raise UsageError(
+                    f"Source '{source.name}' reads an upserted table, which was last read at a time that is no earlier",
+                    "Deliver its states in order, each with a later applied=.",
+                )
+            self._last_reads[source.name] = moment
+        return read_at
+
     def _write_file(self, model: SourceModel, rows: Rows | SamplePath, applied: Moment | None) -> FileOrigin:
         """Put the delivery in a new folder, and return the origin that reads only that folder."""
         source = model.source
@@ -182,17 +209,27 @@ class TrialVault:
                 session.engine.execute(f"INSERT INTO {relation} ({', '.join(columns)}) VALUES {values}")
 
 
-def _as_text(model: SourceModel, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
-    """Return the header and the rows as the source would deliver them. A column that a row leaves out is NULL."""
-    header = [column.name for column in model.source.columns if column.is_delivered]
-    marks = {one.name: model.source.reading.decimal_mark for one in model.source.columns if one.type.is_numeric}
-    texts = []
+def _header(source: Source) -> list[str]:
+    return [column.name for column in source.columns if column.is_delivered]
+
+
+def _with_every_column(source: Source, rows: Rows) -> list[dict[str, object]]:
+    """Return the declared columns of each row, with NULL for those that it leaves out."""
+    header, cursor = _header(source), source.cursor
+    whole_rows = []
     for row in rows:
         for name in row:
-            if name not in header:
-                raise UsageError(f"Source '{model.source.name}' has no column '{name}'", did_you_mean(name, header))
-        texts.append([_text(row.get(name), marks.get(name)) for name in header])
-    return header, texts
+            if name not in header and not source.ignores(name) and not (cursor and name == cursor.column):
+                raise UsageError(f"Source '{source.name}' has no column '{name}'", did_you_mean(name, header))
+        whole_rows.append({name: row.get(name) for name in header})
+    return whole_rows
+
+
+def _as_text(model: SourceModel, rows: Rows) -> tuple[list[str], list[list[str | None]]]:
+    """Return the header and the rows as the source would deliver them."""
+    header = _header(model.source)
+    marks = {one.name: model.source.reading.decimal_mark for one in model.source.columns if one.type.is_numeric}
+    return header, [[_text(row[name], marks.get(name)) for name in header] for row in rows]
 
 
 def _text(value: object, decimal_mark: str | None) -> str | None:
@@ -205,18 +242,18 @@ def _text(value: object, decimal_mark: str | None) -> str | None:
     return str(value)
 
 
-def _without_ingest(value: Any, copies: dict[int, Any]) -> Any:
-    """Copy a model without its `Ingest` settings. DuckDB has no stages, so an ingested source is a plain table here.
+def _as_plain_tables(value: Any, copies: dict[int, Any]) -> Any:
+    """Copy a model without its `Ingest` and `Cursor` settings. DuckDB has no stages, and a trial reads tables whole.
 
     `copies` has each copy by the id of its original, so that the parts which were shared stay shared.
     """
-    if isinstance(value, Ingest):
+    if isinstance(value, Ingest | Cursor):
         return None
     if isinstance(value, tuple):
-        return tuple(_without_ingest(item, copies) for item in value)
+        return tuple(_as_plain_tables(item, copies) for item in value)
     if not is_dataclass(value) or isinstance(value, type):
         return value
     if id(value) not in copies:
-        parts = {field.name: _without_ingest(getattr(value, field.name), copies) for field in fields(value)}
+        parts = {field.name: _as_plain_tables(getattr(value, field.name), copies) for field in fields(value)}
         copies[id(value)] = replace(value, **parts)
     return copies[id(value)]

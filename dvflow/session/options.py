@@ -34,6 +34,7 @@ class RunOptions:
         ddl: False runs on what a deploy has left, and refuses a manifest that differs from it.
         replay: Whether the deliveries of the window land again, with the columns that were mapped since.
         rescan: Whether tables are read whole, whatever their `cursor` says.
+        read_at: For a trial, the time at which tables count as read, in place of the engine's clock.
         channels: Receivers of alerts, beside those of the manifest.
     """
 
@@ -44,3 +45,4 @@ class RunOptions:
     replay: bool = False
     channels: tuple[Channel, ...] = ()
     rescan: bool = False
+    read_at: datetime | None = None

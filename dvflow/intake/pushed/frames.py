@@ -35,6 +35,11 @@ def rows_of(data: Any) -> Iterator[Row]:
     return _mappings(data)
 
 
+def is_frame(data: object) -> bool:
+    """Whether the data is a table of one of the three libraries, or of another that speaks Arrow."""
+    return _is(data, "pandas", "DataFrame") or hasattr(data, "__arrow_c_stream__")
+
+
 def _is(data: object, library: str, class_name: str) -> bool:
     """Nothing can be of a library's class before something has imported that library."""
     return isinstance(data, getattr(sys.modules.get(library), class_name, ()))

@@ -88,7 +88,7 @@ class TableLanding:
 
         def commit() -> bool:
             arrivals.refresh()
-            read_at, is_all_new = engine.now(), continues_stream()
+            read_at, is_all_new = session.options.read_at or engine.now(), continues_stream()
             engine.execute(capture.insert(read_from, is_all_new=is_all_new))
             tokenising.require_tokens(session, capture)
             engine.analyze(capture.pending_rows().raw)
