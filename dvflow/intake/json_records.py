@@ -25,6 +25,7 @@ from dvflow.model.source import Source
 
 MAX_DEPTH = 64
 _MAX_PLAIN_EXPONENT = 40
+_encode = json.JSONEncoder(ensure_ascii=False).encode  # json.dumps would make an encoder for each value
 _MAX_RECORD_BYTES = 8 * MAX_ROW_CHARACTERS  # an escaped character takes six
 
 
@@ -155,7 +156,7 @@ def as_json(value: Any, depth: int = 0) -> str:
         return "[" + ",".join(as_json(item, depth + 1) for item in value) + "]"
     if isinstance(value, Decimal):
         return f"{value:f}" if abs(value.adjusted()) < _MAX_PLAIN_EXPONENT else str(value)
-    return json.dumps(value, ensure_ascii=False)
+    return str(value) if type(value) is int else _encode(value)
 
 
 def _refuse_unstorable(cells: list[str], number: int) -> None:

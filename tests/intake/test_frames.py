@@ -137,10 +137,11 @@ def test_undeclared_values_and_an_index_that_holds_data_are_kept(duck, push):
         (pd.DataFrame({"id": [1]}, index=pd.Index([2], name="id")), "two columns called 'id'"),
         (pd.DataFrame({("id", "max"): [1]}), "name is a tuple"),
         (pa.table({"id": pa.array([2**31 - 1], pa.date32())}), "Cast that column"),
+        (pd.DataFrame({"id": np.array(["20000-01-01"], dtype="datetime64[s]")}), "outside the years"),
         (pl.LazyFrame({"id": [1]}), "collect"),
         ({"id": [1]}, "The data is a dict"),
         (None, "The data is a NoneType"),
-        ([("a",)], "Row 1 is a tuple"),
+        ([("a",)], "Row 1 is of the type tuple"),
     ],
 )
 def test_data_that_cannot_be_stored_as_it_is_is_refused(push, data, message):

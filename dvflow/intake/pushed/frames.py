@@ -48,7 +48,7 @@ def _is(data: object, library: str, class_name: str) -> bool:
 def _mappings(items: Iterable[object]) -> Iterator[Row]:
     for number, item in enumerate(items, 1):
         if not isinstance(item, Mapping):
-            raise UsageError(f"Row {number} is a {type(item).__name__}, and not a dict", _KINDS)
+            raise UsageError(f"Row {number} is of the type {type(item).__name__}, and no dict", _KINDS)
         yield item
 
 
@@ -96,7 +96,11 @@ def _polars_values(series: Any) -> list[Any]:
     polars = sys.modules["polars"]
     if series.dtype == polars.Datetime and series.dtype.time_unit == "ns":
         return _fine_times(series.to_list(), series.to_physical().to_list())
-    return _singles(series.to_list()) if series.dtype == polars.Float32 else series.to_list()
+    try:
+        values: list[Any] = series.to_list()
+    except (ValueError, OverflowError, polars.exceptions.PanicException):
+        raise _beyond_python_error(series.dtype) from None
+    return _singles(values) if series.dtype == polars.Float32 else values
 
 
 def _arrow_rows(batches: Iterable[Any]) -> Iterator[Row]:
@@ -124,11 +128,15 @@ def _arrow_values(array: Any) -> list[Any]:
     try:
         values: list[Any] = array.to_pylist(**options)
     except (ValueError, OverflowError, KeyError):
-        # Arrow's own message quotes the value.
-        raise UsageError(
-            f"A column of the type {array.type} has a value that Python cannot hold", "Cast that column to text."
-        ) from None
+        raise _beyond_python_error(array.type) from None
     return _singles(values) if arrow.types.is_float32(array.type) else values
+
+
+def _beyond_python_error(column_type: object) -> UsageError:
+    """It replaces the library's own error, which may quote the value."""
+    return UsageError(
+        f"A column of the type {column_type} has a value that Python cannot hold", "Cast that column to text."
+    )
 
 
 def _singles(values: list[Any]) -> list[Any]:

@@ -143,6 +143,8 @@ def _decimal(value: Decimal, declared: ColumnType | None) -> Decimal | str | Non
 def _moment(value: FineTime, declared: ColumnType | None, zone: str) -> str:
     """A timestamp column has six digits of a second. Any other column keeps all nine."""
     given = value.moment
+    if not 1 <= given.year <= 9999:  # pandas allows it
+        raise UnfitValueError("holds a time outside the years 1 to 9999", "Correct it, or convert the column to text.")
     moment = datetime.combine(given.date(), given.timetz())  # a subclass may print itself in another way
     if declared == TIMESTAMP:
         if moment.utcoffset() is None:
