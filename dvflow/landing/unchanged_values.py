@@ -1,7 +1,7 @@
 """Fills in the values for which a change feed sent its `unchanged_marker`.
 
-Each takes the value of its key's row before. That row may come late or be retracted, so landing is brought up to date
-whenever a key's rows change. A row is trapped for as long as one of its values is unknown.
+Each takes the value of its key's row before, or of its previous key's. That row may come late or be retracted, so
+landing is brought up to date whenever a key's rows change. A row is trapped while one of its values is unknown.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ def fill_unchanged(session: Session, model: SourceModel, trigger: str, delivery_
     source, engine = model.source, session.engine
     if not source.marked_columns:
         return False
+    engine.expect_bulk()
     gap = session.ledger.gaps.of(source.name)
     pool = Pool(session.dialect, model, "TRUE", trigger)
 

@@ -5,44 +5,79 @@
 {% set flow, source = pool.model, pool.model.source %}
 {% set marked, code = source.marked_columns, "'E_UNKNOWN_VALUE'" %}
 {% set landing, rejects = names.landing(flow) | rel, names.rejected_rows(flow) | rel %}
-{% set events = feed.events(flow, ["dv_unchanged"] + marked) %}
+{% set events = feed.events(flow, ["dv_unchanged"] + marked + source.previous_key | list) %}
+{% set same_row = ("dv_delivery_id", "dv_row_number") %}
 {% set resolved %}
 (
-    SELECT * FROM (
-        SELECT dv_delivery_id, dv_row_number, dv_row_kind, dv_unchanged
+    WITH {{ "RECURSIVE " if source.previous_key }}dv_runs AS (
+        {# A run begins where the value is stated, where a deletion makes it unknown, or where a row gets its key. #}
+        SELECT p.*
 {%- for column in marked %},
-            FIRST_VALUE({{ column | q }}) OVER (PARTITION BY dv_row_key, dv_run_{{ loop.index }} ORDER BY dv_place) AS {{ column | q }},
-            FIRST_VALUE(dv_states_{{ loop.index }}) OVER (PARTITION BY dv_row_key, dv_run_{{ loop.index }} ORDER BY dv_place) AS dv_knows_{{ loop.index }}
+            COUNT(CASE WHEN dv_states_{{ loop.index }} OR dv_row_kind IS NOT NULL OR dv_has_moved THEN 1 END) OVER (
+                PARTITION BY dv_row_key ORDER BY dv_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+            ) AS dv_run_{{ loop.index }}
 {%- endfor %}
 
         FROM (
-            {# A run begins where the value is stated, or where a deletion makes it unknown. #}
-            SELECT p.*
+            SELECT e.*, ROW_NUMBER() OVER (PARTITION BY dv_row_key ORDER BY {{ feed.order(source) }}) AS dv_place,
+                {{ "%s <> dv_row_key" % changes.row_key(d, source.previous_key) if source.previous_key else "FALSE" }} AS dv_has_moved
 {%- for column in marked %},
-                COUNT(CASE WHEN dv_states_{{ loop.index }} OR dv_row_kind IS NOT NULL THEN 1 END) OVER (
-                    PARTITION BY dv_row_key ORDER BY dv_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
-                ) AS dv_run_{{ loop.index }}
+                dv_row_kind IS NULL AND (NOT COALESCE({{ changes.is_unchanged(d, column) }}, FALSE){{ " OR (NOT dv_is_trapped AND dv_applied_timestamp <= %s)" % (gap | lit) if gap }}) AS dv_states_{{ loop.index }}
 {%- endfor %}
 
-            FROM (
-                SELECT e.*, ROW_NUMBER() OVER (PARTITION BY dv_row_key ORDER BY {{ feed.order(source) }}) AS dv_place
-{%- for column in marked %},
-                    dv_row_kind IS NULL AND (NOT COALESCE({{ changes.is_unchanged(d, column) }}, FALSE){{ " OR (NOT dv_is_trapped AND dv_applied_timestamp <= %s)" % (gap | lit) if gap }}) AS dv_states_{{ loop.index }}
+            FROM ({{ events }}) e
+            WHERE dv_row_key IN (
+                    SELECT dv_row_key FROM ({{ events }}) e WHERE {{ pool.trigger }}
+{% if source.previous_key %}
+                    UNION ALL SELECT dv_old_key FROM {{ feed.key_changes(flow) }} k
+                    UNION ALL SELECT dv_new_key FROM {{ feed.key_changes(flow) }} k
+{% endif %}
+                )
+                AND dv_delivery_id IN (SELECT delivery_id FROM ({{ joint.deliveries(source, "TRUE") }}) p)
+                AND (dv_row_kind IS NOT NULL OR dv_is_trapped OR dv_delivery_id IN (SELECT delivery_id FROM ({{ joint.deliveries(source, "TRUE") }}) p WHERE NOT is_replayed))
+                AND (NOT dv_is_trapped OR {{ joint.row_key() }} IN (SELECT {{ joint.row_key() }} FROM {{ rejects }} WHERE error_code = {{ code }}))
+        ) p
+    )
+{%- for column in marked %}{% set run = "dv_run_%d" % loop.index %},
+{% if source.previous_key %}
+    {# A row that changes its key takes the value of the old key's last run, which may have come from a third key. #}
+    dv_moves_{{ loop.index }} AS (
+        SELECT n.dv_row_key, n.{{ run }} AS dv_run, o.dv_row_key AS dv_old_key, o.dv_old_run
+        FROM dv_runs n
+        JOIN (
+            {# The same change may have been delivered twice. #}
+            SELECT dv_delivery_id, dv_row_number, dv_row_key, MIN({{ run }}) OVER (
+                PARTITION BY dv_row_key, dv_applied_timestamp{% for _ in source.order_by %}, dv_position_{{ loop.index }}{% endfor %}
+
+            ) - 1 AS dv_old_run
+            FROM dv_runs WHERE dv_row_kind IS NOT NULL
+        ) o ON {{ list.same(same_row, "o", "n") }}
+        WHERE n.dv_row_kind IS NULL AND NOT n.dv_states_{{ loop.index }}
+    ),
+{% endif %}
+    dv_values_{{ loop.index }} (dv_row_key, dv_run, dv_value) AS (
+        SELECT dv_row_key, {{ run }}, {{ column | q }} FROM dv_runs WHERE dv_states_{{ loop.index }}
+{% if source.previous_key %}
+        UNION ALL
+        SELECT m.dv_row_key, m.dv_run, v.dv_value
+        FROM dv_values_{{ loop.index }} v JOIN dv_moves_{{ loop.index }} m ON m.dv_old_key = v.dv_row_key AND m.dv_old_run = v.dv_run
+{% endif %}
+    )
 {%- endfor %}
 
-                FROM ({{ events }}) e
-                WHERE dv_row_key IN (SELECT dv_row_key FROM ({{ events }}) e WHERE {{ pool.trigger }})
-                    AND dv_delivery_id IN (SELECT delivery_id FROM ({{ joint.deliveries(source, "TRUE") }}) p)
-                    AND (dv_row_kind IS NOT NULL OR dv_is_trapped OR dv_delivery_id IN (SELECT delivery_id FROM ({{ joint.deliveries(source, "TRUE") }}) p WHERE NOT is_replayed))
-                    AND (NOT dv_is_trapped OR {{ joint.row_key() }} IN (SELECT {{ joint.row_key() }} FROM {{ rejects }} WHERE error_code = {{ code }}))
-            ) p
-        ) runs
-    ) filled
+    SELECT r.dv_delivery_id, r.dv_row_number
+{%- for column in marked %},
+        v{{ loop.index }}.dv_value AS {{ column | q }}, v{{ loop.index }}.dv_run IS NOT NULL AS dv_knows_{{ loop.index }}
+{%- endfor %}
+
+    FROM dv_runs r
+{% for column in marked %}
+    LEFT JOIN dv_values_{{ loop.index }} v{{ loop.index }} ON v{{ loop.index }}.dv_row_key = r.dv_row_key AND v{{ loop.index }}.dv_run = r.dv_run_{{ loop.index }}
+{% endfor %}
     WHERE dv_row_kind IS NULL AND dv_unchanged <> ''
 )
 {%- endset %}
 {% set is_known %}({% for column in marked %}f.dv_knows_{{ loop.index }}{{ " AND " if not loop.last }}{% endfor %}){% endset %}
-{% set same_row = ("dv_delivery_id", "dv_row_number") %}
 {% if step == "values" %}
 SELECT f.dv_delivery_id, f.dv_row_number
 {%- for column in marked %}, CASE WHEN f.dv_knows_{{ loop.index }} THEN f.{{ column | q }} END AS {{ column | q }}{% endfor %}

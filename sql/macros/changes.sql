@@ -29,6 +29,13 @@ SELECT {{ key }} AS dv_row_key, dv_row_kind, {{ event_columns(source, further, "
 {%- endmacro %}
 
 
+{# The landed rows that changed their key. #}
+{% macro key_changes(flow) -%}
+{% set old, new = changes.row_key(d, flow.source.previous_key), changes.row_key(d, flow.source.key) %}
+(SELECT {{ old }} AS dv_old_key, {{ new }} AS dv_new_key, dv_applied_timestamp FROM {{ names.landing(flow) | rel }} WHERE dv_row_kind IS NULL AND {{ old }} <> {{ new }})
+{%- endmacro %}
+
+
 {# The order of one key's events, the oldest first or, with DESC, last. At one position, a row follows a deletion. #}
 {% macro order(source, direction="ASC") -%}
 dv_applied_timestamp {{ direction }}

@@ -15,6 +15,11 @@ dv_touched AS (
         SELECT dv_row_key FROM dv_events
         WHERE dv_origin_id IN (SELECT origin_id FROM dv_known WHERE is_new)
             OR (dv_is_trapped AND dv_delivery_id IN (SELECT delivery_id FROM dv_live))
+{% if t.source.previous_key and t.source.marked_columns %}
+        {# A late row of an old key may have changed a value that was filled in under the new one. #}
+        UNION ALL
+        SELECT dv_new_key FROM {{ feed.key_changes(t.flow) }} k WHERE dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+{% endif %}
     )
     UNION
     SELECT {{ group }} FROM {{ names.trapped_keys(t.flow) | rel }} WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live)

@@ -57,3 +57,18 @@ def test_a_filled_value_outlives_the_row_that_stated_it(duck):
     duck.run()
     feed(duck, event(11, "u", item="same", amount=2))
     assert (items(duck)["A"], reject_codes(duck)) == ([(1, "pen"), (2, "pen"), (11, "pen")], [])
+
+
+@pytest.mark.slow_when(engine=["snowflake"])
+def test_a_value_follows_its_row_through_changes_of_key(lab):
+    create_feed(lab, MARKED.replace("    columns:\n", "    previous_key: [old_id]\n    columns:\n      old_id: text\n"))
+    lab.sql("ALTER TABLE raw.lines ADD COLUMN old_id TEXT")
+    for number, old, new in [(3, "k", "l"), (3, "k", "l"), (4, "l", "m"), (5, "m", "m")]:
+        lab.sql(f"INSERT INTO raw.lines VALUES ('u', '{new}', 'o1', 'same', '1', NULL, '2024-01-0{number}', '{old}')")
+    lab.run()
+    assert reject_codes(lab) == ["E_UNKNOWN_VALUE"] * 4
+    feed(lab, event(1, "c", "k", "pen", amount=1))
+    assert (reject_codes(lab), items(lab)) == ([], {"K": [(1, "pen")], "L": [(3, "pen")], "M": [(4, "pen")]})
+    feed(lab, event(2, "u", "k", "ink", amount=1))
+    assert items(lab) == {"K": [(1, "pen"), (2, "ink")], "L": [(3, "ink")], "M": [(4, "ink")]}
+    lab.assert_sound()
