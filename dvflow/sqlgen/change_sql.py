@@ -27,14 +27,17 @@ def row_key(dialect: Dialect, columns: Sequence[Column]) -> str:
 
 
 def position(dialect: Dialect, column: Column) -> str:
-    """A change feed's `order_by` column, in a form that sorts. Log positions that come as text sort as numbers."""
+    """A change feed's `order_by` column, in a form that sorts. Log positions that come as text sort as numbers.
+
+    Letters count as digits, or the hexadecimal 10 would be padded and 0F not.
+    """
     value = dialect.quote(column.name)
     if column.type != TEXT:
         return value
     text = dialect.trim(value)
     halves = (f"LPAD(UPPER(SPLIT_PART({text}, '/', {half})), 8, '0')" for half in (1, 2))
     return dialect.bytewise(
-        f"(CASE WHEN {dialect.matches(text, '[0-9]{1,64}')} THEN LPAD({text}, 64, '0')"
+        f"(CASE WHEN {dialect.matches(text, '[0-9][0-9A-Za-z]{0,63}')} THEN LPAD({text}, 64, '0')"
         f" WHEN {dialect.matches(text, '[0-9A-Fa-f]{1,8}/[0-9A-Fa-f]{1,8}')} THEN {' || '.join(halves)}"
         f" ELSE {value} END)"
     )

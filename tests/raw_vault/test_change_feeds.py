@@ -66,6 +66,11 @@ def test_positions_at_one_time_are_compared_as_numbers(lab):
     assert (presence(lab), items(lab)) == ({"B": [(1, "I")]}, {"B": [(1, "new")]})
 
 
+def test_hexadecimal_positions_keep_their_order_where_one_has_no_letter(duck):
+    feed(create_feed(duck), event(1, "c", item="old", lsn="000F"), event(1, "u", item="new", lsn="0010"))
+    assert items(duck) == {"A": [(1, "new")]}
+
+
 def test_rows_of_one_time_and_position_that_differ_are_trapped(duck):
     feed(create_feed(duck), event(1, "c", item="A"), event(2, "u", item="B"), event(1, "c", "b", "A"))
     feed(duck, event(2, "u", item="C"), event(1, "d", "b"))
