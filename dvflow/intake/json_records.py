@@ -56,7 +56,8 @@ def _write_ragged(path: Path, source: Source, target: Path) -> tuple[str, ...]:
     types: dict[str, ColumnType] = {}
     with target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output).writerow
-        for number, record in enumerate(records(path, source.reading.records, _MAX_RECORD_BYTES), 1):
+        found = records(path, source.reading.records, _MAX_RECORD_BYTES, has_tombstones=bool(source.deleted_when))
+        for number, record in enumerate(found, 1):
             if "$" in declared:  # the whole record is a column, so nothing in it is unmapped
                 record = {key: value for key, value in record.items() if header_key(key) in declared} | {"$": record}
             for key in record:
@@ -81,8 +82,13 @@ def _pad_rows(ragged: Path, target: Path, width: int) -> None:
             write(row + [""] * (width - len(row)))
 
 
-def records(path: Path, records_path: str | None, max_record_bytes: int | None = None) -> Iterator[dict[str, Any]]:
-    """Yield the objects in the array at `records_path`, or else those at the top level or in a top-level array."""
+def records(
+    path: Path, records_path: str | None, max_record_bytes: int | None = None, *, has_tombstones: bool = False
+) -> Iterator[dict[str, Any]]:
+    """Yield the objects in the array at `records_path`, or else those at the top level or in a top-level array.
+
+    A tombstone is the null that Kafka feeds send after a deletion. It becomes a row without values.
+    """
     with path.open("rb") as stream:
         start = stream.read(4096)
         text_offset = len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0
@@ -105,6 +111,8 @@ def records(path: Path, records_path: str | None, max_record_bytes: int | None =
                         f"An object has the key {repeated_keys[0][:60]!r} twice",
                         "Have the file delivered with each key once.",
                     )
+                if record is None and has_tombstones:
+                    record = {}
                 if not isinstance(record, dict):
                     raise HeldError(f"Record {number} is not a JSON object", "Deliver one object for each row.")
                 limited.end_record()
