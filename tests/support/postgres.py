@@ -38,7 +38,9 @@ class Postgres:
         self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
         # Unusual defaults, which no result may depend on.
         options = "-c TimeZone=Pacific/Auckland -c DateStyle=German -c extra_float_digits=0"
-        options += "" if is_durable else " -c fsync=off -c full_page_writes=off"
+        if not is_durable:
+            options += " -c fsync=off -c full_page_writes=off"
+            options += " -c wal_level=logical -c track_commit_timestamp=on"  # for the tests of replication
         options += f" -h 127.0.0.1 -p {self.port} -k ''"
         self._run("pg_ctl", "start", "-w", "-l", self._directory / "log", "-o", options)
 
