@@ -85,7 +85,7 @@ def plan_change(session: Session, model: SourceModel, handlers: Handlers, survey
     # Until its first delivery a source may change in any way. Its empty tables are then made anew.
     starts_afresh = bool(edits)
     definition = merged(Definition() if starts_afresh else deployed, wanted, last_delivery + 1)
-    definition = replace(definition, vault=session.vault.name)
+    definition = replace(definition, vault=session.vault.name, copy=session.vault.copy)
     context = SqlContext(dialect, model.settings, definition.mapped, cache(session.engine.columns))
     _refuse_unadopted(model, context, survey)
 

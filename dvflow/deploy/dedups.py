@@ -47,4 +47,4 @@ def record_dedup(session: Session, entry: Dedup) -> None:
 
 
 def _definition(session: Session, entry: Dedup) -> Definition:
-    return Definition(logic=dedup_logic(entry), vault=session.vault.name)
+    return Definition(logic=dedup_logic(entry), vault=session.vault.name, copy=session.vault.copy)

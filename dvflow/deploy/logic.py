@@ -34,6 +34,7 @@ def logic_words(code: str) -> str:
         "path": "paths from which columns are read",
         "rule": "a version of its rule",
         "templates": "a version of the project's templates",
+        "thresholds": "a setting of 'hold_when'",
         "dedup": "a key and ranking",
     }
     return words.get(kind, f"a setting of '{kind}'")

@@ -2,6 +2,8 @@
 
 A worker that still has the previous manifest would otherwise deploy it. It would then land deliveries without the newer
 columns and checks, and the satellites would record NULL for values that were delivered.
+
+An edit that is undone looks the same, but for where it comes from: the very file that was deployed, saved again.
 """
 
 from __future__ import annotations
@@ -26,11 +28,11 @@ def refuse_older_definition(
     """`source` is the name in the ledger, and `title` starts the error's sentence."""
     lost_columns = _only_in(_columns(deployed), _columns(wanted))
     lost = lost_columns + _only_in(_logic(deployed), _logic(wanted))
-    lost_attributes = _only_in(_attributes(deployed), _attributes(wanted))
-    # One satellite in place of another is an edit. Landing keeps the rows, so either can catch up when it comes back.
-    if not _only_in(_attributes(wanted), _attributes(deployed)):
-        lost += lost_attributes
+    # A satellite that the manifest lacks loses nothing. Landing keeps the rows, so it catches up when it comes back.
     if not lost:
+        return
+    is_edit = session.vault.copy and deployed.copy and session.vault.copy.is_edit_of(deployed.copy)
+    if is_edit and not _lacks_stored_column(wanted, deployed):
         return
     loses_values = lost_columns and not _corrects_unused_columns(session, source, wanted, deployed)
     if not loses_values and not _was_superseded(session, source, wanted, deployed):
@@ -41,6 +43,12 @@ def refuse_older_definition(
         "Give this worker the current manifest. To remove that on purpose, or to roll back, run `dvflow deploy` with"
         " this manifest.",
     )
+
+
+def _lacks_stored_column(wanted: Definition, deployed: Definition) -> bool:
+    """Whether a satellite has one of the lost columns. If it comes back, it reads NULL for what landed meanwhile."""
+    lost_columns = deployed.columns_from.keys() - wanted.columns_from.keys()
+    return any(lost_columns.intersection(payload) for payload in deployed.payloads.values())
 
 
 def _was_superseded(session: Session, source: str, wanted: Definition, deployed: Definition) -> bool:
@@ -74,21 +82,16 @@ def _declares_the_same(revision: Definition, other: Definition) -> bool:
     return _columns(revision) == _columns(other) and _attributes(revision) == _attributes(other)
 
 
+def _attributes(definition: Definition) -> dict[str, list[str]]:
+    return {table: definition.payloads[table] for table in definition.satellites_from}
+
+
 # Each of these maps what a definition declares to the words for it.
 
 
 def _columns(definition: Definition) -> dict[object, str]:
     words: dict[object, str] = {("column", name): f"the column {name}" for name in definition.columns_from}
     return words | {("alias", name): f"the alias {name}" for name in definition.aliases_from}
-
-
-def _attributes(definition: Definition) -> dict[object, str]:
-    words: dict[object, str] = {}
-    for table in definition.satellites_from:
-        words[table] = table
-        for attribute in definition.payloads[table]:
-            words[table, attribute] = f"{table}.{attribute}"
-    return words
 
 
 def _logic(definition: Definition) -> dict[object, str]:

@@ -63,7 +63,8 @@ class SourceDeployer:
 
     def plan(self) -> Change:
         if last := self.current():  # no table or view changes
-            definition = replace(last.definition, logic=logic_of(self.model), vault=self.session.vault.name)
+            vault = self.session.vault
+            definition = replace(last.definition, logic=logic_of(self.model), vault=vault.name, copy=vault.copy)
             return Change(Deployment(last.revision + 1, last.fingerprint, definition))
         return plan_change(self.session, self.model, self.handlers, survey(self.session))
 

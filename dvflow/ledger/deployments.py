@@ -1,6 +1,6 @@
 """The table `deployments`: each revision of each source, with the definition against which edits are judged.
 
-A dedup entry has revisions too, under the name `dedup:NAME`. They hold only `vault` and `logic`.
+A dedup entry has revisions too, under the name `dedup:NAME`. They hold only `vault`, `copy` and `logic`.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Any
 from dvflow.errors import DvflowError
 from dvflow.ledger.queries import LedgerPart
 from dvflow.model.relation import Relation, Schema
-from dvflow.model.vault import Settings
+from dvflow.model.vault import ManifestCopy, Settings
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.mapped import Mapped
 from dvflow.sqlgen.templates import render
@@ -37,6 +37,7 @@ class Definition:
         pooled_from: For an appended table, the first delivery from which its rows are judged together.
         logic: The code of each check and of each setting that shapes rows, by its fingerprint. None in format 1.
         vault: The name of the vault that deployed it. None if that was not recorded.
+        copy: The copy of the manifest from which it was deployed. None if that was not recorded.
         views: The views that were created, in order.
         dvflow_version: The release that deployed it.
     """
@@ -52,6 +53,7 @@ class Definition:
     pooled_from: int | None = field(default=None, compare=False)
     logic: dict[str, str] | None = field(default=None, compare=False)
     vault: str | None = field(default=None, compare=False)
+    copy: ManifestCopy | None = field(default=None, compare=False)
     views: tuple[Relation, ...] = field(default=(), compare=False)
     dvflow_version: str | None = field(default=None, compare=False)
 
@@ -79,12 +81,13 @@ class Definition:
             pooled_from=stored.get("pooled_from"),
             logic=stored.get("logic"),
             vault=stored.get("vault"),
+            copy=ManifestCopy(*stored["copy"]) if "copy" in stored else None,
             views=tuple(Schema(schema, database).relation(name) for database, schema, name in stored["views"]),
             dvflow_version=stored["dvflow_version"],
         )
 
     def to_json(self) -> str:
-        stored = {
+        stored: Facts = {
             "format": 2,
             "fixed": self.fixed,
             "payloads": self.payloads,
@@ -100,6 +103,8 @@ class Definition:
             "views": [[view.schema.database, view.schema.name, view.name] for view in self.views],
             "dvflow_version": self.dvflow_version,
         }
+        if self.copy:
+            stored["copy"] = [self.copy.place, self.copy.saved_at]
         return json.dumps(stored, sort_keys=True)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_origin
@@ -25,13 +26,21 @@ class Manifest:
     """The specs of all of a manifest's files.
 
     `files` has the root first, and each file before those that it includes. `contents` has the files' bytes, from which
-    the vault's digest is computed.
+    the vault's digest is computed. `path` is the root's, with links resolved. `saved_at` is the latest modification
+    time of the files that were read, rules included, in nanoseconds.
     """
 
     root: Place
+    path: Path
+    saved_at: int = 0
     files: list[ManifestSpec] = field(default_factory=list)
     all_files_read: bool = True
     contents: list[bytes] = field(default_factory=list)
+
+    def note_time_of(self, path: Path) -> None:
+        """Call it before the file is read, so that old content never gets the time of an edit."""
+        with suppress(OSError, ValueError):  # reading it will say what is wrong
+            self.saved_at = max(self.saved_at, path.stat().st_mtime_ns)
 
     def file_with(self, setting: str) -> ManifestSpec:
         """Return the file that gives a setting. If none does, return an empty one, which has the default."""
@@ -43,9 +52,9 @@ class Manifest:
 
 
 def read_manifest(path: Path, report: Report) -> Manifest:
-    content = _content(path)
-    manifest = Manifest(Place(str(path), path.parent.resolve()))
-    _Includer(manifest, report).add(path, content, manifest.root, {})
+    manifest = Manifest(Place(str(path), path.parent.resolve()), path.resolve())
+    manifest.note_time_of(path)
+    _Includer(manifest, report).add(path, _content(path), manifest.root, {})
     _refuse_repeated_settings(manifest, report)
     return manifest
 
@@ -90,6 +99,7 @@ class _Includer:
     def _include(self, match: str, place: Place, chain: dict[Path, str]) -> None:
         path = place.directory / match
         shown = os.path.normpath(Path(place.file).parent / match)
+        self._manifest.note_time_of(path)
         content = _content(path, shown)
         if path.resolve() in chain:
             cycle_start = list(chain).index(path.resolve())

@@ -155,6 +155,17 @@ class SourceModel:
 
 
 @dataclass(frozen=True)
+class ManifestCopy:
+    """A fingerprint of a manifest's machine and path, and when its files there last changed, in nanoseconds."""
+
+    place: str
+    saved_at: int
+
+    def is_edit_of(self, earlier: ManifestCopy) -> bool:
+        return self.place == earlier.place and self.saved_at > earlier.saved_at
+
+
+@dataclass(frozen=True)
 class Vault:
     """Everything that a manifest declares, with its references resolved.
 
@@ -177,6 +188,7 @@ class Vault:
     channels: tuple[Channel, ...] = ()
     token_store: Path | str | None = None  # the built-in store's file, or module:function
     digest: str = ""  # a hash of the manifest's files and rules
+    copy: ManifestCopy | None = field(default=None, compare=False)
 
     @property
     def all_models(self) -> list[SourceModel]:

@@ -1,5 +1,7 @@
 """A run refuses a manifest that is older than the deployed one. `dvflow deploy` may go back to it."""
 
+import os
+
 import pytest
 
 from dvflow.errors import DvflowError
@@ -8,7 +10,7 @@ from dvflow.runner.run import run_unit
 from tests.released.format_1.story import HELD
 from tests.released.vaults import restore
 from tests.support import trades
-from tests.support.lab import CUSTOMERS
+from tests.support.lab import CUSTOMERS, cli
 
 HEADER = "id,name,size"
 WITH_COLUMN = CUSTOMERS.replace("      name: text", "      name: text\n      size: {type: text, optional: true}")
@@ -23,7 +25,9 @@ def with_setting(line):
 
 
 def refusal(lab, manifest, **options):
-    return lab.manifest(manifest).run(expect=1, **options).failed[0].error
+    """The manifest is a stale copy: it was saved before the one that is deployed."""
+    os.utime(lab.manifest(manifest).path, (0, 0))
+    return lab.run(expect=1, **options).failed[0].error
 
 
 @pytest.mark.slow_when(engine=["postgres", "snowflake"])
@@ -40,14 +44,13 @@ def test_a_worker_without_the_newer_column_lands_nothing(lab):
 @pytest.mark.parametrize(
     ("newer", "named"),
     [
-        (WITH_SATELLITE, "sat_names"),
         (WITH_ALIAS, "alias limit"),
         (WITH_CHECK, "check E_NAME"),
         (CUSTOMERS.replace(", optional: true", ""), "credit as required"),
         (with_setting("parts: true"), "'parts'"),
         (with_setting("marker: done"), "'marker'"),
     ],
-    ids=["satellite", "alias", "check", "required", "parts", "marker"],
+    ids=["alias", "check", "required", "parts", "marker"],
 )
 def test_a_run_refuses_a_superseded_manifest(duck, newer, named):
     duck.manifest(CUSTOMERS).cli("deploy")
@@ -55,6 +58,48 @@ def test_a_run_refuses_a_superseded_manifest(duck, newer, named):
     duck.deliver(1, "a,x")
     assert named in refusal(duck, CUSTOMERS, select="land_customers")
     assert duck.count("landing.customers") == 0
+
+
+@pytest.mark.parametrize(
+    "edited", [WITH_CHECK, WITH_COLUMN, with_setting("read: {delimiter: ';'}")], ids=["check", "column", "read"]
+)
+def test_a_run_undoes_an_edit_in_the_file_that_was_deployed(duck, edited):
+    for number, manifest in enumerate([CUSTOMERS, edited, CUSTOMERS], 1):
+        duck.manifest(manifest).deliver(number, f"a,{number}")
+        duck.run(expect=3 if "delimiter" in manifest else 0)
+    assert duck.history() == {"A": [(1, "1"), (2, "2"), (3, "3")]}
+
+
+def test_a_run_undoes_an_edit_of_a_rule(duck):
+    rule = "business_satellites: [{name: label, parent: customer, rule: label.sql, attributes: {label: text}}]"
+    duck.manifest(CUSTOMERS + rule).deliver(1, "a,x")
+    for label in "one", "two", "one":
+        columns = f"customer_id, dv_applied_timestamp, '{label}' AS label"
+        duck.write("label.sql", f"SELECT {columns} FROM vault.hub_customer")
+        duck.run()
+    assert duck.rows("SELECT label FROM vault.vc_sat_bv_label") == [("one",)]
+
+
+def test_a_fresh_copy_of_an_older_manifest_is_no_edit(duck, monkeypatch):
+    duck.manifest(CUSTOMERS).run()
+    duck.manifest(WITH_CHECK).run()
+    assert "check E_NAME" in cli("run", duck.write("old.yaml", CUSTOMERS), "--db", duck.db).text
+    monkeypatch.setattr("platform.node", lambda: "another worker")
+    assert "check E_NAME" in duck.manifest(CUSTOMERS).run(expect=1).failed[0].error
+
+
+def test_an_edit_does_not_take_away_a_column_that_a_satellite_has(duck):
+    duck.manifest(SIZED).deliver(1, "a,x,large", header=HEADER)
+    duck.run()
+    assert "the column size" in duck.manifest(CUSTOMERS).run(expect=1).failed[0].error
+
+
+def test_a_satellite_that_an_older_worker_lacks_catches_up(duck):
+    for number, manifest in enumerate([CUSTOMERS, WITH_SATELLITE, CUSTOMERS, WITH_SATELLITE], 1):
+        duck.manifest(manifest).deliver(number, f"a,{number}")
+        os.utime(duck.path, (0, 0))
+        duck.run()
+    assert duck.history("sat_names") == {"A": [(1, "1"), (2, "2"), (3, "3"), (4, "4")]}
 
 
 def test_only_a_deploy_goes_back_to_a_superseded_manifest(duck):
@@ -78,8 +123,9 @@ def test_an_older_manifest_is_refused_before_the_first_delivery_too(duck, failed
 
 
 def test_a_run_applies_a_removal_even_after_an_older_worker_has_undone_it(duck):
-    for number, manifest in enumerate([WITH_SATELLITE, CUSTOMERS, WITH_SATELLITE, CUSTOMERS], 1):
+    for number, manifest in enumerate([WITH_CHECK, CUSTOMERS, WITH_CHECK, CUSTOMERS], 1):
         duck.manifest(manifest).deliver(number, f"a,{number}")
+        os.utime(duck.path, (0, 0))
         duck.run()
     assert duck.history() == {"A": [(1, "1"), (2, "2"), (3, "3"), (4, "4")]}
 

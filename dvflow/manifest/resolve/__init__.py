@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import platform
 from dataclasses import replace
 
 from dvflow.manifest.includes import Manifest
@@ -17,7 +18,8 @@ from dvflow.manifest.resolve.settings import resolve_name, resolve_settings
 from dvflow.manifest.resolve.sources import resolve_sources
 from dvflow.manifest.resolve.storage import with_named_tables
 from dvflow.manifest.resolve.whole import check_whole
-from dvflow.model.vault import Vault
+from dvflow.model.fingerprints import fingerprint
+from dvflow.model.vault import ManifestCopy, Vault
 
 
 def resolve(manifest: Manifest, report: Report) -> Vault:
@@ -47,7 +49,8 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
         vault = with_named_tables(manifest, vault, report)
         vault = with_derived(manifest, vault, report)
         check_whole(vault, sources, report)
-    return replace(vault, digest=_digest(manifest, vault))
+    copy = ManifestCopy(fingerprint(platform.node(), str(manifest.path)), manifest.saved_at)
+    return replace(vault, digest=_digest(manifest, vault), copy=copy)
 
 
 def _digest(manifest: Manifest, vault: Vault) -> str:

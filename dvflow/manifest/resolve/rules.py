@@ -82,6 +82,7 @@ class Rules:
 
     def __init__(self, manifest: Manifest, vault: Vault, report: Report) -> None:
         self.places: dict[str, Place] = {}  # where each rule is declared, by the name of its source
+        self._manifest = manifest
         self._vault = vault
         self._report = report
         self._database = default_database(manifest)
@@ -237,6 +238,7 @@ class Rules:
         # This imports sqlglot, which is slow, so only a manifest with a rule loads it.
         from dvflow.manifest.rule_sql import RuleSql
 
+        self._manifest.note_time_of(place.directory / name)
         try:
             text = decode((place.directory / name).read_bytes(), Place(name, place.directory), self._report)
             return None if text is None else RuleSql(text)
