@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
@@ -9,9 +10,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from dvflow.errors import DvflowError, HeldError, TransientError
+from dvflow.intake.compression import decompress
 
 # What a listing has to show that a file is unchanged. Every write changes a version. A writer can keep a time.
 Evidence = Literal["version", "time", "nothing"]
@@ -69,6 +72,18 @@ class FoundFile(ABC):
         if self._digest is None:
             self._digest = self._read_digest()
         return self._digest
+
+    def unpacked_digest(self) -> str:
+        """Return the digest that the file had before it was compressed."""
+        with self.on_disk() as path, TemporaryDirectory(prefix="dvflow-") as scratch:
+            unpacked = Path(scratch, "unpacked")
+            try:
+                if not decompress(path, unpacked):
+                    return self.digest()
+                with unpacked.open("rb") as stream:
+                    return hashlib.file_digest(stream, "sha256").hexdigest()
+            except OSError as error:
+                raise unreadable_error(error) from None
 
     def late_neighbours(self) -> set[str]:
         """Return the names of the files in this directory that the listing lacks. It looks once for all its files."""

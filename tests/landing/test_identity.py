@@ -1,7 +1,10 @@
 """A file is the same delivery after it has moved, and every action that names it still finds it."""
 
+import gzip
 import logging
 import shutil
+
+import pytest
 
 from tests.support.lab import CUSTOMERS
 
@@ -37,6 +40,47 @@ def test_a_move_does_not_let_an_original_outrank_its_correction(duck):
     move_folder(duck, copy=True)
     assert duck.run().units[0].rows_read == 0
     assert duck.history() == {"A": [(1, "corrected")]}
+
+
+def withdrawn_file(lab, how, manifest=CUSTOMERS):
+    """Loads a wrong file for the second day, which is then corrected or retracted."""
+    lab.manifest(manifest).deliver(1, "a,right")
+    wrong = lab.deliver(2, "a,wrong")
+    lab.run()
+    if how == "retracted":
+        lab.cli("retract", "--delivery", wrong.name, "--reason", "wrong")
+    else:
+        lab.deliver(2, "a,right", suffix="_v2")
+    lab.run()
+    return wrong
+
+
+@pytest.mark.parametrize("how", ["corrected", "retracted"])
+def test_compressing_a_file_does_not_bring_it_back(duck, how):
+    wrong = withdrawn_file(duck, how)
+    duck.write(f"customers/{wrong.name}.gz", gzip.compress(wrong.read_bytes()))
+    wrong.unlink()
+    duck.run()
+    assert duck.history() == {"A": [(1, "right")]}
+
+
+def test_a_compressed_file_with_other_content_is_a_correction(duck):
+    withdrawn_file(duck, "retracted").unlink()
+    duck.write("customers/2024-01-02.csv.gz", gzip.compress(b"id,name\na,new\n"))
+    duck.run()
+    assert duck.history() == {"A": [(1, "right"), (2, "new")]}
+
+
+@pytest.mark.parametrize(("how", "parts"), [("corrected", "false"), ("retracted", "false"), ("retracted", "true")])
+def test_a_withdrawn_file_that_is_copied_to_an_archive_and_removed_is_held(duck, how, parts):
+    wrong = withdrawn_file(duck, how, CUSTOMERS.replace("customers/*", f"customers/**/*.csv\n    parts: {parts}"))
+    archived = duck.write(f"customers/done/{wrong.name}", wrong.read_bytes())
+    wrong.unlink()
+    assert "moved or sent again" in duck.run(expect=3).held[0].reason
+    assert duck.history() == {"A": [(1, "right")]}
+    archived.rename(archived.with_name("2024-01-02_again.csv"))
+    duck.run()
+    assert duck.history() == {"A": [(1, "right"), (2, "wrong")]}
 
 
 def test_a_moved_file_is_retracted_by_its_new_path(duck):

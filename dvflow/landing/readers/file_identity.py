@@ -6,7 +6,11 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
+from dvflow.errors import HeldError
+from dvflow.intake.compression import without_compression_suffix
+from dvflow.intake.found_file import FoundFile
 from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.ledger.deliveries import Delivery
 from dvflow.model.source import FileOrigin, Source
@@ -21,6 +25,14 @@ class FileIdentity:
     source: Source
     arrivals: Arrivals
     listed: Collection[str]
+
+    def digest_of(self, file: FoundFile) -> str:
+        """A known file that has been compressed where it lay keeps its digest, and so stays the same delivery."""
+        plain_path = without_compression_suffix(file.name)
+        plain = self.arrivals.settled.get(plain_path) if plain_path != file.name else None
+        if plain and plain.digest and plain.digest == file.unpacked_digest():
+            return plain.digest
+        return file.digest()
 
     def as_known(self, sighting: Arrival) -> Arrival | None:
         """What to record for a file that brings nothing new. None if it does bring something."""
@@ -75,6 +87,19 @@ class FileIdentity:
         twin = self._uncorrected_twin(sighting)
         return self._hold_between(twin, sighting) if twin else None
 
+    def refuse_possible_move(self, *sightings: Arrival) -> None:
+        """For the unknown files of one delivery. Raises if they may be corrected or retracted ones that were archived.
+
+        Where a move is a copy and a deletion, as on S3, that looks just like a delivery that is sent again.
+        """
+        old_paths = [self._vanished_namesake(sighting) for sighting in sightings]
+        if all(old_paths):
+            raise HeldError(
+                f"This delivery repeats the name and the bytes of {old_paths[0]}, which was corrected or retracted and"
+                " is now gone, so it is not known whether it was moved or sent again",
+                "If it was moved, dismiss it. If it is to load again, give it another name.",
+            )
+
     def below_folder(self, path: str) -> str:
         """The part of a path that follows the fixed folders of the source's pattern."""
         assert isinstance(self.source.origin, FileOrigin)
@@ -82,6 +107,16 @@ class FileIdentity:
         varying_depth = self.source.origin.pattern[fixed.rfind("/") + 1 :].count("/") + 1
         folder = fixed[: fixed.rfind("/") + 1]
         return path.removeprefix(folder) if path.startswith(folder) else "/".join(path.split("/")[-varying_depth:])
+
+    def _vanished_namesake(self, sighting: Arrival) -> str | None:
+        if sighting.path in self.arrivals.settled:
+            return None
+        name = PurePosixPath(sighting.path).name
+        for earlier in self.arrivals.settled.values():
+            is_gone_twin = _is_same_delivery(earlier, sighting) and earlier.path not in self.listed
+            if is_gone_twin and earlier.delivery_id and PurePosixPath(earlier.path).name == name:
+                return earlier.path
+        return None
 
     def _is_replaced(self, held: Arrival, sighting: Arrival) -> bool:
         """Whether a held file was written anew, and its folder moved, before a run saw either."""
@@ -103,13 +138,14 @@ class FileIdentity:
         the source's folder, or else its size and modification time.
         """
         place = f"/{self.below_folder(sighting.path)}"
+        places = (place, without_compression_suffix(place))
         candidates = [
             earlier
             for earlier in self.arrivals.settled.values()
             if _is_same_delivery(earlier, sighting)
             and earlier.path not in self.listed
             and earlier.arrival_id > newer_than
-            and (f"/{earlier.path}".endswith(place) or _stamp(earlier) == _stamp(sighting))
+            and (f"/{earlier.path}".endswith(places) or _stamp(earlier) == _stamp(sighting))
         ]
         return max(candidates, key=lambda earlier: earlier.arrival_id, default=None)
 

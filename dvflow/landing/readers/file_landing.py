@@ -147,7 +147,7 @@ class FileLanding:
         sighting = Arrival(file.name, "held", file.signature)
         try:
             with holding_bad_rows():
-                sighting = replace(sighting, digest=file.digest())
+                sighting = replace(sighting, digest=self.identity.digest_of(file))
                 if self.identity.is_dismissed(sighting):
                     self.record_without_landing(sighting)
                     return
@@ -159,6 +159,7 @@ class FileLanding:
                 if held := self.identity.awaited_hold(sighting):
                     self._undecided_copies.add(file.name)
                     raise _undecided_error(held.path)
+                self.identity.refuse_possible_move(sighting)
                 if refusal:
                     raise refusal
                 self.land_file(file, sighting)
@@ -240,7 +241,7 @@ class FileLanding:
         count = 0
         for file in files:
             with suppress(HeldError), holding_bad_rows():
-                sighting = Arrival(file.name, "held", file.signature, file.digest(), applied)
+                sighting = Arrival(file.name, "held", file.signature, self.identity.digest_of(file), applied)
                 if not self.identity.as_known(sighting):
                     with self.uploaded(file, sighting, f"{RAW}_{count % 2}") as upload:
                         count += 1

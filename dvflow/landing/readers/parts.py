@@ -82,7 +82,7 @@ class PartsLanding(FileLanding):
             return _Part(file, sighting, is_waiting=True)
         try:
             with holding_bad_rows():
-                sighting = replace(sighting, digest=file.digest())
+                sighting = replace(sighting, digest=self.identity.digest_of(file))
                 if self.source.applied_column:
                     sighting = replace(sighting, applied_timestamp=self._time_in_rows(file, sighting))
         except VanishedError:  # its writer is still at work, so the next run looks again
@@ -135,6 +135,7 @@ class PartsLanding(FileLanding):
                 for part in (*new, *doubtful):
                     if part.sighting.reason:
                         raise _PartError(part.file.name, HeldError(part.sighting.reason))
+                self.identity.refuse_possible_move(*(part.sighting for part in new))
                 size = sum(part.file.size for part in new)
                 with holding_bad_rows():
                     in_flat_memory(
