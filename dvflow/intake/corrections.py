@@ -177,7 +177,9 @@ def _text(cell: Cell) -> str | None:
     if damage is None and spreadsheets.is_value(after):
         number = _decimal(before)
         is_same_number = number is not None and number in (_decimal(after.replace(",", mark)) for mark in (".", ""))
-        was_fragile = spreadsheets.guarded(before, cell.column.type) != before
+        # Of a few digits, such as a postcode, a spreadsheet can only make the same number.
+        is_short_code = bool(re.fullmatch(r"\d{1,11}", before))
+        was_fragile = not is_short_code and spreadsheets.guarded(before, cell.column.type) != before
         if is_same_number or (was_fragile and (cell.row_lost_guards or before.casefold() == after.casefold())):
             damage = "taken it for a number, a date, a boolean or a formula"
     _refuse_damage(cell, damage)

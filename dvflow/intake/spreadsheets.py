@@ -15,8 +15,9 @@ from dvflow.model.columns import ColumnType
 GUARD = "'"
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,10}")
-# A spreadsheet saves 11 characters of a number. One with the other decimal mark takes 1.125 for 1125.
-_PLAIN_FRACTION = re.compile(r"(?=.{3,11}$)-?\d+([.,])\d\d?")
+# A spreadsheet saves 11 characters of a number. Scripts rely on getting up to four decimals without a guard.
+_PLAIN_FRACTION = re.compile(r"(?=.{3,11}$)-?\d+([.,])\d{1,4}")
+_THOUSANDS = re.compile(r"-?\d{1,3}[.,]\d{3}")
 _PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FORMULA = re.compile(r"\s*[-=+@'＝＋－＠]|[\t\r\n]")
 _MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}+"
@@ -80,8 +81,11 @@ def number_damage(before: Decimal | None, after: Decimal | None, text: str, type
         last_digit = Decimal(1).scaleb(_exponent(after))
         if type.name != "float" or (before is not None and abs(after - before) < last_digit):
             return "written it in scientific notation"
-    if before is not None and _exponent(before) <= -3 and after == before.scaleb(-_exponent(before)):
-        return "taken its decimal mark for a thousands separator"
+    if before is not None and _exponent(before) <= -3:
+        # 1.1250 may come back as 11250, or as 11.250.
+        whole = Decimal(re.sub("[.,]", "", text)) if _THOUSANDS.fullmatch(text) else after
+        if before.scaleb(-_exponent(before)) in (after, whole):
+            return "taken its decimal mark for a thousands separator"
     return None
 
 

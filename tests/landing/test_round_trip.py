@@ -146,7 +146,7 @@ UNGUARDED = {"cells": {"dv_applied_timestamp": "1/1/2024 0:00"}}
     ("type", "text"),
     [
         *((TEXT, text) for text in ["=1+1", "'a", "1-2", "SEPT2", "1 PM", "5 €", "WAHR", "Jan 5, 2024", "1E5", "-0"]),
-        *((DECIMAL, text) for text in ["1.125", "1234567890.12", "5%", "1,5"]),
+        *((DECIMAL, text) for text in ["1.12345", "1234567890.12", "5%", "1,5"]),
         (DATE, "01/03/24"),
         (JSON, "true"),
     ],
@@ -210,6 +210,7 @@ def test_a_value_in_another_spelling_is_unchanged(trip, type, stored, returned, 
         (BOOLEAN, "maybe", "ja", {}, "true"),
         (TEXT, "007", "'7", {}, "7"),
         (TEXT, "007", "008", {}, "008"),
+        (TEXT, "01234", "54321", UNGUARDED, "54321"),
         (TEXT, "007", "'abc", {}, "abc"),
         (TEXT, "Hooft", "'t Hooft", {}, "'t Hooft"),
         (TEXT, "cafÃ©", "café", {}, "café"),
@@ -229,6 +230,7 @@ def test_a_correction_is_read_as_it_is_meant(trip, type, stored, returned, optio
         (INTEGER, "x", "1.000", {}, "decimal mark or a thousands"),
         (DECIMAL, "1.125", "1125", {}, "for a thousands separator"),
         (DECIMAL, "1.125", 1125, {"suffix": "xlsx"}, "for a thousands separator"),
+        (DECIMAL, "1.1250", "11,250", {"decimal_mark": ","}, "for a thousands separator"),
         (DECIMAL, "1.5", "01. Mai", SEMICOLONS, "for a date"),
         (DECIMAL, "0.1234567891", "0.123456789", {}, "rounded"),
         (INTEGER, "1234567890123456789", "1234567890123450000", {}, "rounded"),
@@ -257,6 +259,15 @@ def test_a_correction_is_read_as_it_is_meant(trip, type, stored, returned, optio
 def test_a_doubtful_cell_is_refused_with_its_cause(trip, type, stored, returned, options, cause):
     with pytest.raises(HeldError, match=cause):
         trip(type, stored, returned, **options)
+
+
+def test_a_script_computes_with_an_exported_number(duck):
+    duck.manifest(CUSTOMERS.replace("8,2", "8,4")).deliver(1, ",x,1.0625", header="id,name,credit")
+    duck.run()
+    (row,) = export(duck)
+    resubmit(duck, [row | {"id": "a", "credit": 2 * float(row["credit"])}])
+    duck.run()
+    assert duck.history(column="credit") == {"A": [(1, 2.125)]}
 
 
 def test_a_spreadsheet_alone_does_not_mend_a_row_with_too_many_values(duck):
