@@ -149,7 +149,8 @@ def test_further_deliveries_give_the_answers_of_a_fresh_load(new_lab):
     assert before == answers(fresh)
 
     for lab in (restored, fresh):
-        lab.run(expect=HELD)  # The held file gets its number, so both vaults number the next deliveries alike.
+        # The held file gets its number, so that both vaults number the next deliveries alike.
+        lab.run(expect=HELD, select="land_customers")
         deliver_more(lab)
         lab.run(expect=HELD)
     after = answers(restored)
