@@ -29,12 +29,14 @@ class SqlContext:
     Attributes:
         mapped: The attributes that joined the source's satellites after its first deploy.
         columns_of: Gives the columns that a table has in the warehouse.
+        is_script: Whether the statements go to a file, so that `deploy_on_inputs` will not be called.
     """
 
     dialect: Dialect
     settings: Settings
     mapped: Mapped = field(default_factory=Mapped)
     columns_of: Callable[[Relation], Sequence[StoredColumn]] = lambda table: ()
+    is_script: bool = False
 
 
 class Grant(NamedTuple):
@@ -90,6 +92,9 @@ class Handler(Generic[UnitType]):
 
     def before_creating_again(self, session: Session, table: Table) -> None:
         """Called for a table that is missing from a source which has been deployed before. It may refuse."""
+
+    def deploy_on_inputs(self, session: Session) -> None:
+        """Makes the objects that sit on what others own. `dvflow deploy` calls it even if the source is up to date."""
 
     def after_redeploy(self, session: Session) -> None:
         """Called in the transaction that records any revision of the source but its first."""

@@ -85,6 +85,8 @@ class SourceDeployer:
                 engine.replace_views(change.views)
                 for statement in change.native_objects:
                     engine.execute(statement)
+                for handler in self.handlers:
+                    handler.deploy_on_inputs(self.session)
                 touched = self._touched_views(change)
                 written = self._replace_shared_views(touched, written=[])
                 with engine.recording_objects(*targets):

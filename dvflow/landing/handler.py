@@ -59,8 +59,15 @@ class LandingHandler(Handler[LandingUnit]):
 
     def native_objects(self, context: SqlContext) -> Iterator[str]:
         yield from stages.creations(context.dialect, self.unit.model)
-        if streams.is_streamed(context.dialect, self.unit.model):
-            yield streams.create_capture_stream(context.dialect, self.unit.model, replace=False)
+        if context.is_script and streams.has_capture_stream(context.dialect, self.unit.model):
+            yield streams.create_capture_stream(context.dialect, self.unit.model, None, replace=False)
+
+    def deploy_on_inputs(self, session: Session) -> None:
+        model = self.unit.model
+        if streams.is_streamed(session.dialect, model):
+            streams.make_capture_stream(session.engine, model, replace=False)
+        elif streams.follows_upserts(session.dialect, model):
+            streams.renew_upsert_stream(session.engine, model)  # if there can be none, runs and `status` say so
 
     def locks(self) -> Iterable[Relation]:
         """The landing table's lock also covers the source's rejects and its entries in the ledger."""
@@ -91,11 +98,11 @@ class LandingHandler(Handler[LandingUnit]):
     def checks_now(self, session: Session, context: SqlContext) -> Iterator[CheckQuery]:
         yield from self.checks(context)
         source = self.unit.model.source
-        if source.table and source.cursor:
+        if source.table and (source.cursor or streams.follows_upserts(context.dialect, self.unit.model)):
             from dvflow.landing.readers.tables import TableReader
 
-            if query := TableReader(session, self.unit.model).missed_by_cursor():
-                meaning = "rows that its cursor has missed, and that `dvflow run --rescan` loads"
+            if query := TableReader(session, self.unit.model).missed_rows():
+                meaning = "rows that its cursor or stream has missed, and that `dvflow run --rescan` loads"
                 yield CheckQuery("missed_rows", source.table, meaning, query)
 
     def script(self, context: SqlContext) -> list[str]:
@@ -121,6 +128,8 @@ class LandingHandler(Handler[LandingUnit]):
             yield Grant("SELECT", "TABLE", model.source.table)
         if streams.is_streamed(context.dialect, model):
             yield Grant("SELECT", "STREAM", names.capture_stream(model))
+        elif streams.follows_upserts(context.dialect, model):
+            yield Grant("SELECT", "STREAM IF EXISTS", names.capture_stream(model))
 
     def owned_by_loader(self, context: SqlContext) -> Iterator[tuple[str, Relation]]:
         source = self.unit.model.source

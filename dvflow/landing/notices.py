@@ -106,16 +106,23 @@ def _stale_streams(session: Session, model: SourceModel) -> Iterator[Notice]:
         if last and last.status == "stopped":
             key = json.dumps([path, "stopped", settled.arrival_id if settled else 0])
             yield Notice(key, f"The source has stopped. {last.reason}")
-    if not streams.is_streamed(session.dialect, model):
+    if not streams.has_capture_stream(session.dialect, model):
         return
     soon = session.engine.now() + _STALE_WARNING
-    for stream in (names.capture_stream(model), *(names.stream(model, unit.entity) for unit in loaders(model))):
+    loader_streams = [names.stream(model, unit.entity) for unit in loaders(model) if model.source.is_kappa]
+    for stream in (names.capture_stream(model), *loader_streams):
         state = streams.state(session.engine, stream)
-        if state is None:
-            yield Notice(json.dumps([str(stream), "gone"]), f"The stream {stream} is gone")
-        elif state.is_stale:
-            yield Notice(json.dumps([str(stream), "stale"]), f"The stream {stream} is stale")
-        elif state.stale_after and state.stale_after < soon:
+        if stream in loader_streams:
+            problem = "gone" if state is None else "stale" if state.is_stale else None
+        else:
+            problem = streams.capture_problem(session.dialect, model, state)
+        if problem:
+            text = f"The stream {stream} is {problem}"
+            if model.source.is_upserted:
+                text += f". Nothing is lost, but runs compare {model.source.table} until `dvflow deploy` can make one."
+            # Some upserted tables can never have a stream, which is worth no reminder.
+            yield Notice(json.dumps([str(stream), problem.replace(" ", "_")]), text, stays_open=model.source.is_kappa)
+        elif state and state.stale_after and state.stale_after < soon:
             text = f"The stream {stream} goes stale at {state.stale_after:%Y-%m-%d %H:%M} UTC: run before then"
             yield Notice(json.dumps([str(stream), state.stale_after.isoformat(timespec="minutes")]), text)
 

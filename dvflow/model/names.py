@@ -132,7 +132,7 @@ def stream(model: SourceModel, entity: Entity) -> Relation:
 
 
 def capture_stream(model: SourceModel) -> Relation:
-    """The stream from a Kappa source's table to its landing unit."""
+    """The stream from a Kappa or upserted table to its landing unit."""
     return model.settings.schemas.staging.relation(f"str_{_badged(model)}_to_landing")
 
 

@@ -35,7 +35,7 @@ def _scripts(vault: Vault, dialect: Dialect, tasks: str | None) -> Iterator[Scri
         return
     if tasks and not dialect.capabilities.streams:
         raise UsageError(f"{dialect.name} has no tasks", "Use --dialect snowflake, or leave out --tasks.")
-    context, units = SqlContext(dialect, vault.settings), derive_units(vault)
+    context, units = SqlContext(dialect, vault.settings, is_script=True), derive_units(vault)
     yield "deploy/1_ledger.sql", list(foundation_statements(dialect, vault.settings, exists=lambda _: False))
     for name, model in vault.source_models.items():
         yield f"deploy/2_{name}.sql", _deploy_source(context, model, vault)

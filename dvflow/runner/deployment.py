@@ -29,7 +29,8 @@ def source_deployer(session: Session, model: SourceModel) -> SourceDeployer:
 def deploy_vault(session: Session) -> None:
     """Deploys every unit on purpose. Unlike a run, this may go back to an older manifest."""
     for unit in derive_units(session.vault):
-        deploy_unit(session, unit, may_roll_back=True)
+        handler = deploy_unit(session, unit, may_roll_back=True)
+        session.retrying(partial(handler.deploy_on_inputs, session))
 
 
 def deploy_unit(session: Session, unit: Unit, *, may_roll_back: bool = False) -> Handler[Any]:

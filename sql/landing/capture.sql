@@ -7,7 +7,7 @@ WITH dv_read AS (
 {% for name, value in values.items() %}
         {{ value }} AS {{ name | q }},
 {% endfor %}
-        {{ d.digest(row_text, "md5") }} AS dv_fingerprint
+        {{ d.digest(row_text, "md5") }} AS dv_fingerprint{{ ", CASE t.METADATA$ACTION WHEN 'INSERT' THEN 1 ELSE -1 END AS dv_sign" if reads_changes }}
     FROM {{ table | rel }} t
 {% if only_rows %}
     WHERE {{ only_rows }}
@@ -17,6 +17,17 @@ WITH dv_read AS (
 
 SELECT {{ carried }}, dv_fingerprint, 1 AS dv_change, {{ d.row_counter }} AS dv_row_number, {{ d.cast("NULL", TEXT) }} AS dv_surplus
 FROM dv_read
+{% elif reads_changes %}
+
+{# A row that was deleted and written again, or updated only in an ignored column, is no change. #}
+SELECT {{ carried }}, dv_fingerprint, LEAST(dv_net, 1) AS dv_change,
+    CASE WHEN dv_net > 0 THEN {{ d.row_counter }} END AS dv_row_number, {{ d.cast("NULL", TEXT) }} AS dv_surplus
+FROM (
+    SELECT r.*, ROW_NUMBER() OVER (PARTITION BY dv_fingerprint ORDER BY 1) AS dv_copy,
+        SUM(dv_sign) OVER (PARTITION BY dv_fingerprint) AS dv_net
+    FROM dv_read r
+) r
+WHERE dv_copy <= dv_net OR (dv_copy = 1 AND dv_net < 0)
 {% else %},
 dv_compared AS (
     SELECT {{ carried }}, COALESCE(r.dv_fingerprint, s.dv_fingerprint) AS dv_fingerprint, r.dv_copy,

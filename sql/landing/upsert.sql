@@ -41,6 +41,9 @@ WHERE COALESCE(r.dv_change, 0) = 0 AND s.dv_row_key IN (
     UNION ALL
     SELECT dv_row_key FROM {{ seen_rows }} WHERE dv_fingerprint IN (SELECT dv_fingerprint FROM {{ raw }} WHERE dv_change < 0)
 )
+{% elif step == "surprises" %}
+SELECT COUNT(*) FROM {{ raw }} r LEFT JOIN {{ seen }} s ON s.dv_fingerprint = r.dv_fingerprint
+WHERE CASE WHEN r.dv_change > 0 THEN s.dv_copies IS NOT NULL ELSE COALESCE(s.dv_copies, 0) + r.dv_change < 0 END
 {% elif step == "expected_rows" %}
 SELECT (SELECT COALESCE(SUM(dv_copies), 0) FROM {{ seen_rows }}) + (SELECT COALESCE(SUM(dv_change), 0) FROM {{ raw }})
 {% else %}

@@ -10,8 +10,9 @@ from dvflow.engines import DIALECTS
 from dvflow.operations import snowflake_tasks as tasks
 from dvflow.operations.waiting import source_waiting
 from dvflow.plan.derive import loaders
-from tests.support import orders, snowflake, snowflake_shim
+from tests.support import orders, snowflake
 from tests.support.lab import CUSTOMERS, cli
+from tests.support.snowflake_shim import fail_with, once
 
 pytestmark = [
     pytest.mark.engines("snowflake"),
@@ -19,13 +20,6 @@ pytestmark = [
 ]
 CAPTURE = "STAGING.STR_ERP_ORDERS_TO_LANDING"
 LOADER = "STAGING.STR_ERP_ORDERS_TO_SAT_ORDER_STATUS_DV_HASHKEY_HUB_ORDER"
-
-
-@pytest.fixture
-def account(lab):
-    found = snowflake_shim.account(lab.db.rpartition("=")[2])
-    yield found
-    assert found.ddl_in_transaction == []
 
 
 @pytest.fixture
@@ -37,23 +31,6 @@ def kappa(lab):
 
 def has_data(lab, stream):
     return lab.value(f"SELECT SYSTEM$STREAM_HAS_DATA('{stream}')")
-
-
-def once(account, start, action):
-    def intercept(session, sql):
-        if sql.startswith(start):
-            account.intercept = None
-            return action(session)
-        return None
-
-    account.intercept = intercept
-
-
-def fail_with(number):
-    def action(_):
-        raise ProgrammingError(msg="Refused", errno=number, sqlstate="57014")
-
-    return action
 
 
 def test_initial_rows_and_later_ones_load_in_one_run_and_streams_are_made_once(kappa, account):

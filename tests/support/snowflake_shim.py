@@ -1,11 +1,13 @@
 """What Snowflake's manual describes and fakesnow lacks, put in front of fakesnow's cursor.
 
-Streams: append-only, with initial rows; the offset moves on commit, to the transaction's start; replacing the table or
-the view makes one stale. Transactions: DDL commits, an UPDATE locks its table, and without autocommit DML starts one.
+Streams: append-only with initial rows, or standard with net changes; the offset moves on commit, to the transaction's
+start; replacing the table or the view makes one stale, and renaming the table does not.
+Transactions: DDL commits, an UPDATE locks its table, and without autocommit DML starts one.
 """
 
 import re
 import threading
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -25,7 +27,15 @@ _CREATE_STREAM = re.compile(
     rf"CREATE (OR REPLACE )?STREAM (?:IF NOT EXISTS )?({NAME}).*?ON (TABLE|VIEW) ({NAME})", re.S
 )
 _REPLACES = re.compile(rf"(?:CREATE OR REPLACE|DROP) (?:TABLE|VIEW) (?:IF EXISTS )?({NAME})")
-_WRITES = re.compile(rf"(?:INSERT INTO|COPY INTO) ({NAME})")
+_WRITES = re.compile(rf"(?:INSERT INTO|COPY INTO|UPDATE|DELETE FROM|TRUNCATE TABLE) ({NAME})")
+_CREATE_VIEW = re.compile(rf"CREATE (?:OR REPLACE )?VIEW ({NAME}).*?\sAS\s(.*)", re.S)
+_NET_CHANGES = """
+WITH gone AS (FROM dv_old EXCEPT FROM dv_new), come AS (FROM dv_new EXCEPT FROM dv_old)
+SELECT * EXCLUDE (dv_row_id), 'DELETE' AS "METADATA$ACTION",
+    dv_row_id IN (SELECT dv_row_id FROM come) AS "METADATA$ISUPDATE", dv_row_id AS "METADATA$ROW_ID" FROM gone
+UNION ALL
+SELECT * EXCLUDE (dv_row_id), 'INSERT', dv_row_id IN (SELECT dv_row_id FROM gone), dv_row_id FROM come
+"""
 _MACROS = r"""
 CREATE MACRO dv_hash(t) AS HASH(t);
 CREATE MACRO dv_time(t) AS STRFTIME(t, '%Y-%m-%d %H:%M:%S.%f');
@@ -45,16 +55,29 @@ def _key(name):
 
 @dataclass
 class Stream:
-    """It reads the rows of `table` by their row ids. `seen` are those behind its offset."""
+    """An append-only stream reads the rows of `table` by their row ids, and `seen` are those behind its offset.
+
+    A standard one has a copy of the rows at its offset in `rows`. `query` is that of the view that it is on.
+    """
 
     on: str
     table: str
     seen: set
     initial: set | None
+    query: str | None = None
+    rows: pyarrow.Table | None = None
     created_on: datetime = field(default_factory=lambda: datetime.now(UTC))
     stale_after: datetime = field(default_factory=lambda: datetime.now(UTC) + timedelta(days=14))
     is_stale: bool = False
     has_false_positive: bool = False
+
+
+@dataclass
+class View:
+    """`table` is None for a view that no stream can track."""
+
+    query: str
+    table: str | None
 
 
 @dataclass
@@ -75,6 +98,7 @@ class Account:
     streams: dict = field(default_factory=dict)
     dynamic: dict = field(default_factory=dict)
     views: dict = field(default_factory=dict)
+    commits: Counter = field(default_factory=Counter)
     locks: dict = field(default_factory=dict)
     sessions: list = field(default_factory=list)
     log: list = field(default_factory=list)
@@ -88,6 +112,23 @@ def account(database):
         return _accounts.setdefault(database.upper(), Account())
 
 
+def once(account, start, action):
+    def intercept(session, sql):
+        if sql.startswith(start):
+            account.intercept = None
+            return action(session)
+        return None
+
+    account.intercept = intercept
+
+
+def fail_with(number):
+    def action(_):
+        raise ProgrammingError(msg="Refused", errno=number, sqlstate="57014")
+
+    return action
+
+
 class Session:
     def __init__(self, connection):
         self.connection, self.account = connection, account(connection.database)
@@ -95,6 +136,7 @@ class Session:
         self.account.sessions.append(self)
         self.is_open = self.has_begun = False
         self.locks, self.reads, self.consumed, self.temporary = [], {}, set(), set()
+        self.written, self.at_start = set(), {}
 
     def raw(self, sql):
         return self.connection._duck_conn.execute(sql).fetchall()
@@ -105,11 +147,15 @@ class Session:
                 self.raw(how)
             for name in self.consumed if how == "COMMIT" else ():
                 stream = self.account.streams[name]
-                stream.seen |= self.reads[name]
+                if stream.rows is None:
+                    stream.seen |= self.reads[name]
+                else:
+                    stream.rows = self.at_start[name][1]
                 stream.initial, stream.has_false_positive = None, False
+            self.account.commits.update(self.written if how == "COMMIT" else ())
         finally:
             self.is_open = self.has_begun = False
-            self.reads, self.consumed = {}, set()
+            self.reads, self.consumed, self.written, self.at_start = {}, set(), set(), {}
             while self.locks:
                 self.locks.pop().release()
 
@@ -120,7 +166,29 @@ class Session:
         stream = self.account.streams[name]
         if stream.is_stale:
             raise ProgrammingError(msg=f"Stream {name} is stale", errno=91111, sqlstate="55000")
+        if stream.rows is not None:
+            return self._net_changes(*self.at_start.get(name) or (stream.rows, self._copy(stream)))
         return stream.initial if stream.initial is not None else self.row_ids(stream.table) - stream.seen
+
+    def _copy(self, stream):
+        query = stream.query or f"SELECT * FROM {stream.table}"
+        reply = self.connection._duck_conn.sql(query.replace("SELECT", "SELECT rowid AS dv_row_id,", 1))
+        return reply.to_arrow_table()
+
+    def _net_changes(self, old, new):
+        """The old rows take the table's present columns."""
+        duck = self.connection._duck_conn
+        duck.register("dv_new", new)
+        duck.register("dv_old", old.rename_columns(new.column_names) if old.num_columns == new.num_columns else old)
+        aligned = duck.sql("FROM dv_new WHERE FALSE UNION ALL BY NAME FROM dv_old").to_arrow_table()
+        duck.register("dv_old", aligned.select(new.column_names))
+        return duck.sql(_NET_CHANGES).to_arrow_table()
+
+    def _begin(self):
+        self.is_open = True
+        for name, stream in list(self.account.streams.items()):
+            if stream.rows is not None and not stream.is_stale:
+                self.at_start[name] = stream.rows, self._copy(stream)
 
     def translate(self, sql):
         """The statement for fakesnow, after whatever it does to the shim's own state."""
@@ -129,7 +197,7 @@ class Session:
         if word in ("COMMIT", "ROLLBACK"):
             self.end(word)
         elif word == "BEGIN":
-            self.is_open = True
+            self._begin()
         if word in ("BEGIN", "COMMIT", "ROLLBACK", "USE", "GRANT") or "SYSTEM$CANCEL_ALL_QUERIES" in sql:
             return "SELECT 'ok'"
         if word in ("CREATE", "ALTER", "DROP"):
@@ -139,6 +207,13 @@ class Session:
             return self._ddl(sql)
         if found := re.match(rf"SHOW STREAMS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
             return self._show(f"{found[2]}.{found[1]}")
+        if found := re.match(rf"SHOW VIEWS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
+            view = self.account.views.get(_key(f"{found[2]}.{found[1]}"))
+            text = view.query.replace("'", "''") if view else ""
+            return f"""SELECT '{found[1]}' AS "name", '{text}' AS "text" WHERE {view is not None}"""
+        if found := re.match(r"SELECT SYSTEM\$LAST_CHANGE_COMMIT_TIME\('(.*)'\)", sql):
+            view = self.account.views.get(_key(found[1]))
+            return f"SELECT {self.account.commits[_key(view.table if view else found[1])]}"
         if found := re.match(r"SELECT SYSTEM\$STREAM_HAS_DATA\('(.*)'\)", sql):
             if (stream := self.account.streams.get(_key(found[1]))) is None:
                 raise ProgrammingError(msg="Stream does not exist or not authorized", errno=2003, sqlstate="02000")
@@ -161,7 +236,10 @@ class Session:
         if "INCLUDE_METADATA" in sql:
             return self._copy_with_metadata(sql)
         is_dml = word in ("INSERT", "UPDATE", "DELETE", "COPY")
-        self.is_open |= is_dml and not self.autocommit
+        if is_dml and not (self.is_open or self.autocommit):
+            self._begin()
+        if found := _WRITES.match(sql):
+            (self.written if self.is_open else self.account.commits).update([_key(found[1])])
         if word == "UPDATE" and self.is_open:
             self._lock(_key(re.match(rf"UPDATE ({NAME})", sql)[1]))
         if self.is_open and not self.has_begun:
@@ -220,23 +298,40 @@ class Session:
             return "SELECT 'ok'"
         if found := _CREATE_STREAM.match(sql):
             replace, name, kind, on = found.groups()
-            table = self.account.views[_key(on)] if kind == "VIEW" else on
-            try:
-                rows = self.row_ids(table)
-            except Exception:
-                raise ProgrammingError(msg=f"Table {on} does not exist", errno=2003, sqlstate="42S02") from None
             if replace or _key(name) not in streams:
-                streams[_key(name)] = Stream(on, table, set(rows), rows if "SHOW_INITIAL_ROWS = TRUE" in sql else None)
+                streams[_key(name)] = self._new_stream(sql, kind, on)
             return "SELECT 'ok'"
+        if found := re.match(rf"ALTER TABLE ({NAME}) RENAME TO ({NAME})", sql):
+            for stream in streams.values():
+                if _key(stream.on) == _key(found[1]):
+                    stream.on = stream.table = found[2]
         if found := _REPLACES.match(sql):
             for stream in streams.values():
                 stream.is_stale |= _key(found[1]) in (_key(stream.on), _key(stream.table))
+            self.account.views.pop(_key(found[1]), None)
+        if found := _CREATE_VIEW.match(sql):
             sources = re.findall(rf"FROM ({NAME})", sql)
             is_plain = len(sources) == 1 and not re.search(r"\b(JOIN|GROUP BY|DISTINCT|QUALIFY|OVER|FLATTEN)\b", sql)
-            self.account.views.pop(_key(found[1]), None)
-            if is_plain:  # no stream can be made on any other view
-                self.account.views[_key(found[1])] = sources[0]
+            self.account.views[_key(found[1])] = View(found[2], sources[0] if is_plain else None)
         return self._functions(re.sub(r"\bBINARY\(\d+\)", "BINARY", sql).replace(" COPY GRANTS", ""))
+
+    def _new_stream(self, sql, kind, on):
+        view = self.account.views.get(_key(on))
+        if (kind == "VIEW") != (view is not None):
+            raise ProgrammingError(msg=f"Object found is not of type '{kind}'", errno=2203, sqlstate="02000")
+        if view and not view.table:
+            raise ProgrammingError(msg="Change tracking is not supported on this query", errno=9998, sqlstate="0A000")
+        try:
+            rows = self.row_ids(table := view.table if view else on)
+        except Exception:
+            raise ProgrammingError(msg=f"Table {on} does not exist", errno=2003, sqlstate="42S02") from None
+        stream = Stream(on, table, set(rows), rows if "SHOW_INITIAL_ROWS = TRUE" in sql else None)
+        is_standard = "APPEND_ONLY = TRUE" not in sql
+        if view and (is_standard or stream.initial is not None):  # no value is ever read from a loader's stream
+            stream.query = view.query
+        if is_standard:
+            stream.rows = self._copy(stream)
+        return stream
 
     def _show(self, name):
         stream = self.account.streams.get(_key(name))
@@ -247,7 +342,9 @@ class Session:
         )
         return (
             f'SELECT {created} AS "created_on", \'{_key(name).split(".")[1]}\' AS "name",'
-            f' \'{str(stream.is_stale).lower()}\' AS "stale", {stale_after} AS "stale_after"'
+            f' \'{str(stream.is_stale).lower()}\' AS "stale", {stale_after} AS "stale_after",'
+            f""" '{self.connection.database}.{_key(stream.on)}' AS "table_name","""
+            f""" '{"APPEND_ONLY" if stream.rows is None else "DEFAULT"}' AS "mode" """
         )
 
     def _read_streams(self, sql, is_dml):
@@ -258,7 +355,11 @@ class Session:
             stream = self.account.streams[name]
             rows = self.reads.setdefault(name, self.unread(name)) if self.is_open else self.unread(name)
             self.consumed |= {name} if is_dml else set()
-            return f"FROM (SELECT * FROM {stream.table} WHERE rowid IN ({', '.join(map(str, [-1, *rows]))}))"
+            if stream.rows is not None:
+                self.connection._duck_conn.register("dv_changes", rows)
+                return "FROM temp.main.dv_changes"
+            unread = f"FROM (SELECT * FROM {stream.table} WHERE rowid IN ({', '.join(map(str, [-1, *rows]))}))"
+            return f"FROM ({stream.query.replace(f'FROM {stream.table}', unread)})" if stream.query else unread
 
         return re.sub(rf"FROM ({NAME})", replacement, sql)
 

@@ -47,7 +47,13 @@ class SnowflakeDialect(Dialect):
         return self.relation(self.functions.relation(name))
 
     def grant(self, privileges: str, kind: str, relation: Relation, role: str) -> str:
-        return f"GRANT {privileges} ON {kind} {self.relation(relation)} TO ROLE {self.quote(role)}"
+        bare_kind = kind.removesuffix(" IF EXISTS")
+        grant = f"GRANT {privileges} ON {bare_kind} {self.relation(relation)} TO ROLE {self.quote(role)}"
+        if bare_kind == kind:
+            return grant
+        # GRANT has no IF EXISTS, and 2003 is the number of "does not exist".
+        handler = "EXCEPTION WHEN STATEMENT_ERROR THEN IF (SQLCODE <> 2003) THEN RAISE; END IF;"
+        return f"EXECUTE IMMEDIATE $$\nBEGIN\n    {grant};\n{handler}\nEND;\n$$"
 
     def usage_grants(self, schemas: Sequence[Schema], warehouses: Sequence[str], role: str) -> list[str]:
         places = [f"WAREHOUSE {self.quote(name)}" for name in warehouses]

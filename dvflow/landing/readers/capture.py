@@ -31,6 +31,7 @@ class Capture:
         synonyms: Further columns that are aliases of a declared one.
         ignored: The columns that the manifest ignores.
         only_rows: A condition on the table `t`. The rows that do not meet it are neither read nor taken for lost.
+        reads_changes: Whether it reads a standard stream, whose rows are the differences themselves.
     """
 
     dialect: Dialect
@@ -40,6 +41,7 @@ class Capture:
     synonyms: Mapping[str, Sequence[StoredColumn]] = field(default_factory=dict)
     ignored: Sequence[StoredColumn] = ()
     only_rows: str | None = None
+    reads_changes: bool = False
 
     @cached_property
     def typed(self) -> frozenset[str]:
@@ -83,10 +85,10 @@ class Capture:
         value, rows = self.dialect.trim(self.dialect.quote(column.name)), self._rows(table, is_all_new)
         return f"SELECT DISTINCT {value} FROM (\n{rows}\n) c WHERE {self.pending_rows().condition}"
 
-    def count_new_rows(self) -> str:
-        """A query that counts the rows which no read has seen."""
+    def count_differences(self, condition: str) -> str:
+        """A query that counts the rows that meet the condition, of those that a read of the table would give."""
         assert self.model.source.table is not None
-        return f"SELECT COUNT(*) FROM (\n{self._rows(self.model.source.table, False)}\n) c WHERE dv_change > 0"
+        return f"SELECT COUNT(*) FROM (\n{self._rows(self.model.source.table, False)}\n) c WHERE {condition}"
 
     def renaming(self, earlier_names: Mapping[str, str], arrival_id: int) -> str:
         """Makes the rows that were seen when these columns had other names count as seen under their new ones."""
@@ -104,6 +106,7 @@ class Capture:
             self.model.settings,
             is_all_new=is_all_new,
             only_rows=self.only_rows,
+            reads_changes=self.reads_changes,
             row_text=self._row_text({}),
             **context,
         )

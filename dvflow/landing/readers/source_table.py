@@ -10,6 +10,7 @@ from dvflow.engines.snowflake import stages, streams
 from dvflow.errors import DvflowError
 from dvflow.intake.header import HeaderMatch, match_header
 from dvflow.landing.readers.capture import Capture
+from dvflow.landing.readers.change_stream import ChangeStream
 from dvflow.landing.readers.cursor import CursorColumn
 from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.loading.repair import landing_transaction
@@ -71,8 +72,14 @@ class SourceTable:
             ignored=[columns[position] for position in match.ignored],
         )
 
+    def change_stream(self) -> ChangeStream | None:
+        """The stream on an upserted table, if it has one that can be used."""
+        if not streams.follows_upserts(self.session.dialect, self.model):
+            return None
+        return ChangeStream.of(self.session, self.model, self.columns())
+
     def cursor(self, columns: list[StoredColumn]) -> CursorColumn | None:
-        """None for a table that is read whole, or through a stream, which misses nothing."""
+        """None for a table that is read whole, or through a Kappa stream, which misses nothing."""
         return None if self.is_streamed else CursorColumn.of(self.session.engine, self.model.source, columns)
 
     def signature(self, columns: list[StoredColumn], position: str | None) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -14,6 +15,7 @@ from dvflow.landing.delivery import holding_bad_sql, land, under_landing_lock
 from dvflow.landing.pending_rows import RAW, Label, PendingRows
 from dvflow.landing.readers import tokenising
 from dvflow.landing.readers.capture import Capture
+from dvflow.landing.readers.change_stream import ChangeStream, UnreadableStreamError
 from dvflow.landing.readers.renames import earlier_names
 from dvflow.landing.readers.source_table import SourceTable
 from dvflow.landing.readers.upserts import UpsertedRead
@@ -23,6 +25,7 @@ from dvflow.loading import landing_history
 from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
 from dvflow.session import Held, UnitResult
+from dvflow.sqlgen.stored import StoredColumn
 
 
 @dataclass
@@ -42,7 +45,8 @@ class TableLanding:
         self.source = self.model.source
         self.table = self.source_table.relation
         self.path = str(self.table)
-        self.ignores_cursor = self.session.options.rescan or self.mode == "recover"
+        self.reads_whole = self.session.options.rescan or self.mode == "recover"
+        self.wants_change_stream = streams.follows_upserts(self.session.dialect, self.model)
 
     def take(self) -> bool:
         """Returns False if neither this try nor an earlier one can have landed anything."""
@@ -60,9 +64,69 @@ class TableLanding:
 
     def _read(self, arrivals: Arrivals) -> bool:
         """Reads once, and returns whether another pass is needed."""
-        session, engine, table = self.session, self.session.engine, self.source_table
-        columns, is_streamed = table.columns(), table.is_streamed
+        table = self.source_table
+        columns = table.columns()
         self.result.new_columns = table.new_columns(table.match(columns))
+        if stream := self._change_stream(columns):
+            try:
+                return self._read_with_stream(stream, arrivals, columns)
+            except UnreadableStreamError as error:
+                self.result.warn_once(str(error))
+                self.wants_change_stream = False
+                return True
+        return self._read_table(arrivals, columns)
+
+    def _change_stream(self, columns: list[StoredColumn]) -> ChangeStream | None:
+        if not self.wants_change_stream:
+            return None
+        if stream := ChangeStream.of(self.session, self.model, columns):
+            return stream
+        if not self.session.options.ddl:
+            self.result.warn_once(f"{self.table} has no stream, so its rows are compared. `dvflow deploy` makes one.")
+        elif warning := streams.renew_upsert_stream(self.session.engine, self.model):
+            self.result.warn_once(warning)
+        return ChangeStream.of(self.session, self.model, columns)
+
+    def _read_with_stream(self, stream: ChangeStream, arrivals: Arrivals, columns: list[StoredColumn]) -> bool:
+        """Lands the changes in an upserted table's stream, or else compares the table and brings the stream in step."""
+        session, engine = self.session, self.session.engine
+        last_arrival_id = arrivals.last_id
+        reads_changes = stream.is_in_step(arrivals) and not self.reads_whole
+        capture = replace(self.source_table.capture(columns), reads_changes=reads_changes)
+        if reads_changes and not arrivals.held and not stream.has_data():
+            return False
+        read_from, reading = (stream.relation, stream.reading) if reads_changes else (self.table, nullcontext)
+        with reading():
+            tokenising.upload_tokens(session, capture, read_from, is_all_new=False)
+        engine.create_temporary(RAW, capture.columns)
+        version = None if reads_changes else stream.table_version()
+
+        def commit() -> bool:
+            arrivals.refresh()
+            if arrivals.last_id != last_arrival_id:  # this transaction would still see what that run has consumed
+                return True
+            read_at = session.options.read_at or engine.now()
+            with reading():
+                engine.execute(capture.insert(read_from, is_all_new=False))
+            # The offset moves to the transaction's start, but a table is read as of the statement's.
+            is_in_step = reads_changes or version == stream.table_version()
+            if not reads_changes:
+                stream.skip_changes()
+            tokenising.require_tokens(session, capture)
+            label = Label("table", self.path, header=tuple(columns))
+            outcome = self._land_upserts(capture, label, read_at, last_arrival_id + 1)
+            if outcome is None:
+                return self._read_whole_next(arrivals)
+            arrivals.record(replace(outcome, signature=stream.signature if is_in_step else None))
+            return False
+
+        self.may_have_landed = True
+        return under_landing_lock(session, self.model, commit)
+
+    def _read_table(self, arrivals: Arrivals, columns: list[StoredColumn]) -> bool:
+        """Reads the table itself, or a Kappa table's stream."""
+        session, engine, table = self.session, self.session.engine, self.source_table
+        is_streamed, last_arrival_id = table.is_streamed, arrivals.last_id
         cursor = table.cursor(columns)
         position = cursor.position() if cursor else None
         if is_streamed:
@@ -79,7 +143,7 @@ class TableLanding:
         if self._is_unchanged(arrivals, signature):
             return False
         capture = table.capture(columns)
-        if cursor and not self.ignores_cursor:
+        if cursor and not self.reads_whole:
             capture = replace(capture, only_rows=cursor.rows_from(table.last_read(arrivals).get("cursor")))
         self._follow_renames(capture, arrivals, [column.name for column in columns])
         read_from = names.capture_stream(self.model) if is_streamed else self.table
@@ -88,6 +152,8 @@ class TableLanding:
 
         def commit() -> bool:
             arrivals.refresh()
+            if is_streamed and arrivals.last_id != last_arrival_id:  # as in `_read_with_stream`
+                return True
             read_at, is_all_new = session.options.read_at or engine.now(), continues_stream()
             engine.execute(capture.insert(read_from, is_all_new=is_all_new))
             tokenising.require_tokens(session, capture)
@@ -96,8 +162,7 @@ class TableLanding:
             land_changes = self._land_upserts if self.source.is_upserted else self._land
             outcome = land_changes(capture, label, read_at, arrivals.last_id + 1)
             if outcome is None:
-                self.ignores_cursor = True
-                return True
+                return self._read_whole_next(arrivals)
             # The table may have changed since its signature was taken, and may change back.
             is_steady = is_streamed or signature == table.signature(columns, position)
             notes = {"cursor": position, "columns": None if outcome.delivery_id else [c.name for c in columns]}
@@ -108,9 +173,14 @@ class TableLanding:
 
         self.may_have_landed = True
         needs_second_pass = under_landing_lock(session, self.model, commit)
-        if self.mode == "recover" or is_streamed:
+        if (self.mode == "recover" or is_streamed) and arrivals.last_id == last_arrival_id:
             self.mode = "land"
         return needs_second_pass
+
+    def _read_whole_next(self, arrivals: Arrivals) -> bool:
+        """An arrival with no signature and no cursor makes the next read whole, even if this run dies before it."""
+        arrivals.record(Arrival(self.path, "empty"))
+        return True
 
     def _is_unchanged(self, arrivals: Arrivals, signature: str) -> bool:
         last = arrivals.latest.get(self.path)
@@ -118,7 +188,7 @@ class TableLanding:
             return False
         if self.source_table.is_streamed:
             return not streams.has_data(self.session.engine, names.capture_stream(self.model))
-        return not self.ignores_cursor
+        return not self.reads_whole
 
     def _follow_renames(self, capture: Capture, arrivals: Arrivals, column_names: list[str]) -> None:
         if not self.source.is_appended:
@@ -164,6 +234,8 @@ class TableLanding:
     def _land_upserts(self, capture: Capture, label: Label, read_at: datetime, arrival_id: int) -> Arrival | None:
         """None if the table must be read again, and whole, before anything can land."""
         read = UpsertedRead(self.session, capture.pending_rows(), read_at, arrival_id, is_whole=not capture.only_rows)
+        if capture.reads_changes and read.contradicts_seen_rows():
+            return None
         with holding_bad_sql(self.source):
             read.match_keys()
         if read.may_have_lost_rows() or read.forget_namesakes():

@@ -1,8 +1,9 @@
-"""The reader of a table that something else fills. On Snowflake, a Kappa table is read through its stream."""
+"""The reader of a table that something else fills. On Snowflake, a Kappa or upserted one is read through a stream."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Literal
@@ -12,6 +13,7 @@ from dvflow.errors import DvflowError, HeldError
 from dvflow.landing.delivery import count_landed
 from dvflow.landing.pending_rows import RAW
 from dvflow.landing.readers.base import SchemaDrift, SourceReader
+from dvflow.landing.readers.change_stream import UnreadableStreamError
 from dvflow.landing.readers.source_table import SourceTable
 from dvflow.landing.readers.table_landing import TableLanding
 from dvflow.ledger.arrivals import Arrival, Arrivals
@@ -48,7 +50,7 @@ class TableReader(SourceReader):
         elif self.table.is_streamed:
             has_new_rows = streams.has_data(self.session.engine, names.capture_stream(self.model))
         else:
-            has_new_rows = last.signature != self._signature()
+            has_new_rows = self._differs_from(last)
         return [self.path] if has_new_rows else []
 
     def ready(self, paths: Collection[str]) -> dict[str, str | None]:
@@ -61,7 +63,8 @@ class TableReader(SourceReader):
         table = self.table
         try:
             columns = table.columns()
-            table.cursor(columns)
+            if not table.change_stream():
+                table.cursor(columns)
             return SchemaDrift(tuple(table.new_columns(table.match(columns))))
         except HeldError as error:
             return SchemaDrift(breaking=str(error))
@@ -90,19 +93,31 @@ class TableReader(SourceReader):
     def hold(self, reason: str) -> None:
         self.table.record(Arrival(self.path, "held", reason=reason))
 
-    def missed_by_cursor(self) -> str | None:
+    def missed_rows(self) -> str | None:
         """A query that counts the changes which the next run will not find. None if it would look at every row."""
         table, source = self.table, self.model.source
         columns = table.columns()
-        position = table.last_read(self.session.ledger.arrivals(source.name)).get("cursor")
+        arrivals, stream = self.session.ledger.arrivals(source.name), table.change_stream()
         try:
-            cursor, capture = table.cursor(columns), table.capture(columns)
+            cursor, capture = None if stream else table.cursor(columns), table.capture(columns)
         except HeldError:  # every run says so
             return None
-        only_rows = cursor.rows_from(position) if cursor else None
-        return replace(capture, only_rows=f"NOT {only_rows}").count_new_rows() if only_rows else None
+        if stream and stream.is_in_step(arrivals):  # a view can change by itself, or a masking policy can
+            is_idle = f"NOT EXISTS (SELECT 1 FROM {self.session.dialect.relation(stream.relation)})"
+            return capture.count_differences(f"dv_change <> 0 AND {is_idle}")
+        only_rows = cursor.rows_from(table.last_read(arrivals).get("cursor")) if cursor else None
+        return replace(capture, only_rows=f"NOT {only_rows}").count_differences("dv_change > 0") if only_rows else None
 
-    def _signature(self) -> str | None:
+    def _differs_from(self, last: Arrival) -> bool:
+        if stream := self.table.change_stream():
+            with suppress(UnreadableStreamError):
+                return stream.has_data() or last.signature != stream.signature
+        return last.signature != self._signature(may_ask_stream=False)
+
+    def _signature(self, *, may_ask_stream: bool = True) -> str | None:
+        if may_ask_stream and (stream := self.table.change_stream()):
+            with suppress(UnreadableStreamError):
+                return stream.table_version()
         try:
             return self.table.current_signature()
         except HeldError:  # a run will hold the table, and name the cause

@@ -47,6 +47,10 @@ class UpsertedRead:
         """
         return self._execute("namesakes") > 0
 
+    def contradicts_seen_rows(self) -> bool:
+        """Whether a stream has removed a row that was never seen, or added one that is there already."""
+        return bool(self.session.engine.value(self._sql("surprises")))
+
     def may_have_lost_rows(self) -> bool:
         """Whether a read by the cursor needs a whole one after it, since the table has too few rows."""
         source = self.captured.source
