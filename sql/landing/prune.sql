@@ -14,7 +14,7 @@ WHERE dv_delivery_id IN (SELECT delivery_id FROM {{ ledger.deliveries }} WHERE s
             FROM ({{ feed.events(flow) }}) e
             WHERE NOT dv_is_trapped AND dv_applied_timestamp <= {{ up_to | lit }} AND {{ feed.is_not_retracted(flow.source) }}
 {% if flow.source.is_upserted %}
-                AND NOT {{ feed.is_doubtful_absence(flow, "(" ~ feed.events(flow) ~ ")") }}
+                AND {{ feed.is_beyond_doubt(flow, "(" ~ feed.events(flow) ~ ")") }}
 {% endif %}
         ) ranked
         WHERE dv_rank = 1

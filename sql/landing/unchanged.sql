@@ -26,6 +26,9 @@
 {%- endfor %}
 
             FROM ({{ events }}) e
+            JOIN ({{ joint.deliveries(source, "TRUE") }}) p ON p.delivery_id = e.dv_delivery_id
+            LEFT JOIN (SELECT DISTINCT {{ joint.row_key() }} AS dv_waiting FROM {{ rejects }} WHERE error_code = {{ code }}) w
+                ON w.dv_waiting = {{ joint.row_key("e") }}
             WHERE dv_row_key IN (
                     SELECT dv_row_key FROM ({{ events }}) e WHERE {{ pool.trigger }}
 {% if source.previous_key %}
@@ -33,9 +36,7 @@
                     UNION ALL SELECT dv_new_key FROM {{ feed.key_changes(flow) }} k
 {% endif %}
                 )
-                AND dv_delivery_id IN (SELECT delivery_id FROM ({{ joint.deliveries(source, "TRUE") }}) p)
-                AND (dv_row_kind IS NOT NULL OR dv_is_trapped OR dv_delivery_id IN (SELECT delivery_id FROM ({{ joint.deliveries(source, "TRUE") }}) p WHERE NOT is_replayed))
-                AND (NOT dv_is_trapped OR {{ joint.row_key() }} IN (SELECT {{ joint.row_key() }} FROM {{ rejects }} WHERE error_code = {{ code }}))
+                AND CASE WHEN dv_is_trapped THEN w.dv_waiting IS NOT NULL ELSE dv_row_kind IS NOT NULL OR NOT p.is_replayed END
         ) p
     )
 {%- for column in marked %}{% set run = "dv_run_%d" % loop.index %},

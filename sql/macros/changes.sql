@@ -45,19 +45,22 @@ dv_applied_timestamp {{ direction }}
 {%- endmacro %}
 
 
-{# Whether the event `e` of an upserted table is a false alarm: its read had a trapped row that may be this very key's. #}
-{% macro is_doubtful_absence(flow, events) -%}
-(COALESCE(e.dv_row_kind, '') = 'absence' AND (
-            e.dv_origin_id IN (
-                SELECT k.dv_origin_id FROM {{ events }} k
-                JOIN {{ names.open_rejects(flow) | rel }} r ON r.dv_delivery_id = k.dv_delivery_id AND r.dv_row_number = k.dv_row_number
-                WHERE k.dv_row_key IS NULL
+{# That the event `e` of an upserted table is no false alarm: an absence whose read had a trapped row that may be this very
+   key's. Snowflake allows no such subquery under OR, and is surest of those that are correlated by equalities alone. #}
+{% macro is_beyond_doubt(flow, events) -%}
+NOT EXISTS (
+                SELECT 1 FROM (
+                    SELECT 'absence' AS dv_row_kind, k.dv_origin_id FROM {{ events }} k
+                    JOIN {{ names.open_rejects(flow) | rel }} r ON r.dv_delivery_id = k.dv_delivery_id AND r.dv_row_number = k.dv_row_number
+                    WHERE k.dv_row_key IS NULL
+                ) x WHERE {{ list.same(("dv_row_kind", "dv_origin_id"), "x", "e") }}
             )
-            OR (e.dv_row_key, e.dv_origin_id) IN (
-                SELECT dv_row_key, dv_origin_id FROM {{ events }} k
-                WHERE dv_delivery_id <> dv_origin_id AND dv_row_kind IS NULL AND dv_row_key IS NOT NULL
+            AND NOT EXISTS (
+                SELECT 1 FROM (
+                    SELECT 'absence' AS dv_row_kind, k.dv_origin_id, k.dv_row_key FROM {{ events }} k
+                    WHERE k.dv_delivery_id <> k.dv_origin_id AND k.dv_row_kind IS NULL
+                ) x WHERE {{ list.same(("dv_row_kind", "dv_origin_id", "dv_row_key"), "x", "e") }}
             )
-        ))
 {%- endmacro %}
 
 

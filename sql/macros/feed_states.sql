@@ -12,9 +12,9 @@ dv_events AS (
 dv_touched AS (
     SELECT {{ group }} FROM ({{ staged }}) s
     WHERE dv_row_key IN (
-        SELECT dv_row_key FROM dv_events
-        WHERE dv_origin_id IN (SELECT origin_id FROM dv_known WHERE is_new)
-            OR (dv_is_trapped AND dv_delivery_id IN (SELECT delivery_id FROM dv_live))
+        SELECT dv_row_key FROM dv_events WHERE dv_origin_id IN (SELECT origin_id FROM dv_known WHERE is_new)
+        UNION ALL
+        SELECT dv_row_key FROM dv_events WHERE dv_is_trapped AND dv_delivery_id IN (SELECT delivery_id FROM dv_live)
 {% if t.source.previous_key and t.source.marked_columns %}
         {# A late row of an old key may have changed a value that was filled in under the new one. #}
         UNION ALL
@@ -42,7 +42,7 @@ dv_spans AS (
         WHERE NOT e.dv_is_trapped AND e.dv_row_key IN (SELECT dv_row_key FROM dv_candidates)
             AND (e.dv_row_kind IS NOT NULL OR e.dv_delivery_id >= COALESCE(r.delivery_id, 0))
 {% if t.source.is_upserted %}
-            AND NOT {{ feed.is_doubtful_absence(t.flow, "dv_events") }}
+            AND {{ feed.is_beyond_doubt(t.flow, "dv_events") }}
 {% endif %}
     ) ranked
     WHERE dv_rank = 1
