@@ -93,7 +93,7 @@ class TableLanding:
         last_arrival_id = arrivals.last_id
         reads_changes = stream.is_in_step(arrivals) and not self.reads_whole
         capture = replace(self.source_table.capture(columns), reads_changes=reads_changes)
-        if reads_changes and not arrivals.held and not stream.has_data():
+        if reads_changes and arrivals.latest[self.path].status != "held" and not stream.has_data():
             return False
         read_from, reading = (stream.relation, stream.reading) if reads_changes else (self.table, nullcontext)
         with reading():

@@ -63,7 +63,7 @@ class TableReader(SourceReader):
         table = self.table
         try:
             columns = table.columns()
-            if not table.change_stream():
+            if arrivals is None or not table.change_stream():
                 table.cursor(columns)
             return SchemaDrift(tuple(table.new_columns(table.match(columns))))
         except HeldError as error:
