@@ -5,10 +5,49 @@ import re
 import pytest
 from sqlfluff.core import FluffConfig, Linter
 
+from dvflow.engines import DIALECTS
+from dvflow.operations.scripts import scripts
 from tests.support import family, orders, sp500
 from tests.support.lab import ROOT, cli
+from tests.support.snowflake_limits import misplaced_subqueries
 
 BANK = ROOT / "examples/bank/vault.yaml"
+CHANGING = """
+name: staff
+badges: [{badge: hr}]
+sources:
+  - name: moves
+    badge: hr
+    table: raw.moves
+    mode: kappa
+    key: [id]
+    previous_key: [old_id]
+    deleted_when: "op = 'd'"
+    truncated_when: "op = 't'"
+    where: "op <> 'before'"
+    applied_timestamp: {column: moved_at}
+    order_by: [lsn]
+    ignore: ["_*"]
+    columns:
+      {id: text, old_id: text, op: text, lsn: text, moved_at: timestamp, note: {type: text, unchanged_marker: same},
+       office: {type: text, expression: "'main'"}}
+  - name: postings
+    badge: hr
+    table: raw.postings
+    landing: upsert
+    key: [id]
+    delivery: full
+    applied_timestamp: read
+    cursor: {column: _synced_at, lookback: 1h}
+    columns: {id: text, office: text, began_on: date, ended_on: date}
+hubs: [{name: person, business_key: person_id}, {name: office, business_key: office_id}]
+links:
+  - {name: move, source: moves, participants: &both [{hub: person, bk_column: id}, {hub: office, bk_column: office}]}
+  - {name: posting, source: postings, participants: *both}
+satellites:
+  - {type: effectivity, parent: move, source: moves, driver_keys: [person], ends_on_absence: true}
+  - {type: effectivity, parent: posting, source: postings, start_date: began_on, end_date: ended_on}
+"""
 
 
 def assert_parse(texts, dialect):
@@ -35,6 +74,22 @@ def written(manifest, directory, *arguments):
 @pytest.mark.slow_when(manifest=[sp500.MANIFEST])
 def test_snowflake_scripts(manifest, tmp_path):
     assert_parse(written(manifest, tmp_path, "--dialect", "snowflake"), "snowflake")
+
+
+@pytest.mark.slow
+def test_snowflake_scripts_and_grants_for_changing_sources(duck):
+    texts = written(duck.manifest(CHANGING).path, duck.directory, "--dialect", "snowflake")
+    texts["grants"] = cli("grants", duck.path, "--dialect", "snowflake", "--loader", "l", "--inspector", "i").out
+    assert "APPEND_ONLY = FALSE" in texts["out/deploy/2_postings.sql"]
+    assert 'GRANT SELECT ON STREAM "STAGING"."STR_HR_POSTINGS_TO_LANDING"' in texts["grants"]
+    assert_parse(with_bodies(texts), "snowflake")
+
+
+def test_no_script_has_a_subquery_where_snowflake_allows_none(duck):
+    vault = duck.manifest(CHANGING).workspace.vault
+    files = scripts(vault, DIALECTS["snowflake"](vault.settings.schemas.ledger))
+    assert misplaced_subqueries(sql for _, statements in files for sql in statements) == []
+    assert len(misplaced_subqueries(["SELECT 1 FROM t WHERE a OR b IN (SELECT b FROM u)"])) == 1
 
 
 def test_snowflake_grants():

@@ -9,6 +9,7 @@ from snowflake.connector.errors import ProgrammingError
 from dvflow.operations.waiting import source_waiting
 from tests.support import orders, snowflake
 from tests.support.feeds import PRODUCTS, create_products, reject_codes, statuses, timeline, upsert
+from tests.support.snowflake_limits import misplaced_subqueries
 from tests.support.snowflake_shim import fail_with, once
 
 pytestmark = [
@@ -95,7 +96,7 @@ SWAPPED = ("ALTER TABLE raw.products RENAME TO raw.old", "CREATE TABLE raw.produ
 @pytest.mark.parametrize(
     "event", ["replaced", "swapped", "dropped", "new column", "renamed column", "rescan", "unreadable"]
 )
-@pytest.mark.slow_when(event=["replaced", "dropped", "renamed column", "rescan"])
+@pytest.mark.slow_when(event=["replaced", "dropped", "new column", "renamed column", "rescan", "unreadable"])
 def test_the_table_is_compared_once_where_the_stream_cannot_tell(lab, account, event):
     start(lab)
     statements = {
@@ -119,6 +120,7 @@ def test_the_table_is_compared_once_where_the_stream_cannot_tell(lab, account, e
     assert (scans(account), landed(lab)) == (False, [("b", "absence"), ("a", 2)])
 
 
+@pytest.mark.slow
 def test_a_run_that_dies_between_the_stream_and_the_comparison_loses_nothing(lab, account):
     start(lab)
     lab.sql("INSERT INTO raw.products VALUES ('a', 2, '2024-01-11', NULL), ('c', 1, '2024-01-11', NULL)")
@@ -150,6 +152,7 @@ def test_a_row_that_the_comparison_saw_but_the_stream_nets_away_is_still_deleted
     assert landed(lab) == [("brief", "absence")]
 
 
+@pytest.mark.slow
 def test_without_ddl_a_stale_stream_is_reported_and_left_to_deploy(lab, account):
     start(lab)
     lab.sql(REPLACED, "DELETE FROM raw.products WHERE sku = 'b'")
@@ -174,6 +177,7 @@ def test_without_ddl_a_stale_stream_is_reported_and_left_to_deploy(lab, account)
     ],
     ids=["filter", "distinct", "clock"],
 )
+@pytest.mark.slow_when(is_tracked=[True])
 def test_an_upserted_view_is_compared_only_if_no_stream_can_track_it(lab, account, view, is_tracked):
     warnings = start(lab, ON_VIEW, view).warnings
     assert ("No stream can track the view" in "".join(warnings)) != is_tracked
@@ -183,6 +187,7 @@ def test_an_upserted_view_is_compared_only_if_no_stream_can_track_it(lab, accoun
     assert (scans(account), landed(lab)) == (not is_tracked, [("b", "absence")])
 
 
+@pytest.mark.slow
 def test_check_finds_what_a_stream_has_missed_but_not_what_it_holds(lab, account):
     start(lab)
     lab.run()
@@ -194,6 +199,7 @@ def test_check_finds_what_a_stream_has_missed_but_not_what_it_holds(lab, account
     assert landed(lab) == [("b", "absence")]
 
 
+@pytest.mark.slow
 def test_a_kappa_source_may_be_a_view_that_snowflake_can_track(lab, account):
     orders.create(lab.manifest(orders.ORDERS.replace("raw.orders", "raw.feed")))
     lab.sql("CREATE VIEW raw.feed AS SELECT DISTINCT * FROM raw.orders")
@@ -231,3 +237,15 @@ def test_random_changes_land_as_a_whole_comparison_lands_them(lab, duck, account
     for one in (lab, duck):
         one.run()
     assert (timeline(lab), statuses(lab)) == (timeline(duck), statuses(duck))
+
+
+@pytest.mark.slow
+def test_no_statement_of_an_upsert_has_a_subquery_where_snowflake_allows_none(lab, account):
+    marked = PRODUCTS.replace("price: integer", "price: {type: integer, unchanged_marker: '99'}")
+    start(lab, marked + "retention: {landing: 2d}\n")
+    lab.sql("UPDATE raw.products SET price = 99, updated_at = '2024-01-20' WHERE sku = 'a'")
+    lab.run()
+    land(lab)
+    assert timeline(lab)["A"] == [(10, 1)]
+    assert any(sql.startswith('DELETE FROM "LANDING"') for sql in account.log)
+    assert misplaced_subqueries(account.log) == []

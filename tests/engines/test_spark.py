@@ -5,7 +5,10 @@ from datetime import timedelta
 import pytest
 
 from dvflow.engines.base import Engine
-from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS
+from tests.raw_vault.test_endings import load
+from tests.support import orders
+from tests.support.feeds import FEED, PRODUCTS
+from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, cli
 
 pytestmark = pytest.mark.engines("databricks")
 
@@ -48,3 +51,59 @@ def test_one_writer_at_a_time_and_a_dead_ones_lease_runs_out(lab, monkeypatch):
         dead._renewed_at = None
     lab.run()
     assert lab.history() == {"A": [(1, "x")]}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "feature"),
+    [
+        (PRODUCTS, "'landing: upsert' (source 'products')"),
+        (FEED, "a change feed with 'key' (source 'lines')"),
+        (orders.ORDERS.replace("    columns:", "    cursor: {column: placed_at}\n    columns:"), "'cursor' (source"),
+    ],
+    ids=["upsert", "feed", "cursor"],
+)
+def test_what_spark_cannot_do_is_refused_by_name(duck, manifest, feature):
+    outcome = cli("validate", duck.manifest(manifest).path, "--dialect", "databricks")
+    assert (outcome.code, f"databricks cannot do {feature}" in outcome.err) == (2, True), outcome.text
+
+
+def test_a_table_is_filtered_computed_and_dated_by_its_reads(lab):
+    keys = "table: raw.customers\n    landing: overwrite\n    where: name <> 'x'\n    ignore: ['_*']"
+    manifest = FULL_CUSTOMERS.replace("files: customers/*", keys).replace("filename", "read")
+    lab.manifest(manifest.replace("id: text", "code: text\n      id: {type: text, expression: \"'k' || code\"}"))
+    lab.sql("CREATE SCHEMA raw", "CREATE TABLE `raw`.`customers` (code STRING, name STRING, _synced INT) USING DELTA")
+    lab.sql("INSERT INTO raw.customers (code, name, _synced) VALUES ('a', 'Ann', 1), ('b', 'Bob', 1), ('c', 'x', 1)")
+    assert [name for unit in lab.run().units for name in unit.new_columns] == []
+    lab.sql("DELETE FROM raw.customers WHERE code = 'b'")
+    lab.run()
+    statuses = lab.history("sat_status", "dv_status")
+    assert {key: [status for _, status in past] for key, past in statuses.items()} == {"KA": ["I"], "KB": ["I", "D"]}
+    assert lab.rows("SELECT DISTINCT rows_read - rows_accepted, rows_trapped FROM dvflow.deliveries") == [(1, 0)]
+
+
+@pytest.mark.slow
+def test_files_are_filtered_and_computed_and_a_flagged_row_is_absent(lab):
+    keys = "where: credit > 0\n    ignore: ['_*']\n    key: [id]\n    deleted_when: name = 'gone'\n    columns:"
+    shout = "name: text\n      shout: {type: text, expression: UPPER(name)}"
+    lab.manifest(FULL_CUSTOMERS.replace("columns:", keys).replace("name: text", shout).replace("[name,", "[shout,"))
+    lab.deliver(1, "a,Ann,1,", "b,Bob,1,x", "c,Cat,0,", "d,Dan,junk,", header="id,name,credit,_id")
+    lab.deliver(2, "a,Ann,1,", "b,gone,1,", header="id,name,credit,_id")
+    assert lab.run().rows_trapped == 1
+    assert lab.history(column="shout") == {"A": [(1, "ANN")], "B": [(1, "BOB")]}
+    assert lab.history("sat_status", "dv_status") == {"A": [(1, "I")], "B": [(1, "I"), (2, "D")]}
+    lab.assert_sound()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options",
+    [
+        "driver_keys: [person], ends_on_absence: true",
+        "start_date: began_on, end_date: ended_on",
+    ],
+)
+def test_relationships_end_as_they_do_on_duckdb(lab, duck, options, monkeypatch):
+    monkeypatch.setattr(lab, "assert_sound", lambda: None)  # Sail takes long to plan each statement
+    days = {11: ["a,x,1,", "b,x,2,5", "c,x,3,20"], 12: ["a,x,1,10", "a,y,4,"], 13: ["a,y,4,", "b,x,2,"]}
+    on_spark, on_duckdb = (load(one, options, days) for one in (lab, duck))
+    assert on_spark == on_duckdb != []
