@@ -8,7 +8,18 @@ from snowflake.connector.errors import ProgrammingError
 
 from dvflow.operations.waiting import source_waiting
 from tests.support import orders, snowflake
-from tests.support.feeds import PRODUCTS, create_products, reject_codes, statuses, timeline, upsert
+from tests.support.feeds import (
+    FEED,
+    PRODUCTS,
+    append,
+    create_feed,
+    create_products,
+    event,
+    reject_codes,
+    statuses,
+    timeline,
+    upsert,
+)
 from tests.support.snowflake_limits import misplaced_subqueries
 from tests.support.snowflake_shim import fail_with, once
 
@@ -240,12 +251,14 @@ def test_random_changes_land_as_a_whole_comparison_lands_them(lab, duck, account
 
 
 @pytest.mark.slow
-def test_no_statement_of_an_upsert_has_a_subquery_where_snowflake_allows_none(lab, account):
-    marked = PRODUCTS.replace("price: integer", "price: {type: integer, unchanged_marker: '99'}")
-    start(lab, marked + "retention: {landing: 2d}\n")
+def test_no_statement_of_a_changing_source_has_a_subquery_where_snowflake_allows_none(lab, account):
+    start(lab, PRODUCTS + "retention: {landing: 2d}\n")
     lab.sql("UPDATE raw.products SET price = 99, updated_at = '2024-01-20' WHERE sku = 'a'")
     lab.run()
     land(lab)
-    assert timeline(lab)["A"] == [(10, 1)]
+    create_feed(lab, FEED.replace("item: text", "item: {type: text, unchanged_marker: same}"))
+    append(lab, event(1, "c", item="pen"), event(2, "u", item="same"))
+    land(lab)
+    assert lab.rows("SELECT item FROM landing.lines") == [("pen",), ("pen",)]
     assert any(sql.startswith('DELETE FROM "LANDING"') for sql in account.log)
     assert misplaced_subqueries(account.log) == []
