@@ -67,15 +67,17 @@ def test_what_spark_cannot_do_is_refused_by_name(duck, manifest, feature):
     assert (outcome.code, f"databricks cannot do {feature}" in outcome.err) == (2, True), outcome.text
 
 
+@pytest.mark.slow
 def test_a_table_is_filtered_computed_and_dated_by_its_reads(lab):
     keys = "table: raw.customers\n    landing: overwrite\n    where: name <> 'x'\n    ignore: ['_*']"
     manifest = FULL_CUSTOMERS.replace("files: customers/*", keys).replace("filename", "read")
     lab.manifest(manifest.replace("id: text", "code: text\n      id: {type: text, expression: \"'k' || code\"}"))
     lab.sql("CREATE SCHEMA raw", "CREATE TABLE `raw`.`customers` (code STRING, name STRING, _synced INT) USING DELTA")
     lab.sql("INSERT INTO raw.customers (code, name, _synced) VALUES ('a', 'Ann', 1), ('b', 'Bob', 1), ('c', 'x', 1)")
-    assert [name for unit in lab.run().units for name in unit.new_columns] == []
+    assert [name for unit in lab.run(select="kind:landing").units for name in unit.new_columns] == []
     lab.sql("DELETE FROM raw.customers WHERE code = 'b'")
     lab.run()
+    assert lab.count("vault.vc_sat_profile") == 2
     statuses = lab.history("sat_status", "dv_status")
     assert {key: [status for _, status in past] for key, past in statuses.items()} == {"KA": ["I"], "KB": ["I", "D"]}
     assert lab.rows("SELECT DISTINCT rows_read - rows_accepted, rows_trapped FROM dvflow.deliveries") == [(1, 0)]

@@ -135,6 +135,8 @@ class DatabricksEngine(Engine):
             raise TransientError("The lease ran out while this worker stood still", "Run again.")
         if self._location:
             if sql.startswith("CREATE TABLE") and sql.endswith("USING DELTA"):
+                # Sail checks NOT NULL before a query's own filter, and so fails on rows that would never be inserted.
+                sql = sql.replace(" NOT NULL", "")
                 sql += f" LOCATION {self.dialect.literal(_table_folder(self._location, sql))}"
             sql = for_local_engine(sql, self._column_types)
         frame = self._spark.sql(sql)
