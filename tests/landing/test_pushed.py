@@ -96,9 +96,7 @@ def test_a_retracted_delivery_is_as_if_it_had_never_come(duck, number):
 
 def test_held_data_raises_and_every_run_names_it_until_it_is_mended(duck, hook):
     duck.manifest(PUSHED + "alerts: [{name: ops, url: '${HOOK}'}]")
-    with pytest.raises(
-        DvflowError, match=r"01T00:00:00 is held.*lacks the column 'name'.*delivered again"
-    ):
+    with pytest.raises(DvflowError, match=r"01T00:00:00 is held.*lacks the column 'name'.*delivered again"):
         push(duck, [{"id": "a", "surname": "A"}], 1)
     assert len(hook.heard) == 1
     push(duck, B, 2)
