@@ -23,8 +23,9 @@ test-all:
 	$(MAKE) test ARGS="-m '' $(ARGS)"
 
 HISTORIES ?= 1
+FRESH_HISTORIES := $(foreach file,any_order three_ways,tests/raw_vault/test_$(file).py::test_fresh_histories)
 histories: $(VENV)/dev
-	DVFLOW_HISTORIES=$(HISTORIES) DVFLOW_SEED=$(SEED) $(BIN)/pytest -m slow -k duckdb tests/raw_vault/test_any_order.py::test_fresh_histories $(ARGS)
+	DVFLOW_HISTORIES=$(HISTORIES) DVFLOW_SEED=$(SEED) $(BIN)/pytest -m slow -k duckdb $(FRESH_HISTORIES) $(ARGS)
 
 coverage:
 	$(MAKE) test ARGS="--cov $(ARGS)"

@@ -15,7 +15,7 @@ from dvflow.model.columns import TEXT, Column
 from dvflow.model.source import Source
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
-from dvflow.sqlgen.change_sql import IS_ORDINARY, expression_value
+from dvflow.sqlgen.change_sql import IS_ORDINARY, expression_value, stated_by_deletions
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.tables import landed_type
 
@@ -63,7 +63,7 @@ def _differences(dialect: Dialect, source: Source, deployed: Definition) -> Iter
         if column.name not in deployed.columns_from:
             continue
         name = dialect.quote(column.name)
-        has_value = f"NOT dv_is_trapped AND {IS_ORDINARY} AND dv_delivery_id >= {deployed.columns_from[column.name]}"
+        has_value = f"({_stating(source, column)}) AND dv_delivery_id >= {deployed.columns_from[column.name]}"
         if column.expression:
             value = expression_value(dialect, column)
             if column.unchanged_marker:
@@ -72,6 +72,15 @@ def _differences(dialect: Dialect, source: Source, deployed: Definition) -> Iter
         if column.unchanged_marker and column.type == TEXT:
             marker = dialect.literal(column.unchanged_marker)
             yield f"unchanged_marker:{column.name}", f"{has_value} AND {name} = {marker}"
+
+
+def _stating(source: Source, column: Column) -> str:
+    """A condition for the landed rows in which the column's value counted."""
+    if column not in source.with_inputs(stated_by_deletions(source)):
+        return f"NOT dv_is_trapped AND {IS_ORDINARY}"
+    accepted = "NOT dv_is_trapped AND COALESCE(dv_row_kind, '') <> 'absence'"
+    filters = source.where and column in source.with_inputs(source.where.reads)
+    return f"({accepted}) OR dv_row_kind = 'filtered'" if filters else accepted
 
 
 def _landed_rows(session: Session, model: SourceModel) -> str:

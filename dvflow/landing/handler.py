@@ -35,6 +35,10 @@ class LandingHandler(Handler[LandingUnit]):
                 from dvflow.landing.replay import replay
 
                 replay(session, model, result)
+            if model.source.revisits_rows and session.deployed[model.source.name].definition.has_late_columns:
+                from dvflow.landing.replay import replay_amended
+
+                session.retrying(lambda: replay_amended(session, model))  # for rows that were released since
             apply_retention(session, model, result)
         except DvflowError as error:
             # A source that has stopped may be overdue, or its stream stale. Alerts need the database, not the storage.

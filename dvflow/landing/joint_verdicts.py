@@ -13,6 +13,7 @@ from typing import Any
 
 from dvflow.landing.pending_rows import PendingRows
 from dvflow.ledger.deliveries import Delivery
+from dvflow.ledger.deployments import Definition
 from dvflow.model import names
 from dvflow.model.columns import JSON, TEXT, Column
 from dvflow.model.vault import SourceModel
@@ -30,21 +31,40 @@ class Pool:
     Attributes:
         members: A SQL condition on the ledger's deliveries `d`, which picks those that take part.
         trigger: A SQL condition on landing, which picks the rows that have just come or gone.
+        definition: The deployed definition, which says since when each column is declared.
     """
 
     dialect: Dialect
     model: SourceModel
     members: str
     trigger: str
+    definition: Definition | None = None
 
     @cached_property
     def landed_rows(self) -> PendingRows:
         typed = frozenset(column.name for column in self.model.source.columns if column.type not in (TEXT, JSON))
         return PendingRows(self.dialect, self.model, typed)
 
-    @property
+    @cached_property
     def conflicts(self) -> tuple[Conflict, ...]:
-        return self.landed_rows.conflicts
+        """Two rows are compared in the columns that both landed with, so a row that is sent again meets its equal."""
+        if self.definition is None:
+            return self.landed_rows.conflicts
+        found: dict[tuple[str, str], Conflict] = {}
+        for first in sorted(set(self.definition.columns_from.values())):
+            for conflict in replace(self.landed_rows, unmapped=self.definition.declared_after(first)).conflicts:
+                found.setdefault((conflict.name, conflict.state), self._from_delivery(first, conflict))
+        return tuple(found.values())
+
+    def _from_delivery(self, first: int, conflict: Conflict) -> Conflict:
+        """Limits a conflict to the rows that came, or were replayed, from the delivery `first` on."""
+        if first == 1:
+            return conflict
+        ledger = self.dialect.relation(self.model.settings.schemas.ledger.relation("deliveries"))
+        is_replay = f"source = {self.dialect.literal(self.model.source.name)} AND kind = 'replay'"
+        replays = f"SELECT delivery_id FROM {ledger} WHERE {is_replay} AND delivery_id >= {first}"
+        has_columns = f"dv_origin_id >= {first} OR dv_delivery_id IN ({replays})"
+        return replace(conflict, key=f"CASE WHEN {has_columns} THEN {conflict.key} END")
 
     @property
     def is_joint_reject(self) -> str:
@@ -89,7 +109,8 @@ class Pool:
 
 def trap_contradicted(session: Session, model: SourceModel, first_new: Delivery, load_id: str) -> bool:
     """Under the landing lock: judges the deliveries from `first_new` on with the rest. Returns whether any row fell."""
-    pooled_from = session.deployed[model.source.name].definition.pooled_from
+    definition = session.deployed[model.source.name].definition
+    pooled_from = definition.pooled_from
     if first_new.kind in ("resubmission", "confirmation"):
         # A corrected row never gets an accepted one trapped, unless that was corrected together with it.
         members = f"d.load_id = {session.dialect.literal(load_id)}"
@@ -97,7 +118,7 @@ def trap_contradicted(session: Session, model: SourceModel, first_new: Delivery,
         members = f"d.origin_id >= {pooled_from}"
     else:
         members = f"d.origin_id = {first_new.origin_id}"
-    pool = Pool(session.dialect, model, members, trigger=f"dv_delivery_id >= {first_new.delivery_id}")
+    pool = Pool(session.dialect, model, members, f"dv_delivery_id >= {first_new.delivery_id}", definition)
     if not pool.conflicts:
         return False
     new_rejects = sum(map(session.engine.execute, pool.trapping(str(first_new.delivery_id))))
@@ -111,8 +132,10 @@ def trap_contradicted(session: Session, model: SourceModel, first_new: Delivery,
 
 def release_uncontradicted(session: Session, model: SourceModel, retracted: Delivery, load_id: str) -> None:
     """Under the landing lock: accepts again the rows that were trapped only because of a delivery that is retracted."""
-    pooled_from = session.deployed[model.source.name].definition.pooled_from
-    pool = Pool(session.dialect, model, f"d.origin_id >= {pooled_from}", f"dv_origin_id = {retracted.origin_id}")
+    definition = session.deployed[model.source.name].definition
+    pooled_from = definition.pooled_from
+    trigger = f"dv_origin_id = {retracted.origin_id}"
+    pool = Pool(session.dialect, model, f"d.origin_id >= {pooled_from}", trigger, definition)
     if not pooled_from or not pool.conflicts:
         return
     rejects = session.engine.rows(pool.render("uncontradicted"))

@@ -73,6 +73,7 @@ class PendingRows:
         further_rules: Reasons to trap a row, beside those of the source.
         is_reviewed: A person has accepted the rows' keys, so that none is trapped as unknown.
         movable: The key and time columns that may hold another column's value in a row with too many values.
+        unmapped: The columns that were declared only after these rows came, so that they cannot conflict in them.
         absent_at: For an upserted table, SQL for the time from which the rows that have left it are gone.
         repeats_rejects_of: For an overwritten table, its last delivery. A row trapped there too keeps that reject's id.
     """
@@ -91,6 +92,7 @@ class PendingRows:
     further_rules: tuple[RowRule, ...] = ()
     is_reviewed: bool = False
     movable: frozenset[str] = frozenset()
+    unmapped: frozenset[str] = frozenset()
     absent_at: str | None = None
     repeats_rejects_of: int | None = None
 
@@ -216,8 +218,8 @@ class PendingRows:
     def conflicts(self) -> tuple[Conflict, ...]:
         recipe = recipe_for(self.dialect, self.model.settings.hash)
         return (
-            *row_rules.conflicts(recipe, self.model.satellites),
-            *row_rules.row_key_conflicts(self.dialect, self.model),
+            *row_rules.conflicts(recipe, self.model.satellites, self.unmapped),
+            *row_rules.row_key_conflicts(self.dialect, self.model, self.unmapped),
             *row_rules.family_conflicts(recipe, self.model),
             *row_rules.unique_conflicts(recipe, self.model),
         )

@@ -38,14 +38,18 @@ def replay(session: Session, model: SourceModel, result: UnitResult) -> None:
 
 
 def replay_amended(session: Session, model: SourceModel) -> None:
-    """A row that was an open reject when its delivery was replayed gets its late values once it is resubmitted."""
+    """A row that was an open reject when its delivery was replayed gets its late values once it is accepted."""
     deliveries = not_retracted(session.ledger.deliveries.of(model.source.name))
     amended = {origin_id for origin_id, latest in _latest_of_replayed(deliveries).items() if latest.kind != "replay"}
     if not amended:
         return
+    last_id, gap = session.ledger.deliveries.last_id(model.source.name), session.ledger.gaps.of(model.source.name)
     for original in _outdated(session, model):
-        if original.origin_id in amended:
+        is_whole = not (gap and original.applied_from and original.applied_from <= gap.applied_to)
+        if original.origin_id in amended and is_whole:
             _replay(session, model, original, new_load_id())
+    if session.ledger.deliveries.last_id(model.source.name) > last_id:  # a replay may release rows in its turn
+        replay_amended(session, model)
 
 
 def _latest_of_replayed(deliveries: list[Delivery]) -> dict[int, Delivery]:
@@ -54,7 +58,7 @@ def _latest_of_replayed(deliveries: list[Delivery]) -> dict[int, Delivery]:
     return {
         delivery.origin_id: delivery
         for delivery in deliveries
-        if delivery.origin_id in replayed and (delivery.kind == "replay" or delivery.rows_accepted)
+        if delivery.origin_id in replayed and (delivery.kind in ("replay", "release") or delivery.rows_accepted)
     }
 
 

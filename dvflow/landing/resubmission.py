@@ -107,6 +107,7 @@ def _land_corrected(session: Session, model: SourceModel, label: Label, load_id:
 
 def _rows_amending(session: Session, model: SourceModel, origin_id: int, *, is_reviewed: bool) -> PendingRows:
     source = model.source
+    definition = session.deployed[source.name].definition
     accepted = render("landing/accepted", session.dialect, model.settings, flow=model, origin_id=origin_id)
     rules = list(repeat_rules(session.dialect, model, accepted))
     if source.is_full:  # a resubmitted row is no snapshot of its own
@@ -124,9 +125,10 @@ def _rows_amending(session: Session, model: SourceModel, origin_id: int, *, is_r
         fixed_applied="dv_original_time",
         carried=("dv_original_time",),
         amends=origin_id,
-        pooled_from=session.deployed[source.name].definition.pooled_from,
+        pooled_from=definition.pooled_from,
         further_rules=tuple(rules),
         is_reviewed=is_reviewed,
+        unmapped=definition.declared_after(origin_id),
         movable=frozenset(column.name for column in placing_columns(model)),
     )
 

@@ -22,7 +22,7 @@ def fill_unchanged(session: Session, model: SourceModel, trigger: str, delivery_
         return False
     engine.expect_bulk()
     gap = session.ledger.gaps.of(source.name)
-    pool = Pool(session.dialect, model, "TRUE", trigger)
+    pool = Pool(session.dialect, model, "TRUE", trigger, session.deployed[source.name].definition)
 
     def step(name: str) -> str:
         return pool.render("unchanged", step=name, gap=gap.applied_to if gap else None, delivery_id=delivery_id)

@@ -61,6 +61,16 @@ class Definition:
     def mapped(self) -> Mapped:
         return Mapped(self.attributes_from, self.pooled_from)
 
+    @property
+    def has_late_columns(self) -> bool:
+        """Whether any column, alias or attribute was added after the first delivery."""
+        counted = (self.columns_from, self.aliases_from, *self.attributes_from.values())
+        return any(first > 1 for firsts in counted for first in firsts.values())
+
+    def declared_after(self, delivery_id: int) -> frozenset[str]:
+        """The columns that this delivery landed without."""
+        return frozenset(name for name, first in self.columns_from.items() if first > delivery_id)
+
     @classmethod
     def from_json(cls, text: str) -> Definition:
         stored = json.loads(text)

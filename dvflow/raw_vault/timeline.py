@@ -69,6 +69,27 @@ class Timeline:
         return tuple(feed.staged_hashkey for feed in self.satellite.drivers or (self.satellite.feed,))
 
     @property
+    def moment_key(self) -> tuple[str, ...]:
+        """The staged key that is looked at when one of its rows changes. In a feed it may be finer than `group`."""
+        satellite = self.satellite
+        if self.source.is_change_feed and satellite.drivers:
+            return (*self.group, satellite.feed.staged_hashkey)
+        if self.source.is_change_feed and satellite.has_child_key and self.needs_latest_row:
+            return (*self.group, staged_name("childkey", satellite))
+        return self.group
+
+    @property
+    def needs_whole_sets(self) -> bool:
+        """Whether a key's state is made from all the rows that a change feed has for it."""
+        satellite = self.satellite
+        return satellite.kind.holds_sets or satellite.kind.tracks_satellites or bool(satellite.stated_dates)
+
+    @property
+    def needs_latest_row(self) -> bool:
+        """Whether it is the one that changed last. The remaining kinds only ask whether the key has any."""
+        return self.satellite.kind.staging_view is None
+
+    @property
     def pooled_from(self) -> int | None:
         return self.mapped.pooled_from if self.source.is_appended else None
 

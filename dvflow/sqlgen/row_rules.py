@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dvflow.model import names
 from dvflow.model.business import REVENUE
-from dvflow.model.columns import TIMESTAMP, Column
+from dvflow.model.columns import TEXT, TIMESTAMP, Column
 from dvflow.model.entities import HubFeed, LinkFeed, Satellite
 from dvflow.model.source import Check, Source
 from dvflow.model.vault import HashSettings, SourceModel
@@ -236,8 +236,8 @@ def _key_parts(recipe: Recipe, feed: HubFeed | LinkFeed, child_key: tuple[Column
     return parts
 
 
-def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Conflict]:
-    """Yields one conflict for each distinct key, however many satellites share it."""
+def conflicts(recipe: Recipe, satellites: Iterable[Satellite], unmapped: Collection[str] = ()) -> Iterator[Conflict]:
+    """Yields one conflict for each distinct key, however many satellites share it. `unmapped` columns may differ."""
     by_key = defaultdict(list)
     for satellite in satellites:
         if satellite.can_conflict and satellite.attributes:
@@ -253,10 +253,10 @@ def conflicts(recipe: Recipe, satellites: Iterable[Satellite]) -> Iterator[Confl
         parts = _key_parts(recipe, feed, child_key)
         if feed.source.has_row_kinds:
             key = f"CASE WHEN {change_sql.IS_ORDINARY} THEN {key} END"
-        yield Conflict(key_name(feed, child_key), parts, reason, key, _state(recipe, attributes))
+        yield Conflict(key_name(feed, child_key), parts, reason, key, _state(recipe, attributes, unmapped))
 
 
-def row_key_conflicts(dialect: Dialect, model: SourceModel) -> Iterator[Conflict]:
+def row_key_conflicts(dialect: Dialect, model: SourceModel, unmapped: Collection[str] = ()) -> Iterator[Conflict]:
     """One row of the source has one state at a time. Columns that the vault does not use may differ."""
     source = model.source
     if not source.key:
@@ -264,7 +264,7 @@ def row_key_conflicts(dialect: Dialect, model: SourceModel) -> Iterator[Conflict
     used = {*model.key_columns}
     for satellite in model.satellites:
         used.update(satellite.payload, satellite.stated_dates)
-    state = _state(Recipe(dialect, HashSettings()), [column for column in source.columns if column in used])
+    state = _state(Recipe(dialect, HashSettings()), [column for column in source.columns if column in used], unmapped)
     state = dialect.bytewise(f"(CASE WHEN {change_sql.IS_ORDINARY} THEN 'row ' || {state} ELSE 'gone' END)")
     key = f"CASE WHEN {_HAS_KEY} THEN {change_sql.row_key(dialect, source.key)} END"
     reason = f"Another row has the same key ({_listed(source.key)}) and applied timestamp, and differs"
@@ -273,8 +273,9 @@ def row_key_conflicts(dialect: Dialect, model: SourceModel) -> Iterator[Conflict
     yield Conflict("row key", [key], reason, key, state)
 
 
-def _state(recipe: Recipe, columns: Sequence[Column]) -> str:
-    return recipe.dialect.bytewise(f"({recipe.diff_input(change_sql.as_stated(recipe.dialect, columns))})")
+def _state(recipe: Recipe, columns: Sequence[Column], unmapped: Collection[str] = ()) -> str:
+    operands = change_sql.as_stated(recipe.dialect, (column for column in columns if column.name not in unmapped))
+    return recipe.dialect.bytewise(f"({recipe.diff_input(operands or [(recipe.dialect.literal(''), TEXT)])})")
 
 
 def _listed(columns: Iterable[Column]) -> str:

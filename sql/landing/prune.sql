@@ -8,7 +8,10 @@ WHERE dv_delivery_id IN ({{ delivery_ids }})
 {% else %}
 WHERE dv_delivery_id IN (SELECT delivery_id FROM {{ ledger.deliveries }} WHERE source = {{ flow.source.name | lit }} AND applied_to <= {{ up_to | lit }})
     AND COALESCE(dv_row_kind, '') <> 'truncation'
-    AND {{ joint.row_key() }} NOT IN (
+    {# PostgreSQL would answer NOT IN by comparing every row with every other. #}
+    AND {{ joint.row_key() }} IN (
+        SELECT {{ joint.row_key() }} FROM {{ names.landing(flow) | rel }}
+        EXCEPT
         SELECT {{ joint.row_key() }} FROM (
             SELECT e.*, ROW_NUMBER() OVER (PARTITION BY dv_row_key ORDER BY {{ feed.order(flow.source, "DESC") }}) AS dv_rank
             FROM ({{ feed.events(flow) }}) e

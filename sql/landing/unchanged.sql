@@ -31,6 +31,12 @@
                 ON w.dv_waiting = {{ joint.row_key("e") }}
             WHERE dv_row_key IN (
                     SELECT dv_row_key FROM ({{ events }}) e WHERE {{ pool.trigger }}
+                    {# The rows that have come or gone may have got a row of another key trapped, or released. #}
+                    UNION ALL
+                    SELECT dv_row_key FROM ({{ events }}) e WHERE {{ joint.row_key() }} IN (
+                        SELECT {{ joint.row_key() }} FROM {{ rejects }}
+                        WHERE {{ pool.is_joint_reject }} AND dv_applied_timestamp IN (SELECT dv_applied_timestamp FROM {{ landing }} WHERE {{ pool.trigger }})
+                    )
 {% if source.previous_key %}
                     UNION ALL SELECT dv_old_key FROM {{ feed.key_changes(flow) }} k
                     UNION ALL SELECT dv_new_key FROM {{ feed.key_changes(flow) }} k

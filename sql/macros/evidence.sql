@@ -64,6 +64,7 @@ dv_touched AS (
     UNION
     SELECT {{ list.columns(t.group) }} FROM {{ names.trapped_keys(t.flow) | rel }}
     WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_fresh{{ " UNION SELECT delivery_id FROM dv_live" if t.source.is_appended }})
+    {{ scope.hidden_keys(t) }}
 ),
 dv_rows AS (
     SELECT s.* FROM dv_fresh_rows s

@@ -1,10 +1,12 @@
-{# What a change feed gives one satellite, in the shape in which full snapshots would: whenever a row of a parent key
-   changes, comes or goes, dv_rows has all the rows that this key then has. If it has none, dv_gone has the moment. #}
+{# What a change feed gives one satellite, in the shape in which full snapshots would. dv_moments has each time at which a
+   row of a key changes, comes or goes, and dv_gone those at which the key has no row left. dv_rows has the new rows of a
+   moment, and as many of the key's other rows as the satellite needs to tell its state. #}
 {% import "macros/changes.sql" as feed with context %}
 {% import "macros/lists.sql" as list with context %}
+{% import "macros/scope.sql" as scope with context %}
 
 {% macro rows(t, staged) -%}
-{% set group = list.columns(t.group) %}
+{% set group, key = list.columns(t.group), t.moment_key %}
 dv_events AS (
     {{ feed.events(t.flow) }}
 ),
@@ -23,6 +25,7 @@ dv_touched AS (
     )
     UNION
     SELECT {{ group }} FROM {{ names.trapped_keys(t.flow) | rel }} WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live)
+    {{ scope.hidden_keys(t) }}
 ),
 dv_candidates AS (
     {{ staged }}
@@ -47,40 +50,100 @@ dv_spans AS (
     ) ranked
     WHERE dv_rank = 1
 ),
+{% set carried = t.staged_columns + ["dv_delivery_id", "dv_origin_id", "dv_row_number", "dv_recordsource", "dv_claim"] %}
+{# A satellite that is younger than a gap in landing starts with the rows that the source had at the end of the gap. #}
+dv_opening AS (
+    SELECT MAX(since) AS opens_at FROM dv_bounds
+    WHERE since = {{ d.add_microseconds("gap", "1") }}
+        AND COALESCE((SELECT MIN(dv_applied_timestamp) FROM {{ t.target | rel }} WHERE dv_sid > 0) > gap, TRUE)
+),
 dv_versions AS (
-    SELECT c.*, p.dv_until, p.dv_ended_by
-    FROM dv_candidates c
-    JOIN dv_spans p ON p.dv_delivery_id = c.dv_delivery_id AND p.dv_row_number = c.dv_row_number
-    WHERE p.dv_row_kind IS NULL AND (p.dv_until IS NULL OR p.dv_until >= (SELECT since FROM dv_bounds))
+    SELECT * FROM (
+        SELECT {{ list.columns(carried, "c") }}, c.dv_applied_timestamp AS dv_changed_at, p.dv_until, p.dv_ended_by,
+            GREATEST(c.dv_applied_timestamp, COALESCE((SELECT opens_at FROM dv_opening), c.dv_applied_timestamp)) AS dv_applied_timestamp
+        FROM dv_candidates c
+        JOIN dv_spans p ON p.dv_delivery_id = c.dv_delivery_id AND p.dv_row_number = c.dv_row_number
+        WHERE p.dv_row_kind IS NULL AND (p.dv_until IS NULL OR p.dv_until >= (SELECT since FROM dv_bounds))
+    ) v
+    WHERE dv_until IS NULL OR dv_until > dv_applied_timestamp
 ),
 dv_moments AS (
-    SELECT {{ group }}, dv_applied_timestamp, MAX(dv_delivery_id) AS dv_delivery_id,
-        LEAD(dv_applied_timestamp) OVER (PARTITION BY {{ group }} ORDER BY dv_applied_timestamp) AS dv_next
-    FROM (
-        SELECT {{ group }}, dv_applied_timestamp, dv_delivery_id FROM dv_versions
-        WHERE dv_applied_timestamp >= (SELECT since FROM dv_bounds)
-        UNION ALL
-        SELECT {{ group }}, dv_until, dv_ended_by FROM dv_versions WHERE dv_until IS NOT NULL
-    ) edges
-    GROUP BY {{ group }}, dv_applied_timestamp
-),
-{% set carried = t.staged_columns + ["dv_delivery_id", "dv_origin_id", "dv_row_number", "dv_recordsource", "dv_claim"] %}
-{# Only a version that outlasts a moment is joined by range, so a key that changes often stays cheap. #}
-dv_rows AS (
-    SELECT {{ list.columns(carried) }}, dv_applied_timestamp, dv_applied_timestamp AS dv_changed_at
-    FROM dv_versions WHERE dv_applied_timestamp >= (SELECT since FROM dv_bounds)
-    UNION ALL
-    SELECT {{ list.columns(carried, "v") }}, m.dv_applied_timestamp, v.dv_applied_timestamp
-    FROM (
-        SELECT o.* FROM dv_versions o
-        LEFT JOIN dv_moments n ON {{ list.same(t.group + ("dv_applied_timestamp",), "n", "o") }}
-        WHERE n.dv_next IS NULL OR o.dv_until IS NULL OR n.dv_next < o.dv_until
-    ) v
-    JOIN dv_moments m ON {{ list.same(t.group, "m", "v") }} AND m.dv_applied_timestamp > v.dv_applied_timestamp
-    WHERE v.dv_until IS NULL OR m.dv_applied_timestamp < v.dv_until
+    {{ moments(key) }}
 ),
 dv_gone AS (
-    SELECT {{ group }}, dv_applied_timestamp, dv_delivery_id FROM dv_moments m
-    WHERE NOT EXISTS (SELECT 1 FROM dv_rows r WHERE {{ list.same(t.group + ("dv_applied_timestamp",), "r", "m") }})
+    SELECT {{ list.columns(key) }}, dv_applied_timestamp, dv_delivery_id FROM dv_moments WHERE dv_row_count = 0
+),
+dv_rows AS (
+    SELECT {{ list.columns(carried) }}, dv_applied_timestamp, dv_changed_at
+    FROM dv_versions WHERE dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+{% if t.needs_whole_sets or t.needs_latest_row %}
+    UNION ALL
+    {# Only a version that outlasts a moment is joined by range, so a key that changes often stays cheap. #}
+    SELECT {{ list.columns(carried, "v") }}, m.dv_applied_timestamp, v.dv_changed_at
+    FROM (
+        SELECT o.* FROM dv_versions o
+        LEFT JOIN dv_moments n ON {{ list.same(key + ("dv_applied_timestamp",), "n", "o") }}
+        WHERE n.dv_next IS NULL OR o.dv_until IS NULL OR n.dv_next < o.dv_until
+    ) v
+    JOIN {{ "dv_moments" if t.needs_whole_sets else fallbacks(t) }} m ON {{ list.same(key, "m", "v") }} AND m.dv_applied_timestamp > v.dv_applied_timestamp
+    WHERE v.dv_until IS NULL OR m.dv_applied_timestamp < v.dv_until
+{% endif %}
 )
+{%- endmacro %}
+
+
+{# From `since` on, each time at which `key` gains or loses a version, with the number that it then has. #}
+{% macro moments(key) -%}
+{% set listed = list.columns(key) %}
+{% set in_time = "PARTITION BY " ~ listed ~ " ORDER BY dv_applied_timestamp" %}
+SELECT * FROM (
+        SELECT e.*, LEAD(dv_applied_timestamp) OVER ({{ in_time }}) AS dv_next,
+            SUM(dv_change) OVER ({{ in_time }} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS dv_row_count
+        FROM (
+            SELECT {{ listed }}, dv_applied_timestamp, MAX(dv_delivery_id) AS dv_delivery_id, MAX(dv_recordsource) AS dv_recordsource,
+                SUM(dv_step) AS dv_change, MAX(dv_step) > 0 AS dv_has_new_row
+            FROM (
+                SELECT {{ listed }}, dv_applied_timestamp, dv_delivery_id, dv_recordsource, 1 AS dv_step FROM dv_versions
+                UNION ALL
+                SELECT {{ listed }}, dv_until, dv_ended_by, NULL, -1 FROM dv_versions WHERE dv_until IS NOT NULL
+            ) edges
+            GROUP BY {{ listed }}, dv_applied_timestamp
+        ) e
+    ) counted
+    WHERE dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+{%- endmacro %}
+
+
+{# The moments at which a key only loses rows, and keeps one that says something else, to which its state may fall back. #}
+{% macro fallbacks(t) -%}
+{% set moment = t.moment_key + ("dv_applied_timestamp",) %}
+(
+        SELECT DISTINCT {{ list.columns(moment, "a") }} FROM dv_moments a
+        JOIN ({{ moments(t.moment_key + (t.staged_name("hashdiff", t.satellite),)) | indent(4) }}) alike ON {{ list.same(moment, "alike", "a") }}
+        WHERE NOT a.dv_has_new_row AND alike.dv_row_count < a.dv_row_count
+    )
+{%- endmacro %}
+
+
+{# When a driver's relationships end although its absence does not end them: as soon as it has any other. `before` has
+   those that the vault held open, some of which may have lost their rows long ago. #}
+{% macro replacements(t, before) -%}
+{% set link = t.satellite.hashkey | q %}
+WITH dv_driver_moments AS (
+        {{ moments(t.group) | indent(4) }}
+    )
+    SELECT {{ list.columns(t.moment_key, "g") }}, n.dv_applied_timestamp, n.dv_delivery_id
+    FROM dv_gone g
+    JOIN dv_driver_moments m ON {{ list.same(t.group + ("dv_applied_timestamp",), "m", "g") }}
+    JOIN dv_driver_moments n ON {{ list.same(t.group, "n", "g") }}
+        AND n.dv_applied_timestamp = CASE WHEN m.dv_row_count > 0 THEN m.dv_applied_timestamp ELSE m.dv_next END
+    UNION ALL
+    SELECT {{ list.columns(t.moment_key, "b") }}, n.dv_applied_timestamp, n.dv_delivery_id
+    FROM {{ before }} b
+    JOIN (
+        SELECT m.*, ROW_NUMBER() OVER (PARTITION BY {{ list.columns(t.group) }} ORDER BY dv_applied_timestamp) AS dv_rank
+        FROM dv_driver_moments m WHERE dv_row_count > 0
+    ) n ON {{ list.same(t.group, "n", "b") }} AND n.dv_rank = 1
+    LEFT JOIN (SELECT DISTINCT {{ link }} FROM dv_versions WHERE dv_applied_timestamp < (SELECT since FROM dv_bounds)) v ON v.{{ link }} = b.{{ link }}
+    WHERE v.{{ link }} IS NULL
 {%- endmacro %}

@@ -4,7 +4,8 @@
 {% import "macros/lists.sql" as list with context %}
 
 {% macro precedence(source) -%}
-{% for column in source.order_by %}{{ d.bytewise(column | q) if column.type.name == "text" else column | q }} DESC NULLS LAST, {% endfor %}
+{% for column in source.order_by %}
+{% if source.is_change_feed %}{{ changes.position(d, column) }}{% else %}{{ d.bytewise(column | q) if column.type.name == "text" else column | q }}{% endif %} DESC NULLS LAST, {% endfor %}
 {%- endmacro %}
 
 
@@ -89,18 +90,24 @@ WITH dv_members AS (
 
 {# Each key and timestamp at which it was delivered, once. #}
 {% macro sightings(t) -%}
+{% if t.source.is_change_feed %}
+SELECT {{ list.columns(t.group) }} AS {{ t.satellite.hashkey | q }}, dv_applied_timestamp,
+        dv_delivery_id, COALESCE(dv_recordsource, {{ t.source.record_source | lit }}) AS dv_recordsource
+    FROM dv_moments WHERE dv_row_count > 0
+{%- else %}
 SELECT {{ list.columns(t.group) }} AS {{ t.satellite.hashkey | q }}, dv_applied_timestamp,
         MAX(dv_delivery_id) AS dv_delivery_id, MAX(dv_recordsource) AS dv_recordsource
     FROM dv_rows
     GROUP BY {{ list.columns(t.group) }}, dv_applied_timestamp
+{%- endif %}
 {%- endmacro %}
 
 
 {# Each time at which the source lacks a key that was there before. `present` is a table of the keys that it has, and
-   `before` one of those that the vault had. Both have `t.group` under the names `key`. #}
+   `before` one of those that the vault had. Both have `t.moment_key` under the names `key`. #}
 {% macro absences(t, present, key, before) -%}
 {% if t.source.is_change_feed %}
-SELECT {% for name in key %}{{ t.group[loop.index0] | q }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id,
+SELECT {% for name in key %}{{ t.moment_key[loop.index0] | q }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id,
         {{ t.source.record_source | lit }} AS dv_recordsource
     FROM dv_gone
 {%- else %}

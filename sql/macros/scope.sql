@@ -68,3 +68,23 @@ dv_snapshots AS (
 )
 {%- endif %}
 {%- endmacro %}
+
+
+{# A reject does not show the keys in an array, or an empty key. If its row may have been loaded before it was trapped,
+   all keys count as touched. #}
+{% macro hidden_keys(t) -%}
+{% set satellite = t.satellite %}
+{% if t.source.revisits_rows and (satellite.allow_null_key or (satellite.feed.unravelled and not satellite.drivers)) %}
+UNION
+{% if satellite.drivers %}
+    SELECT {% for driver in satellite.drivers %}{{ driver.link_column | q }}{{ ", " if not loop.last }}{% endfor %} FROM {{ t.parent | rel }} WHERE TRUE
+{% else %}
+    SELECT {{ satellite.hashkey | q }} FROM {{ t.target | rel }} WHERE dv_sid > 0
+{% endif %}
+        AND EXISTS (
+            SELECT 1 FROM {{ names.trapped_keys(t.flow) | rel }}
+            WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live WHERE NOT is_new)
+                AND ({% for name in t.group %}{{ name | q }} IS NULL{{ " OR " if not loop.last }}{% endfor %})
+        )
+{% endif %}
+{%- endmacro %}

@@ -1,10 +1,12 @@
 {# Along each driver key's timeline: a relationship opens where it is first delivered, and closes at the driver's next
-   step that lacks it. Step 0 is what the vault had before the new deliveries. Without a driver, the link is its own. #}
+   step that lacks it. Step 0 is what the vault had before the new deliveries. Without a driver, the link is its own.
+   In a change feed each relationship has steps of its own, so that a driver with many stays cheap. #}
 {% import "macros/evidence.sql" as evidence with context %}
+{% import "macros/feed_states.sql" as feed_states with context %}
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/observations.sql" as observe with context %}
 {% set satellite = t.satellite %}
-{% set link, group = satellite.hashkey | q, list.columns(t.group) %}
+{% set link, group = satellite.hashkey | q, list.columns(t.moment_key) %}
 {% set participants = satellite.feed.participants | unique(attribute="staged_hashkey") | list if satellite.drivers else [] %}
 {% set relationship = list.columns([satellite.hashkey] + participants | map(attribute="staged_hashkey") | list) %}
 {% set open_end = end_of_time | lit %}
@@ -41,6 +43,11 @@ dv_delivered AS (
     GROUP BY {{ relationship }}, dv_applied_timestamp
 {% endif %}
 ),
+{% if t.source.is_change_feed and satellite.drivers and not satellite.ends_on_absence %}
+dv_replaced AS (
+    {{ feed_states.replacements(t, "dv_before") }}
+),
+{% endif %}
 dv_steps AS (
     SELECT {{ group }}, dv_applied_timestamp, MAX(dv_delivery_id) AS dv_delivery_id, MAX(dv_recordsource) AS dv_recordsource,
         ROW_NUMBER() OVER (PARTITION BY {{ group }} ORDER BY dv_applied_timestamp) AS dv_step
@@ -48,7 +55,10 @@ dv_steps AS (
         SELECT {{ group }}, dv_applied_timestamp, dv_delivery_id, dv_recordsource FROM dv_delivered
 {% if satellite.ends_on_absence %}
         UNION ALL
-        {{ observe.absences(t, "dv_delivered", t.group, "dv_before") | indent(4) }}
+        {{ observe.absences(t, "dv_delivered", t.moment_key, "dv_before") | indent(4) }}
+{% elif t.source.is_change_feed and satellite.drivers %}
+        UNION ALL
+        SELECT r.*, {{ t.source.record_source | lit }} FROM dv_replaced r
 {% endif %}
     ) moments
     GROUP BY {{ group }}, dv_applied_timestamp
@@ -62,7 +72,7 @@ dv_related AS (
         UNION ALL
         SELECT w.{{ link }}{% for feed in participants %}, w.{{ feed.staged_hashkey | q }}{% endfor %}, s.dv_step, w.dv_applied_timestamp,
             w.dv_delivery_id, w.dv_recordsource, w.dv_stated_start, w.dv_end_date
-        FROM dv_delivered w JOIN dv_steps s ON {{ list.same(t.group + ("dv_applied_timestamp",), "s", "w") }}
+        FROM dv_delivered w JOIN dv_steps s ON {{ list.same(t.moment_key + ("dv_applied_timestamp",), "s", "w") }}
     ) r
 ),
 dv_with_closings AS (
@@ -71,7 +81,7 @@ dv_with_closings AS (
         SELECT {{ link }}, dv_step, dv_applied_timestamp, dv_delivery_id, dv_recordsource, dv_stated_start, dv_end_date FROM dv_related
         UNION ALL
         SELECT r.{{ link }}, s.dv_step, s.dv_applied_timestamp, s.dv_delivery_id, s.dv_recordsource, NULL, s.dv_applied_timestamp
-        FROM dv_related r JOIN dv_steps s ON {{ list.same(t.group, "s", "r") }} AND s.dv_step = r.dv_step + 1
+        FROM dv_related r JOIN dv_steps s ON {{ list.same(t.moment_key, "s", "r") }} AND s.dv_step = r.dv_step + 1
         WHERE COALESCE(r.dv_next_step, 0) <> s.dv_step AND r.dv_end_date > s.dv_applied_timestamp
     ) e
 ),

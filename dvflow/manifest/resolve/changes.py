@@ -56,6 +56,10 @@ def _check_previous_key(source: Source, spec: SourceSpec, report: Report) -> Non
     if are_known and types and old_types and old_types != types and UNKNOWN_TYPE not in (*types, *old_types):
         message = "'previous_key' does not match 'key'"
         report.add(spec.at("previous_key"), message, "List one column of the same type for each column of the key.")
+    for old, new in zip(source.previous_key, source.key, strict=False):
+        if are_known and old.protection != new.protection:
+            message = f"{quote(old.name)} holds values of {quote(new.name)}, but is not protected in the same way"
+            report.add(spec.at("previous_key"), message, "Give both the same 'tokenise' or 'obfuscate'.")
 
 
 def _check_markers(source: Source, spec: SourceSpec, report: Report) -> None:
@@ -63,6 +67,8 @@ def _check_markers(source: Source, spec: SourceSpec, report: Report) -> None:
     for column in source.marked_columns:
         if column in placing:
             message = f"{quote(column.name)} says what a row is about or when, so every row must state it"
+        elif any(column.name in (*other.path[:1], *other.fallback[:1]) for other in source.columns if other != column):
+            message = f"Another column has a path into {quote(column.name)}, and would find nothing in its marker"
         elif column.protection:
             message = f"The values of {quote(column.name)} are replaced before dvflow could see a marker in them"
         elif column.expression and column.type.name != "text":

@@ -90,6 +90,7 @@ class Satellites:
             return False
         participants = feed.participants if isinstance(feed, LinkFeed) else ()
         has_no_driver = SATELLITE_KINDS[spec.type].tracks_relationships and not spec.driver_keys
+        sees_rows_leave = source.source.tells_absence or source.source.is_change_feed
         satellite = Satellite(
             name=spec.name or default_satellite_name(spec.type, feed.parent.name, source.source),
             type=spec.type,
@@ -99,7 +100,7 @@ class Satellites:
             variant=spec.variant,
             child_key=dependent_key or identity,
             drivers=tuple(participant for position, participant in enumerate(participants) if position in drivers),
-            ends_on_absence=spec.ends_on_absence or (has_no_driver and source.source.tells_absence),
+            ends_on_absence=spec.ends_on_absence or (has_no_driver and sees_rows_leave),
             start_date=self._stated_date(spec, "start_date", source),
             end_date=self._stated_date(spec, "end_date", source),
             allow_null_key=spec.allow_null_key,

@@ -85,6 +85,7 @@ def _check_arrays(model: SourceModel, declared: DeclaredSource, report: Report) 
 
 def _check_markers(model: SourceModel, declared: DeclaredSource, report: Report) -> None:
     keys = [*model.key_columns, *(column for satellite in model.satellites for column in satellite.child_key)]
+    keys += [column for feed in model.hub_feeds if feed.array for column in feed.array.columns]
     for column in model.source.marked_columns:
         if column in keys:
             message = f"{quote(column.name)} is part of a key, so every row must state it"
