@@ -103,9 +103,9 @@ SELECT {{ list.columns(t.group) }} AS {{ t.satellite.hashkey | q }}, dv_applied_
 {%- endmacro %}
 
 
-{# Each time at which the source lacks a key that was there before. `present` is a table of the keys that it has, and
-   `before` one of those that the vault had. Both have `t.moment_key` under the names `key`. #}
-{% macro absences(t, present, key, before) -%}
+{# Each time at which the source lacks a key that was there before. `present` is a table of the keys that it has. The
+   vault had those rows of `stored` that meet `was_present`. Both tables have `t.moment_key` under the names `key`. #}
+{% macro absences(t, present, was_present, key=[t.satellite.hashkey], stored="dv_stored") -%}
 {% if t.source.is_change_feed %}
 SELECT {% for name in key %}{{ t.moment_key[loop.index0] | q }} AS {{ name | q }}, {% endfor %}dv_applied_timestamp, dv_delivery_id,
         {{ t.source.record_source | lit }} AS dv_recordsource
@@ -117,7 +117,7 @@ SELECT {{ list.columns(key, "k") }}, n.dv_applied_timestamp, n.dv_delivery_id, {
         FROM (
             SELECT {{ list.columns(key) }}, dv_applied_timestamp FROM {{ present }}
             UNION ALL
-            SELECT {{ list.columns(key) }}, dv_applied_timestamp FROM {{ before }}
+            SELECT {{ list.columns(key) }}, dv_applied_timestamp FROM {{ stored }} WHERE dv_is_baseline AND {{ was_present }}
         ) seen
         GROUP BY {{ list.columns(key) }}
     ) k

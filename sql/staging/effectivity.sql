@@ -15,7 +15,7 @@ WITH {{ evidence.context(t) }},
 {{ evidence.traps(t) }},
 dv_before AS (
     SELECT s.{{ link }}{% for feed in participants %}, l.{{ feed.link_column | q }} AS {{ feed.staged_hashkey | q }}{% endfor %},
-        s.dv_applied_timestamp, s.dv_start_date, s.dv_end_date
+        s.dv_applied_timestamp, s.dv_is_baseline, s.dv_start_date, s.dv_end_date
     FROM dv_stored s
 {% if participants %}
     JOIN {{ t.parent | rel }} l ON l.{{ link }} = s.{{ link }}
@@ -55,7 +55,7 @@ dv_steps AS (
         SELECT {{ group }}, dv_applied_timestamp, dv_delivery_id, dv_recordsource FROM dv_delivered
 {% if satellite.ends_on_absence %}
         UNION ALL
-        {{ observe.absences(t, "dv_delivered", t.moment_key, "dv_before") | indent(4) }}
+        {{ observe.absences(t, "dv_delivered", "TRUE", t.moment_key, "dv_before") | indent(4) }}
 {% elif t.source.is_change_feed and satellite.drivers %}
         UNION ALL
         SELECT r.*, {{ t.source.record_source | lit }} FROM dv_replaced r

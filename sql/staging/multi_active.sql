@@ -8,7 +8,7 @@ dv_present AS (
 )
 {%- if t.source.is_full or t.source.is_change_feed %},
 dv_absent AS (
-    {{ observe.absences(t, "dv_present", [t.satellite.hashkey], "dv_stored WHERE dv_is_baseline AND NOT dv_is_void") }}
+    {{ observe.absences(t, "dv_present", "NOT dv_is_void") }}
 )
 {%- endif %}
 

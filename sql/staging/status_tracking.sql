@@ -7,7 +7,7 @@ dv_present AS (
     {{ observe.sightings(t) }}
 ),
 dv_absent AS (
-    {{ observe.absences(t, "dv_present", [t.satellite.hashkey], "dv_stored WHERE dv_is_baseline AND dv_status = 'I'") }}
+    {{ observe.absences(t, "dv_present", "dv_status = 'I'") }}
 )
 SELECT p.*, {{ recipe.digest("'I'") }} AS dv_hashdiff, 'I' AS dv_status FROM dv_present p
 UNION ALL
