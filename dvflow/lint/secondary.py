@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from dvflow.lint.statement import SECONDARY, Statement, Violation, columns_in
+from dvflow.model import names
 from dvflow.model.entities import LinkFeed
 
 _COMPARING = (exp.EQ, exp.NEQ, exp.Group, exp.Window)
@@ -32,6 +33,10 @@ def _check_reads_base_staging(statement: Statement, query: exp.Query, tables: li
     landing_tables = [
         table for table in tables if table.db.lower() == landing and not table.name.lower().startswith(("stg_", "trp_"))
     ]
+    if statement.model and statement.model.source.is_change_feed:
+        # Deletions are not staged, so only the feed's own landing table can tell when a row went.
+        own = names.landing(statement.model).name.lower()
+        landing_tables = [table for table in landing_tables if table.name.lower() != own]
     other_names = {table.name.lower() for table in tables} - {statement.name}
     reads_staging = any(name.startswith("stg_") for name in other_names)
     if landing_tables or not reads_staging:
@@ -46,7 +51,10 @@ def _check_reads_base_staging(statement: Statement, query: exp.Query, tables: li
 def _check_participants(statement: Statement) -> Iterator[Violation]:
     """Checks that an effectivity view compares the hash key of every participant in its link."""
     compared = {name for node in statement.tree.find_all(*_COMPARING) for name in columns_in(node)}
-    feed = statement.satellite.feed if statement.satellite else None
+    satellite = statement.satellite
+    if satellite and not satellite.drivers and satellite.hashkey.lower() in compared:
+        return  # without a driver, the link's own hash key stands for all of them
+    feed = satellite.feed if satellite else None
     lacking = []
     if isinstance(feed, LinkFeed):
         for participant in feed.participants:

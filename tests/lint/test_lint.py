@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import bank, sp500
+from tests.support import bank, feeds, sp500
 from tests.support.lab import cli
 
 BASE = """CREATE VIEW staging.stg_spx_constituents AS SELECT symbol, name,
@@ -92,6 +92,16 @@ def test_a_rule(duck, rule, sql, old, new, line):
 def test_dvflows_own_sql_passes(dialect):
     for manifest in (sp500.MANIFEST, bank.EXAMPLE / "vault.yaml"):
         assert cli("lint", manifest, "--dialect", dialect).out == "No violations\n"
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [feeds.FEED, feeds.PRODUCTS, feeds.FEED.replace(", driver_keys: [line], ends_on_absence: true", "")],
+    ids=["feed", "upserted", "no driver"],
+)
+def test_the_sql_of_change_feeds_passes(duck, manifest):
+    duck.manifest(manifest)
+    assert cli("lint", duck.path).text == "No violations\n"
 
 
 EVERY_TYPE = """
