@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import combinations
@@ -16,6 +17,7 @@ from dvflow.model.columns import header_key
 from dvflow.model.vault import SourceModel
 from dvflow.operations.column_profile import ColumnProfile, profile_query, read_profile
 from dvflow.session import Session
+from dvflow.sqlgen.change_sql import IS_ORDINARY
 from dvflow.sqlgen.tables import landed_type
 
 _PAIRED_COLUMNS = 6
@@ -53,7 +55,8 @@ def profile_source(session: Session, model: SourceModel) -> SourceProfile:
     originals = [delivery for delivery in deliveries if delivery.is_original]
     if not originals:
         return SourceProfile(source.name, None, [], [], [])
-    latest = originals[-1]
+    by_id = {delivery.delivery_id: delivery for delivery in originals}
+    latest = by_id[_latest_with_values(session, model, list(by_id))]
     rows = delivery_rows(session, model, latest.delivery_id)
     columns = []
     for column in source.columns:
@@ -72,7 +75,7 @@ def new_columns(session: Session, model: SourceModel, drift: Drift | None = None
     drift = drift or source_drift(session, model)
     columns = []
     for header, delivery_ids in drift.unmapped.items():
-        rows = delivery_rows(session, model, delivery_ids[-1])
+        rows = delivery_rows(session, model, _latest_with_values(session, model, delivery_ids))
         query = profile_query(dialect, dialect.json_field("dv_unmapped", header), rows)
         profile = read_profile(header, session.engine.rows(query)[0])
         renames = _likely_rename(model, drift, profile, first_delivery=delivery_ids[0])
@@ -99,9 +102,20 @@ def column_line(profile: ColumnProfile, *options: str) -> str:
 
 
 def delivery_rows(session: Session, model: SourceModel, delivery_id: int) -> str:
-    """Returns what follows FROM in a query of one delivery's accepted rows."""
+    """Returns what follows FROM in a query of one delivery's accepted rows, less its deletions."""
     landing = session.dialect.relation(names.landing(model))
-    return f"{landing} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
+    rows = f"{landing} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
+    return f"{rows} AND {IS_ORDINARY}" if model.source.has_row_kinds else rows
+
+
+def _latest_with_values(session: Session, model: SourceModel, delivery_ids: Sequence[int]) -> int:
+    """Returns the last of these deliveries, passing over those that only delete or were filtered out."""
+    if not model.source.has_row_kinds:
+        return delivery_ids[-1]
+    landing = session.dialect.relation(names.landing(model))
+    query = f"SELECT DISTINCT dv_delivery_id FROM {landing} WHERE NOT dv_is_trapped AND {IS_ORDINARY}"
+    with_values = {delivery_id for (delivery_id,) in session.engine.rows(query)}
+    return next((one for one in reversed(delivery_ids) if one in with_values), delivery_ids[-1])
 
 
 def unique_pairs(session: Session, columns: list[ColumnProfile], rows: str) -> list[tuple[str, ...]]:

@@ -1,0 +1,18 @@
+"""A deletion has no values, so `profile` and `drift` look past it."""
+
+from tests.support import feeds
+
+
+def test_a_last_read_that_only_deletes_does_not_hide_personal_data(duck):
+    manifest = feeds.PRODUCTS.replace("{sku: text,", "{sku: text, owner: text,")
+    feeds.create_products(duck, manifest).sql(
+        "ALTER TABLE raw.products ADD COLUMN owner TEXT",
+        "ALTER TABLE raw.products ADD COLUMN stock INTEGER",
+        "INSERT INTO raw.products SELECT i, 1, '2024-01-01', NULL, 'a@example.com', i FROM range(2) t(i)",
+    )
+    duck.run()
+    duck.sql("DELETE FROM raw.products WHERE sku = '0'")
+    duck.run()
+
+    assert "is not marked 'pii': owner" in duck.cli("profile", "--fail-on-pii", expect=1).text
+    assert "stock: {type: integer, optional: true}" in duck.cli("drift").text
