@@ -65,14 +65,16 @@ def _check_previous_key(source: Source, spec: SourceSpec, report: Report) -> Non
 def _check_markers(source: Source, spec: SourceSpec, report: Report) -> None:
     placing = (*source.key, *source.previous_key, *source.order_by, source.applied_column, source.record_source_column)
     for column in source.marked_columns:
+        remedy = "Remove 'unchanged_marker'."
         if column in placing:
             message = f"{quote(column.name)} says what a row is about or when, so every row must state it"
         elif any(column.name in (*other.path[:1], *other.fallback[:1]) for other in source.columns if other != column):
             message = f"Another column has a path into {quote(column.name)}, and would find nothing in its marker"
         elif column.protection:
             message = f"The values of {quote(column.name)} are replaced before dvflow could see a marker in them"
+            remedy = "Have the tool send every value and remove 'unchanged_marker', or use 'pii: true' instead."
         elif column.expression and column.type.name != "text":
             message = f"The expression of the {column.type} column {quote(column.name)} cannot yield a marker"
         else:
             continue
-        report.add(spec.at("columns", column.name, "unchanged_marker"), message, "Remove 'unchanged_marker'.")
+        report.add(spec.at("columns", column.name, "unchanged_marker"), message, remedy)
