@@ -105,12 +105,18 @@ def delivery_rows(session: Session, model: SourceModel, delivery_id: int) -> str
     """Returns what follows FROM in a query of one delivery's accepted rows, less its deletions."""
     landing = session.dialect.relation(names.landing(model))
     rows = f"{landing} WHERE dv_delivery_id = {delivery_id} AND NOT dv_is_trapped"
-    return f"{rows} AND {IS_ORDINARY}" if model.source.has_row_kinds else rows
+    return f"{rows} AND {IS_ORDINARY}" if _has_row_kinds(session, model) else rows
+
+
+def _has_row_kinds(session: Session, model: SourceModel) -> bool:
+    """Asks the table too, since `drift` works on a manifest whose edits are not deployed yet."""
+    stored = session.engine.columns(names.landing(model)) if model.source.has_row_kinds else []
+    return any(column.name.lower() == "dv_row_kind" for column in stored)
 
 
 def _latest_with_values(session: Session, model: SourceModel, delivery_ids: Sequence[int]) -> int:
     """Returns the last of these deliveries, passing over those that only delete or were filtered out."""
-    if not model.source.has_row_kinds:
+    if not _has_row_kinds(session, model):
         return delivery_ids[-1]
     landing = session.dialect.relation(names.landing(model))
     query = f"SELECT DISTINCT dv_delivery_id FROM {landing} WHERE NOT dv_is_trapped AND {IS_ORDINARY}"

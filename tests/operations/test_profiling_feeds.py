@@ -16,3 +16,11 @@ def test_a_last_read_that_only_deletes_does_not_hide_personal_data(duck):
 
     assert "is not marked 'pii': owner" in duck.cli("profile", "--fail-on-pii", expect=1).text
     assert "stock: {type: integer, optional: true}" in duck.cli("drift").text
+
+
+def test_drift_works_before_a_new_filter_is_deployed(duck):
+    manifest = feeds.PRODUCTS.replace("    landing: upsert\n    key: [sku]\n", "").replace("[_synced_at]", "[]")
+    feeds.upsert(feeds.create_products(duck, manifest), "a", 1, 1)
+    duck.run()
+    duck.manifest(manifest.replace("    ignore:", "    where: price > 0\n    ignore:"))
+    assert "synced_at: {type: date, optional: true}" in duck.cli("drift").text
