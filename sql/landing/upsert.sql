@@ -41,6 +41,16 @@ WHERE COALESCE(r.dv_change, 0) = 0 AND s.dv_row_key IN (
     UNION ALL
     SELECT dv_row_key FROM {{ seen_rows }} WHERE dv_fingerprint IN (SELECT dv_fingerprint FROM {{ raw }} WHERE dv_change < 0)
 )
+{% elif step == "retracted" %}
+INSERT INTO {{ seen_rows }} (dv_fingerprint, dv_copies, dv_arrival_id)
+SELECT s.dv_fingerprint, -s.dv_copies, {{ read.arrival_id }} FROM {{ seen }} s
+WHERE s.dv_row_key IN (
+    SELECT dv_row_key FROM (
+        SELECT e.*, ROW_NUMBER() OVER (PARTITION BY dv_row_key ORDER BY dv_origin_id DESC) AS dv_rank
+        FROM ({{ feed.events(intake.flow) }}) e
+    ) ranked
+    WHERE dv_rank = 1 AND NOT {{ feed.is_not_retracted(intake.source) }}
+)
 {% elif step == "surprises" %}
 SELECT COUNT(*) FROM {{ raw }} r LEFT JOIN {{ seen }} s ON s.dv_fingerprint = r.dv_fingerprint
 WHERE CASE WHEN r.dv_change > 0 THEN s.dv_copies IS NOT NULL ELSE COALESCE(s.dv_copies, 0) + r.dv_change < 0 END

@@ -166,3 +166,19 @@ def test_a_view_with_id_beside_underscore_id(lab):
     upsert(lab, "a", 2, 11)
     lab.run()
     assert (timeline(lab), lab.value("SELECT MAX(_id) FROM landing.products")) == ({"A": [(10, 1), (11, 2)]}, 7)
+
+
+def test_a_rescan_loads_the_rows_of_a_retracted_read_that_the_table_still_has(lab):
+    upsert(start(lab), "a", 2, 11)
+    lab.run()
+    lab.cli("retract", "--delivery", "2", "--reason", "too early")
+    lab.run()
+    assert timeline(lab)["A"] == [(10, 1)]
+    for _ in range(2):
+        lab.run(rescan=True)
+    assert (timeline(lab)["A"], lab.count("landing.products")) == ([(10, 1), (11, 2)], 4)
+
+
+def test_an_undeclared_cursor_column_is_no_drift(duck):
+    upsert(create_products(duck, WITH_CURSOR.replace("    ignore: [_synced_at]\n", "")), "a", 1, 10)
+    assert [unit.new_columns for unit in duck.run().units if unit.new_columns] == []

@@ -24,9 +24,11 @@ from dvflow.sqlgen.stored import StoredColumn
 
 def technical_columns(model: SourceModel) -> tuple[str, ...]:
     """The columns that are no drift when the manifest leaves them out."""
-    if model.source.ingest:
-        return (*stages.FILE_METADATA, "value")
-    return (ID, INGESTED_AT) if model.source.dedup else ()
+    source = model.source
+    cursor = (source.cursor.column.casefold(),) if source.cursor else ()
+    if source.ingest:
+        return (*stages.FILE_METADATA, "value", *cursor)
+    return (ID, INGESTED_AT, *cursor) if source.dedup else cursor
 
 
 @dataclass(frozen=True)

@@ -236,6 +236,8 @@ class TableLanding:
         read = UpsertedRead(self.session, capture.pending_rows(), read_at, arrival_id, is_whole=not capture.only_rows)
         if capture.reads_changes and read.contradicts_seen_rows():
             return None
+        if self.session.options.rescan and read.forget_retracted():
+            return None
         with holding_bad_sql(self.source):
             read.match_keys()
         if read.may_have_lost_rows() or read.forget_namesakes():

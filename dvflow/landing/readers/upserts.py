@@ -51,6 +51,10 @@ class UpsertedRead:
         """Whether a stream has removed a row that was never seen, or added one that is there already."""
         return bool(self.session.engine.value(self._sql("surprises")))
 
+    def forget_retracted(self) -> bool:
+        """Forgets the rows that last landed in a retracted read, and returns whether there were any."""
+        return self._execute("retracted") > 0
+
     def may_have_lost_rows(self) -> bool:
         """Whether a read by the cursor needs a whole one after it, since the table has too few rows."""
         source = self.captured.source
