@@ -13,7 +13,7 @@ from dvflow.sqlgen.dialect import Dialect
 
 @dataclass(frozen=True)
 class Computed:
-    """Users' SQL never sees a row that it has no business with, since it might fail on that row's values.
+    """An expression is computed only for the rows that need it, since it might fail on a filtered row or a deletion.
 
     Attributes:
         is_misread: For a delivered column, SQL that holds if its value is not of its type. None if any value is.

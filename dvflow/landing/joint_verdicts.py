@@ -108,7 +108,7 @@ class Pool:
 
 
 def trap_contradicted(session: Session, model: SourceModel, first_new: Delivery, load_id: str) -> bool:
-    """Under the landing lock: judges the deliveries from `first_new` on with the rest. Returns whether any row fell."""
+    """Under the landing lock: judges deliveries from `first_new` on with the rest. True if a row was trapped."""
     definition = session.deployed[model.source.name].definition
     pooled_from = definition.pooled_from
     if first_new.kind in ("resubmission", "confirmation"):

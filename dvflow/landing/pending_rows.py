@@ -124,7 +124,7 @@ class PendingRows:
         """The columns that go from a typed row to landing under their own names."""
         return (*change_columns(self.source), *self.source.columns)
 
-    @property
+    @cached_property
     def computed(self) -> list[tuple[str, str]]:
         return list(Computed(self.dialect, self.source, self._is_misread, self._is_marker).steps())
 
@@ -283,15 +283,19 @@ class PendingRows:
                 beyond = f"dv_applied_timestamp NOT BETWEEN {first} AND {last}"
                 yield RowRule("E_TYPE", f"{column.name} is not in the years 1 to 9999", beyond, doubts_time=True)
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {column.name: position for position, column in enumerate(self.source.columns)}
+
     def _is_misread(self, column: Column) -> str | None:
         if not self.is_parsed(column):
             return None
-        is_unparsed = f"dv_given_{self.source.columns.index(column)} AND {self.dialect.quote(column.name)} IS NULL"
+        is_unparsed = f"dv_given_{self._positions[column.name]} AND {self.dialect.quote(column.name)} IS NULL"
         return f"{is_unparsed} AND NOT {self._is_marker(column)}" if column.unchanged_marker else is_unparsed
 
     def _is_marker(self, column: Column) -> str:
         if self.is_parsed(column):
-            return f"dv_marked_{self.source.columns.index(column)}"
+            return f"dv_marked_{self._positions[column.name]}"
         return self.holds_marker(column, self.dialect.quote(column.name))
 
     def holds_marker(self, column: Column, text: str) -> str:

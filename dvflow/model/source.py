@@ -295,7 +295,7 @@ class Source:
 
     @property
     def pools_deliveries(self) -> bool:
-        """Whether even an appended table's oldest deliveries form one pool. Other appended tables: see `Mapped`."""
+        """Whether rows of one key and timestamp belong together even in deliveries from before `pooled_from`."""
         return self.is_appended and (self.is_full or bool(self.order_by))
 
     @property

@@ -35,9 +35,7 @@ class ChangeStream:
 
     @classmethod
     def of(cls, session: Session, model: SourceModel, columns: list[StoredColumn]) -> ChangeStream | None:
-        """None if the source has no stream that can be used now."""
-        if not streams.follows_upserts(session.dialect, model):
-            return None
+        """For a source that `streams.follows_upserts`. None if it has no stream that can be used now."""
         state = streams.state(session.engine, names.capture_stream(model))
         if state is None or streams.capture_problem(session.dialect, model, state):
             return None

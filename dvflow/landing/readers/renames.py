@@ -11,8 +11,9 @@ def earlier_names(source: Source, before: list[str], now: list[str]) -> dict[str
 
     A wrong guess does no harm, since it only counts for the rows whose values then give a fingerprint that was seen.
     """
-    gone = [name for name in before if name.casefold() not in map(str.casefold, now)]
-    new = [name for name in now if name.casefold() not in map(str.casefold, before)]
+    kept = set(map(str.casefold, before)) & set(map(str.casefold, now))
+    gone = [name for name in before if name.casefold() not in kept]
+    new = [name for name in now if name.casefold() not in kept]
     was_declared_as = dict(zip(declared_columns(gone, source), gone, strict=True))
     renamed = {}
     for name, column in zip(new, declared_columns(new, source), strict=True):

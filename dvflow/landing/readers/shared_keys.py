@@ -40,7 +40,7 @@ def may_contradict(session: Session, model: SourceModel, first: list[Delivery], 
     else:
         keys = [recipe.key_input(feed) for feed in model.hub_feeds]
         if source.key:
-            keys.append(recipe.diff_input([(session.dialect.quote(one.name), one.type) for one in source.key]))
+            keys.append(recipe.diff_input(recipe.operands(source.key)))
     return any(shared for _, _, shared in _counts(session, model, keys, first, second))
 
 

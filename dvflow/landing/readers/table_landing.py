@@ -199,7 +199,7 @@ class TableLanding:
             with landing_transaction(self.session, self.model):
                 self.session.engine.execute(capture.renaming(renamed, arrivals.last_id + 1))
 
-    def _land(self, capture: Capture, label: Label, read_at: datetime, arrival_id: int) -> Arrival | None:
+    def _land(self, capture: Capture, label: Label, read_at: datetime, arrival_id: int) -> Arrival:
         session, source = self.session, self.source
         rows = self._pending_rows(capture, read_at)
         ((present, added, lost),) = session.engine.rows(
