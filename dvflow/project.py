@@ -59,7 +59,8 @@ class Project:
         """Return the units that a run with this selection would run, in order.
 
         Args:
-            select: One selector or several: `name`, `+name`, `name+`, `kind:hub` or `source:orders`. Default: all.
+            select: One selector or several: `name`, `+name`, `name+`, `kind:hub`, `source:orders` or `tag:finance`.
+                Default: all.
             exclude: Selectors for the units to leave out.
 
         Raises:

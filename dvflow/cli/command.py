@@ -32,7 +32,7 @@ class Commands:
         if "source" in shared:
             command.add_argument("--source", help="the source's name")
         if "select" in shared:
-            forms = "name, +name, name+, kind:KIND or source:NAME"
+            forms = "name, +name, name+, kind:KIND, source:NAME or tag:TAG"
             command.add_argument(
                 "--select", "-s", action="append", metavar="SELECTOR", help=f"only these units: {forms}"
             )

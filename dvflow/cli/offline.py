@@ -65,10 +65,8 @@ def plan(arguments: Namespace) -> None:
     workspace = Workspace.load(arguments.manifest)
     units = workspace.plan(arguments.select, arguments.exclude)
     if arguments.json:
-        described = [
-            {"id": unit.id, "kind": unit.kind, "target": unit.target, "depends_on": unit.depends_on} for unit in units
-        ]
-        print_json({"units": described})
+        shown = ("id", "kind", "target", "depends_on", "tags", "owners")
+        print_json({"units": [{name: getattr(unit, name) for name in shown} for unit in units]})
     elif arguments.mermaid:
         print("\n".join(_mermaid(units)))
     else:

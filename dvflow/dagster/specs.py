@@ -13,6 +13,7 @@ from dvflow.errors import UsageError, did_you_mean
 from dvflow.model import names
 from dvflow.model.catalogue import Entry
 from dvflow.model.columns import Column
+from dvflow.model.labels import Labels
 from dvflow.model.relation import Relation
 from dvflow.plan.lineage import reader_views, without_cycles
 from dvflow.plan.units import HubUnit, LandingUnit, LinkUnit, LoaderUnit, SatelliteUnit, Unit
@@ -113,6 +114,7 @@ def _spec(entry: Entry, units: Sequence[Unit]) -> dg.AssetSpec:
     }
     if entry.columns:
         metadata["dagster/column_schema"] = dg.TableSchema([_table_column(column) for column in entry.columns])
+    labels = Labels.merged(unit.labels for unit in units)
     return dg.AssetSpec(
         _key(entry.relation),
         # A view has its table's description, and its summary says how it differs.
@@ -120,6 +122,8 @@ def _spec(entry: Entry, units: Sequence[Unit]) -> dg.AssetSpec:
         group_name=units[0].layer,
         kinds={"sql", units[0].kind},
         metadata=metadata,
+        tags=dict.fromkeys(labels.tags, ""),
+        owners=labels.owners,
         skippable=True,
     )
 

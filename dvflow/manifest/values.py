@@ -249,6 +249,23 @@ Obfuscation = Annotated[
 JsonPath = Annotated[
     str, *_matching(r"[^.]+(?:\.[^.]+)*", "path", "Write the keys with dots between them, like details.amount.")
 ]
+# Tags and owners keep to what Dagster accepts. A tag then also has no character that a selector gives a meaning.
+Tag = Annotated[
+    str,
+    *_matching(
+        "[A-Za-z0-9_.-]{1,63}",
+        "tag",
+        "Use up to 63 of the letters A to Z, digits, '_', '-' and '.'. Write several tags like [finance, daily].",
+    ),
+]
+Owner = Annotated[
+    str,
+    *_matching(
+        r"team:[A-Za-z0-9_.-]+|[A-Za-z0-9_][A-Za-z0-9._%+-]*@[A-Za-z0-9.-]+\.[A-Za-z]{2,7}",
+        "owner",
+        "Write team:NAME without spaces, or an email address whose last part has 2 to 7 letters.",
+    ),
+]
 
 Moment = Annotated[datetime, PlainValidator(_moment), WithJsonSchema({"type": "string"})]
 Zone = Annotated[str, AfterValidator(_zone)]
@@ -268,6 +285,8 @@ Lifetime = Annotated[timedelta | None, PlainValidator(_lifetime), _published(f"k
 
 _ONE_OR_MANY = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Lines = Annotated[tuple[Line, ...], _ONE_OR_MANY]
+TagNames = Annotated[tuple[Tag, ...], _ONE_OR_MANY]
+OwnerNames = Annotated[tuple[Owner, ...], _ONE_OR_MANY]
 FilePatterns = Annotated[tuple[FilePattern, ...], _ONE_OR_MANY]
 KeyColumns = Annotated[tuple[Line, ...], AfterValidator(_not_empty), _ONE_OR_MANY]
 KeyNames = Annotated[tuple[ColumnName, ...], AfterValidator(_not_empty), _ONE_OR_MANY]

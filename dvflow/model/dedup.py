@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
+from dvflow.model.labels import Labels
 from dvflow.model.relation import Relation
 
 ID = "_id"
@@ -33,6 +34,7 @@ class Dedup:
     lag: timedelta = timedelta(minutes=15)
     initialize: Literal["on_create", "on_schedule"] = "on_create"
     reader_tables: tuple[Relation, ...] = ()
+    labels: Labels = field(default=Labels(), compare=False, repr=False)
 
     @property
     def view(self) -> Relation:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dvflow.model.columns import TEXT, Column
+from dvflow.model.labels import Labels
 from dvflow.model.satellite_kinds import SATELLITE_KINDS, SatelliteKind, SatelliteType
 from dvflow.model.source import Source
 
@@ -32,6 +33,7 @@ class Hub:
     name: str
     business_key: tuple[str, ...]
     description: str = field(default="", compare=False)
+    labels: Labels = field(default=Labels(), compare=False, repr=False)
 
     @property
     def table(self) -> str:
@@ -104,6 +106,7 @@ class Link:
     participant_columns: tuple[str, ...]
     identity: tuple[str, ...] = ()
     description: str = field(default="", compare=False)
+    labels: Labels = field(default=Labels(), compare=False, repr=False)
 
     @property
     def table(self) -> str:
@@ -185,6 +188,7 @@ class Satellite:
     is_retired: bool = False
     line: int = field(default=1, compare=False, repr=False)
     description: str = field(default="", compare=False)
+    labels: Labels = field(default=Labels(), compare=False, repr=False)
 
     @property
     def table(self) -> str:

@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 from dvflow.model.business import JsonPath
 from dvflow.model.columns import Column, ColumnType
 from dvflow.model.entities import Hub, Link, Satellite
+from dvflow.model.labels import Labels
 from dvflow.model.relation import Relation
 
 Relationship = Literal[
@@ -67,6 +68,7 @@ class Mart:
     relation: Relation
     inputs: tuple[Relation, ...]
     description: str = field(default="", compare=False)
+    labels: Labels = field(default=Labels(), compare=False, repr=False)
 
     @property
     def followed(self) -> tuple[Satellite, ...]:

@@ -11,6 +11,7 @@ from typing import Literal
 from dvflow.model.business import Rule
 from dvflow.model.columns import Column, RowSql
 from dvflow.model.family import Family
+from dvflow.model.labels import Labels
 from dvflow.model.relation import Relation
 
 
@@ -165,6 +166,7 @@ class Source:
     order_by: tuple[Column, ...] = ()
     checks: tuple[Check, ...] = ()
     description: str = field(default="", compare=False)
+    labels: Labels = field(default=Labels(), compare=False, repr=False)
     timezone: str = "UTC"
     thresholds: Thresholds = Thresholds()
     expect_every: timedelta | None = None

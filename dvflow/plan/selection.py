@@ -1,4 +1,4 @@
-"""dbt-style selectors: `name`, `+name`, `name+`, `kind:hub`, `source:orders`, `a,b` (both) and `a b` (either)."""
+"""dbt-style selectors: `name`, `+name`, `name+`, `kind:`, `source:`, `tag:`, `a,b` (both) and `a b` (either)."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def _dependants(units: Sequence[Unit], ids: Iterable[str]) -> set[str]:
 
 
 def _named(units: Sequence[Unit], pattern: str) -> set[str]:
-    """Return the ids of the units that a name, a `kind:` or a `source:` matches. Each may be a glob."""
+    """Return the ids of the units that a name, a `kind:`, a `source:` or a `tag:` matches. Each may be a glob."""
     method, colon, value = pattern.rpartition(":")
     if not colon:
         spellings = {unit.id: (unit.id, unit.target, *unit.aliases) for unit in units}
@@ -79,8 +79,10 @@ def _named(units: Sequence[Unit], pattern: str) -> set[str]:
         spellings = {unit.id: (unit.kind,) for unit in units}
     elif method == "source":
         spellings = {unit.id: (unit.source,) for unit in units}
+    elif method == "tag":
+        spellings = {unit.id: unit.tags for unit in units}
     else:
-        raise UsageError(f"Unknown selector method '{method}:'", did_you_mean(method, ["kind", "source"]))
+        raise UsageError(f"Unknown selector method '{method}:'", did_you_mean(method, ["kind", "source", "tag"]))
     folded = value.casefold()
     matched = {
         unit_id for unit_id, names in spellings.items() if any(fnmatchcase(name.casefold(), folded) for name in names)

@@ -12,6 +12,7 @@ from typing import ClassVar
 from dvflow.model import names
 from dvflow.model.dedup import Dedup
 from dvflow.model.entities import Entity, Hub, HubFeed, Link, LinkFeed, Satellite
+from dvflow.model.labels import Labels
 from dvflow.model.marts import Mart
 from dvflow.model.relation import Relation
 from dvflow.model.sql_marts import SqlMart
@@ -28,6 +29,8 @@ class Unit:
         target: The table or view that it fills, as `schema.table`.
         source: The name that it is grouped under: a source, a rule, a dedup entry, or `marts`.
         depends_on: The ids of the units that must run first.
+        tags: The tags of its source and of its target.
+        owners: The owners of its target or, if that names none, of its source.
     """
 
     kind: ClassVar[str]
@@ -77,6 +80,18 @@ class Unit:
         """What the manifest says about the target, if anything. Only this becomes a comment in the warehouse."""
         return ""
 
+    @property
+    def labels(self) -> Labels:
+        return Labels()
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return self.labels.tags
+
+    @property
+    def owners(self) -> tuple[str, ...]:
+        return self.labels.owners
+
     def describe(self, sources: str) -> str:
         """A sentence about the target, given the names of all the sources that fill it."""
         raise NotImplementedError
@@ -108,6 +123,10 @@ class SourceUnit(Unit):
     def waits_for(self) -> str | None:
         """The id of a unit that must consume each delivery before this one may."""
         return None
+
+    @property
+    def labels(self) -> Labels:
+        return self.model.source.labels
 
     def describe(self, sources: str) -> str:
         return f"The rows of {sources}, hashed and ready to load."
@@ -157,6 +176,10 @@ class SecondaryStagingUnit(SourceUnit):
     def is_retired(self) -> bool:
         return super().is_retired or self.satellite.is_retired
 
+    @property
+    def labels(self) -> Labels:
+        return self.satellite.labels.inheriting(super().labels)
+
 
 class ConsumerUnit(SourceUnit):
     """A unit that consumes its source's deliveries. The ledger records which ones it has had."""
@@ -184,6 +207,10 @@ class LoaderUnit(ConsumerUnit):
     @property
     def description(self) -> str:
         return self.entity.description
+
+    @property
+    def labels(self) -> Labels:
+        return self.entity.labels.inheriting(super().labels)
 
     def describe(self, sources: str) -> str:
         what = f"{self.entity.type} satellite" if isinstance(self.entity, Satellite) else self.kind
@@ -303,6 +330,10 @@ class DedupUnit(Unit):
     def aliases(self) -> tuple[str, ...]:
         return (self.entry.name,)
 
+    @property
+    def labels(self) -> Labels:
+        return self.entry.labels
+
     def describe(self, sources: str) -> str:
         return f"{self.entry.table}, with one row for each {', '.join(self.entry.key)}."
 
@@ -330,6 +361,10 @@ class MartUnit(Unit):
     @property
     def description(self) -> str:
         return self.mart.description
+
+    @property
+    def labels(self) -> Labels:
+        return self.mart.labels
 
     def describe(self, sources: str) -> str:
         return f"Derived from {', '.join(table.name for table in self.mart.inputs)}."

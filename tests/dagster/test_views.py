@@ -141,3 +141,14 @@ def test_a_source_over_a_view_loads_after_it_and_hangs_under_it_unless_that_make
     assert parents == ([["vault", "vh_sat_profile"]] if hub == "other" else [])
     assert materialize(duck, assets).success
     assert duck.history("sat_echo", "credit", hub=hub) == {"ANN": [(1, None)]}
+
+
+def test_a_table_and_its_views_have_the_tags_and_owners_of_the_manifest(duck):
+    duck.manifest(CUSTOMERS).edit("    columns:", "    tags: [daily]\n    owners: [team:crm]\n    columns:")
+    duck.edit("{name: profile,", "{name: profile, tags: finance, owners: ada@example.com,")
+    assets = vault_assets(duck.project)
+    tagged = dg.AssetSelection.tag("finance", "").resolve([assets])
+    assert {key.path[-1] for key in tagged} == {"sat_profile", "vc_sat_profile", "vh_sat_profile"}
+    assert dg.AssetSelection.tag("daily", "").resolve([assets]) == assets.keys
+    owners = {spec.key.path[-1]: list(spec.owners) for spec in assets.specs}
+    assert (owners["hub_customer"], owners["vc_sat_profile"]) == (["team:crm"], ["ada@example.com"])

@@ -10,6 +10,7 @@ from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.rules import RuleKey, rule_feed, rule_source
 from dvflow.manifest.sections.business import ActivityStreamSpec
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.values import parse_path
 from dvflow.model import names
 from dvflow.model.business import (
@@ -24,6 +25,7 @@ from dvflow.model.business import (
 )
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.entities import Hub, HubFeed, Satellite
+from dvflow.model.labels import Labels
 from dvflow.model.marts import ActivityTable
 from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel, Vault
@@ -39,7 +41,7 @@ def with_activity_streams(manifest: Manifest, vault: Vault, report: Report) -> V
             message = f"Source {quote(spec.source)} does not feed hub {quote(spec.entity)}"
             report.add(spec.at("entity"), message, "Add a hub_sources entry for the two, without a role.")
             continue
-        raw = _raw_satellite(feed, {satellite.name for satellite in vault.satellites})
+        raw = _raw_satellite(feed, {satellite.name for satellite in vault.satellites}, labels_of(spec))
         vault = replace(vault, satellites=(*vault.satellites, raw))
         event_feed = EventFeed(
             satellite=vault.settings.schemas.vault.relation(raw.table),
@@ -49,8 +51,13 @@ def with_activity_streams(manifest: Manifest, vault: Vault, report: Report) -> V
             same_as=_same_as(spec, vault, feed.hub, report),
         )
         by_hub.setdefault(feed.hub, []).append(event_feed)
-    streams = tuple(_stream(vault, hub, event_feeds) for hub, event_feeds in by_hub.items())
+    streams = tuple(_stream(vault, hub, event_feeds, _stream_labels(hub, specs)) for hub, event_feeds in by_hub.items())
     return replace(vault, rules=streams, marts=tuple(table for model in streams for table in _activity_tables(model)))
+
+
+def _stream_labels(hub: Hub, specs: list[ActivityStreamSpec]) -> Labels:
+    """The entries of one entity fill one stream, which has the tags and owners of them all."""
+    return Labels.merged(labels_of(spec) for spec in specs if spec.entity == hub.name)
 
 
 def _hub_feed(spec: ActivityStreamSpec, vault: Vault) -> HubFeed | None:
@@ -60,14 +67,16 @@ def _hub_feed(spec: ActivityStreamSpec, vault: Vault) -> HubFeed | None:
     return None
 
 
-def _raw_satellite(feed: HubFeed, taken: set[str]) -> Satellite:
+def _raw_satellite(feed: HubFeed, taken: set[str], labels: Labels) -> Satellite:
     """Make the satellite that stores every event as it was delivered."""
     columns = {column.name: column for column in feed.source.columns}
     name = names.default_satellite_name("non_historised", feed.hub.name, feed.source)
     if name in taken:
         name = f"{name}_{feed.source.name}"
     identity = (columns["dv_event_code"], columns["dv_event_id"])
-    return Satellite(name, "non_historised", feed, attributes=(columns["dv_object"],), child_key=identity)
+    return Satellite(
+        name, "non_historised", feed, attributes=(columns["dv_object"],), child_key=identity, labels=labels
+    )
 
 
 def _activities(spec: ActivityStreamSpec, report: Report) -> Iterator[Activity]:
@@ -108,7 +117,7 @@ def _same_as(stream: ActivityStreamSpec, vault: Vault, hub: Hub, report: Report)
     return SameAs(schema.relation(link.table), link.hashkey, anonymous, known, effectivity)
 
 
-def _stream(vault: Vault, hub: Hub, event_feeds: list[EventFeed]) -> SourceModel:
+def _stream(vault: Vault, hub: Hub, event_feeds: list[EventFeed], labels: Labels) -> SourceModel:
     """Make the rule that turns a hub's events into activities, and the business satellite that it fills."""
     hub_table = vault.settings.schemas.vault.relation(hub.table)
     inputs = [hub_table]
@@ -127,7 +136,13 @@ def _stream(vault: Vault, hub: Hub, event_feeds: list[EventFeed]) -> SourceModel
     if feed.treatment != "standard":
         feed = replace(feed, treatment="exact")  # the keys come from the hub, where they are already treated
     stream = Satellite(
-        f"bv_nh_{hub.name}_stream", "non_historised", feed, ACTIVITY_ATTRIBUTES, child_key=ACTIVITY_KEY, carried=carried
+        f"bv_nh_{hub.name}_stream",
+        "non_historised",
+        feed,
+        ACTIVITY_ATTRIBUTES,
+        child_key=ACTIVITY_KEY,
+        carried=carried,
+        labels=labels,
     )
     return SourceModel(vault.settings, source, hub_feeds=(feed,), satellites=(stream,))
 
@@ -152,4 +167,6 @@ def _activity_tables(model: SourceModel) -> Iterator[ActivityTable]:
     for activity in dict.fromkeys(activity_names):
         name = f"dt_{stream.feed.parent.name}_stream_{activity}"
         relation = model.settings.schemas.marts.relation(name)
-        yield ActivityTable(name=name, relation=relation, inputs=inputs, stream=stream, activity=activity)
+        yield ActivityTable(
+            name=name, relation=relation, inputs=inputs, stream=stream, activity=activity, labels=stream.labels
+        )

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dvflow.manifest.report import quote
 from dvflow.manifest.resolve.mart_scope import MartScope
 from dvflow.manifest.sections.business import ActivityMartSpec, AppendSpec, AsOfSpec
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.values import parse_type
 from dvflow.model.business import REVENUE, JsonPath
 from dvflow.model.columns import TEXT, Column
@@ -40,6 +41,7 @@ def resolve_activity_mart(scope: MartScope, spec: ActivityMartSpec, relation: Re
         relation=relation,
         inputs=tuple(dict.fromkeys(inputs)),
         description=spec.description,
+        labels=labels_of(spec),
         cohort=cohort,
         occurrence=spec.occurrence,
         appended=appended,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from dvflow.manifest.report import quote
 from dvflow.manifest.resolve.mart_scope import MartScope
 from dvflow.manifest.sections.business import BridgeSpec, HopSpec
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.model.entities import Hub, Link, LinkFeed, Satellite
 from dvflow.model.fingerprints import fingerprint
 from dvflow.model.marts import Bridge, Hop
@@ -34,6 +35,7 @@ def resolve_bridge(scope: MartScope, spec: BridgeSpec, relation: Relation) -> Br
         relation=relation,
         inputs=scope.tables(start, *(hop.link for hop in hops), *satellites),
         description=spec.description,
+        labels=labels_of(spec),
         parent=start,
         hops=tuple(hops),
         cadence=scope.cadence(spec),
@@ -124,7 +126,8 @@ def _implied_satellite(scope: MartScope, feed: LinkFeed) -> Satellite:
         feed = replace(feed, source=source, participants=participants)
     # Only a tracking satellite can follow the keys of an array.
     type = "record_tracking" if feed.unravelled else "standard"
-    return Satellite(name, type, feed, description=f"Since when each relationship of {link.table} is known.")
+    description = f"Since when each relationship of {link.table} is known."
+    return Satellite(name, type, feed, description=description, labels=link.labels)
 
 
 def _plain_name(feed: LinkFeed) -> str:

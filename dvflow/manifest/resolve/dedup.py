@@ -10,6 +10,7 @@ from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.settings import default_database, given, parse_relation
 from dvflow.manifest.sections.dedup import DedupSpec
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.model.dedup import ID, INGESTED_AT, Dedup
 from dvflow.model.relation import Relation
 
@@ -25,7 +26,8 @@ def resolve_dedups(manifest: Manifest, report: Report) -> tuple[Dedup, ...]:
         settings["table"] = parse_relation(spec.table, database)
         settings["ranking"] = _ranking(spec)
         settings["reader_tables"] = _reader_tables(spec, database, report)
-        entry = Dedup(**settings)
+        del settings["tags"], settings["owners"]
+        entry = Dedup(**settings, labels=labels_of(spec))
         _check(spec, entry, report)
         for other in entries.values():
             if str(other.table).casefold() == str(entry.table).casefold() and "v1" in (entry.version, other.version):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from dvflow.manifest.report import Place, quote
 from dvflow.manifest.resolve.mart_scope import MartScope
 from dvflow.manifest.sections.dimensions import DimensionSpec
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.model.entities import Hub
 from dvflow.model.marts import Attribute, Dimension
 from dvflow.model.personal import personal_columns
@@ -38,6 +39,7 @@ def resolve_dimension(scope: MartScope, spec: DimensionSpec, relation: Relation)
         relation=relation,
         inputs=scope.tables(hub, *satellites, *([status] if status else [])),
         description=spec.description,
+        labels=labels_of(spec),
         parent=hub,
         key_columns=_key_columns(scope, hub),
         satellites=satellites,

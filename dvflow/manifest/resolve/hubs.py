@@ -12,6 +12,7 @@ from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.sources import DeclaredSource, Sources
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.sections.raw_vault import HubSourceSpec, HubSpec, ParticipantSpec, SatelliteSpec
 from dvflow.model.columns import Column
 from dvflow.model.entities import ELEMENT, Hub, HubFeed, KeyArray, KeyTreatment
@@ -130,7 +131,7 @@ class Hubs:
     def _declare(self, spec: HubSpec) -> None:
         parts = Registry[None]("business key column", self._report)
         are_distinct = [parts.declare(part, None, spec.at("business_key")) for part in spec.business_key]
-        hub = Hub(spec.name, spec.business_key if all(are_distinct) else (), spec.description)
+        hub = Hub(spec.name, spec.business_key if all(are_distinct) else (), spec.description, labels_of(spec))
         if self.registry.declare(spec.name, hub, spec.at("name")) and not spec.has_mistake_in("name"):
             self._needing_a_feed.append(spec.name)
 

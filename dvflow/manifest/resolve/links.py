@@ -11,6 +11,7 @@ from dvflow.manifest.resolve.columns import UNKNOWN_TYPE
 from dvflow.manifest.resolve.hubs import Hubs, UnresolvedFeeds
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.sources import DeclaredSource, Sources
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.sections.raw_vault import LinkSourceSpec, LinkSpec, SatelliteSpec
 from dvflow.model.columns import Column
 from dvflow.model.entities import HubFeed, Link, LinkFeed
@@ -65,7 +66,8 @@ class Links:
         identity = source.columns.keys(spec, "identity") if source else ()
         hub_roles = self._hub_roles(spec) if self._has_enough_participants(spec) else ()
         self._check_type_keys(spec)
-        link = Link(spec.name, tuple(feed.link_column for feed in feeds.values()), spec.identity, spec.description)
+        columns = tuple(feed.link_column for feed in feeds.values())
+        link = Link(spec.name, columns, spec.identity, spec.description, labels_of(spec))
         is_new = self.registry.declare(spec.name, DeclaredLink(link, spec, hub_roles, identity), spec.at("name"))
         if is_new and source and hub_roles and len(feeds) == len(hub_roles):
             self.feeds[link.name, source.source.name] = LinkFeed(link, source.source, tuple(feeds.values()), identity)

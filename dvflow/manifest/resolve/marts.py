@@ -12,6 +12,7 @@ from dvflow.manifest.resolve.dimensions import resolve_dimension
 from dvflow.manifest.resolve.mart_scope import MartScope, UnresolvedError
 from dvflow.manifest.sections.business import ActivityMartSpec, BridgeSpec, PitSpec
 from dvflow.manifest.sections.dimensions import DimensionSpec
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.model.entities import Hub, Link
 from dvflow.model.marts import Mart, Pit
 from dvflow.model.relation import Relation
@@ -85,6 +86,7 @@ def _resolve_pit(scope: MartScope, spec: PitSpec, relation: Relation) -> Pit:
         relation=relation,
         inputs=scope.tables(parent, *satellites),
         description=spec.description,
+        labels=labels_of(spec),
         parent=parent,
         satellites=satellites,
         cadence=scope.cadence(spec),

@@ -6,6 +6,7 @@ from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report, quote
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.sources import DeclaredSource, Sources
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.sections.references import ReferenceSpec
 from dvflow.model.entities import HubFeed, NaturalKey, Satellite
 from dvflow.model.personal import personal_columns
@@ -35,6 +36,7 @@ def _reference(spec: ReferenceSpec, declared: DeclaredSource) -> Satellite:
         is_retired=spec.retired,
         line=spec.at().line,
         description=spec.description,
+        labels=labels_of(spec),
     )
 
 

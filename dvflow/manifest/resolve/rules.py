@@ -13,6 +13,7 @@ from dvflow.manifest.resolve.columns import rule_attribute
 from dvflow.manifest.resolve.per_key import Promise
 from dvflow.manifest.resolve.queries import Queries, rule_specs
 from dvflow.manifest.sections.business import BusinessHubSpec, BusinessLinkSpec, BusinessSatelliteSpec, RuleSpec
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.model.business import Rule
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.entities import Hub, HubFeed, Link, LinkFeed, Satellite
@@ -103,7 +104,9 @@ class Rules:
         if not isinstance(spec, BusinessSatelliteSpec):
             return model
         parent_feed = link_feeds[0] if link_feeds else hub_feeds[0]
-        satellite = Satellite(f"bv_{spec.name}", "standard", parent_feed, attributes, description=spec.description)
+        satellite = Satellite(
+            f"bv_{spec.name}", "standard", parent_feed, attributes, description=spec.description, labels=labels_of(spec)
+        )
         return replace(model, satellites=(satellite,))
 
     def _attributes(self, spec: BusinessSatelliteSpec, key_columns: list[Column]) -> tuple[Column, ...]:
@@ -128,7 +131,7 @@ class Rules:
             self._report.add(spec.at("name"), f"The raw vault has the name {quote(spec.name)}", "Choose another.")
             return None
         if isinstance(spec, BusinessHubSpec):
-            self._hubs[spec.name] = Hub(spec.name, spec.business_key, spec.description)
+            self._hubs[spec.name] = Hub(spec.name, spec.business_key, spec.description, labels_of(spec))
             return _hub_target(self._hubs[spec.name])
         assert isinstance(spec, BusinessLinkSpec)
         return self._declare_link(spec)
@@ -166,7 +169,7 @@ class Rules:
         if len(columns) < 2 or len(set(columns)) < len(columns):
             self._report.add(spec.at("participants"), "A link needs two distinct participants", "Add one, or a 'role'.")
             return None
-        link = Link(spec.name, columns, description=spec.description)
+        link = Link(spec.name, columns, description=spec.description, labels=labels_of(spec))
         self._links[spec.name] = _link_target(link, keys)
         return _Target(link, keys)
 

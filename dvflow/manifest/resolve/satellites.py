@@ -11,6 +11,7 @@ from dvflow.manifest.resolve.hubs import Hubs
 from dvflow.manifest.resolve.links import DeclaredLink, Links
 from dvflow.manifest.resolve.registry import Registry, is_dangling
 from dvflow.manifest.resolve.sources import DeclaredSource, Sources
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.sections.raw_vault import SatelliteSpec
 from dvflow.manifest.spec import Spec
 from dvflow.model.columns import Column
@@ -65,7 +66,9 @@ class Satellites:
         if feed and attributes and spec.type == "non_historised":
             attributes = tuple(column for column in attributes if column not in feed.identity)
             self._refuse_parent_key(spec, "attributes", attributes, feed)
-            satellite = Satellite(f"nh_{spec.name}", "non_historised", feed, attributes, child_key=feed.identity)
+            satellite = Satellite(
+                f"nh_{spec.name}", "non_historised", feed, attributes, child_key=feed.identity, labels=feed.link.labels
+            )
             for part in _split_pii(satellite):
                 self.registry.declare(part.name, part, spec.at("attributes"))
 
@@ -105,6 +108,7 @@ class Satellites:
             end_date=self._stated_date(spec, "end_date", source),
             allow_null_key=spec.allow_null_key,
             description=spec.description,
+            labels=labels_of(spec),
             is_retired=spec.retired,
             line=spec.at().line,
         )

@@ -18,6 +18,7 @@ from dvflow.manifest.resolve.events import add_event_columns, check_path_columns
 from dvflow.manifest.resolve.family import resolve_family
 from dvflow.manifest.resolve.registry import Registry
 from dvflow.manifest.resolve.settings import default_database, given, parse_relation
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.sections.sources import FromColumnSpec, SourceSpec
 from dvflow.model.columns import Column
 from dvflow.model.dedup import Dedup
@@ -65,6 +66,7 @@ def resolve_sources(manifest: Manifest, dedups: tuple[Dedup, ...], report: Repor
             order_by=_order_by(spec, columns, report),
             checks=(*event_checks, *resolve_checks(spec, columns, report)),
             description=spec.description,
+            labels=labels_of(spec),
             is_retired=spec.retired,
             timezone=spec.timezone or "UTC",
             thresholds=_thresholds(spec, report),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Place, Report, quote
 from dvflow.manifest.resolve.queries import Queries
+from dvflow.manifest.sections.labels import labels_of
 from dvflow.manifest.sections.sql_marts import SqlMartSpec
 from dvflow.model import names
 from dvflow.model.relation import Relation
@@ -81,6 +82,7 @@ class SqlMarts:
             file=spec.sql,
             is_view=spec.materialize == "view",
             description=spec.description,
+            labels=labels_of(spec),
         )
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from dvflow.manifest import values
+from dvflow.manifest.sections.labels import Owners, Tags
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import JsonPath, KeyColumns, Line, Lines, Name
 from dvflow.model.marts import Aggregate, Relationship
@@ -18,6 +19,8 @@ class RuleSpec(Spec):
     table: values.TableName | None = Field(None, description="Instead of a rule: the table where its result is landed.")
     reads: tuple[values.TableName, ...] = Field((), description="Tables outside the vault that the rule may read.")
     description: str = Field("", description="What it derives.")
+    tags: Tags = ()
+    owners: Owners = ()
 
 
 class RuleAttributeSpec(Spec):
@@ -83,6 +86,8 @@ class ActivityStreamSpec(Spec):
     anonymous_id: JsonPath | None = Field(None, description="The path of the id that stands in where the key is empty.")
     same_as: SameAsSpec | None = Field(None, description="How anonymous ids resolve.")
     link: JsonPath | None = Field(None, description="The path of a URL for the event.")
+    tags: Tags = ()
+    owners: Owners = ()
 
 
 class AppendSpec(Spec):
@@ -110,6 +115,8 @@ class ActivityMartSpec(Spec):
     append: tuple[AppendSpec, ...] = Field((), description="Columns from other activities.")
     as_of: tuple[AsOfSpec, ...] = Field((), description="Satellites' states at the time of each row.")
     description: str = Field("", description="What it shows.")
+    tags: Tags = ()
+    owners: Owners = ()
 
 
 class SnapshotsSpec(Spec):
@@ -120,6 +127,8 @@ class SnapshotsSpec(Spec):
         None, description="A row that is dated further ahead of the clock adds no snapshots yet. Default: 31d."
     )
     description: str = Field("", description="What it is for.")
+    tags: Tags = ()
+    owners: Owners = ()
 
 
 class PitSpec(SnapshotsSpec):

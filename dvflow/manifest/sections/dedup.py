@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from dvflow.manifest import values
+from dvflow.manifest.sections.labels import Owners, Tags
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import KeyColumns, Lines, Name
 
@@ -32,3 +33,5 @@ class DedupSpec(Spec):
     reader_tables: Lines = Field(
         (), description="Further tables, as schema.table, that `dvflow grants` opens to readers."
     )
+    tags: Tags = ()
+    owners: Owners = ()

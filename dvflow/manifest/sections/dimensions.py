@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field, PlainValidator, WithJsonSchema
 
 from dvflow.manifest.report import Mistake
+from dvflow.manifest.sections.labels import Owners, Tags
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import ColumnName, KeyColumns, Line, Lines, Name
 
@@ -32,3 +33,5 @@ class DimensionSpec(Spec):
     )
     rename: dict[Line, ColumnName] = Field({}, description="The dimension's own name for each of some attributes.")
     description: str = Field("", description="What it shows.")
+    tags: Tags = ()
+    owners: Owners = ()

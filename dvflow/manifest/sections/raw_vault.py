@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from dvflow.manifest import values
+from dvflow.manifest.sections.labels import Owners, Tags
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import KeyCode, KeyColumns, Line, Lines, Name, Text
 from dvflow.model.entities import KeyTreatment
@@ -18,6 +19,8 @@ class HubSpec(Spec):
     name: Name = Field(description="Its table is hub_<name>.")
     business_key: values.KeyNames = Field(description="The key's column in the hub, or a list for a composite key.")
     description: str = Field("", description="What the key identifies.")
+    tags: Tags = ()
+    owners: Owners = ()
 
 
 class ParticipantSpec(Spec):
@@ -46,6 +49,8 @@ class LinkSpec(Spec):
     source: Line = Field(description="The source that feeds the link.")
     participants: tuple[ParticipantSpec, ...] = Field(description="Two or more, or one with an identity.")
     description: str = Field("", description="What the relationship means.")
+    tags: Tags = ()
+    owners: Owners = ()
     type: Literal["standard", "non_historised"] = Field("standard", description="non_historised records events.")
     identity: Lines = Field((), description="Required for non_historised: the columns that tell events apart.")
     attributes: Lines = Field((), description="For non_historised: columns to store in the satellite nh_<name>.")
@@ -67,6 +72,8 @@ class SatelliteSpec(Spec):
     source: Line = Field(description="A source that feeds the parent.")
     role: Name | None = Field(None, description="Which key to use, if the source feeds the hub in several ways.")
     description: str = Field("", description="What it describes.")
+    tags: Tags = ()
+    owners: Owners = ()
     attributes: Lines = Field((), description="The columns to store, in hashdiff order.")
     sequence: Lines = Field((), description="Required for multi_active: the columns that tell a set's members apart.")
     variant: Literal["delta", "standard"] = Field(

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from dvflow.manifest.sections.labels import Owners, Tags
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import KeyColumns, Line, Lines, Name
 
@@ -23,3 +24,5 @@ class ReferenceSpec(Spec):
     allow_null_key: bool = Field(False, description="Load rows whose key is all NULL.")
     retired: bool = Field(False, description="Load it no more. Its table and its views stay.")
     description: str = Field("", description="What the codes stand for.")
+    tags: Tags = ()
+    owners: Owners = ()

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from dvflow.manifest import values
+from dvflow.manifest.sections.labels import Owners, Tags
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import KeyCode, KeyColumns, Line, Lines, Name, Text
 from dvflow.model.family import Normalisation
@@ -136,6 +137,8 @@ class SourceSpec(Spec):
     name: Name = Field(description="The source's name, which its landing table takes.")
     badge: Line = Field(description="The badge of the system that it comes from.")
     description: str = Field("", description="What it holds.")
+    tags: Tags = ()
+    owners: Owners = ()
     retired: bool = Field(False, description="Read it no more. Its tables and their views stay.")
     files: values.FilePattern | None = Field(
         None, description="A glob, relative to this file, or a URL. A file is a delivery."

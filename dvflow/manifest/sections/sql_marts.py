@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from dvflow.manifest import values
+from dvflow.manifest.sections.labels import Owners, Tags
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import Name
 
@@ -18,3 +19,5 @@ class SqlMartSpec(Spec):
     materialize: Literal["view", "table"] = Field("view", description="A table is replaced when an input has changed.")
     reads: tuple[values.TableName, ...] = Field((), description="Tables outside the vault that the mart may read.")
     description: str = Field("", description="What it shows.")
+    tags: Tags = ()
+    owners: Owners = ()
