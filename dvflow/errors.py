@@ -39,6 +39,10 @@ class TransientError(DvflowError):
     """
 
 
+class LockedError(TransientError):
+    """Someone else holds a lock, and the time to wait for it is over."""
+
+
 class UsageError(DvflowError):
     """A wrong argument, selector or database address."""
 

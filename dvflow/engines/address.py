@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -64,6 +65,7 @@ class Address:
         target: What the driver opens: a file's path, a URL or a connection's name.
         options: Further settings for the driver.
         is_file: Whether `target` is a local file.
+        lock_wait: How long to wait for a lock, if that is less than the manifest allows.
     """
 
     engine: str
@@ -71,6 +73,7 @@ class Address:
     target: str = field(default="", repr=False)
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     is_file: bool = False
+    lock_wait: timedelta | None = None
 
     @property
     def exists(self) -> bool:

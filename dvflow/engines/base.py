@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 from dvflow.engines.address import Address
 from dvflow.engines.catalog import Catalog
-from dvflow.errors import DvflowError, TransientError
+from dvflow.errors import DvflowError, LockedError
 from dvflow.model import names
 from dvflow.model.catalogue import Comments
 from dvflow.model.columns import Column
@@ -54,6 +54,7 @@ class Engine(ABC):
         dialect_type: The class of the engine's dialect.
         begin: The statement that starts a transaction.
         excludes_others: Whether no other connection can change the database while this one is open.
+        lock_wait: How long it waits for a lock.
         query_id: The server's id for the last statement, on an engine that has such ids.
         held: The targets of `holding`, while that lasts.
         sql_marts: The vault's SQL marts. A view among them never stands in the way of a change to what it reads.
@@ -67,6 +68,7 @@ class Engine(ABC):
         self.address = address
         self.settings = settings
         self.dialect = self.dialect_type(settings.schemas.ledger)
+        self.lock_wait = min(address.lock_wait or settings.timeouts.lock, settings.timeouts.lock)
         self.query_id: str | None = None
         self.held: frozenset[Relation] = frozenset()
         self.sql_marts: Sequence[Relation] = ()
@@ -286,8 +288,10 @@ class Engine(ABC):
             # Not chained: the driver's own message may hold a secret.
             raise type(known)(self.address.redact(known.cause), known.remedy) from None
 
-    def lock_timed_out(self) -> TransientError:
-        return TransientError(
+    def lock_timed_out(self) -> LockedError:
+        if self.address.lock_wait:
+            return LockedError(f"A load or another program holds a lock in {self.address}")
+        return LockedError(
             f"Another writer has held its lock in {self.address} for more than {self.settings.timeouts.lock}",
             "Let it finish or stop it, or raise 'timeouts: {lock: …}' in the manifest.",
         )

@@ -6,14 +6,14 @@ import glob
 import hashlib
 import os
 import posixpath
-import re
 import stat
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from dvflow.errors import TransientError
 from dvflow.intake.found_file import (
@@ -26,10 +26,10 @@ from dvflow.intake.found_file import (
     vanished_error,
 )
 from dvflow.intake.hidden import is_hidden_file, is_hidden_folder
+from dvflow.model.source import is_url
 
 __all__ = ["FoundFile", "find_files"]
 
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _EPOCH = datetime(1970, 1, 1)
 # A second write may get the same time as the first. This allows for a coarse clock, and for one that is a little slow.
 _TOO_RECENT_TO_TRUST = timedelta(minutes=5)
@@ -86,17 +86,17 @@ class LocalFile(FoundFile):
             raise vanished_error() from None
 
 
-def find_files(directory: Path, pattern: str) -> list[FoundFile]:
+def find_files(directory: Path, pattern: str, storage_options: Mapping[str, Any] | None = None) -> list[FoundFile]:
     """Return the files that match `pattern`, sorted by name and without hidden ones.
 
-    The pattern is a URL, an absolute path, or a path relative to `directory`. Raise `StorageError` if it cannot be
-    listed.
+    The pattern is a URL, an absolute path, or a path relative to `directory`. The driver of a URL gets
+    `storage_options`. Raise `StorageError` if the pattern cannot be listed.
     """
-    if _URL.match(pattern):
+    if is_url(pattern):
         # Imported here to keep fsspec off the start-up path.
         from dvflow.intake.remote import remote_files
 
-        matches = remote_files(pattern)
+        matches = remote_files(pattern, storage_options or {})
     else:
         matches = _local_files(directory, pattern)
     by_name = {file.name: file for file in matches}

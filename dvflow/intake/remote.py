@@ -1,4 +1,4 @@
-"""Files on remote storage, through fsspec. Credentials come from each driver's own settings."""
+"""Files on remote storage, through fsspec. Credentials come from the run, or else from each driver's own settings."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import glob
 import hashlib
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,8 +37,9 @@ _WEB_URL = re.compile(r"https?://")
 class _Storage:
     """The connection to the storage of one pattern. After a failure, the next question connects anew."""
 
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, options: Mapping[str, Any]) -> None:
         self.pattern = pattern
+        self.options = options
         self._opened: tuple[Any, str] | None = None
 
     @property
@@ -59,7 +60,7 @@ class _Storage:
             raise
         except Exception as error:
             self.disconnect()
-            raise storage_error(what_failed, error) from None
+            raise storage_error(what_failed, error, self.options) from None
 
     def disconnect(self) -> None:
         if self._opened:
@@ -81,9 +82,12 @@ class _Storage:
 
     def _open(self) -> tuple[Any, str]:
         if self._opened is None:
-            for link in self.pattern.split("::"):
-                _require_driver(link.partition("://")[0])
-            driver, path_pattern = fsspec.core.url_to_fs(self.pattern)
+            protocols = [link.partition("://")[0] for link in self.pattern.split("::")]
+            for protocol in protocols:
+                _require_driver(protocol)
+            # In a chain such as zip://*.csv::s3://bucket/a.zip, the credentials are for the last link.
+            options = {protocols[-1]: dict(self.options)} if self.options and len(protocols) > 1 else self.options
+            driver, path_pattern = fsspec.core.url_to_fs(self.pattern, **options)
             # A kept listing would hide a change. This is no option above, since SFTP hands its options to SSH.
             driver.dircache = DirCache(use_listings_cache=False)
             driver.invalidate_cache()
@@ -173,7 +177,7 @@ class RemoteFile(FoundFile):
                 # If the storage still answers, the fault is this file's alone, and the files after it go on.
                 self.storage.disconnect()
                 self.ensure_unchanged()
-                raise unfetchable_error(error) from None
+                raise unfetchable_error(error, self.storage.options) from None
         if received < self.size:
             self.ensure_unchanged()
             raise StorageUnavailableError(
@@ -182,8 +186,8 @@ class RemoteFile(FoundFile):
             )
 
 
-def remote_files(pattern: str) -> Iterator[FoundFile]:
-    storage = _Storage(pattern)
+def remote_files(pattern: str, options: Mapping[str, Any]) -> Iterator[FoundFile]:
+    storage = _Storage(pattern, options)
     with storage.reporting(f"{pattern} cannot be listed"):
         for path, info in _listing(storage).items():
             if info.get("type") == "directory" or is_hidden_file(path, storage.path_pattern):

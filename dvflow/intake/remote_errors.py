@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import logging
 import re
+from collections.abc import Iterator, Mapping
 from http import HTTPStatus
+from typing import Any
 
 from dvflow.errors import HeldError
 from dvflow.intake.found_file import StorageError, StorageUnavailableError, without_secrets
@@ -25,26 +27,37 @@ def may_pass(error: Exception) -> bool:
     return _may_pass(_real_failure(error))
 
 
-def storage_error(what_failed: str, error: Exception) -> StorageError:
-    cause = f"{without_secrets(what_failed)} ({_reported(error)})"
+def storage_error(what_failed: str, error: Exception, options: Mapping[str, Any]) -> StorageError:
+    cause = f"{without_secrets(what_failed)} ({_reported(error, options)})"
     if may_pass(error):
         return StorageUnavailableError(cause, "Check that the storage can be reached, and run again.")
     return StorageError(cause, "Check the storage's address and credentials. --debug shows what its driver reports.")
 
 
-def unfetchable_error(error: Exception) -> HeldError:
+def unfetchable_error(error: Exception, options: Mapping[str, Any]) -> HeldError:
     return HeldError(
-        f"The file cannot be read ({_reported(error)})",
+        f"The file cannot be read ({_reported(error, options)})",
         "Check that the credentials allow it to be read, and that it is not archived. --debug shows what the"
         " storage's driver reports.",
     )
 
 
-def _reported(error: Exception) -> str:
+def _reported(error: Exception, options: Mapping[str, Any]) -> str:
     """Return only the class of the driver's error, since its text may quote a credential. The debug log gets that."""
     failure = _real_failure(error)
-    _log.debug("The storage's driver reports: %s", without_secrets(str(failure)))
+    report = without_secrets(str(failure))
+    for value in sorted(_texts_in(options), key=len, reverse=True):
+        report = report.replace(value, "***")
+    _log.debug("The storage's driver reports: %s", report)
     return type(failure).__name__
+
+
+def _texts_in(options: Mapping[str, Any]) -> Iterator[str]:
+    for value in options.values():
+        if isinstance(value, Mapping):
+            yield from _texts_in(value)
+        elif value and isinstance(value, str):
+            yield value
 
 
 def _real_failure(error: Exception) -> BaseException:

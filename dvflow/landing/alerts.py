@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple, get_args
 
 from dvflow.deploy import foundation
-from dvflow.errors import DvflowError, needs_extra
+from dvflow.errors import DvflowError, LockedError, needs_extra
 from dvflow.landing.notices import IDS_SHOWN, Notice, notices, notices_of_many
 from dvflow.model import names
 from dvflow.model.alerting import Alert, AlertKind, Channel
@@ -43,6 +43,8 @@ def send_alerts(session: Session, model: SourceModel) -> list[str]:
                     warnings.append(f"Alert channel '{channel.name}' {failure}. The next run tries again")
         except DvflowError as error:
             warnings.append(f"Alerts on {kind} were not sent: {error}")
+            if isinstance(error, LockedError):  # the other kinds would each wait for the same lock
+                break
     return warnings
 
 

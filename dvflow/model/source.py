@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -72,6 +73,14 @@ class FileOrigin:
     settle: timedelta | None = None
     dated_by: Literal["filename", "modified"] = "filename"
     has_parts: bool = False
+
+    @property
+    def is_remote(self) -> bool:
+        return is_url(self.pattern)
+
+
+def is_url(pattern: str) -> bool:
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", pattern))
 
 
 @dataclass(frozen=True)

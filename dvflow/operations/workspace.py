@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from dvflow.errors import UsageError, did_you_mean
 from dvflow.manifest import load_vault
 from dvflow.model.dedup import Dedup
 from dvflow.model.relation import Relation
+from dvflow.model.source import FileOrigin
 from dvflow.model.vault import SourceModel, Vault
 from dvflow.plan.derive import derive_units, tables_read
 from dvflow.plan.selection import Selectors, select_units
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from dvflow.session import RunOptions, Session
 
 Database = str | os.PathLike[str] | None
+_SENSOR_LOCK_WAIT = timedelta(seconds=2)  # enough for another sensor's look to end
 
 
 def refuse_retired(model: SourceModel) -> None:
@@ -86,6 +89,20 @@ class Workspace:
     def reading(self, db: Database | Address) -> Session:
         """A session for work that writes nothing. A database file is opened read-only, and is never created."""
         return self.session(self.address(db).for_reading())
+
+    def looking(self, db: Database | Address, options: RunOptions | None = None) -> Session:
+        """A session for a sensor. It raises `LockedError` rather than wait more than a moment for any lock."""
+        return self.session(replace(self.address(db), lock_wait=_SENSOR_LOCK_WAIT), options)
+
+    def check_storage(self, sources: Iterable[str]) -> None:
+        """Raises unless each of the sources has files on a storage that can take credentials."""
+        for name in sources:
+            origin = self.source_model(name).source.origin
+            if not (isinstance(origin, FileOrigin) and origin.is_remote):
+                raise UsageError(
+                    f"Storage credentials are given for source '{name}', which has no remote files",
+                    "Give them only for a source whose 'files' is a URL, such as s3://bucket/folder/*.csv.",
+                )
 
     @contextmanager
     def amending(self, db: Database | Address, model: SourceModel) -> Iterator[Session]:

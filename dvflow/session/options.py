@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any
 
 from dvflow.errors import UsageError
 from dvflow.model.alerting import Channel
@@ -36,6 +38,7 @@ class RunOptions:
         rescan: Whether tables are read whole, whatever their `cursor` says, and rules are evaluated for all keys.
         read_at: For a trial, the time at which tables count as read, in place of the engine's clock.
         channels: Receivers of alerts, beside those of the manifest.
+        storage_options: By source, the options for the fsspec driver of its files, such as credentials.
     """
 
     run_id: str = field(default_factory=new_run_id)
@@ -46,3 +49,4 @@ class RunOptions:
     channels: tuple[Channel, ...] = ()
     rescan: bool = False
     read_at: datetime | None = None
+    storage_options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from dvflow.engines import Address, Engine, open_engine
 from dvflow.engines.catalog import Catalog
 from dvflow.engines.snowflake import masking
-from dvflow.errors import DvflowError, TransientError
+from dvflow.errors import DvflowError, LockedError, TransientError
 from dvflow.ledger import Ledger
 from dvflow.ledger.comments import Commented
 from dvflow.ledger.deployments import Deployment
@@ -132,6 +132,8 @@ class Session:
         try:
             return self._attempt(work)
         except TransientError as error:
+            if self.address.lock_wait and isinstance(error, LockedError):
+                raise  # a sensor looks again later
             failures = [error]
         # Imported late: most runs never retry.
         from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential

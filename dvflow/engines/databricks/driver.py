@@ -163,7 +163,7 @@ class DatabricksEngine(Engine):
             )
         if not self.value(f"SELECT COUNT(*) FROM {self._lease_table}"):
             self.execute(f"INSERT INTO {self._lease_table} SELECT CAST(NULL AS STRING), {self.dialect.clock}")
-        deadline = time.monotonic() + self.settings.timeouts.lock.total_seconds()
+        deadline = time.monotonic() + self.lock_wait.total_seconds()
         while not self._take_lease(f"holder IS NULL OR expires < {self.dialect.clock}"):
             if time.monotonic() > deadline:
                 raise self.lock_timed_out()

@@ -46,7 +46,7 @@ class DuckDBEngine(Engine):
         if self._is_read_only and not path.exists():
             raise UsageError(f"The database {path} does not exist", "Check --db, or run `dvflow run` first.")
         self._file_lock = FileLock(f"{path}.lock", thread_local=False)
-        deadline = time.monotonic() + settings.timeouts.lock.total_seconds()
+        deadline = time.monotonic() + self.lock_wait.total_seconds()
         self._take_file(deadline)
         with self.classified(), ExitStack() as opened:
             opened.callback(self._file_lock.release)

@@ -262,7 +262,7 @@ class PostgresEngine(Engine):
             "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET extra_float_digits = 1; SET jit = off;"
             " SET standard_conforming_strings = on; SET client_min_messages = error;"
             " SET default_statistics_target = 10;"
-            f" SET lock_timeout = {lock}; SET statement_timeout = {statement};"
+            f" SET lock_timeout = {_milliseconds(self.lock_wait)}; SET statement_timeout = {statement};"
             # A paused worker loses its lock, and with it the connection through which it could write.
             f" SET idle_in_transaction_session_timeout = {max(lock // 2, 1000)};"
             " SELECT SET_CONFIG(name, '64MB', FALSE) FROM pg_settings"

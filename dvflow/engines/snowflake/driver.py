@@ -166,7 +166,7 @@ class SnowflakeEngine(Engine):
         The address wins over the manifest, the manifest over the named connection, and that over dvflow's defaults.
         The settings that loads depend on win over all of them.
         """
-        lock_seconds = math.ceil(self.settings.timeouts.lock.total_seconds())
+        lock_seconds = math.ceil(self.lock_wait.total_seconds())
         statement_seconds = math.ceil(self.settings.timeouts.statement.total_seconds())
         named_connection = _named_connection(self.address.target) if self.address.target else {}
 

@@ -32,7 +32,8 @@ class FileReader(SourceReader):
     def files(self) -> list[FoundFile]:
         """The files that match the source's pattern. They are listed once."""
         origin = _origin(self.model)
-        return deliverable(find_files(self.session.vault.directory, origin.pattern), origin)
+        storage_options = self.session.options.storage_options.get(self.model.source.name)
+        return deliverable(find_files(self.session.vault.directory, origin.pattern, storage_options), origin)
 
     def land(self, result: UnitResult) -> None:
         session, source = self.session, self.model.source
