@@ -11,6 +11,7 @@ from dvflow.model.columns import Column
 from dvflow.model.edit import Edit
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Settings
+from dvflow.plan.lineage import updated_by
 from dvflow.plan.units import Unit
 from dvflow.session import Session, UnitResult
 from dvflow.sqlgen import ddl
@@ -44,6 +45,14 @@ class Grant(NamedTuple):
     privileges: str
     object_type: str
     relation: Relation
+
+
+class DataVersion(NamedTuple):
+    """`text` changes when that unit changes the rows of that table or view."""
+
+    unit_id: str
+    relation: Relation
+    text: str
 
 
 @dataclass(frozen=True)
@@ -159,9 +168,16 @@ class Handler(Generic[UnitType]):
         """For a derived unit: a fingerprint of its inputs if they have changed since it ran, and otherwise None."""
         return None
 
-    def data_version(self, session: Session) -> str:
-        """A text that changes when the rows of its target do. By default, they change with the source's deliveries."""
-        return f"delivery {session.ledger.deliveries.last_id(self.unit.source)}"
+    @classmethod
+    def data_versions(cls, session: Session, handlers: Sequence[Self]) -> Iterator[DataVersion]:
+        """The versions of those of their tables and views that have had a row. It sends a few statements for them all.
+
+        By default, a target and its views change with the loads that the ledger has.
+        """
+        units = {handler.unit.target: handler.unit for handler in handlers}
+        for target, unit_id, moment in session.ledger.loads.last_changes_by_unit(units):
+            for relation in updated_by([units[target]]):
+                yield DataVersion(unit_id, relation, str(moment))
 
     def columns(self, context: SqlContext) -> Sequence[Column]:
         """The columns that a catalogue shows for its target."""

@@ -17,13 +17,13 @@ from dvflow.dagster.tags import ALL_PENDING, JIRA_ID, RESCAN
 from dvflow.errors import DvflowError, TransientError
 from dvflow.model.relation import Relation
 from dvflow.operations.probes import is_deployed
+from dvflow.operations.versions import table_versions
 from dvflow.plan.derive import in_dependency_order
 from dvflow.plan.lineage import add_unless_circular
 from dvflow.plan.selection import only_units
 from dvflow.plan.units import LandingUnit, Unit
 from dvflow.plan.window import Window
 from dvflow.project import Project
-from dvflow.runner.handlers import handler_for
 from dvflow.runner.run import attempt_unit
 from dvflow.session import RunOptions, Session, UnitResult
 from dvflow.session.options import is_switched_on
@@ -215,7 +215,7 @@ class _Step:
     def _version_if_deployed(self, unit: Unit, view: Relation) -> str | None:
         engine = self._session.engine
         both_exist = engine.columns(unit.relation) and engine.columns(view)
-        return handler_for(unit).data_version(self._session) if both_exist else None
+        return table_versions(self._session, [unit]).get(unit.relation, "empty") if both_exist else None
 
     def _checks(self, table: Table, *, is_alone: bool) -> Iterator[dg.AssetCheckResult]:
         """Run the table's selected checks. `is_alone` says that its asset is not being materialized."""
@@ -236,7 +236,7 @@ class _Step:
         if metadata["rows_inserted"]:
             relation = session.dialect.relation(unit.relation)
             metadata["dagster/row_count"] = int(session.engine.value(f"SELECT COUNT(*) FROM {relation}"))
-        version = handler_for(unit).data_version(session)
+        version = table_versions(session, [unit]).get(unit.relation, "empty")
         return dg.MaterializeResult(asset_key=table.spec.key, metadata=metadata, data_version=dg.DataVersion(version))
 
     def _materialized_before(self, tables: Sequence[Table]) -> set[tuple[dg.AssetKey, dg.DataVersion]]:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
 
 from dvflow.dedup import deployment, refresh
 from dvflow.dedup.dedup_sql import DedupSql, internal_relations, key_and_ranking
 from dvflow.errors import DvflowError, TransientError
-from dvflow.handler import Grant, Handler, SqlContext
+from dvflow.handler import DataVersion, Grant, Handler, SqlContext
 from dvflow.model import names
 from dvflow.model.edit import Edit
+from dvflow.model.fingerprints import fingerprint
 from dvflow.model.relation import Relation
+from dvflow.plan.lineage import updated_by
 from dvflow.plan.units import DedupUnit
 from dvflow.session import Session, UnitResult
 
@@ -54,9 +57,17 @@ class DedupHandler(Handler[DedupUnit]):
         outcome = "The next run derives it again from the raw table."
         return Edit(self.unit.target, f"The dedup entry {self.unit.entry.name} has changed.", "safe", outcome)
 
-    def data_version(self, session: Session) -> str:
-        state = session.ledger.dedups.read(self.unit.entry.name)
-        return str(state.finished_at if state else None)
+    @classmethod
+    def data_versions(cls, session: Session, handlers: Sequence[Self]) -> Iterator[DataVersion]:
+        for unit in (handler.unit for handler in handlers):
+            state = session.ledger.dedups.read(unit.entry.name)
+            if state is None or not state.raw_rows:
+                continue
+            # A dynamic table counts a refresh that found nothing too.
+            refreshes = 0 if state.refresh_mode else state.refreshes
+            version = fingerprint(state.fingerprint, state.raw_rows, refreshes)[:16]
+            for relation in updated_by([unit]):
+                yield DataVersion(unit.id, relation, version)
 
     def loader_grants(self, context: SqlContext) -> Iterator[Grant]:
         entry = self.unit.entry

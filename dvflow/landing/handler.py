@@ -7,7 +7,7 @@ from typing import Self
 
 from dvflow.engines.snowflake import stages, streams
 from dvflow.errors import DvflowError, TransientError
-from dvflow.handler import CheckQuery, Grant, Handler, SqlContext
+from dvflow.handler import CheckQuery, DataVersion, Grant, Handler, SqlContext
 from dvflow.intake.found_file import StorageError
 from dvflow.landing.completions import record_completions
 from dvflow.landing.error_views import error_view_columns
@@ -18,6 +18,7 @@ from dvflow.loading.repair import repair
 from dvflow.model import names
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
+from dvflow.plan.lineage import reader_views
 from dvflow.plan.units import LandingUnit
 from dvflow.session import Session, UnitResult, new_load_id
 from dvflow.sqlgen.ddl import View
@@ -129,6 +130,16 @@ class LandingHandler(Handler[LandingUnit]):
         if self.unit.model.source.table:
             repair(session, self.unit.model)
             record_completions(session, self.unit.model, new_load_id())
+
+    @classmethod
+    def data_versions(cls, session: Session, handlers: Sequence[Self]) -> Iterator[DataVersion]:
+        changes = session.ledger.overview.last_changes([handler.unit.source for handler in handlers])
+        for unit in (handler.unit for handler in handlers):
+            accepted, trapped = changes[unit.source]
+            if accepted:
+                yield DataVersion(unit.id, unit.relation, f"delivery {accepted}")
+            if trapped:
+                yield from (DataVersion(unit.id, view, f"delivery {trapped}") for view in reader_views(unit))
 
     def columns(self, context: SqlContext) -> Sequence[Column]:
         return landing_table(self.unit.model).columns

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 from dvflow.ledger.queries import LedgerPart
 from dvflow.model.entities import KeyTreatment
@@ -41,6 +42,10 @@ class Erasures(LedgerPart):
     def scopes(self) -> list[Scope]:
         rows = self._queries.rows("SELECT DISTINCT hub, scope FROM {erasures} ORDER BY hub, scope")
         return [Scope.from_json(hub, text) for hub, text in rows]
+
+    def last_times(self) -> dict[str, datetime]:
+        """By hub, when keys of it were last erased."""
+        return dict(self._queries.rows("SELECT hub, MAX(erased_at) FROM {erasures} GROUP BY hub"))
 
     def keys_query(self, hub: str, scopes: Iterable[Scope], load_id: str | None = None) -> str:
         """The query that `KeyMatch` takes: of all the keys in those scopes, or of those that one command erased."""

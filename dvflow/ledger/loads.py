@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from dvflow.engines.base import Row
 from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.queries import LedgerPart, columns_of
 from dvflow.model.relation import Relation
@@ -15,6 +16,8 @@ from dvflow.plan.window import Window
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.templates import render
+
+_CHANGES = "{loads} WHERE (rows_inserted > 0 OR deliveries = 0) AND target IN ({targets})"
 
 
 class Counts(NamedTuple):
@@ -203,11 +206,14 @@ class Loads(LedgerPart):
         A mart's refresh, which has no deliveries, always counts, since it may have only deleted rows.
         """
         rows = self._queries.rows(
-            "SELECT target, MAX(load_timestamp) FROM {loads}"
-            " WHERE (rows_inserted > 0 OR deliveries = 0) AND target IN ({targets}) GROUP BY target",
-            targets=map(str, tables),
+            f"SELECT target, MAX(load_timestamp) FROM {_CHANGES} GROUP BY target", targets=map(str, tables)
         )
         return dict(rows)
+
+    def last_changes_by_unit(self, targets: Iterable[str]) -> list[Row]:
+        """The same for each unit that has changed one of the targets, as the target, the unit's id and the time."""
+        query = f"SELECT target, unit_id, MAX(load_timestamp) FROM {_CHANGES} GROUP BY target, unit_id"
+        return self._queries.rows(query, targets=targets)
 
     def last_change(self, table: Relation) -> datetime | None:
         return self.last_changes([table]).get(str(table))

@@ -32,6 +32,13 @@ class Totals(NamedTuple):
     has_trapped_most: bool = False
 
 
+class LastChanges(NamedTuple):
+    """The ids of the last deliveries that changed a source's accepted rows and its trapped ones, if any did."""
+
+    accepted: int | None = None
+    trapped: int | None = None
+
+
 class DeliveredHeader(NamedTuple):
     delivery_id: int
     path: str
@@ -88,6 +95,20 @@ class Overview(LedgerPart):
             sources=sources,
         )
         return dict.fromkeys(sources, Totals()) | {source: Totals(*totals) for source, *totals in rows}
+
+    def last_changes(self, sources: Collection[str]) -> dict[str, LastChanges]:
+        """By source. An amendment, such as a dismissal, changes the trapped rows if what it amends had any."""
+        changes_accepted = "rows_accepted > 0 OR kind IN ('retraction', 'release', 'completion')"
+        changes_trapped = f"rows_trapped > 0 OR (dv_origin_trapped > 0 AND NOT {_IS_ORIGINAL})"
+        rows = self._queries.rows(
+            f"SELECT source, MAX(CASE WHEN {changes_accepted} THEN delivery_id END),"
+            f" MAX(CASE WHEN {changes_trapped} THEN delivery_id END)"
+            " FROM (SELECT source, delivery_id, kind, rows_accepted, rows_trapped,"
+            " MAX(rows_trapped) OVER (PARTITION BY source, origin_id) AS dv_origin_trapped"
+            " FROM {deliveries} WHERE source IN ({sources})) d GROUP BY source",
+            sources=sources,
+        )
+        return dict.fromkeys(sources, LastChanges()) | {source: LastChanges(*ids) for source, *ids in rows}
 
     def header_changes(self, sources: Collection[str]) -> dict[str, list[DeliveredHeader]]:
         """By source, the header of its first delivery and each one that differs from the one before, in order."""

@@ -79,9 +79,6 @@ class MartHandler(Handler[MartUnit]):
             return fingerprint(versions, state.written_to, state.notes)
         return fingerprint(versions)
 
-    def data_version(self, session: Session) -> str:
-        return str(session.ledger.loads.last_change(self.unit.relation) or "empty")
-
     def tables(self, context: SqlContext) -> Iterable[Table]:
         sql = self._sql(context)
         return [] if sql.is_dynamic else [sql.table]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from typing import Self
 
 from dvflow.deploy.foundation import has_ledger
 from dvflow.deploy.ownership import foreign_object
 from dvflow.errors import BadValueError, DvflowError, TransientError
-from dvflow.handler import Grant, Handler, SqlContext
+from dvflow.handler import DataVersion, Grant, Handler, SqlContext
 from dvflow.ledger import sql_marts
 from dvflow.ledger.sql_marts import SqlMartState
 from dvflow.loading.clock import next_load_timestamp
@@ -108,10 +109,14 @@ class SqlMartHandler(Handler[SqlMartUnit]):
         is_seen = state and (state.sql, state.inputs) == (mart.fingerprint, inputs)
         return None if is_seen else fingerprint(mart.fingerprint, inputs)
 
-    def data_version(self, session: Session) -> str:
-        if self.unit.is_view:
-            return view_digests(session, [self.unit.relation])[0][:16]
-        return str(session.ledger.loads.last_change(self.unit.relation) or "empty")
+    @classmethod
+    def data_versions(cls, session: Session, handlers: Sequence[Self]) -> Iterator[DataVersion]:
+        if tables := [handler for handler in handlers if not handler.unit.is_view]:
+            yield from super().data_versions(session, tables)
+        for handler in handlers:
+            unit = handler.unit
+            if unit.is_view and handler.recorded(session):
+                yield DataVersion(unit.id, unit.relation, view_digests(session, [unit.relation])[0][:16])
 
     def is_pending(self, session: Session) -> bool:
         """Whether a run would replace it, or try to."""

@@ -37,6 +37,7 @@ class Unit:
     layer: ClassVar[str]  # the part of the warehouse that its target is in, which Dagster shows as the asset's group
     is_derived: ClassVar[bool] = False  # it is computed from the vault, so any source may give it work
     follows_one_source: ClassVar[bool] = False  # it has work only when its own source has landed something
+    is_only_a_view: ClassVar[bool] = False  # it has nothing to run, and any other unit of its source deploys it
 
     id: str
     relation: Relation
@@ -120,6 +121,11 @@ class SourceUnit(Unit):
         return self.model.source.is_retired
 
     @property
+    def has_pii(self) -> bool:
+        """Whether its target may hold personal values, which an erasure would remove."""
+        return self.model.source.has_pii
+
+    @property
     def waits_for(self) -> str | None:
         """The id of a unit that must consume each delivery before this one may."""
         return None
@@ -163,6 +169,7 @@ class StagingUnit(SourceUnit):
     """Keeps the view that adds hashes and metadata to the accepted rows."""
 
     kind = "staging"
+    is_only_a_view = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +177,7 @@ class SecondaryStagingUnit(SourceUnit):
     """Keeps the view that turns deliveries into one satellite's observations."""
 
     kind = "secondary_staging"
+    is_only_a_view = True
     satellite: Satellite = field(repr=False, compare=False)
 
     @property
@@ -203,6 +211,10 @@ class LoaderUnit(ConsumerUnit):
     @property
     def aliases(self) -> tuple[str, ...]:
         return (self.entity.table, self.entity.name)
+
+    @property
+    def has_pii(self) -> bool:
+        return isinstance(self.entity, Satellite) and self.entity.has_pii
 
     @property
     def description(self) -> str:

@@ -144,9 +144,6 @@ class LoaderHandler(ConsumerHandler[LoaderUnit]):
         if ghost and not sql.layout:  # a table with other names has its ghost in its view
             yield sql.render("deploy/ghost", table=sql.table, values=ghost)
 
-    def data_version(self, session: Session) -> str:
-        return str(session.ledger.loads.last_change(self.unit.relation) or "empty")
-
     def columns(self, context: SqlContext) -> Sequence[Column]:
         return loader_sql(context, self.unit).table.columns
 

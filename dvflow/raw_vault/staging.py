@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Self
 
-from dvflow.handler import Handler, SqlContext
+from dvflow.handler import DataVersion, Handler, SqlContext, UnitType
 from dvflow.model import names
 from dvflow.model.columns import TEXT, TIMESTAMP
 from dvflow.model.entities import HubFeed
 from dvflow.model.vault import SourceModel
 from dvflow.plan.units import SecondaryStagingUnit, StagingUnit
 from dvflow.raw_vault.timeline import Timeline, staged_name
+from dvflow.session import Session
 from dvflow.sqlgen.change_sql import row_key
 from dvflow.sqlgen.ddl import View
 from dvflow.sqlgen.dialect import Dialect
@@ -20,9 +22,18 @@ from dvflow.sqlgen.tables import END_OF_TIME
 from dvflow.sqlgen.templates import render
 
 
-class StagingHandler(Handler[StagingUnit]):
+class _ViewHandler(Handler[UnitType]):
     """Staging is only views, so the unit has nothing to do once it is deployed."""
 
+    @classmethod
+    def data_versions(cls, session: Session, handlers: Sequence[Self]) -> Iterator[DataVersion]:
+        changes = session.ledger.overview.last_changes({handler.unit.source for handler in handlers})
+        for unit in (handler.unit for handler in handlers):
+            if accepted := changes[unit.source].accepted:
+                yield DataVersion(unit.id, unit.relation, f"delivery {accepted}")
+
+
+class StagingHandler(_ViewHandler[StagingUnit]):
     def views(self, context: SqlContext) -> Iterator[View]:
         dialect, model = context.dialect, self.unit.model
         base = render("staging/base", dialect, model.settings, flow=model, hashes=staged_hashes(context, model))
@@ -33,7 +44,7 @@ class StagingHandler(Handler[StagingUnit]):
         yield View(names.trapped_keys(model), _trapped_keys(dialect, model))
 
 
-class SecondaryStagingHandler(Handler[SecondaryStagingUnit]):
+class SecondaryStagingHandler(_ViewHandler[SecondaryStagingUnit]):
     def views(self, context: SqlContext) -> Iterator[View]:
         timeline = Timeline(context.dialect, self.unit.model, self.unit.satellite, context.mapped)
         yield View(self.unit.relation, observations_query(timeline))

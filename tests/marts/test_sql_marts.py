@@ -6,6 +6,7 @@ import pytest
 
 from dvflow import DvflowError
 from dvflow.engines import Engine
+from dvflow.operations.versions import table_versions
 from dvflow.runner.handlers import handler_for
 from tests.support.counting import counting
 from tests.support.lab import CUSTOMERS, cli
@@ -151,7 +152,8 @@ def test_the_sensors_and_the_data_version_follow_it(duck):
     def ask():
         handlers = [handler_for(unit_of(duck, name)) for name in ("people", "names")]
         with duck.workspace.reading(duck.db) as session:
-            return [(bool(one.unseen_inputs(session)), one.data_version(session)) for one in handlers]
+            versions = table_versions(session, [one.unit for one in handlers])
+            return [(bool(one.unseen_inputs(session)), versions[one.unit.relation]) for one in handlers]
 
     view, table = ask()
     assert (view[0], table[0]) == (False, False)
