@@ -11,8 +11,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseNotifier, Context
-from airflow.sdk.exceptions import AirflowFailException
 
+from dvflow.airflow.compat import AirflowFailException, timetable_setting
 from dvflow.errors import DvflowError, TransientError, UsageError
 from dvflow.model.alerting import Alert, Channel
 from dvflow.model.fingerprints import fingerprint
@@ -83,14 +83,15 @@ def _window(context: Context, params: dict[str, Any]) -> Window | None:
 
 def _next_tick(timetable: Any, moment: datetime) -> datetime:
     """Return the first time after `moment` at which the timetable schedules a run."""
-    if delta := getattr(timetable, "delta", None):
+    if delta := timetable_setting(timetable, "delta"):
         return moment + delta  # type: ignore[no-any-return]
-    if expression := getattr(timetable, "expression", None):
+    if expression := timetable_setting(timetable, "expression"):
         import pendulum
         from airflow.timetables.base import DataInterval, TimeRestriction
         from airflow.timetables.trigger import CronTriggerTimetable
 
-        following = CronTriggerTimetable(expression, timezone=timetable.timezone).next_dagrun_info(
+        timezone = timetable_setting(timetable, "timezone")
+        following = CronTriggerTimetable(expression, timezone=timezone).next_dagrun_info(
             last_automated_data_interval=DataInterval.exact(pendulum.instance(moment)),
             restriction=TimeRestriction(None, None, catchup=True),
         )

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
 from airflow.sdk import BaseNotifier, BaseSensorOperator, Context, PokeReturnValue
-from airflow.sdk.exceptions import AirflowSkipException
 
+from dvflow.airflow.compat import AirflowSkipException
 from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.context import retry_only_if_transient, run_options
 from dvflow.airflow.questions import Question, ask

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.airflow_3_1 import dags_stored_before_a_test_run
+
 HEAD = """
 from datetime import timedelta
 from airflow.sdk import DAG, BaseNotifier, task
@@ -22,7 +24,8 @@ def dags():
     upgradedb()
     folder = Path(os.environ["AIRFLOW_HOME"], "dags")
     folder.mkdir(exist_ok=True)
-    return folder
+    with dags_stored_before_a_test_run():
+        yield folder
 
 
 @pytest.fixture

@@ -250,7 +250,7 @@ def test_what_follows_a_skipped_group_is_skipped(load_dag, duck):
     dag = load_dag(
         duck.manifest(CUSTOMERS),
         """
-from airflow.sdk.exceptions import AirflowSkipException
+from dvflow.airflow.compat import AirflowSkipException
 def not_ready():
     raise AirflowSkipException
 with DAG(dag_id) as dag:
