@@ -23,6 +23,7 @@ BENCHMARKS = {
     "rules": "rules:per_key",
     "graphs": "orchestration:graphs",
     "idle": "orchestration:idle_tasks",
+    "scheduled": "scheduled_runs:fifty_units",
     "snowflake": "statements:on_snowflake",
     "breadth": "breadth:model_size",
 }

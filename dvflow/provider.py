@@ -7,14 +7,14 @@ from typing import Any
 
 
 def get_provider_info() -> dict[str, Any]:
-    def modules(name: str) -> list[dict[str, Any]]:
-        return [{"integration-name": "dvflow", "python-modules": [f"dvflow.airflow.{name}"]}]
+    def modules(*names: str) -> list[dict[str, Any]]:
+        return [{"integration-name": "dvflow", "python-modules": [f"dvflow.airflow.{name}" for name in names]}]
 
     return {
         "package-name": "dvflow",
         "name": "dvflow",
         "description": "Data Vault loads from one manifest",
-        "operators": modules("operators"),
+        "operators": modules("operators", "checking"),
         "sensors": modules("sensors"),
         "triggers": modules("triggers"),
     }

@@ -6,6 +6,7 @@ with needs_extra("airflow", "airflow"):
     import airflow.sdk  # noqa: F401
 
 from dvflow.airflow.assets import table_asset
+from dvflow.airflow.checking import VaultCheckOperator
 from dvflow.airflow.graph import VaultDag, VaultTaskGroup
 from dvflow.airflow.pushing import deliver
 from dvflow.airflow.sensors import DedupCoverageSensor, ErrorMartSensor, SchemaDriftSensor, StreamHasDataSensor
@@ -15,6 +16,7 @@ __all__ = [
     "ErrorMartSensor",
     "SchemaDriftSensor",
     "StreamHasDataSensor",
+    "VaultCheckOperator",
     "VaultDag",
     "VaultTaskGroup",
     "deliver",

@@ -14,7 +14,7 @@ from dvflow.project import Project
 
 
 def table_asset(project: Project, table: str) -> Asset:
-    """Return the asset that is updated whenever a table is loaded, so that other DAGs can be scheduled on it.
+    """Return the asset that is updated whenever a table has changed, so that other DAGs can be scheduled on it.
 
     Args:
         project: The vault that has the table.
@@ -39,17 +39,23 @@ def asset_of(project: Project, table: str) -> Asset:
     return Asset(name=f"{project.name}.{table}", uri=f"dvflow://{project.name.lower()}/{path}")
 
 
-def arrival_asset(project: Project, source: str, warehouse: Warehouse, **trigger_kwargs: Any) -> Asset:
-    """Make the asset that a watcher updates whenever the source has work for a run."""
+def arrival_asset(
+    project: Project, source: str, warehouse: Warehouse, dag_id: str | None, **trigger_kwargs: Any
+) -> Asset:
+    """Make the asset that a watcher updates whenever the source has work for a run.
+
+    Airflow keeps one set of watchers for an asset, so with `dag_id` it is that DAG's own.
+    """
+    from dvflow.airflow.packing import pack
     from dvflow.airflow.triggers import ArrivalTrigger
 
-    connection = warehouse.for_trigger()
-    if connection is None:
+    connections = warehouse.for_trigger(source)
+    if connections is None:
         raise UsageError("A watcher's arguments are stored with the DAG, and db= holds a password", "Use conn_id=.")
-    trigger = ArrivalTrigger(manifest=str(project.path), source=source, **trigger_kwargs, **connection)
-    name = f"{project.name}.arrivals.{source}"
-    return Asset(
-        name=name,
-        uri=f"dvflow://{project.name.lower()}/arrivals/{source}",
-        watchers=[AssetWatcher(name=name, trigger=trigger)],
+    trigger = ArrivalTrigger(
+        manifest=str(project.path), packed=pack(project), source=source, **trigger_kwargs, **connections
     )
+    path = ["arrivals", source, dag_id] if dag_id else ["arrivals", source]
+    name = ".".join([project.name, *path])
+    uri = f"dvflow://{project.name.lower()}/{quote('/'.join(path))}"
+    return Asset(name=name, uri=uri, watchers=[AssetWatcher(name=name, trigger=trigger)])

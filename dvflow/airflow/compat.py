@@ -3,11 +3,15 @@
 from typing import Any
 
 try:
+    from airflow.sdk.configuration import conf
     from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
-except ImportError:  # Airflow 3.1 has them only in their old place, which later releases warn about.
+    from airflow.sdk.observability.stats import Stats
+except ImportError:  # Airflow 3.1 has them only in their old places, which later releases warn about.
+    from airflow.configuration import conf
     from airflow.exceptions import AirflowFailException, AirflowSkipException  # type: ignore[no-redef]
+    from airflow.stats import Stats
 
-__all__ = ["AirflowFailException", "AirflowSkipException", "timetable_setting"]
+__all__ = ["AirflowFailException", "AirflowSkipException", "Stats", "conf", "timetable_setting"]
 
 
 def timetable_setting(timetable: object, name: str) -> Any:

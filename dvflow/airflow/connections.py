@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseHook
 
+from dvflow.airflow.storage import storage_options
 from dvflow.errors import UsageError
-from dvflow.project import Database, Project, workspace_of
+from dvflow.operations import Workspace
+from dvflow.project import Database
 
 if TYPE_CHECKING:
     from dvflow.engines import Address
-    from dvflow.session import RunOptions, Session
+    from dvflow.session import RunOptions
 
 _POSTGRES_EXTRAS = (
     "service",
@@ -47,10 +50,14 @@ _SNOWFLAKE_EXTRAS = (
 
 @dataclass(frozen=True)
 class Warehouse:
-    """The database of a task: an address, an Airflow connection, or with neither the project's default."""
+    """The database of a task: an address, an Airflow connection, or with neither the project's default.
+
+    `storage_conn_ids` has, by source, the connection for its remote files.
+    """
 
     db: Database = field(default=None, repr=False)
     conn_id: str | None = None
+    storage_conn_ids: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.db and self.conn_id:
@@ -58,18 +65,26 @@ class Warehouse:
         if self.conn_id and "://" in self.conn_id:  # Airflow would log it, and store it with each trigger
             raise UsageError("conn_id= is an address, and not the name of a connection", "Give an address as db=.")
 
-    def session(self, project: Project, options: RunOptions | None = None) -> Session:
-        db = _address_of(self.conn_id) if self.conn_id else self.db
-        return workspace_of(project).session(db, options)
+    def address(self) -> Database | Address:
+        return _address_of(self.conn_id) if self.conn_id else self.db
 
-    def for_trigger(self) -> dict[str, Any] | None:
-        """Return `db` and `conn_id` for a trigger, or None if Airflow would then store a secret with the trigger."""
+    def with_storage(self, workspace: Workspace, options: RunOptions, sources: Iterable[str | None]) -> RunOptions:
+        """Return the options with the credentials for the files of those sources."""
+        credentials = {
+            source: storage_options(workspace.source_model(source).source, self.storage_conn_ids[source])
+            for source in sources
+            if source and source in self.storage_conn_ids
+        }
+        return replace(options, storage_options=credentials)
+
+    def for_trigger(self, source: str | None) -> dict[str, Any] | None:
+        """Return the connections for a trigger, or None if Airflow would then store a secret with the trigger."""
         from dvflow.engines import parse_address
 
         db = os.fspath(self.db) if self.db else None
         if db and parse_address(db).has_secret:
             return None
-        return {"db": db, "conn_id": self.conn_id}
+        return {"db": db, "conn_id": self.conn_id, "storage_conn_id": self.storage_conn_ids.get(source or "")}
 
 
 def _address_of(conn_id: str) -> Address:

@@ -12,6 +12,7 @@ from airflow.sdk import DAG, BaseNotifier, Param, TaskGroup
 
 from dvflow.airflow.assets import arrival_asset
 from dvflow.airflow.context import PARAMS, SWITCHES, channel_names, former_channel_names
+from dvflow.airflow.storage import StorageConnections
 from dvflow.airflow.tasks import Granularity, OperatorArgs, TaskBuilder
 from dvflow.errors import UsageError
 from dvflow.plan.selection import Selectors
@@ -35,6 +36,8 @@ class VaultDag(DAG):
         sensors: With False, no sensor is wired in.
         fail_on_held: With False, the task that fails the run while a delivery is held is left out.
         ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+        jobs: How many units a task may run at once. DuckDB and Databricks run one at a time.
+        storage_conn_id: The Airflow connection with the credentials for remote files, or one for each source's name.
         watch: Run whenever a source has new data, instead of on a schedule.
         watch_seconds: How often each source is asked for new data.
         **dag_kwargs: The arguments of Airflow's `DAG`, such as `schedule`. `catchup` defaults to False, `tags` to
@@ -60,6 +63,8 @@ class VaultDag(DAG):
         sensors: bool = True,
         fail_on_held: bool = True,
         ddl: bool = True,
+        jobs: int = 1,
+        storage_conn_id: StorageConnections = None,
         watch: bool = False,
         watch_seconds: float = 60,
         **dag_kwargs: Any,
@@ -76,13 +81,15 @@ class VaultDag(DAG):
             sensors=sensors,
             fail_on_held=fail_on_held,
             ddl=ddl,
+            jobs=jobs,
+            storage_conn_id=storage_conn_id,
         )
         if watch:
             if dag_kwargs.get("schedule"):
                 raise UsageError(
                     "Both watch= and schedule= are given", "Keep one, or make a DAG for each: they may overlap."
                 )
-            dag_kwargs["schedule"] = _any_arrival(builder, watch_seconds)
+            dag_kwargs["schedule"] = _any_arrival(dag_id, builder, watch_seconds)
             dag_kwargs.setdefault("max_active_runs", 1)
         dag_kwargs.setdefault("catchup", False)
         dag_kwargs.setdefault("tags", {"dvflow"})
@@ -118,6 +125,8 @@ class VaultTaskGroup(TaskGroup):
         sensors: With False, no sensor is wired in.
         fail_on_held: With False, the task that fails the run while a delivery is held is left out.
         ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+        jobs: How many units a task may run at once. DuckDB and Databricks run one at a time.
+        storage_conn_id: The Airflow connection with the credentials for remote files, or one for each source's name.
         **group_kwargs: The arguments of Airflow's `TaskGroup`, such as `default_args`.
 
     Raises:
@@ -140,6 +149,8 @@ class VaultTaskGroup(TaskGroup):
         sensors: bool = True,
         fail_on_held: bool = True,
         ddl: bool = True,
+        jobs: int = 1,
+        storage_conn_id: StorageConnections = None,
         **group_kwargs: Any,
     ) -> None:
         builder = TaskBuilder(
@@ -154,6 +165,8 @@ class VaultTaskGroup(TaskGroup):
             sensors=sensors,
             fail_on_held=fail_on_held,
             ddl=ddl,
+            jobs=jobs,
+            storage_conn_id=storage_conn_id,
         )
         super().__init__(group_id=group_id or project.name, **group_kwargs)
         with self:
@@ -169,7 +182,7 @@ class VaultTaskGroup(TaskGroup):
             EmptyOperator(task_id="done").set_upstream([start, loaded])
 
 
-def _any_arrival(builder: TaskBuilder, poll_seconds: float) -> Any:
+def _any_arrival(dag_id: str, builder: TaskBuilder, poll_seconds: float) -> Any:
     """Return the asset condition that is met when any of the selected sources has work."""
     sources = [unit.source for unit in builder.units if unit.kind == "landing"]
     if not sources:
@@ -181,5 +194,8 @@ def _any_arrival(builder: TaskBuilder, poll_seconds: float) -> Any:
         "channels": channel_names(builder.notifiers),
         "former_channels": former_channel_names(builder.notifiers),
     }
-    assets = [arrival_asset(builder.project, source, builder.warehouse, **trigger_kwargs) for source in sources]
+    # DAGs that set none of these watch for the same thing, and may share their watchers.
+    connections = (builder.db, builder.conn_id, builder.storage_conn_id)
+    owner = dag_id if any((*connections, builder.select, builder.exclude, builder.notifiers)) else None
+    assets = [arrival_asset(builder.project, source, builder.warehouse, owner, **trigger_kwargs) for source in sources]
     return reduce(or_, assets)

@@ -44,5 +44,6 @@ def deliver(
     from dvflow.session import RunOptions
 
     options = RunOptions(run_id=get_current_context()["run_id"], ddl=ddl)
-    with retry_only_if_transient(), Warehouse(db, conn_id).session(project, options) as session:
-        return push(session, workspace_of(project).source_model(source), data, applied_timestamp).to_dict()
+    workspace = workspace_of(project)
+    with retry_only_if_transient(), workspace.session(Warehouse(db, conn_id).address(), options) as session:
+        return push(session, workspace.source_model(source), data, applied_timestamp).to_dict()

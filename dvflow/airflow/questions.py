@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from dvflow.errors import DvflowError
 from dvflow.operations import Workspace
 from dvflow.plan.window import utc
-from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
     from dvflow.session import Session
@@ -17,10 +16,10 @@ Question = dict[str, Any]
 Answer = dict[str, Any] | None
 
 
-def ask(session: Session, project: Project, question: Question) -> Answer:
+def ask(session: Session, workspace: Workspace, question: Question) -> Answer:
     """Return the sensor's XCom value, or None while the sensor must go on waiting."""
     askers = {"coverage": _coverage, "stream": _stream, "rejects": _rejects, "drift": _drift}
-    return askers[question["probe"]](session, workspace_of(project), question)
+    return askers[question["probe"]](session, workspace, question)
 
 
 def _coverage(session: Session, workspace: Workspace, question: Question) -> Answer:

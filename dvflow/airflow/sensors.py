@@ -1,4 +1,7 @@
-"""Sensors. Each works in poke, reschedule and deferrable mode, and sends the source's alerts when it looks."""
+"""Sensors. Each works in poke, reschedule and deferrable mode, and sends the source's alerts when it looks.
+
+A look never waits for a lock. The sensor logs why it could not look, and looks again later.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,8 @@ from dvflow.airflow.compat import AirflowSkipException
 from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.context import retry_only_if_transient, run_options
 from dvflow.airflow.questions import Question, ask
-from dvflow.errors import DvflowError, UsageError, did_you_mean
+from dvflow.airflow.storage import StorageConnections, connections_by_source
+from dvflow.errors import DvflowError, LockedError, UsageError, did_you_mean
 from dvflow.plan.derive import consumers
 from dvflow.project import Database, Project, workspace_of
 
@@ -36,11 +40,12 @@ class VaultSensor(BaseSensorOperator):
         deferrable: bool = False,
         notifiers: Sequence[BaseNotifier] = (),
         skip_unless_ready: bool = False,
+        storage_conn_id: StorageConnections = None,
         **sensor_kwargs: Any,
     ) -> None:
         super().__init__(**sensor_kwargs)
         self.project = project
-        self.warehouse = Warehouse(db, conn_id)
+        self.warehouse = Warehouse(db, conn_id, connections_by_source(workspace_of(project), storage_conn_id))
         self.deferrable = deferrable
         self.notifiers = notifiers
         self.skip_unless_ready = skip_unless_ready
@@ -50,24 +55,36 @@ class VaultSensor(BaseSensorOperator):
         raise NotImplementedError
 
     def poke(self, context: Context) -> PokeReturnValue:
-        with retry_only_if_transient(), self._open_session(context) as session:
-            self._send_alerts(session)
-            answer = session.retrying(lambda: ask(session, self.project, self.question()))
+        try:
+            with retry_only_if_transient(), self._open_session(context) as session:
+                self._send_alerts(session)
+                answer = session.retrying(lambda: ask(session, workspace_of(self.project), self.question()))
+        except LockedError as error:
+            if self._only_spares_work:
+                self.log.info("%s, so the source's own tasks will find out", error)
+            else:
+                self.log.info("Not now: %s", error)
+            return PokeReturnValue(self._only_spares_work)
+        if answer is None and self.skip_unless_ready:
+            raise AirflowSkipException("There is nothing to do")
         return PokeReturnValue(answer is not None, answer)
 
     def execute(self, context: Context) -> Any:
-        connection = self.warehouse.for_trigger() if self.deferrable else None
-        if connection is None and not self.skip_unless_ready:
+        may_defer = self.deferrable and not self.skip_unless_ready
+        connections = self.warehouse.for_trigger(self.question().get("source")) if may_defer else None
+        if connections is None:
             return super().execute(context)  # It waits in poke or reschedule mode.
         if first_look := self.poke(context):
             return first_look.xcom_value
-        if self.skip_unless_ready:
-            raise AirflowSkipException("There is nothing to do")
+        from dvflow.airflow.packing import pack
         from dvflow.airflow.triggers import ProbeTrigger
 
-        assert connection is not None
         trigger = ProbeTrigger(
-            manifest=str(self.project.path), question=self.question(), poll_seconds=self.poke_interval, **connection
+            manifest=str(self.project.path),
+            packed=pack(self.project),
+            question=self.question(),
+            poll_seconds=self.poke_interval,
+            **connections,
         )
         return self.defer(trigger=trigger, method_name="complete", timeout=timedelta(seconds=self.timeout))
 
@@ -76,12 +93,22 @@ class VaultSensor(BaseSensorOperator):
         with retry_only_if_transient():
             if "error" in event:
                 raise DvflowError(event["error"])
-            with self._open_session(context) as session:
-                self._send_alerts(session)
+            try:
+                with self._open_session(context) as session:
+                    self._send_alerts(session)
+            except LockedError as error:
+                self.log.info("%s, so the source's next task sends any alerts", error)
         return event["answer"]
 
+    @property
+    def _only_spares_work(self) -> bool:
+        """Whether the tasks after it would do no harm without it. Landing holds a broken table, and finds no rows."""
+        return self._is_gate and self.question()["probe"] in ("drift", "stream")
+
     def _open_session(self, context: Context) -> Session:
-        return self.warehouse.session(self.project, run_options(context, self.notifiers, ddl=False))
+        workspace, options = workspace_of(self.project), run_options(context, self.notifiers, ddl=False)
+        options = self.warehouse.with_storage(workspace, options, [self.question().get("source")])
+        return workspace.looking(self.warehouse.address(), options)
 
     def _send_alerts(self, session: Session) -> None:
         from dvflow.landing.alerts import send_alerts_if_deployed
@@ -104,6 +131,7 @@ class SchemaDriftSensor(VaultSensor):
         deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
         notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
         skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        storage_conn_id: The Airflow connection with the credentials for the source's remote files.
         **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
     Raises:
@@ -121,6 +149,7 @@ class SchemaDriftSensor(VaultSensor):
         deferrable: bool = False,
         notifiers: Sequence[BaseNotifier] = (),
         skip_unless_ready: bool = False,
+        storage_conn_id: StorageConnections = None,
         **sensor_kwargs: Any,
     ) -> None:
         super().__init__(
@@ -130,11 +159,12 @@ class SchemaDriftSensor(VaultSensor):
             deferrable=deferrable,
             notifiers=notifiers,
             skip_unless_ready=skip_unless_ready,
+            storage_conn_id=storage_conn_id,
             **sensor_kwargs,
         )
         workspace_of(project).source_model(source)  # It refuses an unknown name while the DAG is parsed.
         self.source = source
-        self.on_breaking = on_breaking
+        self.on_breaking = _one_of("on_breaking", on_breaking, ("fail", "wait"))
 
     def question(self) -> Question:
         return {"probe": "drift", "source": self.source, "on_breaking": self.on_breaking, "is_gate": self._is_gate}
@@ -152,6 +182,7 @@ class StreamHasDataSensor(VaultSensor):
         deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
         notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
         skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        storage_conn_id: The Airflow connection with the credentials for the source's remote files.
         **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
     Raises:
@@ -169,6 +200,7 @@ class StreamHasDataSensor(VaultSensor):
         deferrable: bool = False,
         notifiers: Sequence[BaseNotifier] = (),
         skip_unless_ready: bool = False,
+        storage_conn_id: StorageConnections = None,
         **sensor_kwargs: Any,
     ) -> None:
         super().__init__(
@@ -178,6 +210,7 @@ class StreamHasDataSensor(VaultSensor):
             deferrable=deferrable,
             notifiers=notifiers,
             skip_unless_ready=skip_unless_ready,
+            storage_conn_id=storage_conn_id,
             **sensor_kwargs,
         )
         model = workspace_of(project).source_model(source)
@@ -283,7 +316,13 @@ class ErrorMartSensor(VaultSensor):
         )
         workspace_of(project).source_model(source)  # It refuses an unknown name while the DAG is parsed.
         self.source = source
-        self.until = until
+        self.until = _one_of("until", until, ("rejects", "empty"))
 
     def question(self) -> Question:
         return {"probe": "rejects", "source": self.source, "until": self.until}
+
+
+def _one_of(argument: str, value: str, known: Sequence[str]) -> str:
+    if value not in known:
+        raise UsageError(f"{argument}= cannot be {value!r}", did_you_mean(str(value), known))
+    return value

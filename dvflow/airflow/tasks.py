@@ -13,7 +13,7 @@ from airflow.sdk import BaseNotifier, BaseOperator, TaskGroup
 
 from dvflow.airflow.assets import asset_of
 from dvflow.airflow.connections import Warehouse
-from dvflow.airflow.operators import OPERATORS, HeldDeliveriesOperator, VaultOperator
+from dvflow.airflow.operators import OPERATORS, VIEW_OPERATORS, HeldDeliveriesOperator, VaultOperator
 from dvflow.airflow.sensors import (
     DedupCoverageSensor,
     ErrorMartSensor,
@@ -21,6 +21,7 @@ from dvflow.airflow.sensors import (
     StreamHasDataSensor,
     VaultSensor,
 )
+from dvflow.airflow.storage import StorageConnections, connections_by_source
 from dvflow.errors import UsageError, did_you_mean
 from dvflow.model.source import Source
 from dvflow.plan.grouping import Group, grouped
@@ -31,6 +32,8 @@ from dvflow.project import Database, Project, workspace_of
 
 Granularity = Literal["unit", "source", "vault"]
 OperatorArgs = Mapping[str, Mapping[str, Any]]
+# While a lock keeps the sensor from looking, it gives its worker back.
+_LOOK_ONCE = {"skip_unless_ready": True, "mode": "reschedule", "poke_interval": 10, "timeout": 3600}
 
 
 @dataclass(kw_only=True)
@@ -48,11 +51,21 @@ class TaskBuilder:
     sensors: bool
     fail_on_held: bool
     ddl: bool
+    jobs: int
+    storage_conn_id: StorageConnections
 
     def __post_init__(self) -> None:
         self._check_operator_args()
-        self.warehouse = Warehouse(self.db, self.conn_id)
+        if not isinstance(self.jobs, int) or self.jobs < 1:
+            raise UsageError(f"jobs= is {self.jobs!r}", "Give a whole number of at least 1.")
+        self._workspace = workspace_of(self.project)
+        self.warehouse = Warehouse(self.db, self.conn_id, connections_by_source(self._workspace, self.storage_conn_id))
         self.units = self.project.plan(self.select, self.exclude)
+        self._sources_with_work = {unit.source for unit in self.units if not unit.is_only_a_view}
+        self._views_of = defaultdict(list)
+        for unit in self.project.units:
+            if unit.is_only_a_view:
+                self._views_of[unit.source].append(unit)
 
     def build(self, root: TaskGroup) -> None:
         """Add the tasks to `root`, which must be Airflow's current task group."""
@@ -106,7 +119,7 @@ class TaskBuilder:
             task = self._load_task(group, prefix, has_gates=False)
             return task, task
 
-        source = workspace_of(self.project).source_model(first_unit.source).source
+        source = self._workspace.source_model(first_unit.source).source
         gates = self._gates(source, prefix, is_root=not group.depends_on)
         task = self._load_task(group, prefix, has_gates=bool(gates))
         chain: list[BaseOperator] = [*gates, task]
@@ -114,10 +127,10 @@ class TaskBuilder:
             before.set_downstream(after)
         if source.checks or source.review:
             task_id = f"{prefix}rejects_{source.name}"
-            self._sensor(ErrorMartSensor, task_id, source=source.name, skip_unless_ready=True).set_upstream(task)
+            self._sensor(ErrorMartSensor, task_id, source=source.name, **_LOOK_ONCE).set_upstream(task)
         return chain[0], task
 
-    def _load_task(self, group: Group, prefix: str, *, has_gates: bool) -> VaultOperator:
+    def _load_task(self, group: Group, prefix: str, *, has_gates: bool) -> BaseOperator:
         first_unit = group.units[0]
         is_one_unit = self.granularity == "unit"
         kind = first_unit.kind if is_one_unit else ""
@@ -127,14 +140,22 @@ class TaskBuilder:
         if group.depends_on and not has_gates and not follows_one_source:
             defaults["trigger_rule"] = "none_failed"
         arguments = self._arguments(defaults, kind)
-        assets = [asset_of(self.project, str(table)) for table in updated_by(group.units)]
+        # Any other task of the source deploys its views, so Airflow need not start this one.
+        if is_one_unit and first_unit.is_only_a_view and first_unit.source in self._sources_with_work:
+            return VIEW_OPERATORS[kind](task_id=prefix + group.id, project=self.project, **arguments)
+        # The rows of staging views change when their source lands.
+        views = [view for unit in group.units if unit.kind == "landing" for view in self._views_of[unit.source]]
+        announced = list({unit.id: unit for unit in (*group.units, *views)}.values())
+        assets = [asset_of(self.project, str(table)) for table in updated_by(announced)]
         arguments["outlets"] = [*assets, *arguments.get("outlets", ())]
         return OPERATORS.get(kind, VaultOperator)(
             task_id=prefix + group.id,
             project=self.project,
             units=group.units,
+            announced=announced,
             warehouse=self.warehouse,
             ddl=self.ddl,
+            jobs=self.jobs,
             notifiers=self.notifiers,
             **arguments,
         )

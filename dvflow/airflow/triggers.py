@@ -7,18 +7,22 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 from itertools import count, zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow.triggers.base import BaseEventTrigger, BaseTrigger, TriggerEvent
 from asgiref.sync import sync_to_async
 
 from dvflow.airflow.connections import Warehouse
+from dvflow.airflow.packing import PackedManifest, unpack
 from dvflow.airflow.questions import ask
 from dvflow.errors import DvflowError, TransientError
 from dvflow.model.alerting import Channel
+from dvflow.model.source import FileOrigin
+from dvflow.operations import Workspace
 from dvflow.plan.derive import landing_unit
 from dvflow.plan.selection import Selectors, units_after
-from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
     from dvflow.session import Session
@@ -27,26 +31,52 @@ T = TypeVar("T")
 _POLLS_BEFORE_REPEATING = 10
 
 
-async def _poll(arguments: dict[str, Any], probe: Callable[[Session, Project], T]) -> T:
+async def _poll(arguments: dict[str, Any], scratch: str, probe: Callable[[Session, Workspace], T]) -> T:
     """Run `probe` in a thread, so that the triggerer's event loop is not blocked."""
 
     def blocking() -> T:
         from dvflow.session import RunOptions
 
-        project = Project.load(arguments["manifest"])
+        workspace = unpack(arguments["manifest"], arguments["packed"], Path(scratch))
+        source = arguments.get("source") or arguments["question"].get("source")
+        storage = {source: arguments["storage_conn_id"]} if arguments["storage_conn_id"] else {}
+        warehouse = Warehouse(arguments["db"], arguments["conn_id"], storage)
         names = zip_longest(arguments.get("channels", ()), arguments.get("former_channels", ()))
         options = RunOptions(channels=tuple(Channel(name, former_name=former_name) for name, former_name in names))
-        with Warehouse(arguments["db"], arguments["conn_id"]).session(project, options) as session:
-            return probe(session, project)
+        with workspace.looking(warehouse.address(), warehouse.with_storage(workspace, options, [source])) as session:
+            _refuse_unseen_folders(session, source)
+            return probe(session, workspace)
 
     return await sync_to_async(blocking, thread_sensitive=False)()
+
+
+def _refuse_unseen_folders(session: Session, source: str | None) -> None:
+    """In a folder that is not on this machine, nothing would ever seem to arrive."""
+    folders = [Path(session.address.target).parent] if session.address.is_file else []
+    origin = session.vault.source_models[source].source.origin if source else None
+    if isinstance(origin, FileOrigin) and origin.pattern and not origin.is_remote and not Path(origin.pattern).anchor:
+        folders.append(session.vault.directory)
+    for folder in folders:
+        if not folder.is_dir():
+            raise DvflowError(
+                f"The triggerer cannot see {folder}, which has the source's files or the DuckDB file",
+                "Mount that folder, or use a URL for the files and a server for the database.",
+            )
 
 
 class ProbeTrigger(BaseTrigger):
     """Fires once, when a sensor's question has its answer."""
 
     def __init__(
-        self, *, manifest: str, db: str | None, conn_id: str | None, question: dict[str, Any], poll_seconds: float
+        self,
+        *,
+        manifest: str,
+        db: str | None,
+        conn_id: str | None,
+        question: dict[str, Any],
+        poll_seconds: float,
+        packed: PackedManifest | None = None,
+        storage_conn_id: str | None = None,
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._arguments: dict[str, Any] = {
@@ -55,26 +85,28 @@ class ProbeTrigger(BaseTrigger):
             "conn_id": conn_id,
             "question": question,
             "poll_seconds": poll_seconds,
+            "packed": packed,
+            "storage_conn_id": storage_conn_id,
         }
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         return f"{__name__}.ProbeTrigger", self._arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        probe = partial(ask, question=self._arguments["question"])
-        while True:
-            try:
-                answer = await _poll(self._arguments, probe)
-            except TransientError as error:
-                self.log.warning("%s", error)
-                answer = None
-            except DvflowError as error:
-                yield TriggerEvent({"error": str(error)})
-                return
-            if answer is not None:
-                yield TriggerEvent({"answer": answer})
-                return
-            await asyncio.sleep(self._arguments["poll_seconds"])
+        with TemporaryDirectory(prefix="dvflow-") as scratch:
+            while (payload := await self._look(scratch)) is None:
+                await asyncio.sleep(self._arguments["poll_seconds"])
+        yield TriggerEvent(payload)
+
+    async def _look(self, scratch: str) -> dict[str, Any] | None:
+        try:
+            answer = await _poll(self._arguments, scratch, partial(ask, question=self._arguments["question"]))
+        except TransientError as error:
+            self.log.warning("Not now: %s", error)
+            return None
+        except DvflowError as error:
+            return {"error": str(error)}
+        return None if answer is None else {"answer": answer}
 
 
 class ArrivalTrigger(BaseEventTrigger):
@@ -95,6 +127,8 @@ class ArrivalTrigger(BaseEventTrigger):
         exclude: Selectors = None,
         channels: Sequence[str] = (),
         former_channels: Sequence[str] = (),
+        packed: PackedManifest | None = None,
+        storage_conn_id: str | None = None,
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._arguments: dict[str, Any] = {
@@ -107,12 +141,19 @@ class ArrivalTrigger(BaseEventTrigger):
             "exclude": exclude,
             "channels": list(channels),
             "former_channels": list(former_channels),
+            "packed": packed,
+            "storage_conn_id": storage_conn_id,
         }
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         return f"{__name__}.ArrivalTrigger", self._arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
+        with TemporaryDirectory(prefix="dvflow-") as scratch:
+            async for event in self._watch(scratch):
+                yield event
+
+    async def _watch(self, scratch: str) -> AsyncIterator[TriggerEvent]:
         from dvflow.operations.waiting import pause_after
 
         poll_seconds = self._arguments["poll_seconds"]
@@ -121,10 +162,11 @@ class ArrivalTrigger(BaseEventTrigger):
         tries = 0  # how often the same work has been announced
         for poll_number in count():
             looks_for_alerts = poll_number % _POLLS_BEFORE_REPEATING == 0
+            probe = partial(self._work_token, looks_for_alerts=looks_for_alerts)
             try:
-                token = await _poll(self._arguments, partial(self._work_token, looks_for_alerts=looks_for_alerts))
+                token = await _poll(self._arguments, scratch, probe)
             except DvflowError as error:
-                self.log.warning("%s", error)
+                self.log.warning("Not now: %s", error)
             else:
                 is_new = token != announced_token
                 pause = pause_after(tries, poll_seconds * _POLLS_BEFORE_REPEATING)
@@ -137,13 +179,13 @@ class ArrivalTrigger(BaseEventTrigger):
                     announced_token = None
             await asyncio.sleep(poll_seconds)
 
-    def _work_token(self, session: Session, project: Project, *, looks_for_alerts: bool) -> str | None:
+    def _work_token(self, session: Session, workspace: Workspace, *, looks_for_alerts: bool) -> str | None:
         """Return a text that stands for what a run would have to do, or None if there is nothing."""
         from dvflow.landing.alerts import has_due_alerts
         from dvflow.operations.waiting import source_waiting
 
-        model = workspace_of(project).source_model(self._arguments["source"])
-        selected = project.plan(self._arguments["select"], self._arguments["exclude"])
+        model = workspace.source_model(self._arguments["source"])
+        selected = workspace.plan(self._arguments["select"], self._arguments["exclude"])
         following = units_after(selected, landing_unit(model).id)
         watched = [unit for unit in selected if unit.id in following or unit.kind == "dedup_refresh"]
         waiting = source_waiting(session, model, watched)

@@ -10,6 +10,7 @@ from datetime import datetime
 
 from dvflow.engines.base import Engine
 from dvflow.ledger.alerts import Alerts
+from dvflow.ledger.announcements import Announcements
 from dvflow.ledger.arrivals import Arrivals, prune_arrivals
 from dvflow.ledger.comments import CommentRecords
 from dvflow.ledger.dedups import Dedups
@@ -34,6 +35,7 @@ class Ledger:
         self._queries = Queries(get_engine, run_id, user_id)
         self._manifest_digest = manifest_digest
         self.alerts = Alerts(self._queries)
+        self.announcements = Announcements(self._queries)
         self.comments = CommentRecords(self._queries)
         self.dedups = Dedups(self._queries)
         self.deliveries = Deliveries(self._queries)

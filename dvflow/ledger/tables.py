@@ -90,6 +90,7 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 *required(hub=TEXT, business_key=TEXT, scope=TEXT, load_id=TEXT, user_id=TEXT, erased_at=TIMESTAMP),
             ),
             table("comments", (), *required(subject=TEXT, fingerprint=TEXT, texts=TEXT)),
+            table("announcements", (), *required(unit_id=TEXT, target=TEXT), *nullable(version=TEXT, run_id=TEXT)),
             table("turns", (), *required(target=TEXT, turn=INTEGER)),
             table(
                 "alerts", ("source",), *required(source=TEXT, channel=TEXT, kind=TEXT, finding=TEXT, sent_at=TIMESTAMP)
@@ -123,6 +124,7 @@ def loader_privileges(settings: Settings) -> Iterator[tuple[str, Relation]]:
         "deliveries": "SELECT, INSERT, UPDATE",
         "dedups": "SELECT, INSERT, UPDATE, DELETE",
         "refreshes": "SELECT, INSERT, DELETE",
+        "announcements": "SELECT, INSERT, DELETE",
     }
     if settings.retention.ledger is not None:
         unusual["loads"] = unusual["arrivals"] = "SELECT, INSERT, DELETE"

@@ -27,7 +27,8 @@ class Manifest:
 
     `files` has the root first, and each file before those that it includes. `contents` has the files' bytes, from which
     the vault's digest is computed. `path` is the root's, with links resolved. `saved_at` is the latest modification
-    time of the files that were read, rules included, in nanoseconds.
+    time of the files that were read, rules included, in nanoseconds. `originals` has the bytes of all those, by their
+    paths from the root's folder.
     """
 
     root: Place
@@ -36,6 +37,12 @@ class Manifest:
     files: list[ManifestSpec] = field(default_factory=list)
     all_files_read: bool = True
     contents: list[bytes] = field(default_factory=list)
+    originals: dict[str, bytes] = field(default_factory=dict)
+
+    def keep(self, file: str | Path, content: bytes) -> None:
+        """`file` is a path as messages show it."""
+        with suppress(ValueError):  # on another drive of Windows, it has an absolute path
+            self.originals[os.path.relpath(file, Path(self.root.file).parent)] = content
 
     def note_time_of(self, path: Path) -> None:
         """Call it before the file is read, so that old content never gets the time of an edit."""
@@ -78,6 +85,7 @@ class _Includer:
         """Add a file and all that it includes. `including` has the files that led to it, with their names as shown."""
         self._seen.add(path.resolve())
         self._manifest.contents.append(content)
+        self._manifest.keep(start.file, content)
         text = decode(content, start, self._report)
         node = None if text is None else yaml_tree.parse(text, start, self._report)
         spec = read_spec(ManifestSpec, node, self._report) if node else None

@@ -21,6 +21,7 @@ LEDGER_TABLES = (
     "loads",
     "turns",
     "alerts",
+    "announcements",
     "dedups",
     "refreshes",
     "token_probes",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
@@ -207,6 +208,7 @@ class Vault:
     token_store: Path | str | None = None  # the built-in store's file, or module:function
     digest: str = ""  # a hash of the manifest's files and rules
     copy: ManifestCopy | None = field(default=None, compare=False)
+    files: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)  # by path from `directory`
 
     @property
     def all_models(self) -> list[SourceModel]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,6 +12,7 @@ from dvflow.errors import DvflowError
 from dvflow.handler import CheckQuery, SqlContext
 from dvflow.ledger.deployments import Deployment
 from dvflow.model.vault import SourceModel
+from dvflow.plan.units import SourceUnit, Unit
 from dvflow.runner.deployment import source_deployer
 from dvflow.runner.handlers import source_handlers
 from dvflow.session import Session
@@ -38,6 +40,17 @@ class Finding:
 
 def check(session: Session, models: list[SourceModel], table: str | None = None) -> list[Finding]:
     """Checks those sources' tables, or only the `schema.table` that is named. Pending work is no finding."""
+    return _check(session, models, lambda unit: table in (None, unit.target))
+
+
+def check_units(session: Session, units: Sequence[Unit]) -> list[Finding]:
+    """Checks what those units have loaded."""
+    models = {unit.source: unit.model for unit in units if isinstance(unit, SourceUnit)}
+    unit_ids = {unit.id for unit in units}
+    return _check(session, list(models.values()), lambda unit: unit.id in unit_ids)
+
+
+def _check(session: Session, models: list[SourceModel], is_wanted: Callable[[Unit], bool]) -> list[Finding]:
     queries: dict[str, CheckQuery] = {}  # by their SQL, since sources that share a hub have the same checks on it
     for model in (model for model in models if not model.source.is_retired):
         mapped = require_deployed(session, model).definition.mapped
@@ -45,7 +58,7 @@ def check(session: Session, models: list[SourceModel], table: str | None = None)
             session.retrying(partial(_refuse_masked_role, session))
         context = SqlContext(session.dialect, model.settings, mapped, session.engine.columns)
         for handler in source_handlers(model):
-            if table in (None, handler.unit.target) and not handler.unit.is_retired:
+            if is_wanted(handler.unit) and not handler.unit.is_retired:
                 queries |= {query.query: query for query in handler.checks_now(session, context)}
     findings = []
     for query in queries.values():

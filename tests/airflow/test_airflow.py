@@ -1,7 +1,5 @@
 """DAGs in real Airflow, through dag.test()."""
 
-import asyncio
-import contextlib
 import itertools
 import json
 import os
@@ -9,7 +7,6 @@ import runpy
 from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
 import pytest
 
@@ -21,7 +18,7 @@ from dvflow.model.alerting import Channel
 from dvflow.plan.units import Unit
 from dvflow.session import RunOptions
 from tests.support import bank, feeds, orders, sp500
-from tests.support.airflow_runs import states
+from tests.support.airflow_runs import first_event, states, watcher_of
 from tests.support.lab import CUSTOMERS, ROOT, day
 from tests.support.pushed import PUSHED
 
@@ -192,7 +189,7 @@ def test_lineage_killing_and_the_windows_of_backfill_runs(duck):
     dag = VaultDag("lineage", project=duck.manifest(CUSTOMERS).project, db=duck.db, schedule="0 0 * * 1")
     task = dag.get_task("sat_profile")
     with duck.workspace.session(duck.db) as session:
-        task._session, task._address = session, session.address
+        task._session = session
         task.on_kill()
         with pytest.raises(Exception, match="cancelled"):
             session.engine.now()
@@ -270,25 +267,6 @@ def test_a_breaking_change_lets_landed_deliveries_load_and_fails_the_run_without
     dag = load_dag(duck, f"dag = VaultDag(dag_id, project=project, db=db, {arguments})")
     assert states(dag.test())["held_deliveries"] == "failed"
     assert orders.statuses(duck) == [(1, "new")]
-
-
-def watcher_of(lab, **arguments):
-    from dvflow.airflow import VaultDag
-
-    dag = VaultDag("watching", project=lab.project, db=lab.db, watch=True, **arguments)
-    return dag.timetable.asset_condition.watchers[0].trigger
-
-
-def first_event(trigger):
-    """Return the payload that the watcher's first poll fires with, or None."""
-
-    async def poll():
-        with contextlib.suppress(TimeoutError):
-            return (await asyncio.wait_for(anext(trigger.run()), 30)).payload
-
-    # A watcher with nothing to say goes to sleep. Servers in other threads need the real asyncio.sleep.
-    with mock.patch("dvflow.airflow.triggers.asyncio", sleep=mock.Mock(side_effect=TimeoutError)):
-        return asyncio.run(poll())
 
 
 def test_the_watcher_fires_for_a_mart_left_undone_and_for_an_alert_that_is_due(duck):

@@ -1,83 +1,156 @@
 """Under Airflow's scheduler, API server, DAG processor and triggerer."""
 
-from contextlib import suppress
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
-import httpx
+import psycopg
 import pytest
 
-from tests.support.postgres import free_port
-from tests.support.services import MANIFEST, Services, an_eventful_week, assert_each_thing_happened_once
+from tests.support.airflow_services import AirflowServices
+from tests.support.lab import Lab, day
+from tests.support.services import MANIFEST, an_eventful_week, assert_each_thing_happened_once
 
-DAGS = """
+SHOP_DAGS = """
 from datetime import datetime
+from dvflow import Project
+from dvflow.airflow import VaultDag  # an airflow DAG
+
+shared = dict(project=Project.load({path!r}), conn_id="shop", default_args=dict(retries=2, retry_delay=1))
+watched = VaultDag("watched", watch=True, watch_seconds=2, is_paused_upon_creation=False, **shared)
+daily = VaultDag("daily", schedule="@daily", start_date=datetime(2024, 1, 1), granularity="source", **shared)
+"""
+BANK = """
+name: bank
+badges: [{badge: core}]
+dedup: [{name: payments, table: raw.payments_raw, key: [payment], version: v3, tags: [finance]}]
+sources:
+  - name: changes
+    badge: core
+    tags: [crm]
+    table: raw.changes
+    mode: kappa
+    key: [id]
+    deleted_when: "op = 'd'"
+    applied_timestamp: {column: at}
+    columns: {id: text, name: text, op: text, at: timestamp}
+  - name: payments
+    badge: core
+    tags: [finance]
+    table: raw.payments
+    applied_timestamp: {column: at}
+    columns: {payment: integer, id: text, at: timestamp}
+hubs: [{name: customer, business_key: customer_id}]
+hub_sources: [{hub: customer, source: changes, bk_column: id}, {hub: customer, source: payments, bk_column: id}]
+satellites: [{name: profile, parent: customer, source: changes, attributes: [name]}]
+"""
+HUB = "bank.vault.hub_customer"
+BANK_DAGS = """
+from pathlib import Path
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG
 from dvflow import Project
 from dvflow.airflow import VaultDag, table_asset
 
-shared = dict(project=Project.load({path!r}), conn_id="vault", default_args=dict(retries=2, retry_delay=1))
-watched = VaultDag("watched", watch=True, watch_seconds=2, is_paused_upon_creation=False, **shared)
-daily = VaultDag("daily", schedule="@daily", start_date=datetime(2024, 1, 1), **shared)
-with DAG("reader", schedule=table_asset(shared["project"], "vault.vc_sat_profile"), is_paused_upon_creation=False):
+project = Project.load(Path(__file__).with_name("vault.yaml"))
+shared = dict(project=project, conn_id="bank", granularity="source", fail_on_held=False, is_paused_upon_creation=False)
+crm = VaultDag("crm", select="tag:crm", watch=True, watch_seconds=2, **shared)
+finance = VaultDag("finance", select="tag:finance", **shared)
+with DAG("reader", schedule=table_asset(project, "vault.hub_customer"), is_paused_upon_creation=False):
     EmptyOperator(task_id="read")
 """
 
 
-def access_token(api):
-    with suppress(httpx.TransportError):
-        return api.get("/auth/token").json()["access_token"]
+@contextmanager
+def statsd():
+    """Yields the settings for Airflow, and the list of dvflow's metrics that have arrived."""
+
+    def listen():
+        while (packet := server.recv(65536).decode()) != "end":
+            heard.extend(line for line in packet.splitlines() if ".dvflow." in line)
+
+    with socket.socket(type=socket.SOCK_DGRAM) as server, ThreadPoolExecutor(1) as pool:
+        server.bind(("127.0.0.1", 0))
+        heard, address = [], server.getsockname()
+        pool.submit(listen)
+        settings = {"STATSD_ON": "true", "STATSD_HOST": address[0], "STATSD_PORT": str(address[1])}
+        try:
+            yield {f"AIRFLOW__METRICS__{name}": value for name, value in settings.items()}, heard
+        finally:
+            server.sendto(b"end", address)
 
 
 @pytest.mark.engines("postgres")
-def test_a_week_under_the_scheduler(lab, new_lab, hook):
-    lab.manifest(MANIFEST).write("airflow/dags/shop.py", DAGS.format(path=str(lab.path)))
-    address = f"http://127.0.0.1:{(port := free_port())}"
-    # Not SQLite, which refuses a writer while another of the services holds the file.
-    metadata = new_lab().db.replace("postgresql:", "postgresql+psycopg:") + "?options=-cDateStyle=ISO -cTimeZone=UTC"
-    settings = {
-        "AIRFLOW_HOME": str(lab.directory / "airflow"),
-        "AIRFLOW_CONN_VAULT": lab.db,
-        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": metadata,
-        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_ASYNC": metadata,
-        "AIRFLOW__CORE__PARALLELISM": "2",
-        "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "true",
-        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
-        "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "600",
-        "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.3",
-        "AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT": "60",
-    }
+def test_two_vaults_under_the_scheduler(lab, new_lab, hook):
+    """They share one test, since starting the services costs as much as either."""
+    bank = Lab(lab.directory / "bundle", "postgres", new_lab().db).manifest(BANK)
+    bank.sql(
+        "CREATE SCHEMA raw",
+        "CREATE TABLE raw.changes (id TEXT, name TEXT, op TEXT, at TIMESTAMP)",
+        "CREATE TABLE raw.payments_raw (_id BIGINT, _ingested_at TIMESTAMP, payment BIGINT, id TEXT, at TIMESTAMP)",
+    )
+    bank.cli("deploy")
+    bank.write("bank.py", BANK_DAGS)
+    bank.write("shop.py", SHOP_DAGS.format(path=str(lab.manifest(MANIFEST).path)))
+    connections = {"AIRFLOW_CONN_SHOP": lab.db, "AIRFLOW_CONN_BANK": bank.db}
     with (
-        Services(lab, hook, **settings) as services,
-        httpx.Client(base_url=address, trust_env=False, timeout=60) as api,
+        statsd() as (settings, metrics),
+        AirflowServices(lab, hook, new_lab().db, **connections, **settings) as airflow,
     ):
-        services.call("airflow", "db", "migrate")
-        services.start("airflow", "api-server", "--host", "127.0.0.1", "--port", port)
-        services.start("airflow", "dag-processor")
-        services.start("airflow", "scheduler", "--skip-serve-logs")
-        services.start("airflow", "triggerer", "--skip-serve-logs")
-        # A task that starts before the API server does would fail.
-        api.headers["Authorization"] = f"Bearer {services.until(lambda: access_token(api))}"
-        an_eventful_week(services)
+        airflow.start_on(bank.directory)
+        a_week_in_the_shop(airflow)
+        two_teams_in_the_bank(airflow, bank)
+    assert "airflow.dvflow.bank.sat_profile.rows_inserted:1|c" in metrics
+    assert any(line.startswith("airflow.dvflow.duration:") for line in metrics)
 
-        def runs(dag):
-            return [
-                (run["run_type"], run["state"]) for run in api.get(f"/api/v2/dags/{dag}/dagRuns").json()["dag_runs"]
-            ]
 
-        services.until(lambda: set(runs("watched")) == {("asset_triggered", "success")})
-        services.until(lambda: set(runs("reader")) == {("asset_triggered", "success")})
-        tasks = api.get("/api/v2/dags/watched/dagRuns/~/taskInstances").json()["task_instances"]
-        assert [task["task_id"] for task in tasks if task["try_number"] > 1] == ["sat_profile"]
+def a_week_in_the_shop(airflow):
+    an_eventful_week(airflow)
+    airflow.until(lambda: set(airflow.runs("watched")) == {("asset_triggered", "success")})
+    tasks = airflow.tasks("watched")
+    assert [task["task_id"] for task in tasks if task["try_number"] > 1] == ["sat_profile"]
+    assert {task["task_id"] for task in tasks if not task["queued_when"]} == {"stg_crm_customers"}
 
-        api.patch("/api/v2/dags/watched", json={"is_paused": True}).raise_for_status()
-        with services.gate_closed():
-            services.deliver(9, "a,Anna")
-            api.patch("/api/v2/dags/daily", json={"is_paused": False}).raise_for_status()
-            services.until(services.waiting_loads)
-            services.deliver(5, "a,Annie")
-            services.deliver(6, "a,Not in the window")
-            window = {"from_date": "2024-01-05T00:00:00Z", "to_date": "2024-01-05T00:00:00Z"}
-            api.post("/api/v2/backfills", json={"dag_id": "daily", **window}).raise_for_status()
-            services.until(lambda: len(services.waiting_loads()) == 2)
-        services.until(lambda: sorted(runs("daily")) == [("backfill", "success"), ("scheduled", "success")])
-        assert_each_thing_happened_once(services)
+    airflow.pause("watched")
+    with airflow.gate_closed():
+        airflow.deliver(9, "a,Anna")
+        airflow.pause("daily", is_paused=False)
+        airflow.until(airflow.waiting_loads)
+        airflow.deliver(5, "a,Annie")
+        airflow.deliver(6, "a,Not in the window")
+        window = {"from_date": "2024-01-05T00:00:00Z", "to_date": "2024-01-05T00:00:00Z"}
+        airflow.api.post("/backfills", json={"dag_id": "daily", **window}).raise_for_status()
+        airflow.until(lambda: len(airflow.waiting_loads()) == 2)
+    airflow.until(lambda: sorted(airflow.runs("daily")) == [("backfill", "success"), ("scheduled", "success")])
+    assert_each_thing_happened_once(airflow)
+
+
+def two_teams_in_the_bank(airflow, bank):
+    def change(key, name, operation, number):
+        bank.sql(f"INSERT INTO raw.changes VALUES ('{key}', '{name}', '{operation}', '{day(number)}')")
+
+    # Both DAGs reach the hub at once, with the same new key.
+    waiting = "pg_stat_activity WHERE wait_event_type = 'Lock' AND application_name LIKE 'dvflow hub_customer%'"
+    with psycopg.connect(bank.db) as holder:
+        holder.execute("LOCK TABLE vault.hub_customer IN EXCLUSIVE MODE")
+        change("a", "Ann", "c", 1)
+        twice = ", ".join(f"({number}, '{day(number)}', 7, 'a', '{day(1)}')" for number in (1, 2))
+        bank.sql(f"INSERT INTO raw.payments_raw VALUES {twice}")
+        finance = airflow.trigger("finance")
+        airflow.until(lambda: bank.count(f"{waiting} AND datname = CURRENT_DATABASE()") == 2)
+    airflow.finished(finance)
+    airflow.until(lambda: set(airflow.runs("crm")) == {("asset_triggered", "success")})
+    assert {task["task_id"]: task["state"] for task in airflow.tasks("finance")}["coverage_payments"] == "success"
+    assert (bank.count("vault.hub_customer"), bank.count("landing.payments")) == (1, 1)
+    airflow.until(lambda: airflow.runs("reader") == [("asset_triggered", "success")])
+
+    # The reader follows the hub, which neither an idle run nor the change of a known key changes.
+    change("a", "Anna", "u", 2)
+    change("a", "Anna", "d", 3)
+    airflow.finished(airflow.trigger("finance"))
+    airflow.until(lambda: bank.history() == {"A": [(1, "Ann"), (2, "Anna")]})
+    airflow.until(lambda: {state for _, state in airflow.runs("crm")} == {"success"})
+    assert (airflow.events(HUB), len(airflow.runs("reader"))) == ([{"rows_inserted": 1}], 1)
+    change("b", "Bo", "c", 4)
+    airflow.until(lambda: airflow.runs("reader") == [("asset_triggered", "success")] * 2)
+    assert airflow.events(HUB) == [{"rows_inserted": 1}] * 2

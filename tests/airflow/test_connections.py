@@ -4,7 +4,6 @@ import traceback
 import pytest
 
 from dvflow.errors import UsageError
-from tests.support.lab import CUSTOMERS
 
 pytestmark = pytest.mark.xdist_group("airflow")
 
@@ -19,12 +18,12 @@ pytestmark = pytest.mark.xdist_group("airflow")
         {"conn_type": "duckdb", "host": "me:Front7Back9@db"},
     ],
 )
-def test_an_address_in_a_field_of_an_airflow_connection_is_refused_without_its_password(duck, monkeypatch, fields):
+def test_an_address_in_a_field_of_an_airflow_connection_is_refused_without_its_password(monkeypatch, fields):
     from dvflow.airflow.connections import Warehouse
 
     monkeypatch.setenv("AIRFLOW_CONN_MISTYPED", json.dumps(fields))
     with pytest.raises(UsageError) as refusal:
-        Warehouse(conn_id="mistyped").session(duck.manifest(CUSTOMERS).project)
+        Warehouse(conn_id="mistyped").address()
     assert "Front7" not in "".join(traceback.format_exception(refusal.value))
 
 

@@ -249,7 +249,8 @@ def _airflow_graphs(project):
 
 
 def _airflow_triggers(project):
-    dag = dvflow.airflow.VaultDag("released", project=project, conn_id="warehouse", watch=True)
+    # A DAG that names a database has assets of its own, since sharing these made it miss that database's arrivals.
+    dag = dvflow.airflow.VaultDag("released", project=project, watch=True)
     for asset in watched_assets(dag):
         for watcher in asset.watchers:
             yield f"airflow watcher {watcher.name} of {asset.name} at {asset.uri}"

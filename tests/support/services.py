@@ -32,12 +32,13 @@ class Services(ExitStack):
         self._log = self.enter_context((lab.directory / "services.log").open("w"))
         self.callback(self.stop)
 
-    def start(self, program, *arguments):
-        where = {"cwd": self.lab.directory, "env": self._environment, "stdout": self._log, "stderr": subprocess.STDOUT}
+    def start(self, program, *arguments, **environment):
+        environment = self._environment | environment
+        where = {"cwd": self.lab.directory, "env": environment, "stdout": self._log, "stderr": subprocess.STDOUT}
         self._started.append(psutil.Popen([self._programs / program, *map(str, arguments)], **where))
 
-    def call(self, *command):
-        self.start(*command)
+    def call(self, *command, **environment):
+        self.start(*command, **environment)
         assert self._started.pop().wait(_PATIENCE_SECONDS) == 0, self._log_tail()
 
     def until(self, condition):

@@ -25,7 +25,11 @@ class Migration:
 
 
 MIGRATIONS = [
-    Migration(2, "dvflow.ledger.migrations.v2_fixed_codes", new_tables=("token_probes", "erasures", "comments")),
+    Migration(
+        2,
+        "dvflow.ledger.migrations.v2_fixed_codes",
+        new_tables=("token_probes", "erasures", "comments", "announcements"),
+    ),
 ]
 
 

@@ -52,7 +52,7 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
         vault = with_implied_satellites(with_derived(manifest, vault, report))
         check_whole(vault, sources, report)
     copy = ManifestCopy(fingerprint(platform.node(), str(manifest.path)), manifest.saved_at)
-    return replace(vault, digest=_digest(manifest, vault), copy=copy)
+    return replace(vault, digest=_digest(manifest, vault), copy=copy, files=manifest.originals)
 
 
 def _digest(manifest: Manifest, vault: Vault) -> str:

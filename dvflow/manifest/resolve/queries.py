@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from dvflow.errors import did_you_mean
@@ -69,7 +70,9 @@ class Queries:
         """Parse the file that the manifest names at `place`, or report why that fails and return None."""
         self._manifest.note_time_of(place.directory / file)
         try:
-            text = decode((place.directory / file).read_bytes(), Place(file, place.directory), self._report)
+            content = (place.directory / file).read_bytes()
+            self._manifest.keep(Path(place.file).parent / file, content)
+            text = decode(content, Place(file, place.directory), self._report)
             return None if text is None else kind(text)
         except OSError as error:
             message = f"The {kind.noun} {quote(file)} cannot be read: {error.strerror}"
