@@ -36,6 +36,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--engines",
+        type=lambda names: names.split(","),
+        help="run only the tests on these engines, such as duckdb,postgres. A test that names none counts as duckdb",
+    )
+
+
 def pytest_generate_tests(metafunc):
     """A test that asks for `lab` runs on every engine, or on those that its `engines` mark names."""
     if "engine" in metafunc.fixturenames:
@@ -43,8 +51,15 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("engine", mark.args if mark else warehouses.ENGINES)
 
 
+def engine_of(item):
+    return item.callspec.params.get("engine", "duckdb") if hasattr(item, "callspec") else "duckdb"
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if engines := config.getoption("--engines"):
+        config.hook.pytest_deselected(items=[item for item in items if engine_of(item) not in engines])
+        items[:] = [item for item in items if engine_of(item) in engines]
     for item in items:
         for mark in item.iter_markers("slow_when"):
             if all(item.callspec.params[name] in values for name, values in mark.kwargs.items()):
