@@ -10,21 +10,12 @@ from typing import NamedTuple, get_args
 
 from dvflow.deploy import foundation
 from dvflow.errors import DvflowError, LockedError, needs_extra
-from dvflow.landing.notices import IDS_SHOWN, Notice, notices, notices_of_many
+from dvflow.landing.alert_text import worded
+from dvflow.landing.notices import Notice, notices, notices_of_many
 from dvflow.model import names
 from dvflow.model.alerting import Alert, AlertKind, Channel
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
-
-_LINES_SHOWN = 20
-_TITLES: dict[AlertKind, str] = {
-    "rejects": "rows are trapped",
-    "held": "a delivery is held",
-    "drift": "columns have changed",
-    "overdue": "a delivery is overdue",
-    "stale_stream": "a stream has stopped or is going stale",
-    "false_positives": "too many extracted keys are wrong",
-}
 
 
 def send_alerts(session: Session, model: SourceModel) -> list[str]:
@@ -107,7 +98,8 @@ def _tell(session: Session, model: SourceModel, channel: Channel, kind: AlertKin
         due = _due(session, model, channel, kind, found)
         if not due.notices:
             return None
-        if failure := _deliver(channel, _alert(session.vault.name, model.source.name, kind, due)):
+        alert = worded(session, model.source.name, kind, due.notices, found, is_reminder=due.is_reminder)
+        if failure := _deliver(channel, alert):
             return failure
         session.ledger.alerts.record(model.source.name, channel, kind, [notice.key for notice in due.notices])
     return None
@@ -128,17 +120,6 @@ def _due_after(
     long_ago = now() - channel.remind_after
     is_time_to_remind = any(last_sent[notice.key] <= long_ago for notice in still_open)
     return _Due(still_open if is_time_to_remind else [], is_reminder=True)
-
-
-def _alert(vault: str, source: str, kind: AlertKind, due: _Due) -> Alert:
-    lines = [notice.text for notice in due.notices[:_LINES_SHOWN]]
-    if len(due.notices) > _LINES_SHOWN:
-        lines.append(f"… and {len(due.notices) - _LINES_SHOWN} more")
-    title = f"{vault}.{source}: {_TITLES[kind]}"
-    if due.is_reminder:
-        title = f"Reminder: {title}"
-    record_ids = [record_id for notice in due.notices for record_id in notice.record_ids]
-    return Alert(vault, source, kind, title, "\n".join(lines), tuple(record_ids[:IDS_SHOWN]), due.is_reminder)
 
 
 def _deliver(channel: Channel, alert: Alert) -> str | None:

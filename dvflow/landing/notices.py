@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
@@ -21,8 +21,22 @@ from dvflow.plan.derive import active_loaders
 from dvflow.session import Session
 
 IDS_SHOWN = 50
+_IDS_IN_TEXT = 3
+_LONGEST_PATH = 50
+_LONGEST_NAME = 40
+_LONGEST_LIST = 70
 _STALE_WARNING = timedelta(days=3)
 _VIEWS_PER_QUERY = 500  # DuckDB nests a union, and allows a depth of 1,000
+
+
+class NextStep(NamedTuple):
+    """The dvflow command that helps, and the words that lead up to it."""
+
+    purpose: str
+    command: str
+
+
+_RECOVER = NextStep("Restore any lost rows that you can. Then, to go on", "recover")
 
 
 @dataclass(frozen=True)
@@ -31,22 +45,36 @@ class Notice:
 
     Attributes:
         key: Tells it from others of its kind. The ledger stores it, so it holds codes and names, and no wording.
-        text: The line that an alert shows for it.
+        text: The finding in words.
         stays_open: Whether it lasts until someone acts, and so is worth a reminder.
         record_ids: The ids of the first rejects that it is about.
+        count: How many findings it stands for, such as the open rejects of one delivery.
+        summary: What an alert shows in place of `text`, where that has advice of its own.
+        next_step: What helps, if that is not the same for all notices of its kind.
     """
 
     key: str
     text: str
     stays_open: bool = True
     record_ids: tuple[str, ...] = ()
+    count: int = 1
+    summary: str = ""
+    next_step: NextStep | None = None
+
+
+def shortened(text: str, longest: int) -> str:
+    """The text on one line. If it is too long it loses its middle, since a path's end says the most."""
+    line = "".join(character if character.isprintable() else " " for character in text)
+    if len(line) <= longest:
+        return line
+    head = longest // 3
+    return f"{line[:head]}…{line[head + 1 - longest :]}"
 
 
 class _OpenReject(NamedTuple):
     delivery_id: int
     path: str
     reject_id: str
-    row_number: int
     code: str
     open_in_delivery: int
 
@@ -96,21 +124,23 @@ def _deliveries_with_open_rejects(session: Session, models: Sequence[SourceModel
 
 def _rejects(session: Session, model: SourceModel) -> Iterator[Notice]:
     rows = session.engine.rows(
-        "SELECT dv_delivery_id, dv_path, dv_reject_id, dv_row_number, error_code, dv_count"
-        " FROM (SELECT dv_delivery_id, dv_path, dv_reject_id, dv_row_number, error_code,"
+        "SELECT dv_delivery_id, dv_path, dv_reject_id, error_code, dv_count"
+        " FROM (SELECT dv_delivery_id, dv_path, dv_reject_id, error_code,"
         " COUNT(*) OVER (PARTITION BY dv_delivery_id) AS dv_count,"
         " ROW_NUMBER() OVER (PARTITION BY dv_delivery_id ORDER BY dv_row_number) AS dv_rank"
         f" FROM {session.dialect.relation(names.open_rejects(model))}) ranked"
         f" WHERE dv_rank <= {IDS_SHOWN} ORDER BY dv_delivery_id, dv_rank"
     )
     for delivery_id, group in groupby(map(_OpenReject._make, rows), lambda reject: reject.delivery_id):
-        shown = list(group)
-        total, path = shown[0].open_in_delivery, shown[0].path
-        items = [f"{reject.reject_id} (row {reject.row_number}, {reject.code})" for reject in shown]
-        if total > len(shown):
+        kept = list(group)
+        total, path = kept[0].open_in_delivery, shortened(kept[0].path or "", _LONGEST_PATH)
+        items = [f"{reject.reject_id} ({shortened(reject.code, _LONGEST_NAME)})" for reject in kept[:_IDS_IN_TEXT]]
+        while len(items) > 1 and len(", ".join(items)) > _LONGEST_LIST:
+            items.pop()
+        if total > len(items):
             items.append("…")
-        ids = tuple(reject.reject_id for reject in shown)
-        yield Notice(str(delivery_id), f"{total} open in {path}: {', '.join(items)}", record_ids=ids)
+        ids = tuple(reject.reject_id for reject in kept)
+        yield Notice(str(delivery_id), f"{total:,} in {path}: {', '.join(items)}", record_ids=ids, count=total)
 
 
 def _held(session: Session, model: SourceModel) -> Iterator[Notice]:
@@ -120,8 +150,7 @@ def _held(session: Session, model: SourceModel) -> Iterator[Notice]:
         settled = arrivals.settled.get(held.path)
         identity = f"{held.path} {settled.arrival_id if settled else 0} {held.digest or ''}"
         # The cause is left out. It may quote a header, and a file that lacks one starts with a row of values.
-        text = f"{held.path} is held. `dvflow status` gives the cause and the remedy."
-        yield Notice(hashlib.sha256(identity.encode()).hexdigest()[:32], text)
+        yield Notice(hashlib.sha256(identity.encode()).hexdigest()[:32], f"{held.path} is held")
 
 
 def _drift(session: Session, model: SourceModel) -> Iterator[Notice]:
@@ -130,7 +159,8 @@ def _drift(session: Session, model: SourceModel) -> Iterator[Notice]:
 
 def _of_change(change: ColumnChange) -> Notice:
     key = json.dumps([change.delivery_id, change.change, change.column])
-    return Notice(key, f"The column {change}", stays_open=False)
+    short = replace(change, column=shortened(change.column, _LONGEST_NAME), path=shortened(change.path, _LONGEST_PATH))
+    return Notice(key, f"The column {short}", stays_open=False)
 
 
 def _overdue(session: Session, model: SourceModel) -> Iterator[Notice]:
@@ -151,7 +181,8 @@ def _stale_streams(session: Session, model: SourceModel) -> Iterator[Notice]:
         last, settled = arrivals.latest.get(path), arrivals.settled.get(path)
         if last and last.status == "stopped":
             key = json.dumps([path, "stopped", settled.arrival_id if settled else 0])
-            yield Notice(key, f"The source has stopped. {last.reason}")
+            summary = f"The source has stopped, since rows that it had read are gone from {path}"
+            yield Notice(key, f"The source has stopped. {last.reason}", summary=summary, next_step=_RECOVER)
     if not streams.has_capture_stream(session.dialect, model):
         return
     soon = session.engine.now() + _STALE_WARNING
@@ -163,11 +194,14 @@ def _stale_streams(session: Session, model: SourceModel) -> Iterator[Notice]:
         else:
             problem = streams.capture_problem(session.dialect, model, state)
         if problem:
-            text = f"The stream {stream} is {problem}"
+            text = summary = f"The stream {stream} is {problem}"
+            step = None if stream in loader_streams else _RECOVER  # a run renews a loader's stream
             if model.source.is_upserted:
+                step = NextStep("Nothing is lost, but runs are slower. To make a new stream", "deploy")
                 text += f". Nothing is lost, but runs compare {model.source.table} until `dvflow deploy` can make one."
             # Some upserted tables can never have a stream, which is worth no reminder.
-            yield Notice(json.dumps([str(stream), problem.replace(" ", "_")]), text, stays_open=model.source.is_kappa)
+            key = json.dumps([str(stream), problem.replace(" ", "_")])
+            yield Notice(key, text, stays_open=model.source.is_kappa, summary=summary, next_step=step)
         elif state and state.stale_after and state.stale_after < soon:
             text = f"The stream {stream} goes stale at {state.stale_after:%Y-%m-%d %H:%M} UTC: run before then"
             yield Notice(json.dumps([str(stream), state.stale_after.isoformat(timespec="minutes")]), text)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import platform
 from dataclasses import replace
+from pathlib import Path
 
 from dvflow.manifest.includes import Manifest
 from dvflow.manifest.report import Report
@@ -52,7 +53,8 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
         vault = with_implied_satellites(with_derived(manifest, vault, report))
         check_whole(vault, sources, report)
     copy = ManifestCopy(fingerprint(platform.node(), str(manifest.path)), manifest.saved_at)
-    return replace(vault, digest=_digest(manifest, vault), copy=copy, files=manifest.originals)
+    path = vault.directory / Path(manifest.root.file).name
+    return replace(vault, digest=_digest(manifest, vault), copy=copy, files=manifest.originals, path=path)
 
 
 def _digest(manifest: Manifest, vault: Vault) -> str:
