@@ -14,6 +14,7 @@ from dvflow.operations import Workspace
 from dvflow.project import Project
 
 if TYPE_CHECKING:
+    from dvflow.ledger.outcomes import Failure
     from dvflow.operations.status import SourceStatus
 
 _PATHS_SHOWN = 10
@@ -28,9 +29,9 @@ def register(commands: Commands) -> None:
 
 
 def status(arguments: Namespace) -> None:
-    """Show what is loaded, pending and held."""
+    """Show what is loaded, pending and held, and the last failure of each unit."""
     from dvflow.operations import probes
-    from dvflow.operations.status import source_status, sql_mart_statuses
+    from dvflow.operations.status import last_failures, source_status, sql_mart_statuses
 
     workspace = Workspace.load(arguments.manifest)
     with workspace.reading(arguments.db) as session:
@@ -40,12 +41,13 @@ def status(arguments: Namespace) -> None:
         entries = () if arguments.source else workspace.vault.dedups
         coverages = [probes.coverage(session, entry, count=True) for entry in entries]
         marts = [] if arguments.source else session.retrying(lambda: sql_mart_statuses(session))
+        failures = session.retrying(lambda: last_failures(session, arguments.source))
     if arguments.json:
         as_json = [asdict(source) for source in sources]
         if not arguments.deliveries:
             for fields in as_json:
                 del fields["deliveries"]
-        print_json({"sources": as_json, "dedup": coverages, "marts": marts})
+        print_json({"sources": as_json, "dedup": coverages, "marts": marts, "failures": failures})
         return
     if sources:
         _print_overview(sources)
@@ -58,6 +60,8 @@ def status(arguments: Namespace) -> None:
         if arguments.deliveries:
             _print_deliveries(source)
         _print_outstanding(source)
+    for failure in failures:
+        _print_failure(failure)
 
 
 def _print_overview(sources: list[SourceStatus]) -> None:
@@ -105,6 +109,15 @@ def _print_outstanding(source: SourceStatus) -> None:
         say(f"HELD {held}", "bold yellow")
     for warning in source.warnings:
         say(f"Note: {source.source}: {warning}", "yellow")
+
+
+def _print_failure(failure: Failure) -> None:
+    when = f"{failure.failed_at:%Y-%m-%d %H:%M:%S} UTC, in run {failure.run_id}"
+    if failure.failing_since:
+        since = f"{failure.failing_since:%Y-%m-%d %H:%M:%S}"
+        say(f"FAILING {failure.unit_id} since {since}, last at {when}: {failure.error}", "bold red")
+    else:
+        say(f"Mended: {failure.unit_id} has succeeded since it failed at {when}: {failure.error}")
 
 
 def check(arguments: Namespace) -> int:

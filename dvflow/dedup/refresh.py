@@ -46,6 +46,8 @@ def flag_all(session: Session, sql: DedupSql, result: UnitResult, *, is_recorded
                 if is_caught_up:
                     state = replace(state, as_of=started, covered_to=started, finished_at=started, raw_rows=raw_rows)
                 session.ledger.dedups.write(state)
+                if added:
+                    _record(session, result, deliveries=1, rows=added)
         if added:
             result.count(deliveries=1, read=added, inserted=added)
 
@@ -71,6 +73,8 @@ def _refresh_dynamic_table(session: Session, sql: DedupSql, result: UnitResult) 
         recorded = _current_state(session, sql)
         if recorded.seam == after.seam and (recorded.as_of or datetime.min) <= (after.as_of or datetime.min):
             session.ledger.dedups.write(replace(after, raw_rows=raw_rows))
+        if result.status == "loaded":
+            _record(session, result, deliveries=0, rows=None)
 
 
 def _refresh_tables(session: Session, sql: DedupSql, result: UnitResult) -> None:
@@ -79,9 +83,15 @@ def _refresh_tables(session: Session, sql: DedupSql, result: UnitResult) -> None
         before = _current_state(session, sql)
         after = tables.refresh(session, replace(sql, seam=before.seam), before)
         session.ledger.dedups.write(replace(after, raw_rows=after.rows_seen))
-    if after.refreshes != before.refreshes:
+        if after.refreshes == before.refreshes:
+            return
         added = max(after.rows_seen - before.rows_seen, 0)
-        result.count(deliveries=0, read=added, inserted=added)
+        _record(session, result, deliveries=0, rows=added)
+    result.count(deliveries=0, read=added, inserted=added)
+
+
+def _record(session: Session, result: UnitResult, deliveries: int, rows: int | None) -> None:
+    session.ledger.outcomes.record_refresh(result.id, result.target, session.ledger.stopwatch.lap(), deliveries, rows)
 
 
 def _legacy_stream_statement(session: Session, entry: Dedup) -> str | None:

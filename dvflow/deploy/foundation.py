@@ -25,7 +25,9 @@ def survey(session: Session, *, afresh: bool = False) -> Survey:
         catalog = session.engine.catalog(_schemas(session.vault.settings))
         version = session.ledger.format.version(catalog)
         if version == latest_version():
-            deployments, commented = session.ledger.deployments.latest_with_comments()
+            deployments, commented, outstanding = session.ledger.deployments.latest_with_records()
+            session.outstanding.failing |= outstanding.failing
+            session.outstanding.has_expired = outstanding.has_expired
             session.commented.update(commented)
         else:
             deployments = session.ledger.deployments.latest() if version else {}

@@ -16,6 +16,7 @@ from dvflow.landing.pending_rows import VERDICT_COLUMNS, VERDICTS, Label, Pendin
 from dvflow.landing.unchanged_values import fill_unchanged
 from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.deployments import redeployed_meanwhile
+from dvflow.ledger.stopwatch import WorkTimes
 from dvflow.loading import landing_history
 from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
@@ -84,7 +85,8 @@ def land_parts(
         first_id = origin_id
     for delivery_id, (rows, label) in enumerate(parts, first_id):
         with holding_bad_sql(model.source):
-            write_rows(session, replace(rows, origin_id=origin_id or first_id), label, delivery_id, stamp)
+            part = replace(rows, origin_id=origin_id or first_id)
+            write_rows(session, part, label, delivery_id, stamp, session.ledger.stopwatch.lap)
 
     def read_back() -> list[Delivery]:
         return [
@@ -122,14 +124,16 @@ def land_parts(
     return [by_id.get(delivery_id) for delivery_id in range(first_id, first_id + len(parts))]
 
 
-def write_rows(session: Session, rows: PendingRows, label: Label, delivery_id: int, stamp: Stamp) -> None:
+def write_rows(
+    session: Session, rows: PendingRows, label: Label, delivery_id: int, stamp: Stamp, times: Callable[[], WorkTimes]
+) -> None:
     engine = session.engine
     rows = replace(rows, mapped=session.deployed[rows.source.name].definition.mapped)
     distinct_keys = []
     if not rows.amends:
         distinct_keys = [conflict.name for conflict in rows.conflicts if not engine.value(rows.repeats(conflict))]
     has_verdicts = sum(map(engine.execute, rows.judging(str(delivery_id), label, distinct_keys))) > 0
-    for statement in rows.landing(str(delivery_id), label, stamp, distinct_keys, has_verdicts=has_verdicts):
+    for statement in rows.landing(str(delivery_id), label, stamp, times, distinct_keys, has_verdicts=has_verdicts):
         engine.execute(statement)
     if has_verdicts:
         engine.execute(f"DELETE FROM {rows.verdicts}")

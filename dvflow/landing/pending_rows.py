@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from dvflow.landing.computed import Computed
 from dvflow.landing.erased_values import ErasedValues
+from dvflow.ledger.stopwatch import WorkTimes
 from dvflow.model.columns import INTEGER, JSON, TEXT, TIMESTAMP, Column
 from dvflow.model.source import Source
 from dvflow.model.vault import HashSettings, SourceModel
@@ -285,23 +286,29 @@ class PendingRows:
         delivery_id: str,
         label: Label,
         stamp: Stamp,
+        times: Callable[[], WorkTimes],
         distinct_keys: Sequence[str] = (),
         *,
         has_verdicts: bool = True,
     ) -> Iterator[str]:
-        """The statements that land the judged rows, copy the trapped ones to the error mart, and tell the ledger."""
+        """The statements that land the judged rows, copy the trapped ones to the error mart, and tell the ledger.
+
+        `times` is asked only when the statements that land the rows have been taken.
+        """
         yield self._step("land", delivery_id, label, stamp=stamp, has_verdicts=has_verdicts)
         if has_verdicts:
             yield self._step("trap", delivery_id, label)
         if self.absent_at:
             yield self._step("absent_rows", delivery_id, label, stamp=stamp)
-        yield self._step("record", delivery_id, label, stamp=stamp, distinct_keys=json.dumps(list(distinct_keys)))
+        keys = json.dumps(list(distinct_keys))
+        yield self._step("record", delivery_id, label, stamp=stamp, times=times(), distinct_keys=keys)
         if self.source.is_full and not self.amends and not self.source.complete_when:
             yield self._step("snapshots", delivery_id, label)
 
     def statements(self, delivery_id: str, label: Label, stamp: Stamp) -> list[str]:
         """All the statements, for a script, which cannot leave any out."""
-        return [*self.judging(delivery_id, label), *self.landing(delivery_id, label, stamp)]
+        times = WorkTimes(stamp.load_timestamp, self.dialect.clock)
+        return [*self.judging(delivery_id, label), *self.landing(delivery_id, label, stamp, lambda: times)]
 
     def _step(self, name: str, delivery_id: str, label: Label, **context: Any) -> str:
         shared = {

@@ -32,6 +32,7 @@ from dvflow.landing.token_check import checked_token_store
 from dvflow.landing.unchanged_values import fill_unchanged
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.ledger.deployments import Definition
+from dvflow.ledger.stopwatch import WorkTimes
 from dvflow.model import names
 from dvflow.model.columns import BOOLEAN, INTEGER, JSON, TEXT, TIMESTAMP, Column
 from dvflow.model.source import FileOrigin
@@ -193,11 +194,12 @@ class Relanding:
         header = tuple(StoredColumn(*column) for column in json.loads(record["header"] or "{}").items())
         label = Label(record["kind"], record["path"], record["digest"], header)
         stamp = Stamp(*map(literal, (load_id, record["landed_at"], record["run_id"], None, record["user_id"])))
+        times = WorkTimes(*(session.dialect.cast(literal(record[name]), TIMESTAMP) for name in WorkTimes._fields))
         if source.is_upserted:
             session.engine.execute(self._step("absences", record))
         with holding_bad_sql(source):
             (rows,) = without_erased(session, [self._pending_rows(record)])
-            write_rows(session, rows, label, delivery_id, stamp)
+            write_rows(session, rows, label, delivery_id, stamp, lambda: times)
         landed = self._landed(record)
         if landed is None:
             return

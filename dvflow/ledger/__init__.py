@@ -21,10 +21,12 @@ from dvflow.ledger.erasures import Erasures
 from dvflow.ledger.format import Format
 from dvflow.ledger.gaps import Gaps
 from dvflow.ledger.loads import Loads
+from dvflow.ledger.outcomes import Outcomes
 from dvflow.ledger.overview import Overview
 from dvflow.ledger.queries import Queries
 from dvflow.ledger.refreshes import Refreshes
 from dvflow.ledger.settlements import Settlements
+from dvflow.ledger.stopwatch import Stopwatch
 from dvflow.ledger.token_probes import TokenProbes
 
 
@@ -45,9 +47,11 @@ class Ledger:
         self.format = Format(self._queries)
         self.gaps = Gaps(self._queries)
         self.loads = Loads(self._queries)
+        self.outcomes = Outcomes(self._queries)
         self.overview = Overview(self._queries)
         self.refreshes = Refreshes(self._queries)
         self.settlements = Settlements(self._queries)
+        self.stopwatch = Stopwatch(self._queries)
         self.token_probes = TokenProbes(self._queries)
 
     def arrivals(self, source: str) -> Arrivals:

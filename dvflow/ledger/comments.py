@@ -35,7 +35,7 @@ def record_comments_statement(dialect: Dialect, settings: Settings, subject: str
 
 
 class CommentRecords(LedgerPart):
-    """`Deployments.latest_with_comments` reads them, so that a run needs no statement for that."""
+    """`Deployments.latest_with_records` reads them, so that a run needs no statement for that."""
 
     def write(self, records: Mapping[str, Commented]) -> None:
         self._queries.execute("DELETE FROM {comments} WHERE subject IN ({subjects})", subjects=list(records))

@@ -8,11 +8,12 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from dvflow.errors import DvflowError
 from dvflow.ledger.comments import Commented
+from dvflow.ledger.outcomes import Outstanding
 from dvflow.ledger.queries import LedgerPart, Parameter
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import ManifestCopy, Settings
@@ -196,16 +197,33 @@ class Deployments(LedgerPart):
         """The newest revision of every source, by the source's name."""
         return self._read(_LATEST)
 
-    def latest_with_comments(self) -> tuple[dict[str, Deployment], dict[str, Commented]]:
-        """As `latest`, and the table `comments` by subject, in one statement."""
-        deployments, commented = {}, {}
-        query = _LATEST + " UNION ALL SELECT subject, 0, fingerprint, texts FROM {comments}"
-        for name, revision, fingerprint, text in self._queries.rows(query):
-            if revision:
-                deployments[name] = Deployment(revision, fingerprint, Definition.from_json(text))
-            else:
+    def latest_with_records(self) -> tuple[dict[str, Deployment], dict[str, Commented], Outstanding]:
+        """As `latest`, with the table `comments` by subject and what is outstanding, in one statement."""
+        deployments, commented, outstanding = {}, {}, Outstanding()
+        # The rows of the other tables are told apart by revisions that no deployment has.
+        comment, failing, expired = 0, -1, -2
+        parts = [
+            _LATEST,
+            f"SELECT subject, {comment}, fingerprint, texts FROM {{comments}}",
+            f"SELECT unit_id, {failing}, '', '' FROM {{failing}}",
+        ]
+        engine = self._queries.engine
+        if (kept_for := engine.settings.retention.ledger) is not None:
+            kept_until = engine.dialect.add_microseconds("oldest", str(kept_for // timedelta(microseconds=1)))
+            parts.append(
+                f"SELECT '', {expired}, '', '' FROM (SELECT MIN(finished_at) AS oldest FROM {{outcomes}}) o"
+                f" WHERE {kept_until} < {engine.dialect.clock}"
+            )
+        for name, revision, fingerprint, text in self._queries.rows(" UNION ALL ".join(parts)):
+            if revision == comment:
                 commented[name] = Commented(fingerprint, json.loads(text))
-        return deployments, commented
+            elif revision == failing:
+                outstanding.failing.add(name)
+            elif revision == expired:
+                outstanding.has_expired = True
+            else:
+                deployments[name] = Deployment(revision, fingerprint, Definition.from_json(text))
+        return deployments, commented, outstanding
 
     def changed_since(self, known: Mapping[str, Deployment]) -> dict[str, Deployment]:
         """As `latest`, but without the revisions that are `known`, whose definitions it does not read."""

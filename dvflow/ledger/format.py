@@ -12,6 +12,7 @@ from dvflow.ledger import migrations
 from dvflow.ledger.queries import LedgerPart
 from dvflow.ledger.tables import create_ledger, ledger_tables
 from dvflow.model.vault import HashSettings, Settings
+from dvflow.sqlgen import ddl
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.templates import render
 
@@ -86,6 +87,8 @@ class Format(LedgerPart):
         settings = engine.settings
         for migration in migrations.after(version):
             with engine.changing_objects():
+                for table, column in migration.new_columns:
+                    self._add_column(table, column)
                 if migration.new_tables:
                     catalog = engine.catalog([settings.schemas.ledger, settings.schemas.staging])
                     for statement in create_ledger(engine.dialect, settings, catalog.__contains__):
@@ -98,6 +101,13 @@ class Format(LedgerPart):
                         migration.run(self._queries)
                         self._queries.execute("UPDATE {format} SET format_version = {to}", to=migration.version)
             _log.info("The ledger in %s now has format version %d", engine.address, migration.version)
+
+    def _add_column(self, table_name: str, name: str) -> None:
+        engine = self._queries.engine
+        table = ledger_tables(engine.settings.schemas.ledger)[table_name]
+        if name not in (stored.name.lower() for stored in engine.columns(table.relation)):
+            column = next(column for column in table.columns if column.name == name)
+            engine.execute(ddl.add_column(engine.dialect, table, column))
 
     def _stored_version(self) -> int | None:
         version: int | None = self._queries.value("SELECT MAX(format_version) FROM {format}")

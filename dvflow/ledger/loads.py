@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dvflow.engines.base import Row
 from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.queries import LedgerPart, columns_of
+from dvflow.ledger.stopwatch import WorkTimes
 from dvflow.model.relation import Relation
 from dvflow.plan.units import ConsumerUnit, Unit
 from dvflow.plan.window import Window
@@ -70,19 +71,6 @@ class Consumption:
 
 
 @dataclass(frozen=True)
-class Load:
-    unit_id: str
-    load_timestamp: datetime
-    finished_at: datetime
-    rows_read: int
-    rows_inserted: int
-
-    @property
-    def seconds(self) -> float:
-        return max((self.finished_at - self.load_timestamp).total_seconds(), 0)
-
-
-@dataclass(frozen=True)
 class LoadStatements:
     """A loader's statements on the ledger. Their arguments are SQL, so that a script can give variables."""
 
@@ -93,9 +81,13 @@ class LoadStatements:
         context = {"unit": self.unit, "load_number": load_number, "window": window, "follows": self.unit.waits_for}
         return render("load/claim", self.dialect, self.unit.model.settings, **context)
 
-    def record(self, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None, now: str = "") -> str:
-        context = {"load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id, "now": now}
-        return render("load/record", self.dialect, self.unit.model.settings, unit=self.unit, **context)
+    def record(
+        self, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None, times: WorkTimes | None = None
+    ) -> str:
+        started_at, now = times or (stamp.load_timestamp, self.dialect.clock)
+        context = {"load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id}
+        settings = self.unit.model.settings
+        return render("load/record", self.dialect, settings, unit=self.unit, started_at=started_at, now=now, **context)
 
     def next_load_number(self) -> str:
         unit_id = self.dialect.literal(self.unit.id)
@@ -132,13 +124,17 @@ class Loads(LedgerPart):
         return self._queries.engine.execute(LoadStatements(self._dialect, unit).claim(str(load_number), window))
 
     def record(
-        self, unit: ConsumerUnit, load_number: int, stamp: Stamp, rows_inserted: int, query_id: str | None
+        self,
+        unit: ConsumerUnit,
+        load_number: int,
+        stamp: Stamp,
+        rows_inserted: int,
+        query_id: str | None,
+        times: WorkTimes,
     ) -> None:
         """Closes a claim. `query_id` is that of the load's first insert."""
-        engine = self._queries.engine
-        now = "" if self._dialect.clock_runs_in_transaction else self._dialect.literal(engine.now())
         statements = LoadStatements(self._dialect, unit)
-        engine.execute(statements.record(str(load_number), stamp, str(rows_inserted), query_id, now))
+        self._queries.engine.execute(statements.record(str(load_number), stamp, str(rows_inserted), query_id, times))
 
     def committed(self, target: str, load_id: str) -> Counts | None:
         """What a load wrote, or None if it never committed."""
@@ -218,21 +214,15 @@ class Loads(LedgerPart):
     def last_change(self, table: Relation) -> datetime | None:
         return self.last_changes([table]).get(str(table))
 
-    def latest_of_each_unit(self) -> list[Load]:
-        rows = self._queries.rows(
-            f"SELECT {columns_of(Load)} FROM (SELECT l.*,"
-            " ROW_NUMBER() OVER (PARTITION BY unit_id ORDER BY load_number DESC) AS dv_rank FROM {loads} l) r"
-            " WHERE dv_rank = 1"
-        )
-        return [Load(*row) for row in rows]
-
     def last_refresh(self, unit: Unit) -> tuple[int, datetime | None]:
         """The number and the time of a unit's last load; 0 and None before the first."""
         query = "SELECT MAX(load_number), MAX(load_timestamp) FROM {loads} WHERE unit_id = {id}"
         ((load_number, moment),) = self._queries.rows(query, id=unit.id)
         return load_number or 0, moment
 
-    def record_refresh(self, unit: Unit, load_number: int, load_id: str, moment: datetime, rows_written: int) -> None:
+    def record_refresh(
+        self, unit: Unit, load_number: int, load_id: str, moment: datetime, rows_written: int, times: WorkTimes
+    ) -> None:
         """Records a load that consumed no delivery, so that what reads the unit's target can follow it."""
         row = {
             "unit_id": unit.id,
@@ -244,9 +234,8 @@ class Loads(LedgerPart):
             "rows_read": rows_written,
             "rows_inserted": rows_written,
             "load_timestamp": moment,
-            "finished_at": moment,
         }
-        self._queries.insert("loads", row)
+        self._queries.insert_computed("loads", row, times._asdict())
 
     def prune(self, unit_id: str, before: datetime) -> None:
         """Forgets old loads. The unit's last load that inserted rows stays, with all that came after it."""

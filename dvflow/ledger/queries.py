@@ -53,6 +53,12 @@ class Queries:
             tuples = ", ".join(f"({', '.join(map(literal, row.values()))})" for row in batch)
             self.engine.execute(f"INSERT INTO {target} ({', '.join(rows[0])}) VALUES {tuples}")
 
+    def insert_computed(self, table: str, /, values: Mapping[str, Any], expressions: Mapping[str, str]) -> None:
+        """Inserts one row, of which some columns are given as SQL."""
+        row = {**{name: self.engine.dialect.literal(value) for name, value in values.items()}, **expressions}
+        target = self.sql(f"{{{table}}}")
+        self.engine.execute(f"INSERT INTO {target} ({', '.join(row)}) SELECT {', '.join(row.values())}")
+
 
 def columns_of(record: type, prefix: str = "") -> str:
     """The select list for a dataclass whose fields are named after a table's columns."""

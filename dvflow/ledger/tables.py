@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from dvflow.model import names
-from dvflow.model.columns import BOOLEAN, INTEGER, TEXT, TIMESTAMP, Column
+from dvflow.model.columns import BOOLEAN, FLOAT, INTEGER, TEXT, TIMESTAMP, Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
 from dvflow.sqlgen import ddl
@@ -43,6 +43,7 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 *required(rows_read=INTEGER, rows_accepted=INTEGER, rows_trapped=INTEGER),
                 *nullable(header=TEXT, distinct_keys=TEXT, reason=TEXT),
                 *required(load_id=TEXT, run_id=TEXT, user_id=TEXT, landed_at=TIMESTAMP),
+                *nullable(started_at=TIMESTAMP, finished_at=TIMESTAMP),
             ),
             table(
                 "snapshots",
@@ -71,8 +72,16 @@ def ledger_tables(schema: Schema) -> dict[str, Table]:
                 *required(unit_id=TEXT, load_number=INTEGER, target=TEXT, load_id=TEXT, run_id=TEXT),
                 *required(load_timestamp=TIMESTAMP, finished_at=TIMESTAMP),
                 *required(deliveries=INTEGER, rows_read=INTEGER, rows_inserted=INTEGER),
-                *nullable(query_id=TEXT),
+                *nullable(query_id=TEXT, started_at=TIMESTAMP),
             ),
+            table(
+                "outcomes",
+                ("finished_at",),
+                *required(unit_id=TEXT, target=TEXT, run_id=TEXT, status=TEXT),
+                *required(started_at=TIMESTAMP, finished_at=TIMESTAMP),
+                *nullable(deliveries=INTEGER, rows_read=INTEGER, error=TEXT),
+            ),
+            table("failing", (), *required(unit_id=TEXT, failing_since=TIMESTAMP)),
             table(
                 "dedups",
                 (),
@@ -104,6 +113,16 @@ def load_process_view(settings: Settings) -> Relation:
     return settings.schemas.staging.relation("load_process")
 
 
+def load_history_view(settings: Settings) -> Relation:
+    """The view for dashboards: the work of every kind of unit, and each failure."""
+    return settings.schemas.ledger.relation("load_history")
+
+
+def load_history_query(dialect: Dialect, settings: Settings) -> str:
+    context = {"landing_schema": settings.schemas.landing.name, "text_type": TEXT, "float_type": FLOAT}
+    return render("deploy/load_history", dialect, settings, **context)
+
+
 def create_ledger(dialect: Dialect, settings: Settings, exists: Callable[[Relation], bool]) -> Iterator[str]:
     """The statements for those of the ledger's objects that do not exist yet."""
     for table in ledger_tables(settings.schemas.ledger).values():
@@ -112,6 +131,8 @@ def create_ledger(dialect: Dialect, settings: Settings, exists: Callable[[Relati
     if not exists(load_process_view(settings)):
         yield from ddl.create_lock_tables(dialect, settings, [names.deployment_lock(settings)])
         yield ddl.View(load_process_view(settings), render("deploy/load_process", dialect, settings)).create(dialect)
+    if not exists(load_history_view(settings)):
+        yield ddl.View(load_history_view(settings), load_history_query(dialect, settings)).create(dialect)
 
 
 def loader_privileges(settings: Settings) -> Iterator[tuple[str, Relation]]:
@@ -122,11 +143,12 @@ def loader_privileges(settings: Settings) -> Iterator[tuple[str, Relation]]:
         "erasures": "SELECT",
         "comments": "SELECT",
         "deliveries": "SELECT, INSERT, UPDATE",
+        "failing": "SELECT, INSERT, DELETE",
         "dedups": "SELECT, INSERT, UPDATE, DELETE",
         "refreshes": "SELECT, INSERT, DELETE",
         "announcements": "SELECT, INSERT, DELETE",
     }
     if settings.retention.ledger is not None:
-        unusual["loads"] = unusual["arrivals"] = "SELECT, INSERT, DELETE"
+        unusual["loads"] = unusual["arrivals"] = unusual["outcomes"] = "SELECT, INSERT, DELETE"
     for name, table in ledger_tables(settings.schemas.ledger).items():
         yield unusual.get(name, "SELECT, INSERT"), table.relation

@@ -179,7 +179,7 @@ class _Load:
             erasures=position.erasures,
         )
         rows_inserted, query_id = self._write(claim, stamp)
-        ledger.loads.record(unit, position.load_number, stamp, rows_inserted, query_id)
+        ledger.loads.record(unit, position.load_number, stamp, rows_inserted, query_id, ledger.stopwatch.lap())
         return Counts(len(claimed), sum(delivery.rows_accepted for delivery in claimed), rows_inserted)
 
     def _write(self, claim: Claim, stamp: Stamp) -> tuple[int, str | None]:

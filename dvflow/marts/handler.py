@@ -198,7 +198,10 @@ class MartHandler(Handler[MartUnit]):
             else:
                 after, rows_written = by_key.rewrite(session, sql, before, after, load_timestamp)
             session.ledger.refreshes.write(self.unit.id, after)
-            session.ledger.loads.record_refresh(self.unit, last_number + 1, new_load_id(), load_timestamp, rows_written)
+            times = session.ledger.stopwatch.lap()
+            session.ledger.loads.record_refresh(
+                self.unit, last_number + 1, new_load_id(), load_timestamp, rows_written, times
+            )
         _log.info("%s committed %d rows", self.unit.id, rows_written)
         result.count(0, rows_written, rows_written)
         for satellite in lagging_satellites(session, self.unit.mart):

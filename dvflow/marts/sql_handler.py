@@ -51,6 +51,7 @@ class SqlMartHandler(Handler[SqlMartUnit]):
 
     def deploy(self, session: Session) -> None:
         session.require_ddl(f"The mart {self.unit.relation}")
+        session.ledger.stopwatch.restart()  # `dvflow deploy` may fill the table too, outside any run
         engine, relation = session.engine, self.unit.relation
         # Where DDL commits by itself, no transaction can keep a refresh away.
         needs_holding = not (session.dialect.capabilities.transactional_ddl or engine.held)
@@ -276,7 +277,9 @@ class SqlMartHandler(Handler[SqlMartUnit]):
         if state.inputs:
             last_number, last_timestamp = loads.last_refresh(self.unit)
             moment = next_load_timestamp(engine, self.unit.relation, last_timestamp, engine.now())
-            loads.record_refresh(self.unit, last_number + 1, new_load_id(), moment, rows)
+            loads.record_refresh(
+                self.unit, last_number + 1, new_load_id(), moment, rows, session.ledger.stopwatch.lap()
+            )
 
     @contextmanager
     def _explained(self, session: Session) -> Iterator[None]:

@@ -19,6 +19,8 @@ LEDGER_TABLES = (
     "gaps",
     "consumed",
     "loads",
+    "outcomes",
+    "failing",
     "turns",
     "alerts",
     "announcements",

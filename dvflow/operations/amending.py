@@ -8,6 +8,7 @@ from dvflow.landing.readers.tables import TableReader
 from dvflow.ledger.deliveries import Delivery
 from dvflow.operations.workspace import Database, Workspace
 from dvflow.plan.derive import landing_unit
+from dvflow.runner.outcomes import record_success
 from dvflow.runner.run import run_units
 from dvflow.session import RunResult, UnitResult
 
@@ -31,4 +32,5 @@ def recover(workspace: Workspace, db: Database, source: str) -> RunResult:
     result = UnitResult.of(landing_unit(model))
     with workspace.amending(db, model) as session:
         TableReader(session, model).land(result, "recover")
+        record_success(session, landing_unit(model), result)
         return RunResult(session.options.run_id, (result,))

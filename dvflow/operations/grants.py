@@ -9,7 +9,7 @@ from dvflow.dedup.dedup_sql import health_view
 from dvflow.engines.snowflake.masking import masking_statements
 from dvflow.errors import UsageError
 from dvflow.handler import Grant, SqlContext
-from dvflow.ledger.tables import load_process_view, loader_privileges
+from dvflow.ledger.tables import load_history_view, load_process_view, loader_privileges
 from dvflow.model.sql_marts import sql_marts
 from dvflow.model.vault import Vault
 from dvflow.plan.derive import derive_units
@@ -74,6 +74,7 @@ def _loader_grants(vault: Vault, context: SqlContext) -> Iterator[Grant]:
     for privileges, table in loader_privileges(vault.settings):
         yield Grant(privileges, "TABLE", table)
     yield Grant("SELECT", "VIEW", load_process_view(vault.settings))
+    yield Grant("SELECT", "VIEW", load_history_view(vault.settings))
     for unit in derive_units(vault):
         yield from handler_for(unit).loader_grants(context)
 
@@ -82,6 +83,7 @@ def _inspector_grants(vault: Vault, context: SqlContext) -> Iterator[Grant]:
     """SELECT on what the loader reads, but for the locks of loads, and the marts that no command inspects."""
     for _, table in loader_privileges(vault.settings):
         yield Grant("SELECT", "TABLE", table)
+    yield Grant("SELECT", "VIEW", load_history_view(vault.settings))
     read_by_sql = {table for mart in sql_marts(vault.marts) for table in mart.inputs}
     for unit in derive_units(vault):
         if isinstance(unit, MartUnit) and not (isinstance(unit, SqlMartUnit) or unit.relation in read_by_sql):
@@ -94,6 +96,7 @@ def _inspector_grants(vault: Vault, context: SqlContext) -> Iterator[Grant]:
 
 
 def _reader_grants(vault: Vault, context: SqlContext, *, with_pii: bool) -> Iterator[Grant]:
+    yield Grant("SELECT", "VIEW", load_history_view(vault.settings))
     hidden = set() if with_pii else personal_tables(vault)
     for unit in derive_units(vault):
         if unit.relation not in hidden:

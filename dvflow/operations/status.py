@@ -1,16 +1,17 @@
-"""What is loaded, pending and held. It only reads."""
+"""What is loaded, pending and held, and what has failed. It only reads."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from dvflow.deploy.foundation import has_ledger, latest_deployment
+from dvflow.deploy.foundation import has_ledger, latest_deployment, needs_migration
 from dvflow.errors import DvflowError
 from dvflow.landing.notices import notices
 from dvflow.landing.readers import reader_for
 from dvflow.landing.rejects import count_open
 from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.ledger.outcomes import Failure
 from dvflow.marts.sql_handler import SqlMartHandler
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import consumers
@@ -68,6 +69,19 @@ def source_status(session: Session, model: SourceModel) -> SourceStatus:
     except DvflowError as error:
         status.warnings.append(str(error))
     return status
+
+
+def has_load_history(session: Session) -> bool:
+    return has_ledger(session) and not needs_migration(session)
+
+
+def last_failures(session: Session, source: str | None = None) -> list[Failure]:
+    """The last failure of each of the manifest's units, or of one source's. Units that still fail come first."""
+    if not has_load_history(session):
+        return []
+    unit_ids = {unit.id for unit in session.whole_plan.values() if source in (None, unit.source)}
+    failures = [failure for failure in session.ledger.outcomes.last_failures() if failure.unit_id in unit_ids]
+    return sorted(failures, key=lambda failure: failure.failing_since is None)
 
 
 @dataclass

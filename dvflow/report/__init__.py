@@ -22,9 +22,13 @@ def page(workspace: Workspace, db: Database) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number="{:,}".format, moment=_moment)
+    environment.filters.update(number=_number, moment=_moment)
     graphs = {"Model": model_graph(workspace.vault), "Units": unit_graph(workspace.units)}
     return environment.get_template("page.html").render(name=workspace.vault.name, facts=facts, graphs=graphs)
+
+
+def _number(count: int | None) -> str:
+    return "" if count is None else f"{count:,}"
 
 
 def _moment(time: datetime | None) -> str:

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 from dvflow.engines.base import Row
 from dvflow.landing.drift import source_drift
-from dvflow.ledger.loads import Load
+from dvflow.ledger.outcomes import Failure, Load
 from dvflow.model import names
 from dvflow.model.vault import SourceModel, Vault
 from dvflow.operations import probes
-from dvflow.operations.status import SourceStatus, source_status
+from dvflow.operations.status import SourceStatus, has_load_history, last_failures, source_status
 from dvflow.session import Session
 
 _DELIVERIES_SHOWN = 400
@@ -50,15 +50,16 @@ class Facts:
     sources: list[SourceFacts]
     loads: list[Load]
     coverage: list[str]
+    failures: list[Failure]
 
 
 def gather(session: Session, vault: Vault) -> Facts:
     sources = [_source_facts(session, model) for model in vault.source_models.values()]
     coverage = [str(probes.coverage(session, entry, count=True)) for entry in vault.dedups]
     loads = []
-    if any(source.status.deliveries for source in sources):
-        loads = sorted(session.ledger.loads.latest_of_each_unit(), key=lambda load: -load.seconds)
-    return Facts(datetime.now(UTC).replace(tzinfo=None), sources, loads, coverage)
+    if has_load_history(session):
+        loads = sorted(session.ledger.outcomes.last_loads(), key=lambda load: -(load.seconds or 0))
+    return Facts(datetime.now(UTC).replace(tzinfo=None), sources, loads, coverage, last_failures(session))
 
 
 def _source_facts(session: Session, model: SourceModel) -> SourceFacts:

@@ -11,10 +11,12 @@ from graphlib import TopologicalSorter
 from queue import SimpleQueue
 
 from dvflow.deploy.support import refuse_unsupported
+from dvflow.engines.quoting import without_values
 from dvflow.errors import DvflowError, TransientError
 from dvflow.plan.units import Unit
 from dvflow.runner.deployment import deploy_unit
 from dvflow.runner.idle import IdleUnits
+from dvflow.runner.outcomes import is_interruption, record_failure, record_success
 from dvflow.runner.publishing import publish_once
 from dvflow.session import RunResult, Session, UnitResult
 
@@ -28,6 +30,7 @@ def run_unit(
     """Deploys and runs the unit. If that raises `DvflowError`, `result` holds what it had committed until then."""
     result = result or UnitResult.of(unit)
     started = time.perf_counter()
+    session.ledger.stopwatch.restart()
     try:
         if idle and idle.skips(session, unit, result):
             result.warnings += publish_once(session, unit)
@@ -45,7 +48,7 @@ def run_unit(
 def attempt_unit(
     session: Session, unit: Unit, earlier: Mapping[str, UnitResult], idle: IdleUnits | None = None
 ) -> UnitResult:
-    """Reports a failure instead of raising it. `earlier` has the results of the units that this one depends on."""
+    """Reports a failure, to the ledger too, instead of raising it. `earlier` has the results of the unit's parents."""
     result = UnitResult.of(unit)
     blockers = [parent for parent in unit.depends_on if earlier[parent].status in ("failed", "blocked")]
     if blockers:
@@ -59,23 +62,20 @@ def attempt_unit(
         result.status = "failed"
         result.error = str(error)
         result.is_transient = isinstance(error, TransientError)
+        stored_error = without_values(error)
     except Exception as error:
-        if _is_interruption(error):
+        if is_interruption(error):
             raise
         _log.debug("%s failed", unit.id, exc_info=True)
         result.status = "failed"
         # The error's own text may quote a credential or a delivered value.
         result.error = f"This unit met an unexpected {type(error).__name__}. Run with --debug for details."
+        stored_error = result.error
+    else:
+        record_success(session, unit, result)
+        return result
+    record_failure(session, unit, result.seconds, stored_error)
     return result
-
-
-def _is_interruption(error: BaseException | None) -> bool:
-    """A library may wrap Ctrl-C in an error of its own. That must still end the whole run."""
-    while error is not None:
-        if isinstance(error, KeyboardInterrupt):
-            return True
-        error = error.__context__ or error.__cause__
-    return False
 
 
 def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: Observer | None = None) -> RunResult:

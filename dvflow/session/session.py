@@ -7,9 +7,9 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -20,6 +20,7 @@ from dvflow.errors import DvflowError, LockedError, TransientError
 from dvflow.ledger import Ledger
 from dvflow.ledger.comments import Commented
 from dvflow.ledger.deployments import Deployment
+from dvflow.ledger.outcomes import Outstanding
 from dvflow.model.alerting import Channel
 from dvflow.model.relation import Relation
 from dvflow.model.sql_marts import sql_marts
@@ -63,11 +64,13 @@ class Session:
         self.survey: Survey | None = None
         self.deployed: dict[str, Deployment] = {}  # by source, once the runner has found it up to date
         self.commented: dict[str, Commented] = {}  # the ledger's record of comments, by subject. A survey reads it
+        self.outstanding = Outstanding()  # a survey reads this too
         self.published: set[str] = set()  # the subjects whose comments and keys this run has seen to
         self.units_in_turn: Sequence[Unit] = ()  # those that will run on this connection, as far as that is known
         self.found_whole: dict[object, set[int]] = {}  # the deliveries whose landing rows this run has counted
         self.is_supported = False  # true once the engine is known to support all of the manifest
         self._sees_personal_data = False
+        self._failed_to_connect = False
         self._engine: Engine | None = None
         self._is_cancelled = False
         self._others: list[Session] = []
@@ -83,7 +86,9 @@ class Session:
         if self._is_cancelled:
             raise DvflowError("The run was cancelled", "Run again: it left nothing half done.")
         if self._engine is None:
+            self._failed_to_connect = True
             self._engine = open_engine(self.address, self.vault.settings)
+            self._failed_to_connect = False
             self._engine.sql_marts = [mart.relation for mart in sql_marts(self.vault.marts)]
             try:
                 self._engine.refuse_other_databases(self.vault.named_schemas)
@@ -91,6 +96,11 @@ class Session:
                 self.close()
                 raise
         return self._engine
+
+    @property
+    def can_connect(self) -> bool:
+        """False once the run is cancelled, and while its last attempt to connect has failed."""
+        return not (self._is_cancelled or self._failed_to_connect)
 
     @property
     def dialect(self) -> Dialect:
@@ -167,8 +177,20 @@ class Session:
         other = Session(self.vault, self.address, self.options)
         other.deployed = dict(self.deployed)
         other.commented, other.published = self.commented, self.published
+        other.outstanding = self.outstanding
         self._others.append(other)
         return other
+
+    @contextmanager
+    def impatient(self, lock_wait: timedelta) -> Iterator[Session]:
+        """A session of the same run that waits only so long for a lock. This one connects again when next used."""
+        if self._engine and self._engine.excludes_others:  # it has nobody to wait for
+            yield self
+            return
+        self.close()  # or the other might wait for its lease, or for its place in a pool
+        with Session(self.vault, replace(self.address, lock_wait=lock_wait), self.options) as other:
+            self._others.append(other)
+            yield other
 
     def close(self) -> None:
         engine, self._engine = self._engine, None

@@ -281,6 +281,9 @@ class Dialect(ABC):
     def seconds_between(self, earlier: str, later: str) -> str:
         return f"EXTRACT(EPOCH FROM {later} - {earlier})"
 
+    def microseconds_between(self, earlier: str, later: str) -> str:
+        return f"({self.seconds_between(earlier, later)} * 1000000)"
+
     def from_zone(self, timestamp: str, zone: str) -> str:
         """Converts a local time of `zone` to UTC."""
         return timestamp if zone == "UTC" else self.in_utc(f"({timestamp} AT TIME ZONE {self.string(zone)})")

@@ -42,11 +42,14 @@ def test_the_generated_grants_are_enough_and_no_more(lab, role):
             connection.execute(statement)
     lab.edit("      id: text", "      id: text\n      city: {type: text, optional: true}")
     lab.edit("[name, credit]", "[name, credit, city]")
+    assert cli("run", lab.path, "--db", as_loader, "--no-ddl").code == 1
     lab.sql("CREATE VIEW public.mine AS SELECT credit FROM vault.vc_sat_profile")
     lab.cli("deploy")
     lab.deliver(2, "a,Ann,Oslo", header="id,name,city")
     assert cli("run", lab.path, "--db", as_loader, "--no-ddl").code == 0
     with psycopg.connect(as_reader) as connection:
+        failed = "SELECT unit_id, is_still_failing FROM dvflow.load_history WHERE error LIKE '%dvflow deploy%'"
+        assert connection.execute(failed).fetchall() == [("land_customers", False)]
         assert connection.execute("SELECT city FROM vault.vc_sat_profile").fetchall() == [("Oslo",)]
 
 

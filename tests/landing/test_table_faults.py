@@ -88,4 +88,6 @@ def test_a_stopped_source_shows_in_status_and_raises_one_alert(lab, monkeypatch)
     assert [(alert.kind, "dvflow recover" in alert.body) for alert in told] == [("stale_stream", True)]
     assert "recover" in lab.cli("status", expect=None).text
     lab.cli("recover")
-    assert "recover" not in lab.cli("status").text
+    status = lab.cli("status").text
+    assert "has stopped" not in status
+    assert "Mended: land_orders" in status

@@ -32,12 +32,17 @@ def test_late_and_held_deliveries_are_marked_and_text_stays_text(duck, open_repo
     duck.deliver(1, "a,w")
     duck.deliver(3, "x", header="name")
     duck.run(expect=3)
+    duck.manifest(CUSTOMERS + "marts: [{name: broken, sql: broken.sql}]")
+    duck.write("broken.sql", 'SELECT "<img src=y>" AS n FROM vault.hub_customer')
+    duck.run(expect=1, run_id="<img src=z>")
     page = open_report()
     assert [page.locator(f".timeline .{state}").count() for state in ("landed", "late", "held")] == [1, 1, 1]
     text = page.locator("body").text_content()
     assert "<img src=x> was added" in text
     assert "Rejects: 1" in text
     assert "keyless" not in text
+    failure = page.locator(".failures tr[data-name]").text_content()
+    assert all(words in failure for words in ("failing since", "<img src=y>", "<img src=z>"))
     assert page.locator("img").count() == 0
     assert float(page.locator("tr[data-name=sat_profile] td").nth(2).text_content()) > 0
 

@@ -9,7 +9,7 @@ from dvflow.model.relation import Schema
 
 SCHEMAS = list(map(Schema, ("landing", "staging", "vault", "errors", "marts", "dvflow", "dvflow_old", "legacy")))
 # Views, locks, and the temporary tables that the Snowflake stand-in leaves behind.
-NO_TABLES_OF_VALUES = ("vc_", "vh_", "stg_", "trp_", "err_", "bv_", "load_process", "lock_", "dv_", "temp_work")
+NO_TABLES_OF_VALUES = ("vc_", "vh_", "stg_", "trp_", "err_", "bv_", "load_", "lock_", "dv_", "temp_work")
 
 
 def erase(lab, keys, *options, hub="customer", expect=0):

@@ -76,6 +76,9 @@ class DatabricksDialect(Dialect):
         pairs = f"SORT_ARRAY(COLLECT_LIST(NAMED_STRUCT('k', {order}, 'v', {text})))"
         return f"ARRAY_JOIN(TRANSFORM({pairs}, dv_pair -> dv_pair.v), '')"
 
+    def microseconds_between(self, earlier: str, later: str) -> str:
+        return f"(UNIX_MICROS(CAST({later} AS TIMESTAMP)) - UNIX_MICROS(CAST({earlier} AS TIMESTAMP)))"
+
     def add_microseconds(self, timestamp: str, count: str) -> str:
         return f"({timestamp} + MAKE_DT_INTERVAL(0, 0, 0, CAST({count} AS DECIMAL(18,0)) / 1000000))"
 

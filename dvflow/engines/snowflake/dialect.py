@@ -146,6 +146,9 @@ class SnowflakeDialect(Dialect):
     def instant(self, utc: str) -> str:
         return f"CAST({self.timestamp_text(utc)} || ' +00:00' AS TIMESTAMP_TZ)"
 
+    def microseconds_between(self, earlier: str, later: str) -> str:
+        return f"DATEDIFF(MICROSECOND, {earlier}, {later})"
+
     def seconds_between(self, earlier: str, later: str) -> str:
         return f"DATEDIFF(SECOND, {earlier}, {later})"
 

@@ -14,11 +14,15 @@ from dvflow.ledger.queries import Queries
 
 @dataclass(frozen=True)
 class Migration:
-    """The step to format `version`. The ledger tables in `new_tables` are created before its module runs."""
+    """The step to format `version`.
+
+    Before its module runs, the ledger gets its `new_tables`, and its `new_columns`, each as a table and a column.
+    """
 
     version: int
     module: str
     new_tables: tuple[str, ...] = ()
+    new_columns: tuple[tuple[str, str], ...] = ()
 
     def run(self, queries: Queries) -> None:
         pkgutil.resolve_name(f"{self.module}:upgrade")(queries)
@@ -28,7 +32,8 @@ MIGRATIONS = [
     Migration(
         2,
         "dvflow.ledger.migrations.v2_fixed_codes",
-        new_tables=("token_probes", "erasures", "comments", "announcements"),
+        new_tables=("token_probes", "erasures", "comments", "announcements", "outcomes", "failing"),
+        new_columns=(("deliveries", "started_at"), ("deliveries", "finished_at"), ("loads", "started_at")),
     ),
 ]
 

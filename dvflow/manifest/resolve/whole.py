@@ -28,6 +28,7 @@ def _check_name_clashes(vault: Vault, sources: Sources, report: Report) -> None:
     ledger = vault.settings.schemas.ledger
     owners = {_key(ledger.relation(name)): "the ledger" for name in names.LEDGER_TABLES}
     owners[_key(vault.settings.schemas.staging.relation("load_process"))] = "the ledger"
+    owners[_key(ledger.relation("load_history"))] = "the ledger"
     for declared in sources.values():
         if table := declared.source.table:
             owners[_key(table)] = f"the table that source {quote(declared.source.name)} reads"
