@@ -64,7 +64,7 @@ def _totals(counted: str, due: Sequence[Notice], found: Sequence[Notice]) -> str
 
 def _advice(session: Session, source: str, step: NextStep) -> list[str]:
     """What to do, and the command on a line of its own. A command is never cut, since it would not work."""
-    manifest = session.vault.path or Path("MANIFEST")
+    manifest = session.vault.directory / session.vault.file_name
     selection = {"run": ["--select", f"source:{source}"], "deploy": []}.get(step.command, ["--source", source])
 
     def command(path: str, db: str | None) -> str:

@@ -209,7 +209,7 @@ class Vault:
     digest: str = ""  # a hash of the manifest's files and rules
     copy: ManifestCopy | None = field(default=None, compare=False)
     files: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)  # by path from `directory`
-    path: Path | None = field(default=None, compare=False)  # the manifest's, for the commands that alerts name
+    file_name: str = field(default="", compare=False)  # of the manifest in `directory`, for the commands in alerts
 
     @property
     def all_models(self) -> list[SourceModel]:

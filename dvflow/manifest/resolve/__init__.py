@@ -53,8 +53,8 @@ def resolve(manifest: Manifest, report: Report) -> Vault:
         vault = with_implied_satellites(with_derived(manifest, vault, report))
         check_whole(vault, sources, report)
     copy = ManifestCopy(fingerprint(platform.node(), str(manifest.path)), manifest.saved_at)
-    path = vault.directory / Path(manifest.root.file).name
-    return replace(vault, digest=_digest(manifest, vault), copy=copy, files=manifest.originals, path=path)
+    file_name = Path(manifest.root.file).name
+    return replace(vault, digest=_digest(manifest, vault), copy=copy, files=manifest.originals, file_name=file_name)
 
 
 def _digest(manifest: Manifest, vault: Vault) -> str:
