@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import airflow
+
 try:
     from airflow.sdk.configuration import conf
     from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
@@ -11,7 +13,9 @@ except ImportError:  # Airflow 3.1 has them only in their old places, which late
     from airflow.exceptions import AirflowFailException, AirflowSkipException  # type: ignore[no-redef]
     from airflow.stats import Stats
 
-__all__ = ["AirflowFailException", "AirflowSkipException", "Stats", "conf", "timetable_setting"]
+__all__ = ["IS_AIRFLOW_3_1", "AirflowFailException", "AirflowSkipException", "Stats", "conf", "timetable_setting"]
+
+IS_AIRFLOW_3_1 = airflow.__version__.startswith("3.1.")
 
 
 def timetable_setting(timetable: object, name: str) -> Any:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import BaseNotifier, BaseOperator, Context
 
+from dvflow.airflow.compat import IS_AIRFLOW_3_1
 from dvflow.airflow.connections import Warehouse
 from dvflow.airflow.context import retry_only_if_transient, run_options
 from dvflow.airflow.metrics import COUNTS, send_metrics
@@ -30,7 +31,7 @@ class VaultOperator(StoppableOperator):
 
     template_fields: Sequence[str] = ("sql",)
     template_fields_renderers: ClassVar[dict[str, str]] = {"sql": "sql"}
-    overwrite_rtif_after_execution = True
+    overwrite_rtif_after_execution = not IS_AIRFLOW_3_1  # which crashes at it when a try is to be retried
     ui_color = "#eceff4"
 
     def __init__(
@@ -74,6 +75,7 @@ class VaultOperator(StoppableOperator):
                 raise error_class("; ".join(f"{unit.id}: {unit.error}" for unit in result.failed))
             changed = take_changes(session, self.announced, is_retry=self._is_retry(context))
         self._update_only(changed, context, result)
+        self.overwrite_rtif_after_execution = True
         totals = {name: sum(getattr(unit, name) for unit in result.units) for name in COUNTS}
         return {**totals, "held": held_paths}
 

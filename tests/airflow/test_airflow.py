@@ -18,6 +18,7 @@ from dvflow.model.alerting import Channel
 from dvflow.plan.units import Unit
 from dvflow.session import RunOptions
 from tests.support import bank, feeds, orders, sp500
+from tests.support.airflow_3_1 import needs_rescheduling
 from tests.support.airflow_runs import first_event, states, watcher_of
 from tests.support.lab import CUSTOMERS, ROOT, day
 from tests.support.pushed import PUSHED
@@ -163,7 +164,9 @@ def test_a_manifest_that_changes_during_a_run_is_noticed(load_dag, duck):
     assert duck.count("vault.vh_sat_profile") == 0
 
 
-@pytest.mark.parametrize("mode", ["deferrable=True", "mode='poke'", "mode='reschedule'"])
+@pytest.mark.parametrize(
+    "mode", ["deferrable=True", "mode='poke'", pytest.param("mode='reschedule'", marks=needs_rescheduling)]
+)
 def test_a_sensor_waits_in_each_mode(load_dag, duck, monkeypatch, mode):
     duck.manifest(CUSTOMERS).deliver(1, ",keyless")
     dag = load_dag(

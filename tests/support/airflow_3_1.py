@@ -4,6 +4,12 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from unittest import mock
 
+import pytest
+
+needs_rescheduling = pytest.mark.skipif(
+    version("apache-airflow") == "3.1.0", reason="Its dag.test() fails on the second look of any rescheduled sensor"
+)
+
 
 @contextmanager
 def dags_stored_before_a_test_run():
