@@ -98,6 +98,12 @@ class Deliveries(LedgerPart):
         rows = self._queries.rows(f"{query} ORDER BY delivery_id", source=source, load_id=load_id)
         return [Delivery(*row) for row in rows]
 
+    def since(self, source: str, delivery_id: int, applied: datetime) -> list[Delivery]:
+        """The source's deliveries after that one, and any earlier ones that reach the applied time."""
+        query = f"SELECT {columns_of(Delivery)} FROM {{deliveries}} WHERE source = {{source}}"
+        query += " AND (delivery_id > {after} OR applied_to >= {applied})"
+        return [Delivery(*row) for row in self._queries.rows(query, source=source, after=delivery_id, applied=applied)]
+
     def last(self, source: str, count: int) -> list[Delivery]:
         """The source's last `count` deliveries, in the order of landing."""
         query = f"SELECT {columns_of(Delivery)} FROM {{deliveries}} WHERE source = {{source}} ORDER BY delivery_id DESC"

@@ -21,6 +21,15 @@ from dvflow.sqlgen.templates import render
 _CHANGES = "{loads} WHERE (rows_inserted > 0 OR deliveries = 0) AND target IN ({targets})"
 
 
+class AppliedSpan(NamedTuple):
+    """The applied times of a delivery, the number of the load that took it, and whether that load wrote rows."""
+
+    number: int
+    first: datetime
+    last: datetime
+    has_rows: bool
+
+
 class Counts(NamedTuple):
     deliveries: int
     rows_read: int
@@ -152,6 +161,20 @@ class Loads(LedgerPart):
             unit=unit.id,
         )
         return {Delivery(*delivery): load_number for load_number, *delivery in rows}
+
+    def spans_since(self, source: str, unit_id: str, load_number: int, applied: datetime) -> list[AppliedSpan]:
+        """The deliveries that a loader has had after that load, and any earlier ones that reach the applied time."""
+        rows = self._queries.rows(
+            "SELECT c.load_number, d.applied_from, d.applied_to, l.rows_inserted FROM {consumed} c"
+            " JOIN {loads} l ON l.unit_id = c.unit_id AND l.load_number = c.load_number"
+            " JOIN {deliveries} d ON d.delivery_id = c.delivery_id AND d.source = {source}"
+            " WHERE c.unit_id = {unit} AND (c.load_number > {number} OR d.applied_to >= {applied})",
+            source=source,
+            unit=unit_id,
+            number=load_number,
+            applied=applied,
+        )
+        return [AppliedSpan(number, first, last, bool(count)) for number, first, last, count in rows if first and last]
 
     def consumption(self, unit: ConsumerUnit, load_number: int) -> Consumption | None:
         """None if that load has claimed nothing."""

@@ -84,7 +84,7 @@ class ConsumerHandler(Handler[ConsumerType], ABC):
 
     def window(self, session: Session) -> Window | None:
         """The span of applied time to which its claim is limited."""
-        return session.options.window
+        return session.options.window_of(self.unit.source)
 
     def has_other_work(self, session: Session) -> bool:
         """Whether to start a transaction although no delivery is pending."""

@@ -22,6 +22,7 @@ from dvflow.session import RunResult, Session, UnitResult
 
 _log = logging.getLogger("dvflow")
 Observer = Callable[[UnitResult], None]
+Gate = Callable[[Session, UnitResult], None]
 
 
 def run_unit(
@@ -78,8 +79,13 @@ def attempt_unit(
     return result
 
 
-def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: Observer | None = None) -> RunResult:
-    """Runs up to `jobs` units at once. A failed unit blocks only its dependants. `observe` hears of each result."""
+def run_units(
+    session: Session, units: Sequence[Unit], jobs: int = 1, observe: Observer | None = None, gate: Gate | None = None
+) -> RunResult:
+    """Runs up to `jobs` units at once. A failed unit blocks only its dependants. `observe` hears of each result.
+
+    `gate` gets each result with the session that made it, before any dependant starts. It may mark it as blocked.
+    """
     # Connecting comes first, so that a wrong address is one error and not one for each unit.
     dialect = session.retrying(lambda: session.dialect)
     refuse_unsupported(dialect, session.vault)
@@ -88,6 +94,8 @@ def run_units(session: Session, units: Sequence[Unit], jobs: int = 1, observe: O
 
     def attempt(worker: Session, unit: Unit) -> None:
         results[unit.id] = result = attempt_unit(worker, unit, results, idle)
+        if gate:
+            gate(worker, result)
         if observe:
             observe(result)
 

@@ -39,6 +39,7 @@ class RunOptions:
         read_at: For a trial, the time at which tables count as read, in place of the engine's clock.
         channels: Receivers of alerts, beside those of the manifest.
         storage_options: By source, the options for the fsspec driver of its files, such as credentials.
+        source_windows: By source, the span that stands in for `window`, where its days begin at another time.
     """
 
     run_id: str = field(default_factory=new_run_id)
@@ -50,3 +51,7 @@ class RunOptions:
     rescan: bool = False
     read_at: datetime | None = None
     storage_options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
+    source_windows: Mapping[str, Window] = field(default_factory=dict)
+
+    def window_of(self, source: str) -> Window | None:
+        return self.source_windows.get(source, self.window)

@@ -89,7 +89,7 @@ class FileLanding:
         return reason is not None
 
     def is_in_window(self, applied: datetime | None) -> bool:
-        window = self.session.options.window
+        window = self.session.options.window_of(self.source.name)
         return window is None or applied is None or applied in window
 
     @contextmanager
