@@ -8,6 +8,8 @@ from typing import Any
 import dagster as dg
 
 from dvflow.dagster.specs import Table, Translator, vault_tables
+from dvflow.dagster.tags import VAULT_OP
+from dvflow.errors import UsageError
 from dvflow.plan.selection import Selectors
 from dvflow.project import Project
 
@@ -24,6 +26,7 @@ def vault_assets(
     partitions_def: dg.TimeWindowPartitionsDefinition | None = None,
     resource_key: str = "vault",
     fail_on_held: bool = True,
+    jobs: int = 1,
     **multi_asset_kwargs: Any,
 ) -> dg.AssetsDefinition:
     """Make assets of a project's tables and views, for use in definitions of your own. This opens no connection.
@@ -39,6 +42,7 @@ def vault_assets(
         partitions_def: Time partitions, each of which is a window of applied time.
         resource_key: The key under which your definitions have a `VaultResource`.
         fail_on_held: Whether a run that leaves a delivery held fails, once all else has loaded.
+        jobs: How many units may run at once. DuckDB and Databricks run one at a time.
         **multi_asset_kwargs: Further arguments of Dagster's `multi_asset`, such as `retry_policy`.
 
     Returns:
@@ -48,7 +52,9 @@ def vault_assets(
         DvflowError: If a selector matches no unit, or `blocking` names an unknown check.
     """
     tables = vault_tables(project, project.plan(select, exclude), translator, blocking)
-    return assets_of(project, tables, partitions_def, resource_key, multi_asset_kwargs, fail_on_held=fail_on_held)
+    return assets_of(
+        project, tables, partitions_def, resource_key, multi_asset_kwargs, fail_on_held=fail_on_held, jobs=jobs
+    )
 
 
 def assets_of(
@@ -59,10 +65,15 @@ def assets_of(
     multi_asset_kwargs: dict[str, Any],
     *,
     fail_on_held: bool,
+    jobs: int,
 ) -> dg.AssetsDefinition:
-    defaults: dict[str, Any] = {
+    if not isinstance(jobs, int) or jobs < 1:
+        raise UsageError(f"'jobs' is {jobs!r}", "Give the number of units that may run at once, which is at least 1.")
+    arguments: dict[str, Any] = {
         "name": f"{python_name(project)}_vault",
         "backfill_policy": dg.BackfillPolicy.single_run() if partitions_def else None,
+        **multi_asset_kwargs,
+        "op_tags": {**(multi_asset_kwargs.get("op_tags") or {}), VAULT_OP: project.name},
     }
 
     @dg.multi_asset(
@@ -71,13 +82,13 @@ def assets_of(
         partitions_def=partitions_def,
         can_subset=True,
         required_resource_keys={resource_key},
-        **(defaults | multi_asset_kwargs),
+        **arguments,
     )
     def load(context: dg.AssetExecutionContext) -> Iterator[Any]:
         from dvflow.dagster.execution import execute
 
         vault = getattr(context.resources, resource_key)
-        yield from execute(context, project, tables, vault, fail_on_held=fail_on_held)
+        yield from execute(context, project, tables, vault, fail_on_held=fail_on_held, jobs=jobs)
 
     return load
 

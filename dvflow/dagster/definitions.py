@@ -1,7 +1,7 @@
-"""All the definitions for a project, from Python or from a defs.yaml."""
+"""All the definitions for a project, with its job, sensors and schedule."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dagster as dg
@@ -13,13 +13,14 @@ from dvflow.dagster.specs import Translator, vault_tables
 from dvflow.dagster.tags import ALL_PENDING
 from dvflow.errors import UsageError
 from dvflow.plan.selection import Selectors
-from dvflow.project import Database, Project
+from dvflow.project import Database, Project, workspace_of
 
 
 def vault_definitions(
     project: Project,
     db: Database = None,
     *,
+    storage_options: Mapping[str, Mapping[str, Any]] | None = None,
     schedule: str | None = None,
     sensors_running: bool = False,
     sensor_seconds: int = 30,
@@ -31,6 +32,7 @@ def vault_definitions(
     partitions_def: dg.TimeWindowPartitionsDefinition | None = None,
     resource_key: str = "vault",
     fail_on_held: bool = True,
+    jobs: int = 1,
     **multi_asset_kwargs: Any,
 ) -> dg.Definitions:
     """Make all that Dagster needs to load a project. This opens no connection.
@@ -38,6 +40,7 @@ def vault_definitions(
     Args:
         project: The vault to load.
         db: The database, as for `Project.run`. Give an address that holds a password as `dg.EnvVar`.
+        storage_options: By source, the options of its files' storage, as for `VaultResource`.
         schedule: A cron string. Each of its runs loads all that is pending.
         sensors_running: Whether the sensors start as running. By default they are stopped.
         sensor_seconds: The least time between two looks of a sensor.
@@ -49,16 +52,22 @@ def vault_definitions(
         partitions_def: Time partitions, each of which is a window of applied time.
         resource_key: The key of the `VaultResource`. Projects in different databases need different keys.
         fail_on_held: Whether a run that leaves a delivery held fails, once all else has loaded.
+        jobs: How many units may run at once. DuckDB and Databricks run one at a time.
         **multi_asset_kwargs: Further arguments of Dagster's `multi_asset`, such as `retry_policy`.
 
     Returns:
         `Definitions` with the assets of `vault_assets`, their resource, a job, the sensors and any schedule.
 
     Raises:
-        DvflowError: If a selector matches no unit, `blocking` names an unknown check, or `db` would show a password.
+        DvflowError: If a selector matches no unit, `blocking` names an unknown check, `storage_options` names a
+            source without remote files, or Dagster would show a secret.
     """
+    workspace_of(project).check_storage(storage_options or {})
+    resource = VaultResource(db=_db_setting(db), ddl=ddl, storage_options=dict(storage_options or {}))
     tables = vault_tables(project, project.plan(select, exclude), translator, blocking)
-    assets = assets_of(project, tables, partitions_def, resource_key, multi_asset_kwargs, fail_on_held=fail_on_held)
+    assets = assets_of(
+        project, tables, partitions_def, resource_key, multi_asset_kwargs, fail_on_held=fail_on_held, jobs=jobs
+    )
     job = dg.define_asset_job(
         f"{python_name(project)}_load", dg.AssetSelection.assets(assets), description="Loads all that is pending."
     )
@@ -77,50 +86,8 @@ def vault_definitions(
         jobs=[job],
         schedules=[_schedule(job, schedule, partitions_def)] if schedule else [],
         sensors=list(sensors.all()),
-        resources={resource_key: VaultResource(db=_db_setting(db), ddl=ddl)},
+        resources={resource_key: resource},
     )
-
-
-class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
-    """A dvflow manifest as assets, checks and sensors. It gives a defs.yaml what `vault_definitions` gives Python.
-
-    Args:
-        manifest: The manifest's path, relative to the defs.yaml.
-        db: The database, as for `Project.run`. It must not hold a password.
-        db_env: The name of an environment variable that has the database's address. It overrides `db`.
-        schedule: A cron string. Each of its runs loads all that is pending.
-        select: The units to run, as for `Project.plan`.
-        exclude: The units to leave out.
-        daily_partitions_from: A date. The assets then have a partition for each day from it up to and including today.
-        blocking: The checks that stop an asset's dependants, as for `vault_assets`.
-        sensors_running: Whether the sensors start as running.
-        ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
-        fail_on_held: Whether a run that leaves a delivery held fails, once all else has loaded.
-        resource_key: The key of the `VaultResource`. Projects in different databases need different keys.
-
-    Raises:
-        DvflowError: When the definitions are built, as for `Project.load` and `vault_definitions`.
-    """
-
-    manifest: str
-    db: str | None = None
-    db_env: str | None = None
-    schedule: str | None = None
-    select: str | None = None
-    exclude: str | None = None
-    daily_partitions_from: str | None = None
-    blocking: list[str] = list(BLOCKING)  # noqa: RUF012 - pydantic copies it
-    sensors_running: bool = False
-    ddl: bool = True
-    fail_on_held: bool = True
-    resource_key: str = "vault"
-
-    def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
-        settings = self.model_dump(exclude={"manifest", "db", "db_env", "daily_partitions_from"})
-        start = self.daily_partitions_from
-        partitions = dg.DailyPartitionsDefinition(start_date=start, end_offset=1) if start else None
-        db = dg.EnvVar(self.db_env) if self.db_env else self.db
-        return vault_definitions(Project.load(context.path / self.manifest), db, partitions_def=partitions, **settings)
 
 
 def _db_setting(db: Database) -> str | None:

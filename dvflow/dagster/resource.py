@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 from pydantic import Field
 
+from dvflow.dagster.storage import as_setting, resolved
 from dvflow.plan.window import Moment
 from dvflow.project import Project, workspace_of
 
 if TYPE_CHECKING:
-    from dvflow.session import RunOptions, Session, UnitResult
+    from dvflow.session import UnitResult
 
 
 class VaultResource(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -19,10 +20,18 @@ class VaultResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         db: The database, as for `Project.run`. Dagster shows a resource's settings, so give an address that holds a
             password as `dg.EnvVar`.
         ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
+        storage_options: By source, the options for the fsspec driver of its files. Give each secret as `dg.EnvVar`.
     """
 
     db: str | None = Field(None, description="Default: $DVFLOW_DB, then <name>.duckdb beside the manifest.")
     ddl: bool = Field(True, description="False runs on what a deploy has left, and creates nothing.")
+    storage_options: dict[str, Any] = Field({}, description="By source, the options of its files' storage.")
+
+    def __init__(self, **settings: Any) -> None:
+        # Dagster keeps the arguments as they are given, and resolves no variable inside a free-form mapping.
+        if by_source := settings.get("storage_options"):
+            settings["storage_options"] = {name: as_setting(name, options) for name, options in by_source.items()}
+        super().__init__(**settings)
 
     def deliver(
         self,
@@ -52,5 +61,6 @@ class VaultResource(dg.ConfigurableResource):  # type: ignore[type-arg]
             source, data, applied_timestamp=applied_timestamp, db=self.db, run_id=run_id, ddl=self.ddl
         )
 
-    def _session(self, project: Project, options: "RunOptions | None" = None) -> "Session":
-        return workspace_of(project).session(self.db, options)
+    def _storage_options(self, project: Project) -> dict[str, Any]:
+        workspace_of(project).check_storage(self.storage_options)
+        return {source: resolved(source, setting) for source, setting in self.storage_options.items()}

@@ -1,19 +1,19 @@
 """The sensors: two ask for runs when there is work, and two report checks between runs."""
 
 # No `from __future__ import annotations`: Dagster reads the context's annotation, and refuses a string.
-import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from dvflow.dagster.assets import python_name
+from dvflow.dagster.locks import Locks
+from dvflow.dagster.partitions import SourceCalendar
 from dvflow.dagster.specs import Table
 from dvflow.dagster.tags import ALL_PENDING, TOKEN, WATCHED
-from dvflow.model.fingerprints import fingerprint
 from dvflow.plan.selection import only_units, units_after
 from dvflow.plan.units import DedupUnit, LandingUnit, Unit
 from dvflow.project import Project, workspace_of
@@ -23,16 +23,6 @@ if TYPE_CHECKING:
 
 _TICKS_BEFORE_REPEATING = 2
 _TRIES_COUNTED = 12
-
-
-def _finding_token(spec: dg.AssetCheckSpec, result: dg.AssetCheckResult) -> str:
-    """Stands in a sensor's cursor for what a check has found, so that the same finding is reported once."""
-    metadata = {name: value.value for name, value in result.metadata.items()}
-    return fingerprint(spec.asset_key.path, spec.name, metadata)[:12]
-
-
-def _evaluation(spec: dg.AssetCheckSpec, result: dg.AssetCheckResult) -> dg.AssetCheckEvaluation:
-    return dg.AssetCheckEvaluation(spec.asset_key, spec.name, result.passed, result.metadata, severity=result.severity)
 
 
 @dataclass(frozen=True)
@@ -75,14 +65,17 @@ class Sensors:
         )
 
     def _session(self, context: dg.SensorEvaluationContext) -> "Session":
-        session: Session = getattr(context.resources, self.resource_key)._session(self.project)
-        return session
+        from dvflow.session import RunOptions
+
+        vault = getattr(context.resources, self.resource_key)
+        options = RunOptions(storage_options=vault._storage_options(self.project))
+        return workspace_of(self.project).looking(vault.db, options)
 
     def _requesting(self, name: str, description: str, tables: Sequence[Table]) -> dg.SensorDefinition:
         """Make a sensor that asks for a run when one of the tables, or what follows it, has work."""
 
         def request(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-            # A source whose run is under way is not asked, which would wait for that run's DuckDB file.
+            # A source whose run is under way is not asked, since that run is doing its work.
             units = [table.units[0] for table in tables if not self._is_running(context, table.units[0])]
             selected_ids = {unit.id for table in self.tables for unit in table.units}
             selected = only_units(self.project.units, selected_ids)
@@ -91,13 +84,17 @@ class Sensors:
             is_any_running = len(units) < len(tables)
             taken = set(derived_ids) if is_any_running else set()
             requests: list[dg.RunRequest] = []
+            locks = Locks(context)
             with self._session(context) as session:
-                for unit in units:
+                for unit in locks.while_few(units):
                     following = units_after(selected, unit.id)
                     watched = [later for later in selected if later.id in following and later.id not in taken]
-                    requests += self._requests(context, session, unit, watched, following)
+                    with locks.skipping(unit.source):
+                        requests += self._requests(context, session, unit, watched, following)
                     taken |= derived_ids & following
-            return dg.SensorResult(requests) if requests else dg.SensorResult(skip_reason="Nothing to ask for now")
+            if requests:
+                return dg.SensorResult(requests)
+            return dg.SensorResult(skip_reason=locks.reason or "Nothing to ask for now")
 
         sensor: dg.SensorDefinition = self._sensor(name, description, job=self.job)(request)
         return sensor
@@ -110,7 +107,7 @@ class Sensors:
         watched: Sequence[Unit],
         following: set[str],
     ) -> Iterator[dg.RunRequest]:
-        """Ask for a run of the `following` units in each partition where the `watched` ones have work.
+        """Ask for a run of the `following` units if the `watched` ones have work.
 
         A request carries no run key, which a failed run would use up. The runs for the same work decide instead.
         """
@@ -120,54 +117,78 @@ class Sensors:
             waiting = dedup_waiting(session, unit.entry, watched)
         else:
             assert isinstance(unit, LandingUnit)
+            if self._waits_for_dedup(context, session, unit):
+                return
             waiting = source_waiting(session, unit.model, watched)
-        if not waiting.has_work:
-            return
-        partitions = self._partitions(session, unit, watched)
-        if not partitions:
-            context.log.warning("%s has work, but no partition has begun and ended yet", unit.id)
+        tables = [table for table in self.tables if any(loader.id in following for loader in table.units)]
+        if not waiting.has_work and not self._has_unreported(context, session, unit, tables):
             return
         tags = {WATCHED: self._watched_tag(unit), TOKEN: waiting.token}
-        if self._was_tried_lately(context, tags, runs_per_try=len(partitions)):
+        if self._was_tried_lately(context, tags):
             return
-        tables = [table for table in self.tables if any(loader.id in following for loader in table.units)]
+        partition = self._partition(session, unit, watched)
+        if self.partitions_def and partition is None:
+            context.log.warning("%s has work, but no partition has begun and ended yet", unit.id)
+            return
         keys = [spec.key for table in tables for spec in table.specs]
-        for partition in partitions:
-            yield dg.RunRequest(asset_selection=keys, tags=tags | {ALL_PENDING: "true"}, partition_key=partition)
+        yield dg.RunRequest(asset_selection=keys, tags=tags | {ALL_PENDING: "true"}, partition_key=partition)
 
-    def _was_tried_lately(self, context: dg.SensorEvaluationContext, tags: dict[str, str], runs_per_try: int) -> bool:
+    def _waits_for_dedup(self, context: dg.SensorEvaluationContext, session: "Session", unit: LandingUnit) -> bool:
+        """Say whether the source reads a dedup view that the coverage sensor is refreshing, or has yet to fill."""
+        from dvflow.operations.probes import coverage
+
+        for table in self.tables:
+            dedup = table.units[0]
+            if isinstance(dedup, DedupUnit) and dedup.entry.name == unit.model.source.dedup:
+                if self._is_running(context, dedup) or not session.address.exists:
+                    return True
+                return not session.retrying(partial(coverage, session, dedup.entry)).is_covered
+        return False
+
+    def _has_unreported(
+        self, context: dg.SensorEvaluationContext, session: "Session", unit: Unit, tables: Sequence[Table]
+    ) -> bool:
+        """Say whether the sensor's last run for the unit has loaded rows, and then died before it reported them."""
+        from dvflow.dagster.history import History
+        from dvflow.operations.versions import table_versions
+
+        runs = context.instance.get_runs(dg.RunsFilter(tags={WATCHED: self._watched_tag(unit)}), limit=1)
+        if not runs or not runs[0].is_failure:
+            return False
+        history = History(context.instance, [table.spec.key for table in tables])
+        targets = {table.units[0].target for table in tables}
+        versions = table_versions(session, [one for one in self.project.units if one.target in targets])
+        for table in tables:
+            version = versions.get(table.units[0].relation)
+            if version and version != history.version(table.spec.key):
+                return True
+        return False
+
+    def _was_tried_lately(self, context: dg.SensorEvaluationContext, tags: dict[str, str]) -> bool:
         """Say whether it is too soon to ask for the same work again. The pause grows with each try."""
         from dvflow.operations.waiting import pause_after
 
-        runs = context.instance.get_run_records(dg.RunsFilter(tags=tags), limit=_TRIES_COUNTED * runs_per_try)
+        runs = context.instance.get_run_records(dg.RunsFilter(tags=tags), limit=_TRIES_COUNTED)
         if not runs:
             return False
-        tries = math.ceil(len(runs) / runs_per_try)
         newest_end = runs[0].end_time or 0
-        return time.time() - newest_end < pause_after(tries, self.seconds * _TICKS_BEFORE_REPEATING)
+        return time.time() - newest_end < pause_after(len(runs), self.seconds * _TICKS_BEFORE_REPEATING)
 
-    def _partitions(self, session: "Session", unit: Unit, watched: Sequence[Unit]) -> list[str | None]:
-        """Return the keys of the partitions that the waiting deliveries are applied in.
+    def _partition(self, session: "Session", unit: Unit, watched: Sequence[Unit]) -> str | None:
+        """Return the partition to launch the run for: that of the newest waiting delivery, or else the last one.
 
-        Work that lies outside all partitions, or whose time is not known yet, goes to the latest one.
+        The run loads the other deliveries too, and reports each in its own partition.
         """
         from dvflow.operations.waiting import waiting_times
 
-        partitions = self.partitions_def
-        if partitions is None:
-            return [None]
-        applied_times = waiting_times(session, unit.model, watched) if isinstance(unit, LandingUnit) else []
-        first = partitions.get_first_partition_window()
-        last = partitions.get_last_partition_window()
-        if first is None or last is None:
-            return []
-        keys = []
-        for applied in applied_times or [None]:
-            moment = applied.replace(tzinfo=UTC) if applied else None
-            if moment is None or not first.start <= moment < last.end:
-                moment = last.start
-            keys.append(partitions.get_partition_key_for_timestamp(moment.timestamp()))
-        return list(dict.fromkeys(keys))
+        if self.partitions_def is None:
+            return None
+        if isinstance(unit, LandingUnit):
+            newest = max(filter(None, waiting_times(session, unit.model, watched)), default=None)
+            calendar = SourceCalendar(self.partitions_def, unit.model.source)
+            if newest and (keys := calendar.keys([(newest, newest)])):
+                return keys.pop()
+        return self.partitions_def.get_last_partition_key()
 
     def _watched_tag(self, unit: Unit) -> str:
         return f"{self.project.name}.{unit.id}"
@@ -183,30 +204,10 @@ class Sensors:
         """Make a sensor that sends the sources' due alerts, and reports the named checks when their results change."""
 
         def report(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-            from dvflow.dagster.checks import evaluate
-            from dvflow.landing.alerts import send_alerts_if_deployed
-            from dvflow.operations import probes
+            from dvflow.dagster.findings import new_findings
 
-            workspace = workspace_of(self.project)
-            reported = set((context.cursor or "").split())
-            tokens = []
-            events = []
             with self._session(context) as session:
-                for table in tables:
-                    model = workspace.source_model(table.units[0].source)
-                    for warning in send_alerts_if_deployed(session, model):
-                        context.log.warning("%s", warning)
-                    for spec in table.checks:
-                        if spec.name not in check_names or not probes.is_deployed(session, model):
-                            continue
-                        result = evaluate(session, table, spec, None)
-                        token = _finding_token(spec, result)
-                        tokens.append(token)
-                        if token not in reported:
-                            events.append(_evaluation(spec, result))
-            return dg.SensorResult(
-                asset_events=events, cursor=" ".join(tokens), skip_reason=None if events else "No change"
-            )
+                return new_findings(context, session, tables, check_names)
 
         sensor: dg.SensorDefinition = self._sensor(name, description)(report)
         return sensor

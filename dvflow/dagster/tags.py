@@ -1,6 +1,6 @@
-"""The tags that dvflow puts on Dagster runs, or reads from them."""
+"""The tags that dvflow puts on Dagster runs and ops, or reads from them."""
 
-# A run with this tag loads all that is pending. Its partition only says where Dagster records it.
+# A run with this tag loads all that is pending. Its own partition only takes changes that have no other.
 ALL_PENDING = "dvflow/all_pending"
 # The dv_jira_id of the rows that the run loads.
 JIRA_ID = "dvflow/jira_id"
@@ -9,3 +9,5 @@ RESCAN = "dvflow/rescan"
 # On a run that a sensor asked for: the unit that it watched, and the state of that unit's work.
 WATCHED = "dvflow/watched"
 TOKEN = "dvflow/token"
+# On the op of `vault_assets`: the name of its vault.
+VAULT_OP = "dvflow/vault"

@@ -15,13 +15,20 @@ from dvflow.errors import DvflowError
 from dvflow.plan.units import Unit
 from dvflow.runner.handlers import HANDLERS
 from tests.support import bank, feeds, sp500
-from tests.support.dagster_runs import DAILY, failed_checks, follow_sensor, launch, materialize, materialized, tick
+from tests.support.dagster_runs import (
+    DAILY,
+    broken,
+    failed_checks,
+    follow_schedule,
+    follow_sensor,
+    launch,
+    materialize,
+    materialized,
+    tick,
+    with_web,
+)
 from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, ROOT, day
 from tests.support.pushed import PUSHED
-
-
-def broken(*_):
-    raise DvflowError("Broken")
 
 
 def test_the_example_from_dagsters_command_line(duck):
@@ -62,14 +69,8 @@ def test_a_subset_keeps_its_order_and_a_translator_renames_dependencies(duck):
         duck.project, translator=lambda spec, units: spec.replace_attributes(key=spec.key.with_prefix("dv"))
     )
     result = materialize(duck, assets, selection=["dv/landing/customers", "dv/vault/sat_profile"])
-    assert materialized(result) == [
-        "customers",
-        "err_customers",
-        "err_customers_history",
-        "sat_profile",
-        "vc_sat_profile",
-        "vh_sat_profile",
-    ]
+    assert materialized(result)[:2] == ["customers", "sat_profile"]
+    assert set(materialized(result)[2:]) == {"vc_sat_profile", "vh_sat_profile"}
     assert (duck.count("vault.vh_sat_profile"), duck.count("vault.hub_customer")) == (1, 0)
     assert all(key.path[0] == "dv" for key in assets.dependency_keys)
     checked = materialize(duck, assets, selection=dg.AssetSelection.all_asset_checks())
@@ -172,6 +173,12 @@ def test_two_first_partitions_together_and_a_single_run_backfill(duck):
     assert [number for number, _ in duck.history()["A"]] == [1, 2, 3, 4]
 
 
+def test_a_source_over_a_dedup_view_is_not_asked_for_before_the_view_is_filled(duck, instance):
+    definitions = vault_definitions(bank.install(duck).project, duck.db, select="+land_payments")
+    asked = [len(tick(definitions, name, instance).run_requests) for name in ("bank_new_data", "bank_coverage")]
+    assert asked == [0, 1]
+
+
 def test_the_coverage_sensor_asks_for_a_refresh_and_what_reads_it(duck):
     definitions = vault_definitions(bank.install(duck).project, duck.db, schedule="0 6 * * *")
     duck.run()
@@ -182,29 +189,11 @@ def test_the_coverage_sensor_asks_for_a_refresh_and_what_reads_it(duck):
     assert {"payments", "sat_bv_balance"} <= {key.path[-1] for key in request.asset_selection}
 
 
-def test_the_component(duck, monkeypatch):
-    duck.manifest(CUSTOMERS).deliver(1, "a,x")
-    duck.write("team/__init__.py", "")
-    duck.write(
-        "team/defs/vault/defs.yaml",
-        "type: dvflow.dagster.VaultComponent\nattributes: {manifest: ../../../vault.yaml, db_env: WAREHOUSE}",
-    )
-    duck.write("pyproject.toml", '[tool.dg]\ndirectory_type = "project"\n[tool.dg.project]\nroot_module = "team"')
-    monkeypatch.syspath_prepend(duck.directory)
-    monkeypatch.setenv("WAREHOUSE", duck.db)
-    definitions = dg.load_from_defs_folder(path_within_project=duck.directory)
-    result = definitions.resolve_job_def("shop_load").execute_in_process()
-    assert (result.success, "vc_sat_profile" in materialized(result)) == (True, True)
-    assert duck.history() == {"A": [(1, "x")]}
-
-
 def test_scheduled_and_sensor_runs_load_what_no_partition_covers(duck):
     duck.manifest(CUSTOMERS).deliver(2, "a,x")
     definitions = vault_definitions(duck.project, duck.db, partitions_def=DAILY, schedule="@daily", sensor_seconds=0)
     with dg.DagsterInstance.ephemeral() as instance:
-        with dg.build_schedule_context(instance, repository_def=definitions.get_repository_def()) as context:
-            (request,) = definitions.resolve_schedule_def("shop_load_schedule").evaluate_tick(context).run_requests
-        assert launch(definitions, request, instance).success
+        assert follow_schedule(definitions, instance).success
         assert duck.history() == {"A": [(2, "x")]}
         duck.write("customers/2023-12-31.csv", "id,name\na,old\n")
         assert [follow_sensor(definitions, instance) for _ in range(2)] == [[True], []]
@@ -244,13 +233,6 @@ def test_a_file_is_asked_for_when_its_marker_is_there(duck):
         assert follow_sensor(definitions, instance) == []
         duck.write("customers/2024-01-01.csv.done", "")
         assert follow_sensor(definitions, instance) == [True]
-
-
-def with_web(lab):
-    source = "  - {name: web, badge: crm, files: web/*, applied_timestamp: filename, columns: {id: text}}\n"
-    lab.manifest(CUSTOMERS.replace("hubs:", source + "hubs:"))
-    lab.edit("bk_column: id}]", "bk_column: id}, {hub: customer, source: web, bk_column: id}]")
-    lab.deliver(1, "w", header="id", source="web")
 
 
 def test_another_sources_run_does_not_load_what_a_check_blocks(duck):
@@ -308,7 +290,9 @@ def test_a_new_kind_of_unit_is_an_asset_without_checks(duck, monkeypatch):
     assets = vault_assets(duck.project)
     result = materialize(duck, assets)
     assert result.success
-    assert materialized(result).index("export") > materialized(result).index("sat_profile")
+    assert [dep.asset_key.path[-1] for dep in assets.specs_by_key[dg.AssetKey(["vault", "export"])].deps] == [
+        "sat_profile"
+    ]
     assert "export" not in {spec.asset_key.path[-1] for spec in assets.check_specs}
 
 

@@ -34,27 +34,35 @@ defs = dg.Definitions.merge(
 """
 RUN = """
 import json
+import dagster as dg
 from dbt.cli.main import dbtRunner
 
 assert dbtRunner().invoke(["parse", "--quiet", "--project-dir", "analytics", "--profiles-dir", "analytics"]).success
 from definitions import defs, models
 
-result = defs.resolve_job_def("all").execute_in_process()
-order = [event.asset_key.to_user_string() for event in result.get_asset_materialization_events()]
-print(json.dumps({"order": order, "parents": sorted(key.to_user_string() for key in models.dependency_keys)}))
+instance = dg.DagsterInstance.ephemeral()
+
+def run():
+    result = defs.resolve_job_def("all").execute_in_process(instance=instance)
+    return [event.asset_key.to_user_string() for event in result.get_asset_materialization_events()]
+
+runs = [run(), run()]
+print(json.dumps({"runs": runs, "parents": sorted(key.to_user_string() for key in models.dependency_keys)}))
 """
 
 
 def test_one_job_loads_the_vault_and_then_builds_the_model_on_the_same_duckdb_file(duck):
     duck.manifest(CUSTOMERS).deliver(1, "a,Ann", "b,Bob")
-    duck.deliver(2, "a,Anna", ",keyless")
+    duck.deliver(2, "a,Anna")
     dbt.write_project(duck.directory / "analytics", duck.db, {"customers": MODEL})
     assert cli("dbt-sources", duck.path, "--out", duck.directory / "analytics/models/vault.yml").code == 0
     duck.write("definitions.py", DEFINITIONS)
     found = json.loads(dbt.run(duck.directory, "python", "-c", RUN).splitlines()[-1])
     assert found["parents"] == ["errors/err_customers", "vault/hub_customer", "vault/vc_sat_profile"]
-    assert (set(found["parents"]) < set(found["order"]), found["order"][-1]) == (True, "customers")
-    assert duck.rows("FROM analytics.customers ORDER BY 1") == [("A", "Anna", 1), ("B", "Bob", 1)]
+    first, idle = found["runs"]
+    # The model is built although one of its three parents has not changed.
+    assert (set(found["parents"]) - set(first), first[-1], idle) == ({"errors/err_customers"}, "customers", [])
+    assert duck.rows("FROM analytics.customers ORDER BY 1") == [("A", "Anna", 0), ("B", "Bob", 0)]
 
 
 def test_every_source_in_the_file_is_an_asset(tmp_path):

@@ -4,15 +4,13 @@ import dagster as dg
 
 from dvflow.dagster import vault_definitions
 from tests.support.answers import assert_loads_before_and_after_a_rebuild
-from tests.support.dagster_runs import follow_sensor, launch, materialized
+from tests.support.dagster_runs import follow_schedule, follow_sensor, materialized
 
 
 def test_the_schedule_loads_them_also_after_a_rebuild_and_the_sensor_follows_them(duck):
     def load():
         definitions = vault_definitions(duck.project, duck.db, schedule="@daily")
-        with dg.build_schedule_context(instance, repository_def=definitions.get_repository_def()) as context:
-            (request,) = definitions.resolve_schedule_def("shop_load_schedule").evaluate_tick(context).run_requests
-        runs.append(launch(definitions, request, instance))
+        runs.append(follow_schedule(definitions, instance))
         assert runs[-1].success
 
     runs = []

@@ -4,9 +4,8 @@ import dagster as dg
 import pytest
 
 from dvflow.dagster import VaultResource, vault_assets, vault_definitions
-from dvflow.errors import DvflowError
 from tests.support import bank
-from tests.support.dagster_runs import DAILY, follow_sensor, materialize, materialized
+from tests.support.dagster_runs import DAILY, broken, follow_sensor, materialize, materialized
 from tests.support.lab import CUSTOMERS
 from tests.support.readers import with_source_over
 
@@ -83,13 +82,14 @@ def test_a_view_has_the_partitions_and_the_version_of_its_table_whether_it_is_se
     assert reported["vc_sat_profile"] == reported["vh_sat_profile"] == reported["sat_profile"]
 
 
-def test_a_view_without_its_table_loads_nothing_and_is_reported_only_if_it_exists(duck):
+def test_a_view_without_its_table_loads_nothing_and_is_reported_only_if_it_has_rows(duck):
     duck.manifest(CUSTOMERS).deliver(1, "a,Ann")
     assets = vault_assets(duck.project)
     assert materialized(materialize(duck, assets, selection=[CURRENT])) == []
     duck.run(exclude="sat_profile")
+    assert (materialized(materialize(duck, assets, selection=[CURRENT])), duck.history()) == ([], {})
+    duck.run()
     assert materialized(materialize(duck, assets, selection=[CURRENT])) == ["vc_sat_profile"]
-    assert duck.history() == {}
 
 
 @pytest.mark.parametrize(("check", "reported"), [("reconciliation", "sat_profile"), ("open_rejects", "err_customers")])
@@ -101,10 +101,7 @@ def test_a_failed_blocking_check_keeps_back_a_satellites_views_but_not_the_rejec
     assert (reported in found, "vc_sat_profile" in found) == (True, False)
 
 
-def test_a_reader_runs_when_a_failed_run_is_executed_again_though_its_view_had_loaded(duck, monkeypatch):
-    def broken(*_):
-        raise DvflowError("Broken")
-
+def test_a_reader_runs_in_the_run_after_a_failed_one_though_its_view_had_loaded(duck, monkeypatch):
     seen = []
     duck.manifest(CUSTOMERS + "pits: [{name: c, parent: customer, satellites: profile, start: 2024-01-01}]")
     duck.deliver(1, "a,Ann")
@@ -114,9 +111,6 @@ def test_a_reader_runs_when_a_failed_run_is_executed_again_though_its_view_had_l
             patch.setattr("dvflow.marts.handler.MartHandler.run", broken)
             first = job.execute_in_process(instance=instance, raise_on_error=False)
         assert ("vc_sat_profile" in materialized(first), seen) == (True, [])
-        # Dagster's own re-execution needs a job that another process could import.
-        parent = property(lambda run: None if run.is_failure else first.run_id)
-        monkeypatch.setattr(dg.DagsterRun, "parent_run_id", parent)
         second = job.execute_in_process(instance=instance)
     assert ("hub_customer" in materialized(second), seen) == (False, [["Ann"]])
 

@@ -1,8 +1,5 @@
 """A sensor's session does not wait for a lock, whoever holds it."""
 
-import subprocess
-import sys
-from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
@@ -14,24 +11,12 @@ from dvflow.model.alerting import Channel
 from dvflow.operations import probes
 from dvflow.session import RunOptions
 from tests.support.lab import CUSTOMERS
+from tests.support.locks import held_by_another_program
 
 
 @pytest.fixture(autouse=True)
 def short_wait(monkeypatch):
     monkeypatch.setattr("dvflow.operations.workspace._SENSOR_LOCK_WAIT", timedelta(milliseconds=50))
-
-
-@contextmanager
-def held_by_another_program(lab):
-    if lab.engine == "postgres":
-        with lab.connection() as engine, engine.transaction():
-            engine.execute("LOCK TABLE dvflow.deliveries")
-            yield
-        return
-    program = "import duckdb, sys; file = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
-    with subprocess.Popen([sys.executable, "-c", program, lab.db], stdin=-1, stdout=-1) as shell:
-        shell.stdout.readline()
-        yield
 
 
 @pytest.mark.engines("duckdb", "postgres")

@@ -3,6 +3,8 @@
 import dagster as dg
 
 from dvflow.dagster import VaultResource
+from dvflow.errors import DvflowError
+from tests.support.lab import CUSTOMERS
 
 DAILY = dg.DailyPartitionsDefinition(start_date="2024-01-01", end_date="2024-01-10")
 
@@ -36,3 +38,24 @@ def follow_sensor(definitions, instance):
     """Whether each run that one tick asks for succeeds."""
     requests = tick(definitions, "shop_new_data", instance).run_requests
     return [launch(definitions, request, instance).success for request in requests]
+
+
+def follow_schedule(definitions, instance):
+    """Launch the run that the schedule asks for."""
+    with dg.build_schedule_context(instance, repository_def=definitions.get_repository_def()) as context:
+        (request,) = definitions.resolve_schedule_def("shop_load_schedule").evaluate_tick(context).run_requests
+    return launch(definitions, request, instance)
+
+
+def broken(*_):
+    """Stands in for a method of a handler."""
+    raise DvflowError("Broken")
+
+
+def with_web(lab):
+    """The customers, and a second source of their hub with one file."""
+    source = "  - {name: web, badge: crm, files: web/*, applied_timestamp: filename, columns: {id: text}}\n"
+    lab.manifest(CUSTOMERS.replace("hubs:", source + "hubs:"))
+    lab.edit("bk_column: id}]", "bk_column: id}, {hub: customer, source: web, bk_column: id}]")
+    lab.deliver(1, "w", header="id", source="web")
+    return lab
