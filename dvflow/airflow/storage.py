@@ -35,7 +35,8 @@ def storage_options(source: Source, conn_id: str) -> dict[str, Any]:
 
     assert isinstance(source.origin, FileOrigin)
     protocol = source.origin.pattern.split("::")[-1].partition("://")[0]
-    if has_fs(protocol):  # the provider knows its connection's roles, tokens and endpoints
+    # A provider knows its connection's roles, tokens and endpoints. That of SFTP has another driver than fsspec's.
+    if protocol not in ("sftp", "ssh") and has_fs(protocol):
         return dict(get_fs(protocol, conn_id).storage_options)
     connection = BaseHook.get_connection(conn_id)
     if provider := _PROVIDERS.get(connection.conn_type or ""):
