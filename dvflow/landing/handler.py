@@ -137,9 +137,9 @@ class LandingHandler(Handler[LandingUnit]):
         for unit in (handler.unit for handler in handlers):
             accepted, trapped = changes[unit.source]
             if accepted:
-                yield DataVersion(unit.id, unit.relation, f"delivery {accepted}")
+                yield DataVersion(unit.id, unit.relation, accepted)
             if trapped:
-                yield from (DataVersion(unit.id, view, f"delivery {trapped}") for view in reader_views(unit))
+                yield from (DataVersion(unit.id, view, trapped) for view in reader_views(unit))
 
     def columns(self, context: SqlContext) -> Sequence[Column]:
         return landing_table(self.unit.model).columns

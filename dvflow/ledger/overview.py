@@ -33,10 +33,13 @@ class Totals(NamedTuple):
 
 
 class LastChanges(NamedTuple):
-    """The ids of the last deliveries that changed a source's accepted rows and its trapped ones, if any did."""
+    """The last deliveries that changed a source's accepted rows and its trapped ones, if any did.
 
-    accepted: int | None = None
-    trapped: int | None = None
+    Each is named by its id and the time of the source's first, since a database that is made anew repeats the ids.
+    """
+
+    accepted: str | None = None
+    trapped: str | None = None
 
 
 class DeliveredHeader(NamedTuple):
@@ -101,14 +104,17 @@ class Overview(LedgerPart):
         changes_accepted = "rows_accepted > 0 OR kind IN ('retraction', 'release', 'completion')"
         changes_trapped = f"rows_trapped > 0 OR (dv_origin_trapped > 0 AND NOT {_IS_ORIGINAL})"
         rows = self._queries.rows(
-            f"SELECT source, MAX(CASE WHEN {changes_accepted} THEN delivery_id END),"
+            f"SELECT source, MIN(landed_at), MAX(CASE WHEN {changes_accepted} THEN delivery_id END),"
             f" MAX(CASE WHEN {changes_trapped} THEN delivery_id END)"
-            " FROM (SELECT source, delivery_id, kind, rows_accepted, rows_trapped,"
+            " FROM (SELECT source, delivery_id, landed_at, kind, rows_accepted, rows_trapped,"
             " MAX(rows_trapped) OVER (PARTITION BY source, origin_id) AS dv_origin_trapped"
             " FROM {deliveries} WHERE source IN ({sources})) d GROUP BY source",
             sources=sources,
         )
-        return dict.fromkeys(sources, LastChanges()) | {source: LastChanges(*ids) for source, *ids in rows}
+        changes = dict.fromkeys(sources, LastChanges())
+        for source, first_landed_at, *ids in rows:
+            changes[source] = LastChanges(*(number and f"delivery {number} since {first_landed_at}" for number in ids))
+        return changes
 
     def header_changes(self, sources: Collection[str]) -> dict[str, list[DeliveredHeader]]:
         """By source, the header of its first delivery and each one that differs from the one before, in order."""

@@ -30,7 +30,7 @@ class _ViewHandler(Handler[UnitType]):
         changes = session.ledger.overview.last_changes({handler.unit.source for handler in handlers})
         for unit in (handler.unit for handler in handlers):
             if accepted := changes[unit.source].accepted:
-                yield DataVersion(unit.id, unit.relation, f"delivery {accepted}")
+                yield DataVersion(unit.id, unit.relation, accepted)
 
 
 class StagingHandler(_ViewHandler[StagingUnit]):

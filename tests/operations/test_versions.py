@@ -1,5 +1,7 @@
 """A table's version changes when its rows do, and at no other time."""
 
+from pathlib import Path
+
 import pytest
 
 from dvflow.operations.versions import table_versions
@@ -49,6 +51,14 @@ def test_each_kind_of_delivery_changes_only_the_tables_that_it_reaches(lab):
     assert watch.changed() >= ERRORS
     lab.deliver(5, "a", header="id")
     assert watch.after_run(expect=3) == set()
+
+
+def test_a_database_that_is_made_anew_has_other_versions(duck):
+    watch = Watch(duck.manifest(CUSTOMERS))
+    duck.deliver(1, "a,Ann")
+    loaded = watch.after_run()
+    Path(duck.db).unlink()
+    assert watch.after_run() == loaded
 
 
 def test_an_erasure_and_a_rebuild_change_versions(duck):

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from scripts import reference
-from tests.support.lab import ROOT
+from tests.support.lab import CUSTOMERS, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -28,9 +28,10 @@ def test_the_tutorial_works(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["airflow", "dagster"])
-def test_the_orchestrator_examples_build(name):
-    code = "".join(blocks(ROOT / f"docs/{name}.md", "python"))
-    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+def test_the_orchestrator_examples_build(name, duck):
+    duck.manifest(CUSTOMERS.replace("    files:", "    tags: [crm, finance]\n    files:"))
+    example = duck.write("example.py", "".join(blocks(ROOT / f"docs/{name}.md", "python")))
+    done = subprocess.run([sys.executable, example], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
