@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
+from tests.support.airflow_3_1 import needs_retry_after_a_kill
 from tests.support.airflow_services import AirflowServices
 from tests.support.lab import Lab, day
 from tests.support.services import MANIFEST, an_eventful_week, assert_each_thing_happened_once
@@ -81,6 +82,7 @@ def statsd():
 
 
 @pytest.mark.engines("postgres")
+@needs_retry_after_a_kill
 def test_two_vaults_under_the_scheduler(lab, new_lab, hook):
     """They share one test, since starting the services costs as much as either."""
     bank = Lab(lab.directory / "bundle", "postgres", new_lab().db).manifest(BANK)

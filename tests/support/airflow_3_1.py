@@ -9,6 +9,9 @@ import pytest
 needs_rescheduling = pytest.mark.skipif(
     version("apache-airflow") == "3.1.0", reason="Its dag.test() fails on the second look of any rescheduled sensor"
 )
+needs_retry_after_a_kill = pytest.mark.skipif(
+    version("apache-airflow") == "3.1.0", reason="It does not retry a task whose process was killed"
+)
 
 
 @contextmanager
