@@ -7,19 +7,26 @@ import io
 import os
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypedDict
 
+import yaml
+
 from dvflow.airflow.compat import conf
 from dvflow.manifest import load_vault
+from dvflow.manifest.report import Place, Report
+from dvflow.manifest.text import decode, expand_variables, without_variables
 from dvflow.model.source import FileOrigin
 from dvflow.model.vault import Vault
 from dvflow.operations import Workspace
 from dvflow.project import Project, workspace_of
 
-_PASSWORD_OR_QUERY = re.compile(r"://[^/]*:[^/]*@|://.*\?.*=")
+_QUERY_WITH_A_VALUE = re.compile(r"\?.*=[^&]")
+_ONLY_A_SCHEME = re.compile(r"(\w+://)?/*")
 
 
 class PackedManifest(TypedDict):
@@ -62,7 +69,7 @@ def unpack(manifest: str, packed: PackedManifest | None, scratch: Path) -> Works
 @lru_cache(maxsize=1)  # every source's watcher asks for it
 def _archive(workspace: Workspace) -> str | None:
     vault = workspace.vault
-    if any(secret.encode() in content for secret in _secrets(vault) for content in vault.files.values()):
+    if _spells_out_a_secret(vault):
         return None
     files = {_archived_name(vault.directory / name): content for name, content in vault.files.items()}
     if templates := vault.settings.templates:
@@ -76,14 +83,29 @@ def _archive(workspace: Workspace) -> str | None:
     return base64.b64encode(buffer.getvalue()).decode()
 
 
-def _secrets(vault: Vault) -> list[str]:
-    """The values that may hold a secret: the URLs of alerts, and those of files that have a password or a query."""
-    urls = [channel.url for channel in vault.channels if channel.url]
-    for source in vault.sources:
-        origin = source.origin
-        if isinstance(origin, FileOrigin) and _PASSWORD_OR_QUERY.search(origin.pattern):
-            urls.append(origin.pattern)
-    return urls
+def _spells_out_a_secret(vault: Vault) -> bool:
+    """Any part of an alert's URL may be a secret. In a URL of files only the query may, since a password is refused."""
+    alert_urls = {channel.url for channel in vault.channels if channel.url}
+    origins = [source.origin for source in vault.sources]
+    file_urls = {origin.pattern for origin in origins if isinstance(origin, FileOrigin) and origin.is_remote}
+    if not alert_urls and not file_urls:
+        return False
+    for written in _written_values(vault):
+        value, spelt_out = expand_variables(written)[0].strip(), without_variables(written).strip()
+        if value in alert_urls and not _ONLY_A_SCHEME.fullmatch(spelt_out):
+            return True
+        if value in file_urls and _QUERY_WITH_A_VALUE.search(spelt_out):
+            return True
+    return False
+
+
+def _written_values(vault: Vault) -> Iterator[str]:
+    """The values in the manifest's files, with their variables still in them."""
+    for name, content in vault.files.items():
+        text = decode(content, Place(name, vault.directory), Report()) or ""
+        with suppress(yaml.YAMLError):  # a file of SQL
+            tokens = yaml.scan(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+            yield from (token.value for token in tokens if isinstance(token, yaml.ScalarToken))
 
 
 def _archived_name(path: Path) -> str:

@@ -40,6 +40,11 @@ def decode(content: bytes, start: Place, report: Report) -> str | None:
     return text
 
 
+def without_variables(text: str) -> str:
+    """Return what the text itself spells out: each variable is replaced by its default, or by nothing."""
+    return _VARIABLE.sub(lambda match: match["default"] or "", text)
+
+
 def expand_variables(text: str) -> tuple[str, list[Mistake]]:
     """Replace `${VAR}` and `${VAR:-default}`, and return the mistakes too. A variable's value is not expanded again."""
     mistakes = []

@@ -82,6 +82,23 @@ def test_no_secret_of_the_manifest_is_stored_with_a_trigger(duck, monkeypatch):
     assert [b"hush" in archive.read(name) for name in archive.namelist()] == [False]
 
 
+@pytest.mark.parametrize(
+    ("alert_url", "files", "is_stored"),
+    [
+        ("json://dv:hush@${HOST}/", "customers/*", False),
+        ("${HOOK:-json://127.0.0.1/hush}", "customers/*", False),
+        ("json://${HOST}", "customers/*", True),
+        ("${HOOK}", "https://${HOST}/*.csv?sig=hush", False),
+        ("${HOOK:-}", "https://127.0.0.1/*.csv?sig=${PASSWORD}", True),
+    ],
+)
+def test_a_variable_elsewhere_in_a_url_does_not_hide_its_secret(duck, monkeypatch, alert_url, files, is_stored):
+    for name, value in {"HOOK": "json://127.0.0.1/other", "HOST": "127.0.0.1", "PASSWORD": "other"}.items():
+        monkeypatch.setenv(name, value)
+    duck.manifest(CUSTOMERS.replace("customers/*", f"'{files}'") + f"alerts: [{{name: team, url: '{alert_url}'}}]")
+    assert (watcher_of(duck).serialize()[1]["packed"]["archive"] is not None) == is_stored
+
+
 def test_a_task_and_a_watcher_take_the_storages_password_from_a_connection(load_dag, duck, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_DROP", json.dumps({"conn_type": "sftp", "login": "dv", "password": PASSWORD}))
     guarded_customers(duck).deliver(1, "a,Ann")
