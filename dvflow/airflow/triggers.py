@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import glob
+import logging
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _POLLS_BEFORE_REPEATING = 10
+_log = logging.getLogger("dvflow")
 
 
 async def _poll(arguments: dict[str, Any], scratch: str, probe: Callable[[Session, Workspace], T]) -> T:
@@ -44,18 +47,24 @@ async def _poll(arguments: dict[str, Any], scratch: str, probe: Callable[[Sessio
         names = zip_longest(arguments.get("channels", ()), arguments.get("former_channels", ()))
         options = RunOptions(channels=tuple(Channel(name, former_name=former_name) for name, former_name in names))
         with workspace.looking(warehouse.address(), warehouse.with_storage(workspace, options, [source])) as session:
-            _refuse_unseen_folders(session, source)
+            reads_only_ledger = arguments.get("question", {}).get("probe") == "rejects"
+            _check_folders(session, None if reads_only_ledger else source)
             return probe(session, workspace)
 
     return await sync_to_async(blocking, thread_sensitive=False)()
 
 
-def _refuse_unseen_folders(session: Session, source: str | None) -> None:
+def _check_folders(session: Session, source: str | None) -> None:
     """In a folder that is not on this machine, nothing would ever seem to arrive."""
     folders = [Path(session.address.target).parent] if session.address.is_file else []
     origin = session.vault.source_models[source].source.origin if source else None
-    if isinstance(origin, FileOrigin) and origin.pattern and not origin.is_remote and not Path(origin.pattern).anchor:
-        folders.append(session.vault.directory)
+    if isinstance(origin, FileOrigin) and origin.pattern and not origin.is_remote:
+        pattern = Path(origin.pattern)
+        if not pattern.anchor:
+            folders.append(session.vault.directory)
+        elif not (fixed := next(parent for parent in pattern.parents if not glob.has_magic(str(parent)))).is_dir():
+            # This is no error, since the first delivery may make the folder.
+            _log.warning("The triggerer cannot see %s. If it exists elsewhere, mount it.", fixed)
     for folder in folders:
         if not folder.is_dir():
             raise DvflowError(

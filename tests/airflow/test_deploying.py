@@ -99,6 +99,24 @@ def test_a_variable_elsewhere_in_a_url_does_not_hide_its_secret(duck, monkeypatc
     assert (watcher_of(duck).serialize()[1]["packed"]["archive"] is not None) == is_stored
 
 
+def test_a_wait_for_rejects_needs_no_files_and_a_watcher_says_which_folder_it_misses(duck, caplog):
+    from airflow.sdk import Context
+
+    from dvflow.airflow import ErrorMartSensor
+
+    bundle = Lab(duck.directory / "bundle", "duckdb", duck.db).manifest(CUSTOMERS)
+    bundle.deliver(1, ",keyless")
+    bundle.run()
+    sensor = ErrorMartSensor(task_id="s", project=bundle.project, db=duck.db, source="customers", deferrable=True)
+    sensor.poke, sensor.defer = lambda context: False, lambda trigger, **_: trigger
+    waiting = as_stored(sensor.execute(Context()))
+    shutil.rmtree(bundle.directory)
+    assert first_event(waiting) == {"answer": {"open_rejects": 1, "record_ids": ["d1r2"]}}
+
+    first_event(watcher_of(duck.manifest(CUSTOMERS.replace("customers/*", f"{duck.directory}/unmounted/*"))))
+    assert f"The triggerer cannot see {duck.directory}/unmounted" in caplog.text
+
+
 def test_a_task_and_a_watcher_take_the_storages_password_from_a_connection(load_dag, duck, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_DROP", json.dumps({"conn_type": "sftp", "login": "dv", "password": PASSWORD}))
     guarded_customers(duck).deliver(1, "a,Ann")
