@@ -39,11 +39,16 @@ def deliver(
     Raises:
         AirflowFailException: If the delivery is held or the arguments are wrong, which no retry would mend.
     """
-    # Parsing a DAG delivers nothing, and so needs neither of these.
+    # Parsing a DAG delivers nothing, and so needs none of these.
+    from dvflow.operations.announcing import start_following
     from dvflow.operations.pushing import push
     from dvflow.session import RunOptions
 
     options = RunOptions(run_id=get_current_context()["run_id"], ddl=ddl)
     workspace = workspace_of(project)
     with retry_only_if_transient(), workspace.session(Warehouse(db, conn_id).address(), options) as session:
-        return push(session, workspace.source_model(source), data, applied_timestamp).to_dict()
+        model = workspace.source_model(source)
+        if model.source.is_pushed:  # Or the first landing task would take this data for what was there before Airflow.
+            own_units = [unit for unit in project.units if unit.source == model.source.name]
+            start_following(session, [unit for unit in own_units if unit.kind == "landing" or unit.is_only_a_view])
+        return push(session, model, data, applied_timestamp).to_dict()

@@ -11,6 +11,7 @@ from dvflow.errors import DvflowError, TransientError
 from tests.support import orders
 from tests.support.airflow_runs import events, first_event, states, watcher_of
 from tests.support.lab import CUSTOMERS
+from tests.support.pushed import PUSHED
 
 pytestmark = pytest.mark.xdist_group("airflow")
 
@@ -67,6 +68,17 @@ def test_what_was_loaded_before_airflow_is_no_change_and_a_users_own_outlet_stay
     arguments = "granularity='vault', fail_on_held=False, operator_args={'all': {'outlets': [Asset('my.run')]}}"
     dag = load_dag(duck, f"from airflow.sdk import Asset\ndag = VaultDag(dag_id, project=project, db=db, {arguments})")
     assert events(dag.test()) == ["run"]
+
+
+def test_the_first_data_that_a_task_hands_over_has_its_events(load_dag, duck):
+    source = """
+@task
+def extract():
+    deliver(project, "customers", [{"id": None, "name": "keyless"}, {"id": 1}], applied_timestamp="2024-01-01", db=db)
+with DAG(dag_id) as dag:
+    extract() >> VaultTaskGroup(project=project, db=db, granularity="vault", fail_on_held=False)
+"""
+    assert events(load_dag(duck.manifest(PUSHED), source).test()) == ERRORS + LANDED + HUB + PROFILE
 
 
 def test_a_try_that_dies_at_its_very_end_leaves_its_events_to_the_retry(load_dag, duck, monkeypatch):
