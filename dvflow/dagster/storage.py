@@ -11,7 +11,9 @@ import dagster as dg
 
 from dvflow.errors import UsageError
 
-_SECRET_NAME = re.compile(r"(?i)secret|passw|passphrase|token|credential|connection_string|authorization|_key$")
+_SECRET_NAME = re.compile(
+    r"(?i)secret|passw|passphrase|token|credential|connection_string|authorization|cookie|(_|-|api|^p)key$"
+)
 # These stand for a way to log in to Google Cloud Storage.
 _LOGIN_METHODS = ("anon", "cloud", "google_default", "cache")
 

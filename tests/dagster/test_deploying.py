@@ -131,6 +131,9 @@ def test_wrong_settings_are_refused_when_the_definitions_are_made(duck):
     with pytest.raises(DvflowError, match="would show the storage option 'password'") as refusal:
         VaultResource(storage_options={"customers": {"password": PASSWORD}})
     assert PASSWORD not in str(refusal.value)
+    for header in ("X-Api-Key", "apikey", "Cookie"):
+        with pytest.raises(DvflowError, match=f"would show the storage option '{header}'"):
+            VaultResource(storage_options={"customers": {"headers": {header: PASSWORD}}})
     with pytest.raises(DvflowError, match="'endpoint_url' belongs to no source"):
         VaultResource(storage_options={"endpoint_url": "x"})
     with pytest.raises(DvflowError, match="Did you mean 'customers'"):
