@@ -31,6 +31,7 @@ def _coverage(session: Session, workspace: Workspace, question: Question) -> Ans
 
 
 def _stream(session: Session, workspace: Workspace, question: Question) -> Answer:
+    from dvflow.operations.announcing import has_untold_changes
     from dvflow.operations.waiting import source_waiting
 
     model = workspace.source_model(question["source"])
@@ -39,7 +40,11 @@ def _stream(session: Session, workspace: Workspace, question: Question) -> Answe
     units = [unit for unit in workspace.units if unit.source in (model.source.name, f"dedup_{model.source.dedup}")]
     if question["unit"] is not None:
         units = [unit for unit in units if unit.id == question["unit"]]
-    return {"has_data": True} if source_waiting(session, model, units).has_work else None
+    if source_waiting(session, model, units).has_work:
+        return {"has_data": True}
+    # A task that is skipped gives no asset an event, so a change such as an erasure would wait for the next row.
+    gated = [unit for unit in units if unit.id in question.get("gated", ())]
+    return {"has_data": False} if gated and has_untold_changes(session, gated) else None
 
 
 def _rejects(session: Session, workspace: Workspace, question: Question) -> Answer:

@@ -49,7 +49,7 @@ class VaultSensor(BaseSensorOperator):
         self.deferrable = deferrable
         self.notifiers = notifiers
         self.skip_unless_ready = skip_unless_ready
-        self._is_gate = False  # whether the source's own tasks wait for it
+        self._gated: list[str] = []  # the ids of the source's own units, if their tasks wait for it
 
     def question(self) -> Question:
         raise NotImplementedError
@@ -103,7 +103,7 @@ class VaultSensor(BaseSensorOperator):
     @property
     def _only_spares_work(self) -> bool:
         """Whether the tasks after it would do no harm without it. Landing holds a broken table, and finds no rows."""
-        return self._is_gate and self.question()["probe"] in ("drift", "stream")
+        return bool(self._gated) and self.question()["probe"] in ("drift", "stream")
 
     def _open_session(self, context: Context) -> Session:
         workspace, options = workspace_of(self.project), run_options(context, self.notifiers, ddl=False)
@@ -167,7 +167,8 @@ class SchemaDriftSensor(VaultSensor):
         self.on_breaking = _one_of("on_breaking", on_breaking, ("fail", "wait"))
 
     def question(self) -> Question:
-        return {"probe": "drift", "source": self.source, "on_breaking": self.on_breaking, "is_gate": self._is_gate}
+        is_gate = bool(self._gated)
+        return {"probe": "drift", "source": self.source, "on_breaking": self.on_breaking, "is_gate": is_gate}
 
 
 class StreamHasDataSensor(VaultSensor):
@@ -221,7 +222,7 @@ class StreamHasDataSensor(VaultSensor):
         self.unit = unit
 
     def question(self) -> Question:
-        return {"probe": "stream", "source": self.source, "unit": self.unit}
+        return {"probe": "stream", "source": self.source, "unit": self.unit, "gated": self._gated}
 
 
 class DedupCoverageSensor(VaultSensor):

@@ -168,7 +168,7 @@ class TaskBuilder:
             # The first gate takes over the source's dependencies, some of which may have been skipped.
             trigger_rule = "all_success" if gates or is_root else "none_failed"
             gate = self._sensor(sensor_class, f"{prefix}{label}_{source.name}", trigger_rule=trigger_rule, **defaults)
-            gate._is_gate = True
+            gate._gated = [unit.id for unit in self.units if unit.source == source.name and not unit.is_only_a_view]
             gates.append(gate)
 
         if source.dedup:

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dvflow.deploy import foundation
+from dvflow.errors import DvflowError, TransientError
 from dvflow.ledger.announcements import Announcement
-from dvflow.operations.versions import unit_versions
+from dvflow.operations.versions import ledger_versions, unit_versions
 from dvflow.plan.lineage import updated_by
 from dvflow.plan.units import Unit
 from dvflow.session import Session
@@ -48,6 +49,19 @@ def take_changes(session: Session, units: Sequence[Unit], *, is_retry: bool) -> 
     if changed_units := {told.unit_id for told in changed}:
         session.retrying(lambda: announcements.replace([told for told in after if told.unit_id in changed_units]))
     return {told.target for told in changed}
+
+
+def has_untold_changes(session: Session, units: Sequence[Unit]) -> bool:
+    """Whether `take_changes` would return any. For a source's own units it sends only fixed queries of the ledger."""
+    try:
+        told = {(one.unit_id, one.target): one.version for one in session.ledger.announcements.of(units)}
+    except TransientError:
+        raise
+    except DvflowError:
+        return True  # a task migrates the ledger, or says what is wrong with it
+    followed_ids = {unit_id for unit_id, _ in told}
+    versions = ledger_versions(session, [unit for unit in units if unit.id in followed_ids])
+    return any(version.text != told.get((version.unit_id, str(version.relation))) for version in versions)
 
 
 def _as_they_are(session: Session, units: Sequence[Unit]) -> list[Announcement]:

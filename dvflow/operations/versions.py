@@ -30,18 +30,26 @@ def unit_versions(session: Session, units: Sequence[Unit]) -> list[DataVersion]:
     """The same for each unit's share of a table. A shared table has a version for every unit that has filled it."""
     if not foundation.has_ledger(session):
         return []
+    return _loaded_versions(session, units) if foundation.needs_migration(session) else ledger_versions(session, units)
+
+
+def ledger_versions(session: Session, units: Sequence[Unit]) -> list[DataVersion]:
+    """`unit_versions` for a ledger that is known to be of the current format. It does not read the catalog."""
+    return list(_with_erasures(session, units, _loaded_versions(session, units)))
+
+
+def _loaded_versions(session: Session, units: Sequence[Unit]) -> list[DataVersion]:
     by_type: dict[type[Handler[Any]], list[Handler[Any]]] = defaultdict(list)
     for unit in units:
         handler = handler_for(unit)
         by_type[type(handler)].append(handler)
-    versions = [version for kind, handlers in by_type.items() for version in kind.data_versions(session, handlers)]
-    return list(_with_erasures(session, units, versions))
+    return [version for kind, handlers in by_type.items() for version in kind.data_versions(session, handlers)]
 
 
 def _with_erasures(session: Session, units: Sequence[Unit], versions: list[DataVersion]) -> Iterator[DataVersion]:
     """An erasure changes rows without a load, and whoever has copied them must hear of it."""
     with_pii = {unit.id: unit.model for unit in units if isinstance(unit, SourceUnit) and unit.has_pii}
-    if not with_pii or foundation.needs_migration(session):
+    if not with_pii:
         yield from versions
         return
     erased_at = session.ledger.erasures.last_times()

@@ -70,6 +70,16 @@ def test_what_was_loaded_before_airflow_is_no_change_and_a_users_own_outlet_stay
     assert events(dag.test()) == ["run"]
 
 
+def test_an_empty_stream_is_not_skipped_while_a_change_is_untold(load_dag, duck):
+    orders.create(duck.manifest(orders.ORDERS))
+    orders.add(duck, ("o1", "new", 1))
+    dag = load_dag(duck, "dag = VaultDag(dag_id, project=project, db=db, granularity='source', fail_on_held=False)")
+    dag.test()
+    duck.project.rebuild(duck.db, select="sat_order_status")
+    assert events(dag.test()) == [f"vault.{prefix}sat_order_status" for prefix in ("", "vc_", "vh_")]
+    assert states(dag.test())["stream_orders"] == "skipped"
+
+
 def test_the_first_data_that_a_task_hands_over_has_its_events(load_dag, duck):
     source = """
 @task
