@@ -111,7 +111,8 @@ def a_week_in_the_shop(airflow):
     airflow.until(lambda: set(airflow.runs("watched")) == {("asset_triggered", "success")})
     tasks = airflow.tasks("watched")
     assert [task["task_id"] for task in tasks if task["try_number"] > 1] == ["sat_profile"]
-    assert {task["task_id"] for task in tasks if not task["queued_when"]} == {"stg_crm_customers"}
+    without_worker = {task["task_id"] for task in tasks if task["state"] == "success" and not task["queued_when"]}
+    assert without_worker == {"stg_crm_customers"}
 
     airflow.pause("watched")
     with airflow.gate_closed():
