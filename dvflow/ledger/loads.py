@@ -14,6 +14,7 @@ from dvflow.ledger.stopwatch import WorkTimes
 from dvflow.model.relation import Relation
 from dvflow.plan.units import ConsumerUnit, Unit
 from dvflow.plan.window import Window
+from dvflow.sqlgen.delivery_range import DeliveryRange
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.templates import render
@@ -78,6 +79,10 @@ class Consumption:
         """The earliest applied timestamp of the claimed deliveries."""
         return min((delivery.applied_from for delivery in self.claimed if delivery.applied_from), default=None)
 
+    @property
+    def id_range(self) -> DeliveryRange:
+        return DeliveryRange(str(self.nearby[0].delivery_id), str(self.last_id))
+
 
 @dataclass(frozen=True)
 class LoadStatements:
@@ -97,6 +102,14 @@ class LoadStatements:
         context = {"load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id}
         settings = self.unit.model.settings
         return render("load/record", self.dialect, settings, unit=self.unit, started_at=started_at, now=now, **context)
+
+    def range_queries(self, load_number: str) -> dict[str, str]:
+        """By the name of each variable of a script's `DeliveryRange`, the query for its value. Ask after the claim."""
+        settings, context = self.unit.model.settings, {"unit": self.unit, "load_number": load_number}
+        return {
+            f"{end}_delivery_id": render("load/delivery_range", self.dialect, settings, end=end, **context)
+            for end in ("first", "last")
+        }
 
     def next_load_number(self) -> str:
         unit_id = self.dialect.literal(self.unit.id)

@@ -25,6 +25,7 @@ from dvflow.model.relation import Relation
 from dvflow.plan.units import ConsumerUnit
 from dvflow.plan.window import Window
 from dvflow.session import Session, UnitResult, new_load_id
+from dvflow.sqlgen.delivery_range import DeliveryRange
 from dvflow.sqlgen.stamp import Stamp
 
 ConsumerType = TypeVar("ConsumerType", bound=ConsumerUnit)
@@ -42,6 +43,7 @@ class Claim:
         is_first_of_unit: The unit has consumed no other delivery.
         is_first_of_target: No unit has loaded the target before.
         erasures: How many keys have been erased. Each erasure changes rows that have landed.
+        id_range: The part of landing that the load needs. None on an engine that finds deliveries by an index.
     """
 
     deliveries: list[Delivery]
@@ -51,6 +53,7 @@ class Claim:
     is_first_of_unit: bool
     is_first_of_target: bool
     erasures: int = 0
+    id_range: DeliveryRange | None = None
 
 
 class ConsumerHandler(Handler[ConsumerType], ABC):
@@ -177,6 +180,7 @@ class _Load:
             is_first_of_unit=consumption.is_first,
             is_first_of_target=position.previous_load is None,
             erasures=position.erasures,
+            id_range=None if capabilities.indexes else consumption.id_range,
         )
         rows_inserted, query_id = self._write(claim, stamp)
         ledger.loads.record(unit, position.load_number, stamp, rows_inserted, query_id, ledger.stopwatch.lap())

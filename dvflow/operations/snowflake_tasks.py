@@ -20,6 +20,7 @@ from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import active_loaders, landing_unit
 from dvflow.plan.units import LoaderUnit, SourceUnit
 from dvflow.raw_vault.handler import loader_sql
+from dvflow.sqlgen.delivery_range import DeliveryRange
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.stored import StoredColumn
@@ -117,7 +118,7 @@ def _joint_verdicts(dialect: Dialect, model: SourceModel) -> list[Step]:
 def loader_steps(dialect: Dialect, unit: LoaderUnit) -> list[Step]:
     """Returns the script that loads one hub, link or satellite."""
     ledger = LoadStatements(dialect, unit)
-    sql = loader_sql(SqlContext(dialect, unit.model.settings), unit)
+    sql = loader_sql(SqlContext(dialect, unit.model.settings), unit, DeliveryRange())
     steps = _opening_steps(dialect, unit.model, unit.relation)
     steps.append(Step(ledger.is_after_last_load(":load_timestamp"), into="checked", must_be_positive="try_again"))
     if unit.model.source.is_kappa:
@@ -126,6 +127,7 @@ def loader_steps(dialect: Dialect, unit: LoaderUnit) -> list[Step]:
         *steps,
         Step(ledger.next_load_number(), into="load_number"),
         Step(ledger.claim(":load_number"), into="work", counts=True),
+        *(Step(query, into=name, when="work") for name, query in ledger.range_queries(":load_number").items()),
         Step(sql.insert(sql.new_rows(), Stamp()), into="rows_inserted", counts=True, when="work"),
         Step(ledger.record(":load_number", Stamp(), ":rows_inserted"), when="work"),
         Step("COMMIT"),

@@ -48,6 +48,7 @@ class PersistentStagingHandler(ConsumerHandler[PersistentStagingUnit]):
             unit_id=self.unit.id,
             is_late=claim.in_order is None or starts_again,
             mapped=session.deployed[self.unit.source].definition.mapped,
+            id_range=claim.id_range,
         )
         parts = _STATEMENT_END.split(projection.render("family/load.sql"))
         statements = [part.strip() for part in parts if part.strip()]

@@ -15,6 +15,7 @@ from dvflow.persistent_staging.header import read_header, requested_roots
 from dvflow.persistent_staging.layers import LayerBuilder, family_recipe
 from dvflow.persistent_staging.tables import WORK_TABLES, family_of
 from dvflow.sqlgen import templates
+from dvflow.sqlgen.delivery_range import DeliveryRange
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.mapped import Mapped
 from dvflow.sqlgen.recipe import Recipe, family_key_text
@@ -34,6 +35,7 @@ class Projection:
         unit_id: The unit that loads, or None for a script.
         is_late: Whether the unit's deliveries may precede some that it has already loaded.
         is_audit: Whether the rows are read to check the table, and not to load it.
+        id_range: The deliveries that the unit's load needs.
     """
 
     dialect: Dialect
@@ -45,6 +47,7 @@ class Projection:
     is_late: bool = False
     is_audit: bool = False
     mapped: Mapped = field(default_factory=Mapped)
+    id_range: DeliveryRange | None = None
 
     def render(self, template: str) -> str:
         return templates.render_file(template, self.model.settings, self.context(template))
@@ -104,6 +107,7 @@ class Projection:
             "persistent": persistent,
             "unit_id": self.unit_id,
             "is_audit": self.is_audit,
+            "id_range": self.id_range,
             "key": recipe.digest(family_key_text(recipe, family, [family.key])),
             "landed_type": landed_type,
         }

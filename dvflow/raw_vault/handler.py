@@ -23,6 +23,7 @@ from dvflow.raw_vault.satellites import SatelliteSql
 from dvflow.raw_vault.shared_staging import with_shared_rows
 from dvflow.session import Session
 from dvflow.sqlgen.ddl import View
+from dvflow.sqlgen.delivery_range import DeliveryRange
 from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.tables import Table
 
@@ -30,8 +31,8 @@ _SQL_CLASSES: dict[type, type[LoaderSql[Any]]] = {Hub: HubSql, Link: LinkSql, Sa
 ROWS_WORTH_A_LOOK = 100_000
 
 
-def loader_sql(context: SqlContext, unit: LoaderUnit) -> LoaderSql[Any]:
-    return _SQL_CLASSES[type(unit.entity)](context, unit)
+def loader_sql(context: SqlContext, unit: LoaderUnit, id_range: DeliveryRange | None = None) -> LoaderSql[Any]:
+    return _SQL_CLASSES[type(unit.entity)](context, unit, id_range)
 
 
 class LoaderHandler(ConsumerHandler[LoaderUnit]):
@@ -61,7 +62,8 @@ class LoaderHandler(ConsumerHandler[LoaderUnit]):
 
     def steps(self, session: Session, claim: Claim, stamp: Stamp) -> Iterator[list[str]]:
         mapped = session.deployed[self.unit.source].definition.mapped
-        sql = loader_sql(SqlContext(session.dialect, session.vault.settings, mapped, session.engine.columns), self.unit)
+        context = SqlContext(session.dialect, session.vault.settings, mapped, session.engine.columns)
+        sql = loader_sql(context, self.unit, claim.id_range)
         self.refuse_unchecked_rows(session, sql, claim)
         batch = claim.in_order and self._with_shortcuts(session, sql, claim, claim.in_order)
         rows_in_order = sql.new_rows_in_order(batch) if batch else None
@@ -102,6 +104,8 @@ class LoaderHandler(ConsumerHandler[LoaderUnit]):
             # One row that truncates the source touches every key.
             ids = ", ".join(map(str, claim.small.fresh_ids))
             is_new = f"dv_row_kind = 'truncation' AND (dv_is_trapped OR dv_delivery_id IN ({ids}))"
+            if claim.id_range:
+                is_new += f" AND dv_delivery_id <= {claim.id_range.last}"
             if session.engine.count_rows(names.landing(model), is_new):
                 return None
         return sql.new_rows_by_key(claim)
@@ -156,9 +160,13 @@ class LoaderHandler(ConsumerHandler[LoaderUnit]):
         return self.checks(context)
 
     def script(self, context: SqlContext) -> list[str]:
-        sql, ledger = loader_sql(context, self.unit), LoadStatements(context.dialect, self.unit)
+        ledger = LoadStatements(context.dialect, self.unit)
+        is_bounded = context.dialect.capabilities.streams and not self.unit.model.source.rule
+        sql = loader_sql(context, self.unit, DeliveryRange() if is_bounded else None)
+        bounds = ", ".join(f"({query}) AS {name}" for name, query in ledger.range_queries(":load_number").items())
         statements = [
             ledger.claim(":load_number"),
+            *([f"SELECT {bounds}"] if is_bounded else []),
             sql.insert(sql.new_rows(), Stamp()),
             ledger.record(":load_number", Stamp(), ":rows_inserted"),
         ]

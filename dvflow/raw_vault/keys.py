@@ -50,6 +50,7 @@ class _KeySql(LoaderSql[LoaderType]):
             feeds=self.staged_values(),
             link_ids=self.dependent_link_ids(),
             delivery_ids=[delivery.delivery_id for delivery in claim.deliveries] if claim and is_listed else None,
+            id_range=self.id_range,
             is_small=is_small,
             is_audit=is_audit,
         )

@@ -16,6 +16,7 @@ from dvflow.plan.units import LoaderUnit
 from dvflow.session import Session
 from dvflow.sqlgen import row_rules
 from dvflow.sqlgen.ddl import View
+from dvflow.sqlgen.delivery_range import DeliveryRange
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.layout import Layout
 from dvflow.sqlgen.peer_recipes import recipe_for
@@ -28,10 +29,11 @@ LoaderType = TypeVar("LoaderType", bound=LoaderUnit)
 
 @dataclass(frozen=True)
 class LoaderSql(ABC, Generic[LoaderType]):
-    """The table, the views and the statements of one loader."""
+    """The table, the views and the statements of one loader. With `id_range`, its statements serve only one load."""
 
     context: SqlContext
     unit: LoaderType
+    id_range: DeliveryRange | None = None
 
     @abstractmethod
     def new_rows(self, *, is_audit: bool = False) -> str:

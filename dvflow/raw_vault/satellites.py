@@ -156,12 +156,13 @@ class SatelliteSql(LoaderSql[SatelliteUnit]):
 
     def _new_rows(self, timeline: Timeline) -> str:
         # The deployed view has the observations for the next load, from its first new delivery to the end of time.
-        fits_view = not (timeline.is_audit or timeline.stretch)
+        fits_view = not (timeline.is_audit or timeline.stretch or timeline.id_range)
         observations = observations_query(timeline) if timeline.secondary and not fits_view else None
         return self.render("load/satellite", t=timeline, observations=observations)
 
     def timeline(self, *, is_audit: bool = False) -> Timeline:
-        return Timeline(self.dialect, self.unit.model, self.satellite, self.context.mapped, is_audit)
+        model, mapped = self.unit.model, self.context.mapped
+        return Timeline(self.dialect, model, self.satellite, mapped, is_audit, id_range=self.id_range)
 
     def _comparable_previous(self, batch: InOrder) -> Previous | None:
         """The previous delivery, if equal values in it mean an equal state of this satellite."""

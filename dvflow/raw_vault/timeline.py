@@ -13,6 +13,7 @@ from dvflow.model.vault import SourceModel
 from dvflow.plan.units import loader_id
 from dvflow.raw_vault.lookup import Lookup
 from dvflow.raw_vault.stretches import Stretch
+from dvflow.sqlgen.delivery_range import DeliveryRange
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.mapped import Mapped
 from dvflow.sqlgen.recipe import Recipe
@@ -33,6 +34,7 @@ class Timeline:
         is_audit: The question is what its past loads should have written.
         stretch: The only applied times to look at.
         last_sid: The greatest dv_sid from before this load, which a quiet stretch needs.
+        id_range: The deliveries that the load needs. A view has none, since it serves any load.
     """
 
     dialect: Dialect
@@ -43,6 +45,7 @@ class Timeline:
     lookup: Lookup | None = None  # only in a small load
     stretch: Stretch | None = None
     last_sid: int = 0
+    id_range: DeliveryRange | None = None
 
     staged_name = staticmethod(staged_name)
 

@@ -18,7 +18,7 @@ SELECT {% for column in source.columns %}{{ d.cast(column | q, landed_type(colum
 FROM {{ landing.ref }} l
 WHERE {{ "NOT dv_is_trapped" if is_ours else applied ~ " IS NOT NULL" }}
 {% if unit_id %}
-    AND dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+    AND dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds){{ scope.in_range(id_range) }}
 {% if source.replaces_snapshots %}
     AND EXISTS (SELECT 1 FROM dv_snapshots n WHERE n.dv_applied_timestamp = l.dv_applied_timestamp AND n.dv_origin_id = l.dv_origin_id)
 {% endif %}
@@ -28,7 +28,7 @@ WHERE {{ "NOT dv_is_trapped" if is_ours else applied ~ " IS NOT NULL" }}
 SELECT dv_applied_timestamp FROM dv_snapshots
 {% elif unit_id %}
 SELECT DISTINCT dv_applied_timestamp FROM {{ landing.ref }}
-WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live) AND dv_applied_timestamp >= (SELECT since FROM dv_bounds){{ scope.in_range(id_range) }}
 {% else %}
 SELECT DISTINCT {{ applied }} AS dv_applied_timestamp FROM {{ landing.ref }}
 {% endif %}
@@ -55,10 +55,13 @@ FROM (
     FROM {{ landing.ref }} l
     JOIN {{ untelling }} e
         ON e.dv_delivery_id = l.dv_delivery_id AND e.dv_row_number = l.dv_row_number
+{% if id_range %}
+    WHERE l.dv_delivery_id BETWEEN {{ id_range.first }} AND {{ id_range.last }}
+{% endif %}
 ) r
 JOIN (
     SELECT DISTINCT dv_origin_id, dv_applied_timestamp FROM {{ landing.ref }}
-    WHERE dv_origin_id IN (SELECT dv_origin_id FROM {{ untelling }} e)
+    WHERE dv_origin_id IN (SELECT dv_origin_id FROM {{ untelling }} e){{ scope.in_range(id_range) }}
 ) o ON o.dv_origin_id = r.dv_origin_id AND o.dv_applied_timestamp = {{ "r.dv_applied_timestamp" if source.is_appended else "COALESCE(r.dv_applied_timestamp, o.dv_applied_timestamp)" }}
 {% if unit_id and source.replaces_snapshots %}
 JOIN dv_snapshots n ON n.dv_applied_timestamp = o.dv_applied_timestamp AND n.dv_origin_id = o.dv_origin_id

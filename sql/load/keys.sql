@@ -32,7 +32,7 @@ dv_delivered AS (
 {% if delivery_ids %}
     WHERE dv_delivery_id IN ({{ delivery_ids | join(", ") }})
 {% else %}
-    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_wanted){{ lookups.narrowed(is_small, "dv_delivery_id", "SELECT delivery_id FROM dv_wanted") }}
+    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_wanted){{ scope.in_range(id_range) }}{{ lookups.narrowed(is_small, "dv_delivery_id", "SELECT delivery_id FROM dv_wanted") }}
 {% endif %}
 {% if not loop.last %}
     UNION ALL

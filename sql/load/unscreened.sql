@@ -4,7 +4,7 @@
 {% set rows %}
 (
     SELECT * FROM {{ names.landing(unit.flow) | rel }}
-    WHERE NOT dv_is_trapped{{ " AND dv_row_kind IS NULL" if unit.flow.source.key }}
+    WHERE dv_delivery_id < {{ first_screened }} AND NOT dv_is_trapped{{ " AND dv_row_kind IS NULL" if unit.flow.source.key }}
         AND dv_delivery_id IN (SELECT delivery_id FROM dv_standing WHERE is_new AND delivery_id < {{ first_screened }})
         AND NOT EXISTS (SELECT 1 FROM dv_known r WHERE r.kind = 'replay' AND r.origin_id = dv_origin_id AND r.delivery_id > dv_delivery_id)
 )

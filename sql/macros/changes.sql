@@ -31,9 +31,9 @@ SELECT {{ key }} AS dv_row_key, dv_row_kind, {{ event_columns(source, further, "
 
 
 {# The landed rows that changed their key. #}
-{% macro key_changes(flow) -%}
+{% macro key_changes(flow, rows=none) -%}
 {% set old, new = changes.row_key(d, flow.source.previous_key), changes.row_key(d, flow.source.key) %}
-(SELECT {{ old }} AS dv_old_key, {{ new }} AS dv_new_key, dv_applied_timestamp FROM {{ names.landing(flow) | rel }} WHERE dv_row_kind IS NULL AND {{ old }} <> {{ new }})
+(SELECT {{ old }} AS dv_old_key, {{ new }} AS dv_new_key, dv_applied_timestamp FROM {{ rows or names.landing(flow) | rel }} WHERE dv_row_kind IS NULL AND {{ old }} <> {{ new }})
 {%- endmacro %}
 
 

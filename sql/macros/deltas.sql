@@ -12,13 +12,13 @@ dv_fresh AS (
 ),
 dv_fresh_rows AS (
     {{ staged(t) }}
-    WHERE s.dv_delivery_id IN ({{ load.fresh_ids | join(", ") if load else "SELECT delivery_id FROM dv_fresh" }})
+    WHERE s.dv_delivery_id IN ({{ load.fresh_ids | join(", ") if load else "SELECT delivery_id FROM dv_fresh" }}){{ scope.in_range(t.id_range, "s.dv_delivery_id") }}
 ),
 dv_touched AS (
     SELECT {{ list.columns(t.group) }} FROM dv_fresh_rows
     UNION
     SELECT {{ list.columns(t.group) }} FROM {{ names.trapped_keys(t.flow) | rel }}
-    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_fresh{{ " UNION SELECT delivery_id FROM dv_live" if t.source.is_appended }})
+    WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_fresh{{ " UNION SELECT delivery_id FROM dv_live" if t.source.is_appended }}){{ scope.in_range(t.id_range) }}
     {{ scope.hidden_keys(t) }}
 ),
 {% set is_overlapped %}{% if load %}dv_delivery_id IN ({{ load.overlapped_ids | join(", ") }}) AND dv_applied_timestamp >= {{ load.since | lit }}{% endif %}{% endset %}
@@ -37,7 +37,7 @@ dv_rows AS (
 {% if not load or load.overlapped_ids %}
     UNION ALL
     {{ staged(t, lookups.hashed(t, "dv_older") if code else none) }}
-    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling EXCEPT SELECT delivery_id FROM dv_fresh)
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling EXCEPT SELECT delivery_id FROM dv_fresh){{ scope.in_range(t.id_range, "s.dv_delivery_id") }}
         AND {{ in_bounds }}{{ " AND " ~ is_overlapped if load and not code }}
         AND EXISTS (SELECT 1 FROM dv_touched k WHERE {{ list.same(t.group, "k", "s") }})
 {% endif %}

@@ -57,7 +57,7 @@ dv_rows AS (
 {% if t.source.replaces_snapshots %}
     JOIN dv_snapshots n ON n.dv_applied_timestamp = s.dv_applied_timestamp AND n.dv_origin_id = s.dv_origin_id
 {% endif %}
-    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND {{ in_bounds(t, "s") }}
+    WHERE s.dv_delivery_id IN (SELECT delivery_id FROM dv_telling) AND {{ in_bounds(t, "s") }}{{ scope.in_range(t.id_range, "s.dv_delivery_id") }}
 {% if t.stretch %}
         {{ scope.in_deliveries(t.stretch, "s.dv_delivery_id") }}{{ scope.before_end(t.stretch, "s.dv_applied_timestamp") }}
 {% endif %}
@@ -97,7 +97,7 @@ SELECT DISTINCT n.{{ hashkey }} AS {{ list.columns(t.group) }}
 dv_open_rejects AS (
     SELECT {{ list.columns(t.group, "r") }}, r.dv_applied_timestamp, r.dv_origin_id
     FROM {{ names.trapped_keys(t.flow) | rel }} r
-    WHERE r.dv_delivery_id IN (SELECT delivery_id FROM dv_live){{ scope.in_deliveries(t.stretch, "r.dv_delivery_id") }}
+    WHERE r.dv_delivery_id IN (SELECT delivery_id FROM dv_live){{ scope.in_deliveries(t.stretch, "r.dv_delivery_id") }}{{ scope.in_range(t.id_range, "r.dv_delivery_id") }}
         AND NOT EXISTS (
             SELECT 1 FROM {{ ledger.settlements }} e JOIN dv_known k ON k.delivery_id = e.delivery_id
             WHERE e.source = {{ t.source.name | lit }} AND e.reject_id = r.dv_reject_id
@@ -116,7 +116,7 @@ dv_traps AS (
         WHERE dv_delivery_id IN (
             SELECT delivery_id FROM dv_live
             WHERE origin_id IN (SELECT dv_origin_id FROM dv_open_rejects WHERE dv_applied_timestamp IS NULL)
-        ){{ scope.in_deliveries(t.stretch, "dv_delivery_id") }}
+        ){{ scope.in_deliveries(t.stretch, "dv_delivery_id") }}{{ scope.in_range(t.id_range) }}
     ) o ON o.dv_origin_id = r.dv_origin_id AND r.dv_applied_timestamp IS NULL{{ " AND r.dv_origin_id < %d" % t.pooled_from if t.pooled_from else "" }}
 )
 {%- endmacro %}

@@ -75,12 +75,13 @@ dv_rows AS (
 {# dv_touched has the keys that the new deliveries touch, dv_candidates all rows that those keys ever had, and dv_events
    at least the events of these rows. #}
 {% macro scanned(t, staged) -%}
+{% set landed = "(SELECT * FROM %s WHERE dv_delivery_id <= %s)" % (names.landing(t.flow) | rel, t.id_range.last) if t.id_range else none %}
 dv_events AS (
-    {{ feed.events(t.flow) }}
+    {{ feed.events(t.flow, rows=landed) }}
 ),
 {# A new row may have got an older one trapped, so the keys of trapped rows count as touched too. #}
 dv_touched AS (
-    SELECT {{ list.columns(t.group) }} FROM ({{ staged(t) }}) s
+    SELECT {{ list.columns(t.group) }} FROM ({{ staged(t) }}{{ " WHERE s.dv_delivery_id <= " ~ t.id_range.last if t.id_range }}) s
     WHERE dv_row_key IN (
         SELECT dv_row_key FROM dv_events WHERE dv_origin_id IN (SELECT origin_id FROM dv_known WHERE is_new)
         UNION ALL
@@ -88,14 +89,14 @@ dv_touched AS (
 {% if t.source.previous_key and t.source.marked_columns %}
         {# A late row of an old key may have changed a value that was filled in under the new one. #}
         UNION ALL
-        SELECT dv_new_key FROM {{ feed.key_changes(t.flow) }} k WHERE dv_applied_timestamp >= (SELECT since FROM dv_bounds)
+        SELECT dv_new_key FROM {{ feed.key_changes(t.flow, landed) }} k WHERE dv_applied_timestamp >= (SELECT since FROM dv_bounds)
 {% endif %}
     )
     {{ trapped_keys(t) }}
 ),
 dv_candidates AS (
     {{ staged(t) }}
-    WHERE EXISTS (SELECT 1 FROM dv_touched k WHERE {{ list.same(t.group, "k", "s") }})
+    WHERE EXISTS (SELECT 1 FROM dv_touched k WHERE {{ list.same(t.group, "k", "s") }}){{ scope.up_to_last(t.id_range, "s.dv_delivery_id") }}
 )
 {%- endmacro %}
 
@@ -104,6 +105,7 @@ dv_candidates AS (
    of their rows, from those to all rows of their parents, and from those to their events. #}
 {% macro looked_up(t, staged) -%}
 {% set source, landing, group_code = t.source, names.landing(t.flow) | rel, t.lookup.group_code %}
+{% set is_known = scope.up_to_last(t.id_range) %}
 {% set row_code = key_codes.row_key_code(d, source.key) %}
 {% set previous_code = key_codes.row_key_code(d, source.previous_key) if source.previous_key else none %}
 {% set columns = list.columns(["dv_row_kind", "dv_applied_timestamp", "dv_delivery_id", "dv_origin_id", "dv_row_number", "dv_is_trapped"]
@@ -123,11 +125,11 @@ dv_changed_codes AS (
 {% if previous_code and source.marked_columns %}
     UNION
     SELECT {{ row_code }} FROM {{ landing }}
-    WHERE dv_applied_timestamp >= {{ t.lookup.load.since | lit }}
+    WHERE dv_applied_timestamp >= {{ t.lookup.load.since | lit }}{{ is_known }}
         AND {{ changes.row_key(d, source.previous_key) }} <> {{ changes.row_key(d, source.key) }}
 {% endif %}
 ),
-{{ lookups.found(t, "dv_changed", d.among(row_code, "SELECT dv_code FROM dv_changed_codes")) }},
+{{ lookups.found(t, "dv_changed", d.among(row_code, "SELECT dv_code FROM dv_changed_codes") ~ is_known) }},
 dv_touched AS (
     SELECT {{ list.columns(t.group) }} FROM ({{ staged(t, lookups.hashed(t, "dv_changed")) }}) s
     {{ trapped_keys(t) }}
@@ -137,25 +139,25 @@ dv_touched_codes AS (
     UNION
     SELECT {{ group_code }} FROM {{ lookups.trapped(t) }}
 ),
-{{ lookups.found(t, "dv_kindred", d.among(group_code, "SELECT dv_code FROM dv_touched_codes")) }},
+{{ lookups.found(t, "dv_kindred", d.among(group_code, "SELECT dv_code FROM dv_touched_codes") ~ is_known) }},
 dv_candidates AS (
     {{ staged(t, lookups.hashed(t, "dv_kindred")) }}
     WHERE EXISTS (SELECT 1 FROM dv_touched k WHERE {{ list.same(t.group, "k", "s") }})
 ),
 dv_landed AS (
-    SELECT {{ columns }} FROM {{ landing }} WHERE {{ d.among(row_code, candidate_codes) }}
+    SELECT {{ columns }} FROM {{ landing }} WHERE {{ d.among(row_code, candidate_codes) }}{{ is_known }}
 {% if previous_code %}
     UNION
-    SELECT {{ columns }} FROM {{ landing }} WHERE {{ d.among(previous_code, candidate_codes) }}
+    SELECT {{ columns }} FROM {{ landing }} WHERE {{ d.among(previous_code, candidate_codes) }}{{ is_known }}
 {% endif %}
 {% if source.truncated_when %}
     UNION
-    SELECT {{ columns }} FROM {{ landing }} WHERE dv_row_kind = 'truncation'
+    SELECT {{ columns }} FROM {{ landing }} WHERE dv_row_kind = 'truncation'{{ is_known }}
 {% endif %}
 {% if source.is_upserted %}
     {# A trapped row without a key puts its read's absences in doubt. #}
     UNION
-    SELECT {{ columns }} FROM {{ landing }} WHERE dv_is_trapped AND {{ changes.row_key(d, source.key) }} IS NULL
+    SELECT {{ columns }} FROM {{ landing }} WHERE dv_is_trapped AND {{ changes.row_key(d, source.key) }} IS NULL{{ is_known }}
 {% endif %}
 ),
 dv_events AS (
@@ -166,7 +168,7 @@ dv_events AS (
 
 {% macro trapped_keys(t) -%}
 UNION
-    SELECT {{ list.columns(t.group) }} FROM {{ names.trapped_keys(t.flow) | rel }} WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live)
+    SELECT {{ list.columns(t.group) }} FROM {{ names.trapped_keys(t.flow) | rel }} WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live){{ scope.in_range(t.id_range) }}
     {{ scope.hidden_keys(t) }}
 {%- endmacro %}
 

@@ -72,6 +72,17 @@ dv_snapshots AS (
 {%- endmacro %}
 
 
+{# A further condition, if the load knows its `DeliveryRange`. It changes no result. #}
+{% macro in_range(id_range, delivery_id="dv_delivery_id") -%}
+{% if id_range %} AND {{ delivery_id }} BETWEEN {{ id_range.first }} AND {{ id_range.last }}{% endif %}
+{%- endmacro %}
+
+{# The same where any earlier delivery may count, as in a change feed. #}
+{% macro up_to_last(id_range, delivery_id="dv_delivery_id") -%}
+{% if id_range %} AND {{ delivery_id }} <= {{ id_range.last }}{% endif %}
+{%- endmacro %}
+
+
 {# Further conditions, if there is a stretch. Only literals let an engine skip the rest of a table. #}
 {% macro in_deliveries(stretch, delivery_id) -%}
 {% if stretch %} AND {{ delivery_id }} IN ({{ stretch.delivery_ids | join(", ") or "NULL" }}){% endif %}
@@ -95,7 +106,7 @@ UNION
 {% endif %}
         AND EXISTS (
             SELECT 1 FROM {{ names.trapped_keys(t.flow) | rel }}
-            WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live WHERE NOT is_new)
+            WHERE dv_delivery_id IN (SELECT delivery_id FROM dv_live WHERE NOT is_new){{ in_range(t.id_range) }}
                 AND ({% for name in t.group %}{{ name | q }} IS NULL{{ " OR " if not loop.last }}{% endfor %})
         )
 {% endif %}

@@ -6,6 +6,8 @@ DECLARE
     load_timestamp TIMESTAMP_NTZ DEFAULT NULL;
     delivery_id INTEGER DEFAULT NULL;
     load_number INTEGER DEFAULT NULL;
+    first_delivery_id INTEGER DEFAULT NULL;
+    last_delivery_id INTEGER DEFAULT NULL;
     rows_inserted INTEGER DEFAULT NULL;
     checked INTEGER DEFAULT NULL;
     work INTEGER DEFAULT NULL;
