@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from dvflow.engines.snowflake import column_types
 from dvflow.errors import DvflowError, did_you_mean
 from dvflow.model import names
 from dvflow.model.columns import TEXT
@@ -49,6 +50,20 @@ class DedupSql:
             self.column(name)  # raises if the raw table lacks it
         if not self.column(INGESTED_AT).is_timestamp:
             raise DvflowError(f"{INGESTED_AT} in {self.entry.table} is not a timestamp", "Change its type.")
+        if self.dialect.capabilities.dynamic_tables:
+            self._refuse_snowflake_types()
+
+    def _refuse_snowflake_types(self) -> None:
+        for column in self.kept:
+            subject = f"Dedup '{self.entry.name}' cannot use {column.name}, which is of the type {column.native}"
+            is_kept_badly = self.entry.version != "v1" and not column_types.fits_dynamic_table(column.native)
+            if column in self.identity and (is_kept_badly or column_types.is_opaque(column.native)):
+                raise DvflowError(f"{subject}, to group or rank rows", "Add a column with its text, and use that.")
+            if is_kept_badly:
+                raise DvflowError(
+                    f"{subject}, in an incremental dynamic table",
+                    "Use 'version: v3', which leaves such a column in the raw table.",
+                )
 
     def column(self, name: str) -> StoredColumn:
         for column in self.stored:

@@ -214,7 +214,8 @@ class Engine(ABC):
 
     def table_signature(self, table: Relation, columns: Sequence[StoredColumn], only_rows: str | None = None) -> str:
         """A short text that changes with the table's columns or rows. `only_rows` is a condition on it, as `t`."""
-        hashed = [self.dialect.hash_input(self.dialect.quote_exactly(column.name), column.type) for column in columns]
+        quote = self.dialect.quote_exactly
+        hashed = [self.dialect.hash_input(quote(column.name), column.type, column.native) for column in columns]
         rows = self.dialect.relation(table)
         if only_rows:
             rows = f"(SELECT * FROM {rows} t WHERE {only_rows})"

@@ -19,6 +19,7 @@ from dvflow.deploy.dedups import refuse_foreign_dedup, refuse_older_dedup
 from dvflow.deploy.ownership import refuse_foreign_mart, refuse_foreign_objects
 from dvflow.engines import Address
 from dvflow.engines.snowflake import streams
+from dvflow.engines.snowflake.json_order import check_key_order
 from dvflow.errors import DvflowError
 from dvflow.handler import SqlContext
 from dvflow.landing.token_check import refuse_lost_tokens
@@ -185,6 +186,8 @@ def _check_hashes(session: Session) -> None:
     third = session.dialect.readable_text(session.dialect.cast(f"'{1 / 3}'", FLOAT), FLOAT)
     if float(session.engine.value(f"SELECT {third}")) != 1 / 3:
         raise DvflowError("This engine rounds a float that is read as text", "Declare such columns float; report this.")
+    if session.dialect.name == "snowflake":
+        check_key_order(session.engine)
 
 
 def _check_streams(session: Session) -> None:

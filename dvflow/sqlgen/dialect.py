@@ -296,6 +296,10 @@ class Dialect(ABC):
         """The text of a value whose type the manifest does not have."""
         return self.cast(value, TEXT)
 
+    def without_collation(self, text: str) -> str:
+        """The text of a column that `is_collated`, in a form that can be joined to any other and matched."""
+        return text
+
     def decimal_text(self, value: str, type: ColumnType) -> str:
         return self.cast(value, TEXT)
 
@@ -358,7 +362,7 @@ class Dialect(ABC):
     def table_signature(self, table: str, columns: Sequence[str]) -> str:
         """A query for one row that changes when the table's rows do."""
 
-    def hash_input(self, value: str, type: ColumnType | None) -> str:
+    def hash_input(self, value: str, type: ColumnType | None, native_type: str = "") -> str:
         """The arguments that stand for a column in the engine's own hash of a row, so that any change of it counts."""
         return value
 

@@ -16,6 +16,8 @@ _TYPES = {
     r"TIMESTAMP(_S|_MS|_NTZ|_LTZ|_TZ)?(\([0-6]\))?( WITH(OUT)? TIME ZONE)?": TIMESTAMP,
     r"TEXT|STRING|(VARCHAR|CHARACTER VARYING)(\(\d+\))?": TEXT,
 }
+# The name of such a type has the names of others in it, or names that a user chose.
+_COMPOSITE = re.compile(r"(ARRAY|ENUM|MAP|OBJECT|PERIOD|STRUCT|UNION)[(<].*|.*\]|[^.]+\.[^.]+\..+")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class StoredColumn:
 
     name: str
     native: str
+    is_collated: bool = False
 
     @property
     def type(self) -> ColumnType | None:
@@ -49,7 +52,8 @@ class StoredColumn:
 
     @property
     def is_zoned(self) -> bool:
-        return bool(re.search("WITH TIME ZONE|_L?TZ", self.native.upper()))
+        native = self.native.upper()
+        return bool(re.search("WITH TIME ZONE|_L?TZ", native)) and not _COMPOSITE.fullmatch(native)
 
     def value(self, dialect: Dialect, alias: str) -> str:
         """The expression that reads the column from the table `alias`. A time with a zone comes out in UTC."""
@@ -59,5 +63,7 @@ class StoredColumn:
     def text(self, dialect: Dialect, alias: str) -> str:
         """The expression that reads the column as text, which no setting of the connection changes."""
         value = self.value(dialect, alias)
+        if self.is_collated:
+            value = dialect.without_collation(value)
         text = dialect.readable_text(value, self.type) if self.type else dialect.other_text(value, self.native.upper())
         return f"{text} || 'Z'" if self.is_zoned else text

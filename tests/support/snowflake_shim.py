@@ -22,7 +22,8 @@ from fakesnow.dialect import parse_one
 from fakesnow.transforms.stage import LOCAL_BUCKET_PATH
 from snowflake.connector.errors import ProgrammingError
 
-from tests.support import snowflake_catalogue
+from tests.support import snowflake_catalogue, snowflake_types
+from tests.support.sql_text import outside_strings
 
 NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
 _CREATE_STREAM = re.compile(
@@ -101,6 +102,7 @@ class Account:
     dynamic: dict = field(default_factory=dict)
     views: dict = field(default_factory=dict)
     keys: list = field(default_factory=list)
+    types: dict = field(default_factory=dict)
     commits: Counter = field(default_factory=Counter)
     locks: dict = field(default_factory=dict)
     sessions: list = field(default_factory=list)
@@ -207,7 +209,7 @@ class Session:
             if self.is_open:
                 self.account.ddl_in_transaction.append(sql)
                 self.end("COMMIT")
-            return snowflake_catalogue.translate(self, sql) or self._ddl(sql)
+            return snowflake_catalogue.translate(self, sql) or self._ddl(snowflake_types.declare(self.account, sql))
         if listing := snowflake_catalogue.translate(self, sql):
             return listing
         if found := re.match(rf"SHOW STREAMS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
@@ -369,7 +371,9 @@ class Session:
         return re.sub(rf"FROM ({NAME})", replacement, sql)
 
     @staticmethod
+    @outside_strings
     def _functions(sql):
+        sql = snowflake_types.functions(sql)
         sql = sql.replace("SYSDATE()", f"CAST('{datetime.now(UTC).replace(tzinfo=None)}' AS TIMESTAMP_NTZ)")
         sql = re.sub(r"\bBINARY\(\d+\)", "BINARY", sql)
         sql = re.sub(r"TO_CHAR\((.*?), 'YYYY-MM-DD( HH24:MI:SS.FF[69])?'\)", _to_char, sql)
@@ -377,9 +381,7 @@ class Session:
         sql = re.sub(r'CAST\(("\w+") AS VARCHAR\)', r"memory.main.dv_text(\1)", sql)
         sql = sql.replace(", 'TME')", ")")
         sql = sql.replace("' +00:00'", "'+00:00'")
-        # Not inside a string, since the ledger stores a manifest's expressions as they were written.
-        sql = re.sub(r"('[^']*')|\bUPPER\(", lambda found: found[1] or "memory.main.dv_upper(", sql)
-        return re.sub(rf"HASH_AGG\(\*\) FROM ({NAME})", r"CAST(SUM(memory.main.dv_hash(t)) AS VARCHAR) FROM \1 t", sql)
+        return re.sub(r"\bUPPER\(", "memory.main.dv_upper(", sql)
 
 
 def _to_char(found):
@@ -409,7 +411,9 @@ def _execute(cursor, command, *args, **kwargs):
     if session.account.intercept:
         command = session.account.intercept(session, command) or command
     try:
-        return _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
+        _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
+        snowflake_types.describe_as_declared(session.account, command, cursor)
+        return cursor
     except ProgrammingError:
         raise
     except Exception as error:  # the server would answer 500, and the connector would keep trying
@@ -430,6 +434,7 @@ def install(duck):
     duck.create_function("dv_full_upper", str.upper, ["VARCHAR"], "VARCHAR")
     duck.execute("CREATE MACRO dv_upper(t) AS CASE WHEN STRLEN(t) = LENGTH(t) THEN UPPER(t) ELSE dv_full_upper(t) END")
     duck.execute(_MACROS)
+    snowflake_types.install(duck)
     import_module("fakesnow.server").to_sf = _with_null_timestamps
     # One takes the escapes off a pattern a second time, and the other forgets which characters to trim.
     transforms.regex_replace = transforms.trim_cast_varchar = lambda expression: expression

@@ -88,7 +88,7 @@ class DuckDBDialect(Dialect):
     def table_signature(self, table: str, columns: Sequence[str]) -> str:
         return f"SELECT COUNT(*), SUM(HASH({', '.join(columns)})) FROM {table} dv_row"
 
-    def hash_input(self, value: str, type: ColumnType | None) -> str:
+    def hash_input(self, value: str, type: ColumnType | None, native_type: str = "") -> str:
         # HASH follows collations, and takes an empty list for NULL, a month for 30 days, and in 128 bits -1 for 0.
         if type is None or type.name == "text":
             return f"ENCODE(CAST({value} AS VARCHAR))"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from dvflow.engines.snowflake import column_types
 from dvflow.model.catalogue import ITSELF, Comments
 from dvflow.model.columns import ColumnType
 from dvflow.model.relation import Relation, Schema
@@ -30,6 +31,7 @@ class SnowflakeDialect(Dialect):
     table_options = " DEFAULT_DDL_COLLATION = ''"
     temporary_options = table_options
     view_options = " COPY GRANTS"
+    text_settings: ClassVar[Mapping[str, str | bool]] = column_types.TEXT_SETTINGS
     type_names: ClassVar[Mapping[str, str]] = {
         "text": "VARCHAR",
         "integer": "NUMBER(19,0)",
@@ -165,13 +167,16 @@ class SnowflakeDialect(Dialect):
         return text
 
     def other_text(self, value: str, native_type: str) -> str:
-        if native_type.startswith("TIMESTAMP"):
-            return f"TO_CHAR({value}, 'YYYY-MM-DD HH24:MI:SS.FF9')"
-        is_nested = native_type in ("VARIANT", "OBJECT", "ARRAY")
-        return f"TO_JSON({value})" if is_nested else super().other_text(value, native_type)
+        return column_types.text_of(value, native_type)
+
+    def without_collation(self, text: str) -> str:
+        return f"COLLATE({text}, '')"
+
+    def hash_input(self, value: str, type: ColumnType | None, native_type: str = "") -> str:
+        return self.other_text(value, native_type) if column_types.is_opaque(native_type) else value
 
     def table_signature(self, table: str, columns: Sequence[str]) -> str:
-        return f"SELECT COUNT(*), HASH_AGG(*) FROM {table}"
+        return f"SELECT COUNT(*), HASH_AGG({', '.join(columns) or '*'}) FROM {table}"
 
     def json_text(self, value: str, path: Sequence[str]) -> str:
         return f"CAST({self._member(value, path)} AS VARCHAR)"

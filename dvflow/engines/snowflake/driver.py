@@ -12,6 +12,7 @@ from typing import Any
 
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
+from dvflow.engines.snowflake.column_types import TEXT_SETTINGS
 from dvflow.engines.snowflake.dialect import SnowflakeDialect
 from dvflow.engines.snowflake.locks import TableLock, kept_busy
 from dvflow.engines.snowflake.streams import view_text
@@ -99,8 +100,9 @@ class SnowflakeEngine(Engine):
             return []
         columns = []
         for name, described_type, *_ in rows:
-            native = described_type.partition(" COLLATE")[0]
-            columns.append(StoredColumn(name, "DOUBLE" if native == "FLOAT" else native))
+            native, _, collation = described_type.partition(" COLLATE")
+            is_collated = bool(collation) and native.startswith("VARCHAR")
+            columns.append(StoredColumn(name, "DOUBLE" if native == "FLOAT" else native, is_collated))
         return columns
 
     def has_view(self, view: Relation, statement: str) -> bool:
@@ -181,6 +183,7 @@ class SnowflakeEngine(Engine):
         arguments["session_parameters"] = {
             **named_connection.get("session_parameters", {}),
             **self.address.options.get("session_parameters", {}),
+            **TEXT_SETTINGS,
             "TIMEZONE": "UTC",
             "DATE_INPUT_FORMAT": "AUTO",
             "TIMESTAMP_INPUT_FORMAT": "AUTO",

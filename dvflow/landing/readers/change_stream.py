@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from dvflow.engines.snowflake import streams
+from dvflow.engines.snowflake import column_types, streams
 from dvflow.errors import DvflowError, TransientError
 from dvflow.ledger.arrivals import Arrivals
 from dvflow.model import names
@@ -36,6 +36,8 @@ class ChangeStream:
     @classmethod
     def of(cls, session: Session, model: SourceModel, columns: list[StoredColumn]) -> ChangeStream | None:
         """For a source that `streams.follows_upserts`. None if it has no stream that can be used now."""
+        if any(column_types.is_geospatial(column.native) for column in columns):
+            return None  # a standard stream cannot give such values
         state = streams.state(session.engine, names.capture_stream(model))
         if state is None or streams.capture_problem(session.dialect, model, state):
             return None

@@ -3,6 +3,9 @@ CREATE OR REPLACE TASK {{ task | rel }}
 {% if warehouse %}
 WAREHOUSE = {{ warehouse | q }}
 {% endif %}
+{% for name, value in d.text_settings.items() %}
+{{ name }} = {{ value | lit }},
+{% endfor %}
 TIMEZONE = 'UTC', DATE_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO'
 {% if after %}
 AFTER {{ after | rel }}
