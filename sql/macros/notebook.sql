@@ -48,6 +48,7 @@ DEFAULTS = {
 for name, default in DEFAULTS.items():
     dbutils.widgets.text(name, default)
 spark.conf.set("spark.sql.session.timeZone", "UTC")
+spark.conf.set("spark.sql.ansi.enabled", "true")  # or a small decimal would hash as text such as 0E-8
 
 
 {{ runner("{name: dbutils.widgets.get(name) for name in DEFAULTS}") -}}
@@ -63,6 +64,7 @@ audit_id = "N/A"
 # CELL ********************
 
 spark.conf.set("spark.sql.session.timeZone", "UTC")
+spark.conf.set("spark.sql.ansi.enabled", "true")  # or a small decimal would hash as text such as 0E-8
 
 
 {{ runner('{"audit_id": audit_id}') -}}

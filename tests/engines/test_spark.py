@@ -112,3 +112,17 @@ def test_relationships_end_as_they_do_on_duckdb(lab, duck, options, monkeypatch)
     days = {11: ["a,x,1,", "b,x,2,5", "c,x,3,20"], 12: ["a,x,1,10", "a,y,4,"], 13: ["a,y,4,", "b,x,2,"]}
     on_spark, on_duckdb = (load(one, options, days) for one in (lab, duck))
     assert on_spark == on_duckdb != []
+
+
+def test_an_insert_is_counted_though_the_server_reports_nothing(lab, monkeypatch):
+    with lab.connection() as engine:
+        engine.execute("CREATE SCHEMA raw")
+        engine.execute("CREATE TABLE `raw`.`some rows` (id INT) USING DELTA")
+        send = engine._spark.sql
+
+        def without_counts(sql):
+            frame = send(sql)
+            return send("SELECT 1 WHERE FALSE") if sql.startswith("INSERT") and frame.collect() else frame
+
+        monkeypatch.setattr(engine._spark, "sql", without_counts)
+        assert [engine.execute("INSERT INTO `raw`.`some rows` VALUES (1), (2)") for _ in range(2)] == [2, 2]

@@ -38,6 +38,10 @@ def _start(engine):
         from tests.support.spark import Spark
 
         return Spark()
+    if engine == "apache_spark":
+        from tests.support.apache_spark import ApacheSpark
+
+        return ApacheSpark()
     from tests.support.snowflake import start_snowflake
 
     return start_snowflake()

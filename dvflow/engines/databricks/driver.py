@@ -16,6 +16,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import timedelta
 
 from dvflow.engines.address import Address
@@ -23,7 +24,7 @@ from dvflow.engines.base import Engine, Reply
 from dvflow.engines.catalog import Catalog
 from dvflow.engines.databricks.dialect import DatabricksDialect
 from dvflow.engines.databricks.local_spark import for_local_engine
-from dvflow.errors import BadValueError, DvflowError, TransientError, needs_extra
+from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
@@ -47,13 +48,19 @@ def _main_with_a_file() -> Iterator[None]:
 
 
 with needs_extra("databricks", "pyspark"), warnings.catch_warnings(action="ignore"), _main_with_a_file():
+    import pyspark
     from pyspark.errors import PySparkException
+    from pyspark.logger import PySparkLogger
     from pyspark.sql.connect.session import SparkSession
 
 LEASE = timedelta(minutes=5)
 _WRITES = re.compile(r"(INSERT|UPDATE|DELETE)\b")
+_INSERT = re.compile(r"INSERT INTO (?P<table>(?:`[^`]*`|[\w.])+)")
 _TRANSIENT = re.compile(r"Concurrent\w*Exception|DELTA_CONCURRENT|conflict|UNAVAILABLE|RETRIES_EXCEEDED", re.IGNORECASE)
 _ROWS_PER_UPLOAD = 200_000
+# The client prints each error that it raises, even where dvflow only asks whether a table exists.
+_is_dvflows_call = ContextVar("is_dvflows_call", default=False)
+PySparkLogger.getLogger("SQLQueryContextLogger").addFilter(lambda record: not _is_dvflows_call.get())
 
 
 class DatabricksEngine(Engine):
@@ -67,17 +74,29 @@ class DatabricksEngine(Engine):
         self._renewed_at: float | None = None
         self._closing = threading.Event()
         self._scratch: set[str] = set()
+        self._reports_inserted_rows = False  # until an INSERT has shown that it does
         with self.classified(), warnings.catch_warnings(action="ignore"):
             self._spark = SparkSession(address.target)
             # At exit the client would otherwise retry for ten minutes against a server that is gone.
             atexit.unregister(getattr(self._spark.client, "_on_exit", self.close))
             self._spark.conf.set("spark.sql.session.timeZone", "UTC")
+            # Without it, a small decimal becomes text such as 0E-8, which would hash differently.
+            self._spark.conf.set("spark.sql.ansi.enabled", "true")
 
     @contextmanager
     def transaction(self, *targets: Relation) -> Iterator[None]:
         """Takes the lease, and starts no transaction. The next writer repairs or repeats what a failure leaves."""
         self._lock(targets)
         yield
+
+    @contextmanager
+    def classified(self) -> Iterator[None]:
+        token = _is_dvflows_call.set(True)
+        try:
+            with super().classified():
+                yield
+        finally:
+            _is_dvflows_call.reset(token)
 
     def catalog(self, schemas: Iterable[Schema]) -> Catalog:
         relations = []
@@ -140,6 +159,8 @@ class DatabricksEngine(Engine):
                 sql = sql.replace(" NOT NULL", "")
                 sql += f" LOCATION {self.dialect.literal(_table_folder(self._location, sql))}"
             sql = for_local_engine(sql, self._column_types)
+        if insert := _INSERT.match(sql):
+            return Reply([], count=self._insert(sql, insert["table"]))
         frame = self._spark.sql(sql)
         rows = [tuple(row) for row in frame.collect()]
         if not rows:
@@ -147,6 +168,18 @@ class DatabricksEngine(Engine):
         if is_write:
             return Reply(rows, count=rows[0][0])
         return Reply(rows, names=tuple(frame.columns))
+
+    def _insert(self, sql: str, table: str) -> int:
+        """Returns the number of rows inserted. Not every server reports it, and landing acts on it."""
+        counting = f"SELECT COUNT(*) FROM {table}"
+        before = None if self._reports_inserted_rows else self._spark.sql(counting).collect()[0][0]
+        if reported := self._spark.sql(sql).collect():
+            self._reports_inserted_rows = True
+            return int(reported[0][0])
+        if before is None:
+            self._reports_inserted_rows = False
+            raise TransientError("Spark has stopped reporting how many rows it inserts", "Run again.")
+        return int(self._spark.sql(counting).collect()[0][0] - before)  # nobody else writes under the lease
 
     def _column_types(self, table: str) -> list[tuple[str, str]]:
         return self._spark.sql(f"SELECT * FROM {table}").dtypes
@@ -194,12 +227,21 @@ class DatabricksEngine(Engine):
         message = str(error).strip().partition("\n")[0][:1000]
         if re.search(r"(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND|(?i:(table|database|view) not found)", message):
             return _AbsentError(f"Spark reports: {message}", "Check the name.")
+        if "SQL_CONF_NOT_FOUND" in message:  # a client asks for the settings of its own release before it uploads
+            return self._client_is_too_new()
         error_type: type[DvflowError] = DvflowError
         if _TRANSIENT.search(message):
             error_type = TransientError
         elif (error.getSqlState() or "").startswith("22"):
             error_type = BadValueError
         return error_type(f"Spark reports: {message}", "Run with --debug to see the statement.")
+
+    def _client_is_too_new(self) -> UsageError:
+        release = ".".join(self._spark.version.split(".")[:2])
+        return UsageError(
+            f"The Spark client {pyspark.__version__} cannot send files to this server, which has Spark {release}",
+            f"Install the server's release of the client: pip install 'pyspark-client=={release}.*'",
+        )
 
     def _details(
         self, relations: Sequence[Relation], query: Callable[[str, str], str]

@@ -8,6 +8,7 @@ CREATE WIDGET TEXT {{ name }} DEFAULT {{ dv.literal(default or "main") }};
 {% endfor %}
 CREATE WIDGET TEXT audit_id DEFAULT 'N/A';
 SET TIME ZONE 'UTC';
+SET spark.sql.ansi.enabled = true;
 {% endblock %}
 {% block load scoped %}
 {{ notebook.load(this, notebook.sql_cell) }}{{ notebook.sql_cell(family.persist(target)) }}
