@@ -9,7 +9,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test test-all test-lowest test-lowest-drivers histories coverage lint bench airflow dagster docs
+.PHONY: demo test test-all test-lowest test-lowest-drivers test-snowflake test-spark histories coverage lint bench airflow dagster docs
 
 demo: export DVFLOW_DB := examples/sp500.duckdb
 demo: $(VENV)/core
@@ -22,7 +22,13 @@ demo: $(VENV)/core
 test: $(VENV)/dev $(VENV)-dbt/installed
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
-test-all:
+test-snowflake: $(VENV)/dev
+	$(BIN)/python -m scripts.snowflake_account $(or $(CONNECTION),$(error Name a connection: make test-snowflake CONNECTION=NAME)) $(ARGS)
+
+test-spark: $(VENV)/dev $(VENV)-spark/installed
+	DVFLOW_TEST_SPARK=$(VENV)-spark $(BIN)/pytest -m slow tests/engines/test_apache_spark.py $(ARGS)
+
+test-all: $(VENV)-spark/installed
 	$(MAKE) test ARGS="-m '' $(ARGS)"
 
 # These files test the newest releases, or need tools that do not run beside the oldest.
@@ -76,6 +82,12 @@ $(VENV)/core: pyproject.toml | $(BIN)/uv
 
 $(VENV)/dev: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+# Only Spark's server is taken from here. Its package would replace the files of pyspark-client.
+$(VENV)-spark/installed: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(VENV)-spark
+	$(BIN)/uv pip install --quiet --python $(VENV)-spark/bin/python --no-deps pyspark==4.2.0
 	touch $@
 
 # dbt would hold back mypy, and dagster-dbt would hold back Dagster, so the tests run them as subprocesses.

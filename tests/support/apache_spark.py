@@ -42,7 +42,7 @@ class ApacheSpark:
     def __init__(self):
         from pyspark.sql.connect.session import SparkSession
 
-        environment = Path(os.environ.get("DVFLOW_TEST_SPARK", ROOT / ".venv-spark"))
+        environment = Path(os.environ.get("DVFLOW_TEST_SPARK", ROOT / ".venv-spark")).absolute()
         if not (home := next(environment.glob("lib/*/site-packages/pyspark"), None)):
             pytest.skip("Apache Spark is not installed. `make test-spark` installs it")
         self._directory = tempfile.TemporaryDirectory(prefix="dvflow-spark-")

@@ -21,7 +21,7 @@ class Account:
         self.name = name
 
     def new_database(self):
-        database = f"DVFLOW_TEST_{uuid.uuid4().hex.upper()}"
+        database = f"{os.environ.get('DVFLOW_TEST_DATABASE_PREFIX', 'DVFLOW_TEST')}_{uuid.uuid4().hex.upper()}"
         self._execute(f"CREATE DATABASE {database}")
         return f"snowflake://{self.name}?database={database}"
 

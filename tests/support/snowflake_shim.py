@@ -5,6 +5,7 @@ start; replacing the table or the view makes one stale, and renaming the table d
 Transactions: DDL commits, an UPDATE locks its table, and without autocommit DML starts one.
 """
 
+import os
 import re
 import threading
 from collections import Counter
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow
+import pytest
 from fakesnow import arrow, transforms
 from fakesnow.cursor import FakeSnowflakeCursor
 from fakesnow.dialect import parse_one
@@ -113,6 +115,8 @@ class Account:
 
 
 def account(database):
+    if "DVFLOW_TEST_SNOWFLAKE" in os.environ:
+        pytest.skip("It reaches into the stand-in")
     with _guard:
         return _accounts.setdefault(database.upper(), Account())
 
@@ -136,7 +140,7 @@ def fail_with(number):
 
 class Session:
     def __init__(self, connection):
-        self.connection, self.account = connection, account(connection.database)
+        self.connection, self.account = connection, account(connection.database or "")
         self.autocommit, connection._autocommit = connection._autocommit, True
         self.account.sessions.append(self)
         self.is_open = self.has_begun = False
@@ -410,6 +414,9 @@ def _execute(cursor, command, *args, **kwargs):
     session.account.log.append(command)
     if session.account.intercept:
         command = session.account.intercept(session, command) or command
+    if command.startswith("DROP DATABASE"):  # fakesnow has no such statement
+        cursor._duck_conn.execute(command.replace("DROP", "DETACH", 1))
+        command = "SELECT 1"
     try:
         _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
         snowflake_types.describe_as_declared(session.account, command, cursor)
