@@ -162,6 +162,10 @@ class Handler(Generic[UnitType]):
             yield view.create(dialect)
         yield from ddl.create_lock_tables(dialect, settings, self.locks())
 
+    def why_not_scripted(self, context: SqlContext) -> str | None:
+        """A sentence that says why its objects cannot be made without a connection, if they cannot."""
+        return None
+
     # What the sensors, the orchestrators and the commands ask.
 
     def unseen_inputs(self, session: Session) -> str | None:

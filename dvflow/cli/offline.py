@@ -1,4 +1,4 @@
-"""The commands that open no connection."""
+"""The commands that need no connection."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import uuid
 from argparse import Namespace
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from dvflow.cli.command import Commands
@@ -31,6 +31,9 @@ def register(commands: Commands) -> None:
     writing.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
     writing.add_argument(
         "--tasks", metavar="SCHEDULE", help="also Snowflake tasks: triggered, '5 MINUTES' or 'USING CRON …'"
+    )
+    writing.add_argument(
+        "--db", help="write the tasks for the columns and edits that this database has (default: none)"
     )
     exporting = commands.add("dbt-sources", dbt_sources, "manifest")
     exporting.add_argument("--out", type=Path, required=True, metavar="FILE.yml", help="where to write")
@@ -75,19 +78,28 @@ def plan(arguments: Namespace) -> None:
 
 def sql(arguments: Namespace) -> None:
     """Write every statement as .sql files."""
-    from dvflow.operations.scripts import file_text, scripts
+    from dvflow.operations.scripts import file_text, left_out, scripts
     from dvflow.persistent_staging.scripts import family_files
 
     workspace = Workspace.load(arguments.manifest)
     dialect = dialect_of(workspace, arguments.dialect)
+    if arguments.db and not (arguments.tasks and workspace.address(arguments.db).engine == "snowflake"):
+        raise UsageError(
+            "--db serves only --tasks, on Snowflake", "Give both, as --db snowflake://NAME, or leave it out."
+        )
     files = {}
-    for path, statements in scripts(workspace.vault, dialect, arguments.tasks):
-        if statements:
-            files[path] = file_text(statements)
+    with workspace.reading(arguments.db) if arguments.db else nullcontext() as session:
+        for path, statements in scripts(workspace.vault, dialect, arguments.tasks, session):
+            if statements:
+                files[path] = file_text(statements)
     files.update(family_files(workspace.vault, dialect))
     _warn_of_undeclared_roots(workspace, arguments.dialect)
     write_files(arguments.out, files)
     say(f"Wrote {len(files)} files to {arguments.out}")
+    for sentence in left_out(workspace.vault, dialect, arguments.tasks, is_connected=bool(arguments.db)):
+        say(sentence, "yellow")
+    if arguments.tasks and not arguments.db:
+        say("These tasks expect a new vault, and tables with just the declared columns. For any other, add --db.")
 
 
 def _warn_of_undeclared_roots(workspace: Workspace, dialect_name: str) -> None:

@@ -35,6 +35,9 @@ class DedupHandler(Handler[DedupUnit]):
         if result.status == "loaded":
             _log.info("%s committed a refresh of %d new rows", self.unit.id, result.rows_read)
 
+    def why_not_scripted(self, context: SqlContext) -> str:
+        return f"Its tables and views list the columns of {self.unit.entry.table}, which only a connection can tell."
+
     def edits(self, session: Session) -> list[Edit]:
         try:
             is_changed = deployment.is_edited(session, self.unit.entry)

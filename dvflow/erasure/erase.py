@@ -226,8 +226,6 @@ class _Erasure:
                     f"dvflow keeps a fingerprint of each row that is still in {source.table}. Once the keys' rows have"
                     " left it, run, and erase the keys again."
                 )
-            if source.is_kappa and self.session.dialect.capabilities.streams:
-                yield f"Snowflake tasks do not keep erased values out. Load '{source.name}' with `dvflow run`."
 
 
 def _valued_outputs(unit: Unit) -> Sequence[Relation]:

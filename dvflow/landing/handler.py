@@ -103,7 +103,7 @@ class LandingHandler(Handler[LandingUnit]):
     def native_objects(self, context: SqlContext) -> Iterator[str]:
         yield from stages.creations(context.dialect, self.unit.model)
         if context.is_script and streams.has_capture_stream(context.dialect, self.unit.model):
-            yield streams.create_capture_stream(context.dialect, self.unit.model, None, replace=False)
+            yield streams.capture_stream_script(context.dialect, self.unit.model)
 
     def deploy_on_inputs(self, session: Session) -> None:
         model = self.unit.model

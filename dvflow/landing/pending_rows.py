@@ -79,7 +79,8 @@ class PendingRows:
         movable: The key and time columns that may hold another column's value in a row with too many values.
         unmapped: The columns that were declared only after these rows came, so that they cannot conflict in them.
         absent_at: For an upserted table, SQL for the time from which the rows that have left it are gone.
-        repeats_rejects_of: For an overwritten table, its last delivery. A row trapped there too keeps that reject's id.
+        repeats_rejects_of: For an overwritten table, its last delivery, or SQL for it. A row trapped there too keeps
+            that reject's id.
         standing_rows: In its place, for a dedup view, a query for the landed rows that the view had at the last read.
         zoned: SQL for dv_zoned, if the raw table's timestamps are no longer as they were delivered.
         erased: The values that are not stored, since their keys were erased. `without_erased` finds them.
@@ -103,7 +104,7 @@ class PendingRows:
     movable: frozenset[str] = frozenset()
     unmapped: frozenset[str] = frozenset()
     absent_at: str | None = None
-    repeats_rejects_of: int | None = None
+    repeats_rejects_of: int | str | None = None
     standing_rows: str | None = None
     zoned: str | None = None
     erased: ErasedValues | None = None

@@ -85,8 +85,12 @@ def not_retracted(deliveries: list[Delivery]) -> list[Delivery]:
 
 def next_delivery_id_query(dialect: Dialect, settings: Settings, source: str) -> str:
     """For a script, which numbers its own deliveries."""
-    deliveries = dialect.relation(settings.schemas.ledger.relation("deliveries"))
-    return f"SELECT COALESCE(MAX(delivery_id), 0) + 1 FROM {deliveries} WHERE source = {dialect.literal(source)}"
+    ledger = settings.schemas.ledger
+    deliveries = dialect.relation(ledger.relation("deliveries"))
+    arrivals = dialect.relation(ledger.relation("arrivals"))
+    name = dialect.literal(source)
+    reserved = _LAST_RESERVED_ID.format(arrivals=arrivals, source=name)
+    return f"SELECT GREATEST(COALESCE(MAX(delivery_id), 0), {reserved}) + 1 FROM {deliveries} WHERE source = {name}"
 
 
 class Deliveries(LedgerPart):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from dvflow.ledger.queries import LedgerPart
+from dvflow.model.vault import Settings
+from dvflow.sqlgen.dialect import Dialect
 
 NEWEST_DELIVERY = "newest_delivery"
 _NOTES = "notes"
@@ -28,6 +30,15 @@ class MartState:
     input_versions: dict[str, datetime] | None = None
     written_to: datetime | None = None
     notes: dict[str, datetime] = field(default_factory=dict)
+
+
+def record_first_statement(dialect: Dialect, settings: Settings, name: str, fingerprint: str) -> str:
+    """For a script: records a mart, unless it has a row."""
+    table, mart = dialect.relation(settings.schemas.ledger.relation("refreshes")), dialect.literal(name)
+    return (
+        f"INSERT INTO {table} (name, fingerprint) SELECT {mart}, {dialect.literal(fingerprint)}\n"
+        f"FROM (SELECT COUNT(*) AS entries FROM {table} WHERE name = {mart}) counted WHERE entries = 0"
+    )
 
 
 class Refreshes(LedgerPart):

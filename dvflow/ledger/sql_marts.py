@@ -6,8 +6,6 @@ import json
 from dataclasses import dataclass, replace
 
 from dvflow.ledger.refreshes import MartState, Refreshes
-from dvflow.model.vault import Settings
-from dvflow.sqlgen.dialect import Dialect
 
 _PREFIX = "sql_mart "
 
@@ -56,9 +54,3 @@ def outdate(refreshes: Refreshes, name: str) -> None:
     state = read_state(refreshes, name)
     if state and state.inputs:
         write_state(refreshes, name, replace(state, inputs=None))
-
-
-def record_statement(dialect: Dialect, settings: Settings, name: str, state: SqlMartState) -> str:
-    """For a script: records a mart that has no row yet."""
-    table = dialect.relation(settings.schemas.ledger.relation("refreshes"))
-    return f"INSERT INTO {table} (name, fingerprint) VALUES ({dialect.literal(name)}, {dialect.literal(state.stored)})"

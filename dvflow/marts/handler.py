@@ -13,7 +13,7 @@ from dvflow.engines.snowflake import dynamic_tables
 from dvflow.errors import DvflowError
 from dvflow.handler import Grant, Handler, SqlContext
 from dvflow.ledger.migrations import format_1
-from dvflow.ledger.refreshes import NEWEST_DELIVERY, MartState
+from dvflow.ledger.refreshes import NEWEST_DELIVERY, MartState, record_first_statement
 from dvflow.loading.clock import next_load_timestamp
 from dvflow.marts import by_key, horizon, snapshots, touched
 from dvflow.marts.mart_sql import MartSql
@@ -28,6 +28,7 @@ from dvflow.plan.units import MartUnit
 from dvflow.session import Session, UnitResult, new_load_id
 from dvflow.sqlgen import ddl
 from dvflow.sqlgen.tables import Table
+from dvflow.sqlgen.templates import render
 
 _log = logging.getLogger("dvflow.ledger")
 
@@ -88,6 +89,20 @@ class MartHandler(Handler[MartUnit]):
 
     def columns(self, context: SqlContext) -> Sequence[Column]:
         return self._sql(context).table.columns
+
+    def create_statements(self, context: SqlContext) -> Iterator[str]:
+        dialect, settings, sql = context.dialect, context.settings, self._sql(context)
+        yield from super().create_statements(context)
+        if sql.is_dynamic:
+            options = {"warehouse": settings.warehouse(self.unit.kind), "lag": None, "mode": "FULL"}
+            table = {"table": self.unit.relation, "query": sql.query(), "initialize": "on_create"}
+            yield render("deploy/dynamic_table", dialect, settings, **table, **options)
+        yield record_first_statement(dialect, settings, self.unit.id, sql.fingerprint)
+
+    def why_not_scripted(self, context: SqlContext) -> str | None:
+        if self._sql(context).is_dynamic and not context.settings.warehouse(self.unit.kind):
+            return "A dynamic table needs a warehouse, and 'warehouses' names none."
+        return None
 
     def script(self, context: SqlContext) -> list[str]:
         sql = self._sql(context)

@@ -13,6 +13,7 @@ from dvflow.deploy.ownership import foreign_object
 from dvflow.errors import BadValueError, DvflowError, TransientError
 from dvflow.handler import DataVersion, Grant, Handler, SqlContext
 from dvflow.ledger import sql_marts
+from dvflow.ledger.refreshes import record_first_statement
 from dvflow.ledger.sql_marts import SqlMartState
 from dvflow.loading.clock import next_load_timestamp
 from dvflow.loading.query_inputs import inputs_digest, view_digests
@@ -143,7 +144,7 @@ class SqlMartHandler(Handler[SqlMartUnit]):
         if not mart.is_view:
             yield sql_objects.create_empty(dialect, mart)
         yield from ddl.create_lock_tables(dialect, context.settings, self.locks())
-        yield sql_marts.record_statement(dialect, context.settings, self.unit.id, SqlMartState(self.unit.target))
+        yield record_first_statement(dialect, context.settings, self.unit.id, SqlMartState(self.unit.target).stored)
 
     def script(self, context: SqlContext) -> list[str]:
         return [] if self.unit.is_view else sql_objects.refill(context.dialect, self.unit.mart)

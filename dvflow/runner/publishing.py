@@ -112,9 +112,9 @@ def pending_statements(session: Session) -> list[str]:
     return [*comments, *(add_key(session.dialect, key) for key in keys)]
 
 
-def comment_script(vault: Vault, dialect: Dialect) -> list[str]:
+def comment_script(vault: Vault, dialect: Dialect, units: Sequence[Unit]) -> list[str]:
     statements: list[str] = []
-    for subject in _subjects(vault, dialect):
+    for subject in _subjects(vault, dialect, units):
         for entry in subject.entries if subject.descriptions else ():
             statements += first_comment_statements(dialect, entry)
         if subject.descriptions or subject.keys:
@@ -123,8 +123,8 @@ def comment_script(vault: Vault, dialect: Dialect) -> list[str]:
     return list(dict.fromkeys(statements))
 
 
-def key_script(vault: Vault, dialect: Dialect) -> list[str]:
-    keys = with_parents(key for subject in _subjects(vault, dialect) for key in subject.keys)
+def key_script(vault: Vault, dialect: Dialect, units: Sequence[Unit]) -> list[str]:
+    keys = with_parents(key for subject in _subjects(vault, dialect, units) for key in subject.keys)
     return [add_key(dialect, key) for key in keys]
 
 
@@ -199,9 +199,9 @@ def _missing_keys(session: Session, subjects: list[_Subject]) -> list[Key]:
     return missing_keys(session.engine, keys + [key for other in others for key in other.keys if key.parent in lost])
 
 
-def _subjects(vault: Vault, dialect: Dialect) -> list[_Subject]:
+def _subjects(vault: Vault, dialect: Dialect, units: Sequence[Unit] | None = None) -> list[_Subject]:
     catalogue = Catalogue(vault, dialect)
-    by_name = {_subject_name(unit): unit for unit in derive_units(vault)}
+    by_name = {_subject_name(unit): unit for unit in (derive_units(vault) if units is None else units)}
     return [_Subject(catalogue, unit) for unit in by_name.values()]
 
 

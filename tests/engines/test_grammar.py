@@ -125,9 +125,15 @@ def with_bodies(texts):
 
 @pytest.mark.parametrize(
     ("method", "mode", "schedule"),
-    [("pipe", "kappa", "triggered"), ("copy", "kappa", "5 MINUTES"), ("external_table", "batch", None)],
+    [
+        ("pipe", "kappa", "triggered"),
+        ("pipe", "batch", "5 MINUTES"),
+        ("copy", "kappa", None),
+        ("external_table", "batch", None),
+    ],
 )
 @pytest.mark.slow_when(method=["copy"])
+@pytest.mark.slow_when(schedule=["5 MINUTES"])
 def test_snowflake_tasks_and_ingestion(duck, method, mode, schedule):
     ingest = f"    ingest: {{stage: raw.inbox, format: parquet, method: {method}}}\n    columns: {{"
     duck.manifest(orders.ORDERS.replace("    columns: {", ingest).replace("kappa", mode))

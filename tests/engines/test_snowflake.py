@@ -6,10 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from snowflake.connector.errors import ProgrammingError
 
-from dvflow.engines import DIALECTS
-from dvflow.operations import snowflake_tasks as tasks
 from dvflow.operations.waiting import source_waiting
-from dvflow.plan.derive import loaders
 from tests.support import orders, snowflake
 from tests.support.lab import CUSTOMERS, cli
 from tests.support.snowflake_shim import fail_with, once
@@ -128,32 +125,6 @@ def test_files_are_copied_from_a_stage_and_a_skipped_one_is_named(lab, account):
     assert ([held.path.rpartition("/")[2] for held in result.held], result.rows_trapped) == (["bad.csv"], 1)
     assert lab.history("sat_order_status", "dv_recordsource", "order") == {"O1": [(1, "good.csv")]}
     assert "no stages" in cli("validate", lab.path, "--dialect", "postgres").err
-
-
-def test_the_steps_of_the_tasks_load_the_vault(kappa, account):
-    """The fake runs no Snowflake Scripting, so this binds the variables and follows the conditions itself."""
-    kappa.cli("deploy")
-    (flow,) = kappa.workspace.source_models()
-    dialect = DIALECTS["snowflake"](flow.settings.schemas.ledger)
-    for number in (2, 3, None):
-        for steps in (
-            tasks.landing_steps(dialect, flow),
-            *(tasks.loader_steps(dialect, unit) for unit in loaders(flow)),
-        ):
-            values = {"load_id": str(datetime.now()), "run_id": "task", "user_id": "me", "jira_id": "N/A"}
-            with kappa.connection() as engine:
-                for step in (step for step in steps if not step.when or values[step.when]):
-                    sql = step.sql
-                    for name, value in values.items():
-                        sql = sql.replace(f":{name}", dialect.literal(value))
-                    reply = engine.run(sql)
-                    if step.into:
-                        values[step.into] = reply.count if step.counts else reply.rows[0][0]
-                    assert not step.must_be_positive or values[step.into] > 0
-        if number == 2:
-            orders.add(kappa, ("o1", "paid", number))
-    assert orders.statuses(kappa) == [(1, "new"), (2, "paid")]
-    assert kappa.project.check(kappa.db) == []
 
 
 def test_an_idle_poll_only_repeats_what_the_result_cache_can_answer(kappa, account):

@@ -1,5 +1,6 @@
 """What sets a reference table apart from a satellite. test_reference_histories.py compares its timelines."""
 
+import re
 from datetime import date
 from decimal import Decimal
 
@@ -7,8 +8,7 @@ import pytest
 
 from dvflow import ManifestError
 from dvflow.engines import DIALECTS
-from dvflow.operations.snowflake_tasks import loader_steps, task_statements
-from dvflow.plan.derive import loaders
+from dvflow.operations.snowflake_tasks import task_statements
 from dvflow.testing import TrialVault
 from tests.support.lab import CUSTOMERS, cli, day
 from tests.support.rejects import export, resubmit
@@ -274,11 +274,11 @@ def test_fabric_has_none(duck):
 
 
 def test_a_snowflake_task_loads_it(duck):
-    (model,) = duck.manifest(FROM_A_TABLE + "warehouses: {reference: small}\n").workspace.source_models()
-    dialect = DIALECTS["snowflake"](model.settings.schemas.ledger)
-    (task,) = [sql for sql in task_statements(dialect, model, "triggered") if '"VAULT"."REF_COUNTRY"' in sql]
+    vault = duck.manifest(FROM_A_TABLE + "warehouses: {reference: small}\n").workspace.vault
+    dialect = DIALECTS["snowflake"](vault.settings.schemas.ledger)
+    (task,) = [sql for sql in task_statements(vault, dialect, "triggered") if '"VAULT"."REF_COUNTRY"' in sql]
     assert "SMALL" in task.upper().partition("$$")[0]
-    assert not misplaced_subqueries(step.sql for step in loader_steps(dialect, *loaders(model)))
+    assert not misplaced_subqueries(re.findall(r'INSERT INTO "VAULT".*?(?=;\n)', task, re.S))
 
 
 @pytest.mark.engines("snowflake")

@@ -24,7 +24,7 @@ from fakesnow.dialect import parse_one
 from fakesnow.transforms.stage import LOCAL_BUCKET_PATH
 from snowflake.connector.errors import ProgrammingError
 
-from tests.support import snowflake_catalogue, snowflake_types
+from tests.support import snowflake_catalogue, snowflake_tasks, snowflake_types
 from tests.support.sql_text import outside_strings
 
 NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
@@ -111,6 +111,7 @@ class Account:
     log: list = field(default_factory=list)
     ddl_in_transaction: list = field(default_factory=list)
     copied: set = field(default_factory=set)
+    tasks: dict = field(default_factory=dict)
     intercept: object = None
 
 
@@ -228,7 +229,8 @@ class Session:
         if found := re.match(r"SELECT SYSTEM\$STREAM_HAS_DATA\('(.*)'\)", sql):
             if (stream := self.account.streams.get(_key(found[1]))) is None:
                 raise ProgrammingError(msg="Stream does not exist or not authorized", errno=2003, sqlstate="02000")
-            return f"SELECT {bool(self.unread(_key(found[1]))) or stream.has_false_positive}"
+            has_second_pass = stream.initial is not None and bool(self.row_ids(stream.table) - stream.seen)
+            return f"SELECT {bool(self.unread(_key(found[1]))) or has_second_pass or stream.has_false_positive}"
         if "information_schema.tables" in sql:  # the fake leaves the views out
             return f"{sql} UNION ALL {sql.replace('.tables', '.views')}"
         if found := re.match(rf"SHOW DYNAMIC TABLES LIKE '(.*)' IN SCHEMA ({NAME})", sql):
@@ -418,6 +420,7 @@ def _execute(cursor, command, *args, **kwargs):
         cursor._duck_conn.execute(command.replace("DROP", "DETACH", 1))
         command = "SELECT 1"
     try:
+        command = snowflake_tasks.translate(session, command.strip(), _send_in_block(connection)) or command
         _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
         snowflake_types.describe_as_declared(session.account, command, cursor)
         return cursor
@@ -425,6 +428,15 @@ def _execute(cursor, command, *args, **kwargs):
         raise
     except Exception as error:  # the server would answer 500, and the connector would keep trying
         raise ProgrammingError(msg=f"The fake failed: {error!r}", errno=9999, sqlstate="99999") from error
+
+
+def _send_in_block(connection):
+    def send(sql):
+        cursor = _execute(connection.cursor(), sql, server=True)
+        connection.results_cache.pop(cursor.sfqid, None)
+        return cursor._arrow_table.to_pylist(), cursor.rowcount
+
+    return send
 
 
 def _parse_kind(sql):

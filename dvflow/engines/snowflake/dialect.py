@@ -31,7 +31,6 @@ class SnowflakeDialect(Dialect):
     table_options = " DEFAULT_DDL_COLLATION = ''"
     temporary_options = table_options
     view_options = " COPY GRANTS"
-    text_settings: ClassVar[Mapping[str, str | bool]] = column_types.TEXT_SETTINGS
     type_names: ClassVar[Mapping[str, str]] = {
         "text": "VARCHAR",
         "integer": "NUMBER(19,0)",

@@ -57,13 +57,19 @@ def has_capture_stream(dialect: Dialect, model: SourceModel) -> bool:
     return is_streamed(dialect, model) or follows_upserts(dialect, model)
 
 
-def create_capture_stream(dialect: Dialect, model: SourceModel, kind: str | None, *, replace: bool) -> str:
-    """The statement for the stream through which landing reads the source. `kind` is TABLE, VIEW or unknown."""
+def create_capture_stream(dialect: Dialect, model: SourceModel, kind: str, *, replace: bool) -> str:
+    """The statement for the stream through which landing reads the source. `kind` is TABLE or VIEW."""
     is_kappa = model.source.is_kappa
     context = {"stream": names.capture_stream(model), "on": model.source.table, "kind": kind, "replace": replace}
     return render(
         "deploy/stream", dialect, model.settings, is_append_only=is_kappa, with_initial_rows=is_kappa, **context
     )
+
+
+def capture_stream_script(dialect: Dialect, model: SourceModel) -> str:
+    """The same for a script, as a block that looks up whether the source is a view."""
+    on = {kind: create_capture_stream(dialect, model, kind, replace=False) for kind in ("TABLE", "VIEW")}
+    return render("deploy/stream_by_kind", dialect, model.settings, table=model.source.table, on=on)
 
 
 def make_capture_stream(engine: Engine, model: SourceModel, *, replace: bool) -> None:

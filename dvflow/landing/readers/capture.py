@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from dvflow.intake.header import match_header
 from dvflow.landing.pending_rows import PendingRows, raw_columns
 from dvflow.model.columns import BOOLEAN, FLOAT, INTEGER, TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.relation import Relation
@@ -44,6 +45,19 @@ class Capture:
     only_rows: str | None = None
     reads_changes: bool = False
     checksum: str | None = None
+
+    @classmethod
+    def of(cls, dialect: Dialect, model: SourceModel, columns: Sequence[StoredColumn]) -> Capture:
+        """For a table with these columns. Raises `HeldError` if a required one is missing."""
+        match = match_header([column.name for column in columns], model.source)
+        return cls(
+            dialect,
+            model,
+            declared={name: columns[position] for name, position in match.positions.items()},
+            unmapped={name: columns[position] for name, position in match.unmapped.items()},
+            synonyms={name: [columns[index] for index in positions] for name, positions in match.synonyms.items()},
+            ignored=[columns[position] for position in match.ignored],
+        )
 
     @cached_property
     def typed(self) -> frozenset[str]:
@@ -107,7 +121,14 @@ class Capture:
 
     def renaming(self, earlier_names: Mapping[str, str], arrival_id: int) -> str:
         """Makes the rows that were seen when these columns had other names count as seen under their new ones."""
-        texts = {"old_text": self._row_text(earlier_names), "new_text": self._row_text({})}
+        return self._moving_seen_rows(self._row_text(earlier_names), arrival_id)
+
+    def taking_over(self, earlier: Capture, arrival_id: int) -> str:
+        """Makes the rows that another capture has seen count as seen by this one."""
+        return self._moving_seen_rows(earlier._row_text({}), arrival_id)
+
+    def _moving_seen_rows(self, old_text: str, arrival_id: int) -> str:
+        texts = {"old_text": old_text, "new_text": self._row_text({})}
         return render(
             "landing/rename", self.dialect, self.model.settings, flow=self.model, arrival_id=arrival_id, **texts
         )
@@ -127,8 +148,8 @@ class Capture:
             **context,
         )
 
-    def remember(self, arrival_id: int = 0) -> str:
-        """Notes which rows have been seen, and forgets those that are gone."""
+    def remember(self, arrival_id: int | str) -> str:
+        """Notes which rows have been seen, and forgets those that are gone. A script gives the id as SQL."""
         return render(
             "landing/remember",
             self.dialect,

@@ -81,15 +81,7 @@ class SourceTable:
         return [name for name in match.new_columns if name.casefold() not in technical_columns(self.model)]
 
     def capture(self, columns: list[StoredColumn]) -> Capture:
-        match = self.match(columns)
-        return Capture(
-            self.session.dialect,
-            self.model,
-            declared={name: columns[position] for name, position in match.positions.items()},
-            unmapped={name: columns[position] for name, position in match.unmapped.items()},
-            synonyms={name: [columns[index] for index in positions] for name, positions in match.synonyms.items()},
-            ignored=[columns[position] for position in match.ignored],
-        )
+        return Capture.of(self.session.dialect, self.model, columns)
 
     def change_stream(self) -> ChangeStream | None:
         """The stream on an upserted table, if it has one that can be used."""

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from dvflow.errors import StoppedError
 from dvflow.landing.readers import tokenising
 from dvflow.landing.readers.capture import Capture
+from dvflow.landing.readers.old_tasks import take_over_from_old_tasks
 from dvflow.landing.readers.renames import earlier_names
 from dvflow.landing.readers.source_table import SourceTable, notes_of
 from dvflow.ledger.arrivals import Arrival, Arrivals
@@ -78,6 +79,8 @@ class TableRead:
 
     def prepare(self) -> None:
         """Does what cannot be done in the landing's transaction."""
+        if not self.skips_comparing:
+            take_over_from_old_tasks(self.session, self.capture)
         self._follow_renames()
         with self._reading():
             tokenising.upload_tokens(self.session, self.capture, self.relation, is_all_new=self.skips_comparing)

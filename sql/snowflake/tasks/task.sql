@@ -3,20 +3,23 @@ CREATE OR REPLACE TASK {{ task | rel }}
 {% if warehouse %}
 WAREHOUSE = {{ warehouse | q }}
 {% endif %}
-{% for name, value in d.text_settings.items() %}
-{{ name }} = {{ value | lit }},
+{% if schedule %}
+SCHEDULE = {{ schedule | lit }}
+{% endif %}
+{% for name, value in parameters.items() %}
+{{ name }} = {{ value | lit }}{{ "," if not loop.last }}
 {% endfor %}
-TIMEZONE = 'UTC', DATE_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO'
+USER_TASK_TIMEOUT_MS = {{ timeout_ms }}
+COMMENT = {{ comment | lit }}
 {% if after %}
 AFTER {{ after | rel }}
-{% elif schedule %}
-SCHEDULE = {{ schedule | lit }}
-TASK_AUTO_RETRY_ATTEMPTS = 3
 {% else %}
-{% if not warehouse %}
+TASK_AUTO_RETRY_ATTEMPTS = 3
+{% if not (schedule or warehouse) %}
 TARGET_COMPLETION_INTERVAL = '15 MINUTES'
 {% endif %}
-TASK_AUTO_RETRY_ATTEMPTS = 3
+{% if condition %}
 WHEN {{ condition }}
+{% endif %}
 {% endif %}
 AS EXECUTE IMMEDIATE {{ body }}
