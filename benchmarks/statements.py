@@ -5,6 +5,8 @@ from pathlib import Path
 
 from benchmarks.measuring import scratch
 
+TARGETS = {"with new rows": 38, "idle": 4}
+
 
 def on_snowflake(rounds):
     with scratch() as directory:
@@ -36,10 +38,13 @@ def _count(directory: Path, db: str):
 
         log.clear()
         lab.run(on_result=note)
-        return counts
+        return counts, len(log)
 
     orders.add(lab, ("o1", "new", 2))
-    busy, idle = by_unit(), by_unit()
+    (busy, busy_total), (idle, idle_total) = by_unit(), by_unit()
     assert orders.statuses(lab) == [(2, "new")]
     for unit in project.units:
         print(f"| Snowflake statements of {unit.id} | {busy[unit.id]} | idle: {idle[unit.id]} | | |")
+    for (case, target), total in zip(TARGETS.items(), (busy_total, idle_total), strict=True):
+        verdict = "met" if total <= target else "MISSED"
+        print(f"| Snowflake statements of a whole run, {case} | {total} | target: at most {target} | {verdict} | |")

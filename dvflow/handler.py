@@ -84,6 +84,11 @@ class Handler(Generic[UnitType]):
         """Those of these deployed units for which the ledger shows no work. It sends a few statements for them all."""
         return handlers if cls.run is Handler.run else ()
 
+    @classmethod
+    def queries_about_work(cls, session: Session, handlers: Sequence[Self]) -> list[str]:
+        """Queries that `without_work` will ask. An engine may send those of all handlers as one statement."""
+        return []
+
     def is_idle(self, session: Session, result: UnitResult) -> bool:
         """Asked of a unit that was `without_work`, in its turn, for what the ledger cannot show. True skips `run`."""
         return True

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from dvflow.deploy.ownership import refuse_foreign_ledger
+from dvflow.engines.catalog import Catalog
 from dvflow.errors import DvflowError
 from dvflow.ledger.deployments import Deployment
 from dvflow.ledger.migrations import latest_version
-from dvflow.ledger.tables import create_ledger
+from dvflow.ledger.tables import create_ledger, ledger_tables
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings, SourceModel
 from dvflow.session import Session, Survey
@@ -22,18 +24,37 @@ def survey(session: Session, *, afresh: bool = False) -> Survey:
     Raises `DvflowError` if the ledger is that of another vault.
     """
     if session.survey is None or afresh:
-        catalog = session.engine.catalog(_schemas(session.vault.settings))
-        version = session.ledger.format.version(catalog)
-        if version == latest_version():
-            deployments, commented, outstanding = session.ledger.deployments.latest_with_records()
-            session.outstanding.failing |= outstanding.failing
-            session.outstanding.has_expired = outstanding.has_expired
-            session.commented.update(commented)
-        else:
-            deployments = session.ledger.deployments.latest() if version else {}
-        refuse_foreign_ledger(session, deployments)
-        session.survey = Survey(catalog, version, deployments, session.engine)
+        with surveying(session, lambda _: [], afresh=afresh) as found:
+            return found
     return session.survey
+
+
+@contextmanager
+def surveying(session: Session, further: Callable[[Catalog], list[str]], *, afresh: bool = False) -> Iterator[Survey]:
+    """Makes the survey, and reads ahead with it the `further` queries that the block will ask of the ledger."""
+    engine, ledger, settings = session.engine, session.ledger, session.vault.settings
+    known = None if afresh else session.survey
+    catalog = known.catalog if known else engine.first_catalog(_schemas(settings))
+    queries = []
+    if all(table.relation in catalog for table in ledger_tables(settings.schemas.ledger).values()):
+        queries = [] if known else [ledger.format.version_query(), ledger.deployments.records_query()]
+        queries += further(catalog)
+    with engine.reading_ahead(queries):
+        session.survey = known or _read_ledger(session, catalog)
+        yield session.survey
+
+
+def _read_ledger(session: Session, catalog: Catalog) -> Survey:
+    version = session.ledger.format.version(catalog)
+    if version == latest_version():
+        deployments, commented, outstanding = session.ledger.deployments.latest_with_records()
+        session.outstanding.failing |= outstanding.failing
+        session.outstanding.has_expired = outstanding.has_expired
+        session.commented.update(commented)
+    else:
+        deployments = session.ledger.deployments.latest() if version else {}
+    refuse_foreign_ledger(session, deployments)
+    return Survey(catalog, version, deployments, session.engine)
 
 
 def survey_again(session: Session) -> Survey:

@@ -91,6 +91,22 @@ class Engine(ABC):
         rows = self.rows(sql)
         return rows[0][0] if rows else None
 
+    @contextmanager
+    def reading_ahead(self, queries: Sequence[str]) -> Iterator[None]:
+        """Says that the block will ask these queries, none of which may rely on the order of its rows.
+
+        An engine that charges for each statement sends them as one. It then answers each once from that reply, until
+        the block ends or writes. Any other query is sent as usual, so a wrong guess costs only a statement.
+        """
+        yield
+
+    def execute_last(self, statement: Callable[[str | None], str]) -> None:
+        """Runs the INSERT, of at least one row, that ends a transaction's work.
+
+        An engine that must check its lock before COMMIT gives `statement` a condition to add, and so needs no query.
+        """
+        self.execute(statement(None))
+
     def now(self) -> datetime:
         moment: datetime = self.value(f"SELECT {self.dialect.clock}")
         return moment
@@ -200,6 +216,10 @@ class Engine(ABC):
             relations += self.rows(self._catalog_query(database, ", ".join(map(self.dialect.literal, wanted))))
         return Catalog(self.dialect, relations)
 
+    def first_catalog(self, schemas: Sequence[Schema]) -> Catalog:
+        """`catalog` for the look with which every run starts, where an engine may have a cheaper way."""
+        return self.catalog(schemas)
+
     def catalog_of(self, relations: Sequence[Relation]) -> Catalog:
         """A catalog that can tell whether these relations exist. It may know of no others."""
         return self.catalog(dict.fromkeys(relation.schema for relation in relations))
@@ -221,6 +241,10 @@ class Engine(ABC):
             rows = f"(SELECT * FROM {rows} t WHERE {only_rows})"
         (totals,) = self.rows(self.dialect.table_signature(rows, hashed))
         return ":".join(map(str, (*totals, len(columns))))
+
+    def change_token(self, table: Relation) -> str | None:
+        """A text that differs after any change to the table's rows, and costs no scan. None if there is no such."""
+        return None
 
     def count_rows(self, table: Relation, condition: str = "") -> int:
         where = f" WHERE {condition}" if condition else ""

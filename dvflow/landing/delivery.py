@@ -22,6 +22,7 @@ from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
 from dvflow.model.source import Source
 from dvflow.model.vault import SourceModel
+from dvflow.plan.derive import consumers
 from dvflow.session import Session, UnitResult
 from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.templates import render
@@ -139,10 +140,20 @@ def write_rows(
         engine.execute(f"DELETE FROM {rows.verdicts}")
 
 
-def count_landed(session: Session, model: SourceModel, load_id: str, result: UnitResult) -> None:
-    """Adds a load's deliveries to `result`. The ledger knows them, even that of a commit whose answer was lost."""
+def count_landed(
+    session: Session, model: SourceModel, load_id: str, result: UnitResult, landed: list[Delivery] | None = None
+) -> None:
+    """Adds a load's deliveries to `result`, and tells the run's loaders of them.
+
+    Without `landed` it asks the ledger, which knows even the delivery of a commit whose answer was lost.
+    """
     source = model.source.name
-    for delivery in session.retrying(lambda: session.ledger.deliveries.of(source, load_id=load_id)):
+    if landed is None:
+        landed = session.retrying(lambda: session.ledger.deliveries.of(source, load_id=load_id))
+    for unit in consumers(model) if landed and session.first_pending else ():
+        if unit.id in session.first_pending:  # of any other, an older backlog is not known
+            session.first_pending[unit.id] = session.first_pending[unit.id] or landed[0].delivery_id
+    for delivery in landed:
         if not delivery.rows_read:  # an event that came with it, such as the release of an earlier row
             continue
         _log.info("Source %s committed delivery %d, with %d rows", source, delivery.delivery_id, delivery.rows_read)

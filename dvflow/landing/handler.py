@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Self
 
 from dvflow.engines.snowflake import stages, streams
@@ -18,6 +20,7 @@ from dvflow.loading.repair import repair
 from dvflow.model import names
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation
+from dvflow.model.vault import SourceModel
 from dvflow.plan.lineage import reader_views
 from dvflow.plan.units import LandingUnit
 from dvflow.session import Session, UnitResult, new_load_id
@@ -32,15 +35,14 @@ from dvflow.sqlgen.templates import render
 
 
 class LandingHandler(Handler[LandingUnit]):
-    _settled: Mapping[str, str | None]
-    _reader: SourceReader | None = None  # one that has listed its files already
+    _settled: Mapping[str, str | None] = MappingProxyType({})
+    _reader: SourceReader | None = None  # one that has listed its files already, or has looked at its stream
 
     def run(self, session: Session, result: UnitResult) -> None:
         """`without_work` must know of each step here, since a run skips them all for a source that it finds idle."""
         model = self.unit.model
-        reader, self._reader = self._reader, None
         try:
-            (reader or reader_for(session, model)).land(result)
+            self._take_reader(session).land(result)
             if session.options.replay:
                 from dvflow.landing.replay import replay
 
@@ -59,30 +61,69 @@ class LandingHandler(Handler[LandingUnit]):
 
     @classmethod
     def without_work(cls, session: Session, handlers: Sequence[Self]) -> Iterable[Self]:
-        """Only a table itself can tell whether it has changed, so this is for the other sources."""
-        candidates = {
-            handler.unit.source: handler
-            for handler in handlers
-            if not handler.unit.model.source.table and not handler._replays_amended_rows(session)
-        }
-        if session.options.replay or not candidates:
+        """Only a table itself, or its stream, can tell whether it has changed. So one without a stream always runs."""
+        if session.options.replay:
             return ()
-        settled = session.ledger.overview.settled_files(candidates.keys())
+        candidates = {handler.unit.source: handler for handler in handlers}
+        of_files, of_streams = cls._file_sources(handlers), cls._kappa_models(session, handlers)
+        settled = session.ledger.overview.settled_files(of_files) if of_files else {}
         models = [candidates[source].unit.model for source in settled]
-        busy = sources_to_prune(session, models)
+        busy = {source for source, handler in candidates.items() if handler._replays_amended_rows(session)}
+        if models or of_streams:
+            busy |= sources_to_prune(session, [*models, *of_streams])
         if session.channels:
             from dvflow.landing.alerts import sources_to_alert
 
-            busy |= sources_to_alert(session, models)
+            busy |= sources_to_alert(session, models) if models else set()
+            busy |= {model.source.name for model in of_streams}  # only its unit can tell which alerts are due
         for source, files in settled.items():
             candidates[source]._settled = files
-        return [candidates[source] for source in settled if source not in busy]
+        quiet = list(settled)
+        if of_streams:
+            from dvflow.landing.readers.kappa_look import look_at
+            from dvflow.landing.readers.tables import TableReader
+
+            for source, look in look_at(session, of_streams).items():
+                candidates[source]._reader = TableReader(session, candidates[source].unit.model, look)
+                if look.is_idle:
+                    quiet.append(source)
+        return [candidates[source] for source in quiet if source not in busy]
+
+    @classmethod
+    def queries_about_work(cls, session: Session, handlers: Sequence[Self]) -> list[str]:
+        queries = []
+        if of_files := cls._file_sources(handlers):
+            queries.append(session.ledger.overview.settled_files_query(of_files))
+        if of_streams := cls._kappa_models(session, handlers):
+            from dvflow.landing.readers.kappa_look import look_queries
+
+            queries += look_queries(session, of_streams)
+        return queries
+
+    @classmethod
+    def _file_sources(cls, handlers: Sequence[Self]) -> list[str]:
+        return [handler.unit.source for handler in handlers if not handler.unit.model.source.table]
+
+    @classmethod
+    def _kappa_models(cls, session: Session, handlers: Sequence[Self]) -> list[SourceModel]:
+        """Those for which a stream can speak. It says nothing of staged files that a run has yet to copy."""
+        streamed = [
+            handler.unit.model for handler in handlers if streams.is_streamed(session.dialect, handler.unit.model)
+        ]
+        return [model for model in streamed if not (model.source.ingest or model.source.dedup)]
 
     def is_idle(self, session: Session, result: UnitResult) -> bool:
-        reader = reader_for(session, self.unit.model)
+        reader = self._take_reader(session)
         is_idle = reader.is_idle(self._settled, result)
         self._reader = None if is_idle else reader
         return is_idle
+
+    def _take_reader(self, session: Session) -> SourceReader:
+        """In a parallel run, the unit may have another session than the one that started the run."""
+        reader, self._reader = self._reader, None
+        if reader is None:
+            return reader_for(session, self.unit.model)
+        return reader if reader.session is session else replace(reader, session=session)
 
     def tables(self, context: SqlContext) -> Iterator[Table]:
         model = self.unit.model

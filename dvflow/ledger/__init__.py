@@ -5,13 +5,13 @@ No other package queries its tables from Python. docs/architecture.md says what 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from dvflow.engines.base import Engine
 from dvflow.ledger.alerts import Alerts
 from dvflow.ledger.announcements import Announcements
-from dvflow.ledger.arrivals import Arrivals, prune_arrivals
+from dvflow.ledger.arrivals import Arrival, Arrivals, prune_arrivals
 from dvflow.ledger.comments import CommentRecords
 from dvflow.ledger.dedups import Dedups
 from dvflow.ledger.deliveries import Deliveries
@@ -54,9 +54,9 @@ class Ledger:
         self.stopwatch = Stopwatch(self._queries)
         self.token_probes = TokenProbes(self._queries)
 
-    def arrivals(self, source: str) -> Arrivals:
+    def arrivals(self, source: str, known: Sequence[Arrival] = ()) -> Arrivals:
         """Reads what became of each of the source's files, or of each read of its table."""
-        return Arrivals(self._queries, source, self._manifest_digest)
+        return Arrivals(self._queries, source, self._manifest_digest, known)
 
     def prune_arrivals(self, source: str, before: datetime) -> None:
         """Forgets old holds and empty reads, but for the last of each path."""

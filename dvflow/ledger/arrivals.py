@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -39,7 +39,8 @@ class Arrivals:
         last_id: The greatest arrival id, or 0.
     """
 
-    def __init__(self, queries: Queries, source: str, manifest_digest: str) -> None:
+    def __init__(self, queries: Queries, source: str, manifest_digest: str, known: Sequence[Arrival] = ()) -> None:
+        """With `known`, the newest of each path and status, it reads nothing, and `landed` lacks the older ones."""
         self.latest: dict[str, Arrival] = {}
         self.settled: dict[str, Arrival] = {}
         self.landed: list[Arrival] = []
@@ -47,7 +48,10 @@ class Arrivals:
         self._queries = queries
         self._source = source
         self._manifest_digest = manifest_digest
-        self.refresh()
+        if known:
+            self._note(known)
+        else:
+            self.refresh()
 
     @property
     def held(self) -> list[Arrival]:
@@ -65,8 +69,10 @@ class Arrivals:
             source=self._source,
             after=self.last_id,
         )
-        for row in rows:
-            arrival = Arrival(*row)
+        self._note(Arrival(*row) for row in rows)
+
+    def _note(self, arrivals: Iterable[Arrival]) -> None:
+        for arrival in arrivals:
             self.latest[arrival.path] = arrival
             if arrival.status not in ("held", "gone", "stopped"):
                 self.settled[arrival.path] = arrival
@@ -85,8 +91,12 @@ class Arrivals:
             new, last = replace(arrival, held_under=held_under, arrival_id=0), self.latest.get(arrival.path)
             if last is None or replace(last, arrival_id=0) != new:
                 changed.append(replace(new, arrival_id=self.last_id + len(changed) + 1))
-        if changed:
-            shared = {"source": self._source, "run_id": self._queries.run_id, "seen_at": self._queries.engine.now()}
+        shared: dict[str, object] = {"source": self._source, "run_id": self._queries.run_id}
+        if len(changed) == 1:  # which usually ends its transaction
+            clock = self._queries.engine.dialect.clock
+            self._queries.insert_last("arrivals", asdict(changed[0]) | shared, {"seen_at": clock})
+        elif changed:
+            shared["seen_at"] = self._queries.engine.now()
             self._queries.insert("arrivals", *(asdict(arrival) | shared for arrival in changed))
 
 

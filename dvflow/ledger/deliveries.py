@@ -147,16 +147,19 @@ class Deliveries(LedgerPart):
         return list(json.loads(self._queries.value(f"{query} LIMIT 1", source=source) or "{}"))
 
     def landing_position(self, source: str) -> LandingPosition:
-        (row,) = self._queries.rows(
-            "SELECT COALESCE(MAX(delivery_id), 0),"
-            f" {_LAST_RESERVED_ID}, MAX(applied_to),"
-            " (SELECT MAX(applied_to) FROM {gaps} WHERE source = {source}),"
-            " (SELECT MAX(revision) FROM {deployments} WHERE source = {source}),"
-            " (SELECT COUNT(*) FROM {erasures}),"
-            f" {self._queries.engine.dialect.clock} FROM {{deliveries}} WHERE source = {{source}}",
+        (row,) = self._queries.engine.rows(self.landing_position_query(source))
+        return LandingPosition(*row)
+
+    def landing_position_query(self, source: str) -> str:
+        return self._queries.sql(
+            "SELECT COALESCE(MAX(delivery_id), 0) AS dv_last_id,"
+            f" {_LAST_RESERVED_ID} AS dv_reserved_id, MAX(applied_to) AS dv_newest,"
+            " (SELECT MAX(applied_to) FROM {gaps} WHERE source = {source}) AS dv_gap_end,"
+            " (SELECT MAX(revision) FROM {deployments} WHERE source = {source}) AS dv_revision,"
+            " (SELECT COUNT(*) FROM {erasures}) AS dv_erasures,"
+            f" {self._queries.engine.dialect.clock} AS dv_now FROM {{deliveries}} WHERE source = {{source}}",
             source=source,
         )
-        return LandingPosition(*row)
 
     def span(self, source: str, origin_id: int) -> Span:
         """The first and last applied timestamps of a delivery together with its amendments."""

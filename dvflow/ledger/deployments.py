@@ -24,6 +24,8 @@ from dvflow.sqlgen.templates import render
 Facts = dict[str, Any]
 UNFINISHED = ""
 """The fingerprint of a revision whose rows a rebuild has committed, and whose views are still to be deployed."""
+# In one reply, the rows of other tables are told apart by revisions that no deployment has.
+_COMMENT, _FAILING, _EXPIRED = 0, -1, -2
 _REVISIONS = "SELECT source, MAX(revision) AS revision FROM {deployments} GROUP BY source"
 _LATEST = (
     "SELECT d.source, d.revision, d.fingerprint, d.definition FROM {deployments} d"
@@ -200,30 +202,32 @@ class Deployments(LedgerPart):
     def latest_with_records(self) -> tuple[dict[str, Deployment], dict[str, Commented], Outstanding]:
         """As `latest`, with the table `comments` by subject and what is outstanding, in one statement."""
         deployments, commented, outstanding = {}, {}, Outstanding()
-        # The rows of the other tables are told apart by revisions that no deployment has.
-        comment, failing, expired = 0, -1, -2
+        for name, revision, fingerprint, text in self._queries.engine.rows(self.records_query()):
+            if revision == _COMMENT:
+                commented[name] = Commented(fingerprint, json.loads(text))
+            elif revision == _FAILING:
+                outstanding.failing.add(name)
+            elif revision == _EXPIRED:
+                outstanding.has_expired = True
+            else:
+                deployments[name] = Deployment(revision, fingerprint, Definition.from_json(text))
+        return deployments, commented, outstanding
+
+    def records_query(self) -> str:
+        """The query of `latest_with_records`."""
         parts = [
             _LATEST,
-            f"SELECT subject, {comment}, fingerprint, texts FROM {{comments}}",
-            f"SELECT unit_id, {failing}, '', '' FROM {{failing}}",
+            f"SELECT subject, {_COMMENT}, fingerprint, texts FROM {{comments}}",
+            f"SELECT unit_id, {_FAILING}, '', '' FROM {{failing}}",
         ]
         engine = self._queries.engine
         if (kept_for := engine.settings.retention.ledger) is not None:
             kept_until = engine.dialect.add_microseconds("oldest", str(kept_for // timedelta(microseconds=1)))
             parts.append(
-                f"SELECT '', {expired}, '', '' FROM (SELECT MIN(finished_at) AS oldest FROM {{outcomes}}) o"
+                f"SELECT '', {_EXPIRED}, '', '' FROM (SELECT MIN(finished_at) AS oldest FROM {{outcomes}}) o"
                 f" WHERE {kept_until} < {engine.dialect.clock}"
             )
-        for name, revision, fingerprint, text in self._queries.rows(" UNION ALL ".join(parts)):
-            if revision == comment:
-                commented[name] = Commented(fingerprint, json.loads(text))
-            elif revision == failing:
-                outstanding.failing.add(name)
-            elif revision == expired:
-                outstanding.has_expired = True
-            else:
-                deployments[name] = Deployment(revision, fingerprint, Definition.from_json(text))
-        return deployments, commented, outstanding
+        return self._queries.sql(" UNION ALL ".join(parts))
 
     def changed_since(self, known: Mapping[str, Deployment]) -> dict[str, Deployment]:
         """As `latest`, but without the revisions that are `known`, whose definitions it does not read."""

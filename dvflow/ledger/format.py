@@ -59,6 +59,9 @@ class Format(LedgerPart):
             )
         return version
 
+    def version_query(self) -> str:
+        return self._queries.sql("SELECT MAX(format_version) AS format_version FROM {format}")
+
     def hashing(self) -> dict[str, Any] | None:
         """The stored `hashing_facts`, if there are any."""
         stored = self._queries.value("SELECT hashing FROM {format}")
@@ -110,7 +113,7 @@ class Format(LedgerPart):
             engine.execute(ddl.add_column(engine.dialect, table, column))
 
     def _stored_version(self) -> int | None:
-        version: int | None = self._queries.value("SELECT MAX(format_version) FROM {format}")
+        version: int | None = self._queries.engine.value(self.version_query())
         return version
 
     def _refuse_newer(self, version: int) -> None:

@@ -26,13 +26,16 @@ class Gap:
 class Gaps(LedgerPart):
     def of(self, source: str) -> Gap | None:
         """All of the source's gaps, added up to one."""
-        query = "SELECT applied_to, last_delivery_id, recalled_by FROM {gaps} WHERE source = {source}"
-        rows = self._queries.rows(query, source=source)
+        rows = self._queries.engine.rows(self.query(source))
         if not rows:
             return None
         ends, delivery_ids, satellite_lists = zip(*rows, strict=True)
         recalled_by = frozenset.intersection(*(frozenset(json.loads(satellites)) for satellites in satellite_lists))
         return Gap(max(ends), max(delivery_ids), recalled_by)
+
+    def query(self, source: str) -> str:
+        query = "SELECT applied_to, last_delivery_id, recalled_by FROM {gaps} WHERE source = {source}"
+        return self._queries.sql(query, source=source)
 
     def end_at(self, source: str, moment: datetime) -> datetime | None:
         """The applied time up to which the source's landing rows were gone at that moment."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from dvflow.engines.base import Row
@@ -96,10 +97,17 @@ class LoadStatements:
         return render("load/claim", self.dialect, self.unit.model.settings, **context)
 
     def record(
-        self, load_number: str, stamp: Stamp, inserted: str, query_id: str | None = None, times: WorkTimes | None = None
+        self,
+        load_number: str,
+        stamp: Stamp,
+        inserted: str,
+        query_id: str | None = None,
+        times: WorkTimes | None = None,
+        only_if: str | None = None,
     ) -> str:
         started_at, now = times or (stamp.load_timestamp, self.dialect.clock)
         context = {"load_number": load_number, "stamp": stamp, "inserted": inserted, "query_id": query_id}
+        context["only_if"] = only_if
         settings = self.unit.model.settings
         return render("load/record", self.dialect, settings, unit=self.unit, started_at=started_at, now=now, **context)
 
@@ -127,19 +135,22 @@ class LoadStatements:
 
 class Loads(LedgerPart):
     def position(self, unit: ConsumerUnit) -> LoadPosition:
-        (row,) = self._queries.rows(
-            "SELECT COALESCE(MAX(CASE WHEN unit_id = {unit} THEN load_number END), 0) + 1,"
-            " MAX(CASE WHEN target = {target} THEN load_timestamp END),"
-            " CAST(COALESCE(SUM(CASE WHEN target = {target} THEN rows_inserted END), 0) AS BIGINT),"
-            " (SELECT COUNT(*) FROM {gaps} WHERE source = {source}),"
-            " (SELECT COUNT(*) FROM {erasures}),"
-            f" (SELECT MAX(revision) FROM {{deployments}} WHERE source = {{source}}), {self._dialect.clock}"
-            " FROM {loads} WHERE unit_id = {unit} OR target = {target}",
+        (row,) = self._queries.engine.rows(self.position_query(unit))
+        return LoadPosition(*row)
+
+    def position_query(self, unit: ConsumerUnit) -> str:
+        return self._queries.sql(
+            "SELECT COALESCE(MAX(CASE WHEN unit_id = {unit} THEN load_number END), 0) + 1 AS dv_load_number,"
+            " MAX(CASE WHEN target = {target} THEN load_timestamp END) AS dv_previous_load,"
+            " CAST(COALESCE(SUM(CASE WHEN target = {target} THEN rows_inserted END), 0) AS BIGINT) AS dv_target_rows,"
+            " (SELECT COUNT(*) FROM {gaps} WHERE source = {source}) AS dv_gaps,"
+            " (SELECT COUNT(*) FROM {erasures}) AS dv_erasures,"
+            " (SELECT MAX(revision) FROM {deployments} WHERE source = {source}) AS dv_revision,"
+            f" {self._dialect.clock} AS dv_now FROM {{loads}} WHERE unit_id = {{unit}} OR target = {{target}}",
             unit=unit.id,
             target=unit.target,
             source=unit.source,
         )
-        return LoadPosition(*row)
 
     def claim(self, unit: ConsumerUnit, load_number: int, window: Window | None) -> int:
         """Marks the unit's pending deliveries as consumed by this load, and returns how many there were."""
@@ -156,7 +167,9 @@ class Loads(LedgerPart):
     ) -> None:
         """Closes a claim. `query_id` is that of the load's first insert."""
         statements = LoadStatements(self._dialect, unit)
-        self._queries.engine.execute(statements.record(str(load_number), stamp, str(rows_inserted), query_id, times))
+        self._queries.engine.execute_last(
+            partial(statements.record, str(load_number), stamp, str(rows_inserted), query_id, times)
+        )
 
     def committed(self, target: str, load_id: str) -> Counts | None:
         """What a load wrote, or None if it never committed."""

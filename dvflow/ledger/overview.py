@@ -6,9 +6,11 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
 
-from dvflow.ledger.queries import LedgerPart
+from dvflow.ledger.arrivals import Arrival
+from dvflow.ledger.queries import LedgerPart, columns_of
 from dvflow.plan.units import Unit
 
 _IS_ORIGINAL = "kind IN ('file', 'table')"
@@ -53,14 +55,10 @@ class Overview(LedgerPart):
 
     def settled_files(self, sources: Collection[str]) -> dict[str, dict[str, str | None]]:
         """By source and path, the signature of each file that is dealt with. A source that has a hold is left out."""
-        rows = self._queries.rows(
-            "SELECT source, path, status, signature FROM {arrivals} WHERE source IN ({sources})"
-            " ORDER BY source, arrival_id",
-            sources=sources,
-        )
+        rows = sorted(self._queries.engine.rows(self.settled_files_query(sources)), key=itemgetter(0))
         settled: dict[str, dict[str, str | None]] = {source: {} for source in sources}
         held = set()
-        for source, path, status, signature in rows:
+        for _, source, path, status, signature in rows:
             if status == "held":
                 held.add((source, path))
             else:
@@ -73,16 +71,53 @@ class Overview(LedgerPart):
             settled.pop(source, None)
         return settled
 
-    def units_behind(self, units: Sequence[Unit]) -> set[str]:
-        """The ids of the units that have yet to consume a delivery of their source."""
+    def settled_files_query(self, sources: Collection[str]) -> str:
+        query = "SELECT arrival_id, source, path, status, signature FROM {arrivals} WHERE source IN ({sources})"
+        return self._queries.sql(query, sources=sources)
+
+    def last_arrivals(self, sources: Collection[str]) -> dict[str, list[Arrival]]:
+        """By source, the newest arrival of each path and status, in order."""
+        found: dict[str, list[Arrival]] = {source: [] for source in sources}
+        for source, *fields in self._queries.engine.rows(self.last_arrivals_query(sources)):
+            found[source].append(Arrival(*fields))
+        return {source: sorted(arrivals, key=lambda one: one.arrival_id) for source, arrivals in found.items()}
+
+    def last_arrivals_query(self, sources: Collection[str]) -> str:
+        return self._queries.sql(
+            f"SELECT a.source, {columns_of(Arrival, 'a.')} FROM {{arrivals}} a JOIN ("
+            "SELECT source, MAX(arrival_id) AS arrival_id FROM {arrivals} WHERE source IN ({sources})"
+            " GROUP BY source, path, status) n ON n.source = a.source AND n.arrival_id = a.arrival_id",
+            sources=sources,
+        )
+
+    def last_headers(self, sources: Collection[str]) -> dict[str, list[str]]:
+        """By source, the names of the columns that its table had at its last delivery."""
+        rows = self._queries.engine.rows(self.last_headers_query(sources))
+        return {source: list(json.loads(header or "{}")) for source, header in rows}
+
+    def last_headers_query(self, sources: Collection[str]) -> str:
+        return self._queries.sql(
+            "SELECT d.source, d.header FROM {deliveries} d JOIN (SELECT source, MAX(delivery_id) AS delivery_id"
+            " FROM {deliveries} WHERE source IN ({sources}) AND kind = 'table' GROUP BY source"
+            ") n ON n.source = d.source AND n.delivery_id = d.delivery_id",
+            sources=sources,
+        )
+
+    def first_pending(self, units: Sequence[Unit]) -> dict[str, int]:
+        """By unit, the first delivery of its source that it has yet to consume. A unit with none is left out."""
+        return dict(self._queries.engine.rows(self.first_pending_query(units)))
+
+    def first_pending_query(self, units: Sequence[Unit]) -> str:
         literal = self._queries.engine.dialect.literal
         pairs = ", ".join(f"({literal(unit.id)}, {literal(unit.source)})" for unit in units)
         rest = self._queries.sql(
             "JOIN {deliveries} d ON d.source = u.source"
             " LEFT JOIN {consumed} c ON c.unit_id = u.unit_id AND c.delivery_id = d.delivery_id WHERE c.unit_id IS NULL"
         )
-        rows = self._queries.engine.rows(f"SELECT DISTINCT u.unit_id FROM (VALUES {pairs}) u (unit_id, source) {rest}")
-        return {unit_id for (unit_id,) in rows}
+        return (
+            f"SELECT u.unit_id, MIN(d.delivery_id) AS delivery_id FROM (VALUES {pairs}) u (unit_id, source) {rest}"
+            " GROUP BY u.unit_id"
+        )
 
     def totals(self, sources: Collection[str]) -> dict[str, Totals]:
         is_retained = "g.source IS NULL OR d.applied_to > g.applied_to OR d.delivery_id > g.last_delivery_id"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 from dvflow.engines.base import Engine, Row
@@ -55,9 +56,18 @@ class Queries:
 
     def insert_computed(self, table: str, /, values: Mapping[str, Any], expressions: Mapping[str, str]) -> None:
         """Inserts one row, of which some columns are given as SQL."""
+        self.engine.execute(self._inserting(table, values, expressions, None))
+
+    def insert_last(self, table: str, /, values: Mapping[str, Any], expressions: Mapping[str, str]) -> None:
+        """As `insert_computed`, for the last write of a transaction."""
+        self.engine.execute_last(partial(self._inserting, table, values, expressions))
+
+    def _inserting(
+        self, table: str, values: Mapping[str, Any], expressions: Mapping[str, str], only_if: str | None
+    ) -> str:
         row = {**{name: self.engine.dialect.literal(value) for name, value in values.items()}, **expressions}
-        target = self.sql(f"{{{table}}}")
-        self.engine.execute(f"INSERT INTO {target} ({', '.join(row)}) SELECT {', '.join(row.values())}")
+        target, where = self.sql(f"{{{table}}}"), f" WHERE {only_if}" if only_if else ""
+        return f"INSERT INTO {target} ({', '.join(row)}) SELECT {', '.join(row.values())}{where}"
 
 
 def columns_of(record: type, prefix: str = "") -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from dvflow.errors import HeldError
@@ -22,10 +22,18 @@ def history_targets(model: SourceModel) -> list[str]:
 
 
 def missing_from_landing(
-    session: Session, model: SourceModel, deliveries: list[Delivery], recounted_ids: Iterable[int] = ()
+    session: Session,
+    model: SourceModel,
+    deliveries: list[Delivery],
+    recounted_ids: Iterable[int] = (),
+    counted: Mapping[int, int] | None = None,
 ) -> list[Delivery]:
-    """Those of `deliveries` that no longer have all their rows. No earlier count is trusted for `recounted_ids`."""
-    expected = [delivery for delivery in deliveries if delivery.rows_read]
+    """Those of `deliveries` that no longer have all their rows. No earlier count is trusted for `recounted_ids`.
+
+    `counted` has the rows of the deliveries that this very transaction has counted already.
+    """
+    counted = counted or {}
+    expected = [delivery for delivery in deliveries if delivery.rows_read != counted.get(delivery.delivery_id, 0)]
     if not expected:
         return []
     found_whole = _found_whole(session, model, "each")

@@ -14,10 +14,11 @@ from dvflow.handler import Handler
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.ledger.deployments import redeployed_meanwhile
 from dvflow.ledger.gaps import Gap
-from dvflow.ledger.loads import Consumption, Counts
+from dvflow.ledger.loads import Consumption, Counts, LoadPosition
 from dvflow.loading import landing_history
 from dvflow.loading.clock import next_load_timestamp
 from dvflow.loading.in_order import InOrder, in_order
+from dvflow.loading.loader_stream import LoaderStream
 from dvflow.loading.repair import repair
 from dvflow.loading.small_load import SmallLoad, small_load
 from dvflow.model import names
@@ -44,6 +45,7 @@ class Claim:
         is_first_of_target: No unit has loaded the target before.
         erasures: How many keys have been erased. Each erasure changes rows that have landed.
         id_range: The part of landing that the load needs. None on an engine that finds deliveries by an index.
+        stream: Set if this stream holds exactly the claimed rows. The load must then read them from it, which moves it.
     """
 
     deliveries: list[Delivery]
@@ -54,6 +56,7 @@ class Claim:
     is_first_of_target: bool
     erasures: int = 0
     id_range: DeliveryRange | None = None
+    stream: Relation | None = None
 
 
 class ConsumerHandler(Handler[ConsumerType], ABC):
@@ -64,11 +67,20 @@ class ConsumerHandler(Handler[ConsumerType], ABC):
 
     @classmethod
     def without_work(cls, session: Session, handlers: Sequence[Self]) -> Iterable[Self]:
-        behind = session.ledger.overview.units_behind([handler.unit for handler in handlers])
-        return [handler for handler in handlers if handler.unit.id not in behind]
+        pending = session.ledger.overview.first_pending([handler.unit for handler in handlers])
+        session.first_pending.update({handler.unit.id: pending.get(handler.unit.id) for handler in handlers})
+        return [handler for handler in handlers if handler.unit.id not in pending]
+
+    @classmethod
+    def queries_about_work(cls, session: Session, handlers: Sequence[Self]) -> list[str]:
+        return [session.ledger.overview.first_pending_query([handler.unit for handler in handlers])]
 
     def is_idle(self, session: Session, result: UnitResult) -> bool:
-        return not session.retrying(lambda: self.has_other_work(session))
+        def has_work() -> bool:
+            stream = self.stream(session)
+            return bool(stream and stream.needs_care) or self.has_other_work(session)
+
+        return not session.retrying(has_work)
 
     def locks(self) -> Iterable[Relation]:
         return [self.unit.relation]
@@ -93,6 +105,10 @@ class ConsumerHandler(Handler[ConsumerType], ABC):
         """Whether to start a transaction although no delivery is pending."""
         return False
 
+    def stream(self, session: Session) -> LoaderStream | None:
+        """The stream that its load moves, if it has one."""
+        return None
+
     def prepare(self, session: Session) -> None:
         """Called before the transaction, which is the place for DDL."""
 
@@ -114,6 +130,8 @@ class _Load:
     result: UnitResult
     load_id: str
     was_tried: bool = False
+    first_pending: int | None = None
+    stream: LoaderStream | None = None
 
     @property
     def unit(self) -> ConsumerUnit:
@@ -123,10 +141,14 @@ class _Load:
     def attempt(self) -> None:
         """One try. After a transient failure it is called again, and first asks whether the last try committed."""
         session, unit = self.session, self.unit
-        is_pending = bool(session.ledger.loads.unconsumed(unit.source, [unit.id]))
+        self.first_pending = session.first_pending.pop(unit.id, None) or self._ask_first_pending()
+        self.stream = stream = self.handler.stream(session)
+        is_pending = self.first_pending is not None
         counts = None
-        if is_pending or self.handler.has_other_work(session):
+        if is_pending or (stream and stream.needs_care) or self.handler.has_other_work(session):
             counts = self._transaction()
+            if stream and stream.warning:
+                self.result.warn_once(stream.warning)
         elif self.was_tried:
             counts = session.ledger.loads.committed(unit.target, self.load_id)
         if counts:
@@ -135,9 +157,15 @@ class _Load:
         elif is_pending and not session.options.window:
             self._warn_if_waiting()
 
+    def _ask_first_pending(self) -> int | None:
+        unit = self.unit
+        return min(self.session.ledger.loads.unconsumed(unit.source, [unit.id]).get(unit.id, ()), default=None)
+
     def _transaction(self) -> Counts | None:
         session, unit = self.session, self.unit
         self.handler.prepare(session)
+        if self.stream:
+            self.stream.prepare()
         is_retry, self.was_tried = self.was_tried, True
         with session.engine.transaction(unit.relation):
             repair(session, unit.model)
@@ -150,11 +178,13 @@ class _Load:
     def _claim_and_write(self) -> Counts | None:
         session, unit = self.session, self.unit
         engine, ledger, capabilities = session.engine, session.ledger, session.dialect.capabilities
-        position = ledger.loads.position(unit)
+        position = self._position()
         if position.revision != session.deployed[unit.source].revision:
             raise redeployed_meanwhile(unit.source)
         newly_claimed = ledger.loads.claim(unit, position.load_number, self.handler.window(session))
         if not newly_claimed and capabilities.transactions:
+            if self.stream:
+                self.stream.skip()
             return None
         engine.expect_bulk()
         consumption = ledger.loads.consumption(unit, position.load_number)
@@ -181,10 +211,30 @@ class _Load:
             is_first_of_target=position.previous_load is None,
             erasures=position.erasures,
             id_range=None if capabilities.indexes else consumption.id_range,
+            stream=self._stream_to_read(claimed, is_in_order=batch is not None),
         )
         rows_inserted, query_id = self._write(claim, stamp)
         ledger.loads.record(unit, position.load_number, stamp, rows_inserted, query_id, ledger.stopwatch.lap())
         return Counts(len(claimed), sum(delivery.rows_accepted for delivery in claimed), rows_inserted)
+
+    def _position(self) -> LoadPosition:
+        """Where the loader stands. Its stream is tallied in the same statement."""
+        loads, stream = self.session.ledger.loads, self.stream
+        tally_query = stream.tally_query(self.first_pending) if stream else None
+        if not (stream and tally_query):
+            return loads.position(self.unit)
+        with self.session.engine.reading_ahead([loads.position_query(self.unit), tally_query]):
+            stream.tally(tally_query)
+            return loads.position(self.unit)
+
+    def _stream_to_read(self, claimed: list[Delivery], *, is_in_order: bool) -> Relation | None:
+        """The stream, if it can supply the claimed rows. Otherwise it is moved past whatever it holds."""
+        if self.stream is None:
+            return None
+        if is_in_order and self.stream.holds_exactly(claimed):
+            return self.stream.relation
+        self.stream.skip()
+        return None
 
     def _write(self, claim: Claim, stamp: Stamp) -> tuple[int, str | None]:
         """Returns the number of rows inserted, and the engine's id of the first insert."""
@@ -216,7 +266,8 @@ class _Load:
         elif needs_all or not self.handler.reads_history:
             needed = [delivery for delivery in needed if delivery.delivery_id in claimed_ids]
         # The engine may not yet know of a deletion, and this load is the only one that would read the claimed rows.
-        missing = landing_history.missing_from_landing(self.session, model, needed, recounted_ids=claimed_ids)
+        counted = self.stream.landed_rows if self.stream else None
+        missing = landing_history.missing_from_landing(self.session, model, needed, claimed_ids, counted)
         # A retraction that is landed, but not yet claimed, is how a user lets go of a delivery.
         still_wanted = not_retracted(self.session.ledger.deliveries.of(source)) if missing else []
         for delivery in missing:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dvflow.deploy.definition import source_fingerprint
 from dvflow.deploy.foundation import latest_deployment
-from dvflow.engines.snowflake import streams
+from dvflow.engines.snowflake import polling, streams
 from dvflow.errors import TransientError
 from dvflow.intake.found_file import StorageError
 from dvflow.landing.readers import reader_for
@@ -19,7 +19,7 @@ from dvflow.model.dedup import Dedup
 from dvflow.model.fingerprints import fingerprint
 from dvflow.model.vault import SourceModel
 from dvflow.operations.status import source_status
-from dvflow.plan.derive import landing_unit, loaders
+from dvflow.plan.derive import active_loaders, landing_unit
 from dvflow.plan.units import ConsumerUnit, DedupUnit, Unit
 from dvflow.runner.handlers import handler_for
 from dvflow.session import Session
@@ -124,8 +124,10 @@ def _ask_source(session: Session, model: SourceModel, units: Sequence[Unit]) -> 
     streams_have_data = []
     if streams.is_streamed(session.dialect, model):
         # Every stream is asked, since that also keeps an empty one from going stale.
-        chosen_streams = [names.stream(model, unit.entity) for unit in loaders(model) if unit.id in chosen]
-        streams_have_data = [streams.has_data(session.engine, stream) for stream in chosen_streams]
+        # A loader's stream that is stale is no work: the ledger has its backlog, and the next run replaces it.
+        polls = polling.poll(session.engine, polling.kappa_streams(model))
+        chosen_streams = [names.stream(model, unit.entity) for unit in active_loaders(model) if unit.id in chosen]
+        streams_have_data = [polls[stream].has_data for stream in chosen_streams]
     facts = [last_delivery_id, {unit_id: len(delivery_ids) for unit_id, delivery_ids in pending.items()}, ready]
     return _Answer(bool(pending or ready or is_edited or any(streams_have_data)), facts)
 

@@ -11,6 +11,7 @@ from dvflow.errors import DvflowError
 from dvflow.handler import CheckQuery, Grant, SqlContext
 from dvflow.ledger.loads import LoadStatements
 from dvflow.loading.in_order import InOrder
+from dvflow.loading.loader_stream import LoaderStream
 from dvflow.loading.transaction import Claim, ConsumerHandler
 from dvflow.model import names
 from dvflow.model.columns import Column
@@ -36,34 +37,22 @@ def loader_sql(context: SqlContext, unit: LoaderUnit, id_range: DeliveryRange | 
 
 
 class LoaderHandler(ConsumerHandler[LoaderUnit]):
-    _moves_stream = False
-
     @property
     def reads_history(self) -> bool:
         return self._is_satellite
 
-    def has_other_work(self, session: Session) -> bool:
-        """A stream that has data, or is stale, must be moved even if the ledger shows nothing pending."""
-        if not self._follows_stream(session):
-            return False
-        return not streams.is_usable(session.engine, self._stream) or streams.has_data(session.engine, self._stream)
-
-    def prepare(self, session: Session) -> None:
-        self._moves_stream = self._follows_stream(session)
-        if self._moves_stream and not streams.is_usable(session.engine, self._stream):
-            if session.options.ddl:
-                session.engine.execute(streams.create_loader_stream(session.dialect, self.unit))
-            else:
-                self._moves_stream = False
-
-    def before_claim(self, session: Session, load_id: str) -> None:
-        if self._moves_stream:
-            session.engine.execute(streams.consume_loader_stream(session.dialect, self.unit))
+    def stream(self, session: Session) -> LoaderStream | None:
+        model = self.unit.model
+        if not streams.is_streamed(session.dialect, model) or session.options.window:  # a backfill leaves it alone
+            return None
+        # An overridden template may read staging by name, or give it other columns than landing has.
+        sql = loader_sql(SqlContext(session.dialect, model.settings), self.unit)
+        return LoaderStream(session, self.unit, can_supply_rows=sql.can_read_stream and not model.settings.templates)
 
     def steps(self, session: Session, claim: Claim, stamp: Stamp) -> Iterator[list[str]]:
         mapped = session.deployed[self.unit.source].definition.mapped
         context = SqlContext(session.dialect, session.vault.settings, mapped, session.engine.columns)
-        sql = loader_sql(context, self.unit, claim.id_range)
+        sql = replace(loader_sql(context, self.unit, claim.id_range), stream=claim.stream)
         self.refuse_unchecked_rows(session, sql, claim)
         batch = claim.in_order and self._with_shortcuts(session, sql, claim, claim.in_order)
         rows_in_order = sql.new_rows_in_order(batch) if batch else None
@@ -194,7 +183,3 @@ class LoaderHandler(ConsumerHandler[LoaderUnit]):
     @property
     def _stream(self) -> Relation:
         return names.stream(self.unit.model, self.unit.entity)
-
-    def _follows_stream(self, session: Session) -> bool:
-        """A backfill leaves the stream alone."""
-        return streams.is_streamed(session.dialect, self.unit.model) and not session.options.window

@@ -33,6 +33,10 @@ class _KeySql(LoaderSql[LoaderType]):
     def staged_values(self) -> StagedValues:
         """For each feed, its staging view and the value of each of the table's own columns."""
 
+    @property
+    def can_read_stream(self) -> bool:
+        return not any(feed.unravelled for feed in self.feeds)
+
     def new_rows(self, *, is_audit: bool = False) -> str:
         return self._new_keys(is_audit=is_audit)
 
@@ -99,7 +103,7 @@ class HubSql(_KeySql[HubUnit]):
         return self.unit.feeds
 
     def staged_values(self) -> StagedValues:
-        return [(names.staged(self.unit.model, feed), self._values(feed)) for feed in self.feeds]
+        return [(self.stream or names.staged(self.unit.model, feed), self._values(feed)) for feed in self.feeds]
 
     @property
     def key_names(self) -> set[str]:
@@ -128,7 +132,7 @@ class LinkSql(_KeySql[LinkUnit]):
         for position, name in enumerate(feed.link.identity):
             values[name] = quote(feed.staged_key_part(position))
         values["dv_tenant_id"] = self.dialect.literal(feed.tenant)
-        return [(names.staged(self.unit.model, feed), values)]
+        return [(self.stream or names.staged(self.unit.model, feed), values)]
 
     @property
     def key_names(self) -> set[str]:

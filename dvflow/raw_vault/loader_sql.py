@@ -12,6 +12,7 @@ from dvflow.handler import CheckQuery, SqlContext
 from dvflow.loading.in_order import InOrder
 from dvflow.loading.transaction import Claim
 from dvflow.model import names
+from dvflow.model.relation import Relation
 from dvflow.plan.units import LoaderUnit
 from dvflow.session import Session
 from dvflow.sqlgen import row_rules
@@ -29,11 +30,22 @@ LoaderType = TypeVar("LoaderType", bound=LoaderUnit)
 
 @dataclass(frozen=True)
 class LoaderSql(ABC, Generic[LoaderType]):
-    """The table, the views and the statements of one loader. With `id_range`, its statements serve only one load."""
+    """The table, the views and the statements of one loader.
+
+    Attributes:
+        id_range: The deliveries that one load needs. Without it, the statements serve any load.
+        stream: What an in-order load reads in place of the staging view.
+    """
 
     context: SqlContext
     unit: LoaderType
     id_range: DeliveryRange | None = None
+    stream: Relation | None = None
+
+    @property
+    @abstractmethod
+    def can_read_stream(self) -> bool:
+        """Whether all that an in-order load needs of staging is the claimed rows of the base view."""
 
     @abstractmethod
     def new_rows(self, *, is_audit: bool = False) -> str:

@@ -30,6 +30,10 @@ class SatelliteSql(LoaderSql[SatelliteUnit]):
     def satellite(self) -> Satellite:
         return self.unit.satellite
 
+    @property
+    def can_read_stream(self) -> bool:
+        return not (self.satellite.feed.unravelled or self.unit.model.source.is_change_feed)
+
     def new_rows(self, *, is_audit: bool = False) -> str:
         return self._new_rows(self.timeline(is_audit=is_audit))
 
@@ -162,7 +166,9 @@ class SatelliteSql(LoaderSql[SatelliteUnit]):
 
     def timeline(self, *, is_audit: bool = False) -> Timeline:
         model, mapped = self.unit.model, self.context.mapped
-        return Timeline(self.dialect, model, self.satellite, mapped, is_audit, id_range=self.id_range)
+        return Timeline(
+            self.dialect, model, self.satellite, mapped, is_audit, id_range=self.id_range, stream=self.stream
+        )
 
     def _comparable_previous(self, batch: InOrder) -> Previous | None:
         """The previous delivery, if equal values in it mean an equal state of this satellite."""

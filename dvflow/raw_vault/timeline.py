@@ -35,6 +35,7 @@ class Timeline:
         stretch: The only applied times to look at.
         last_sid: The greatest dv_sid from before this load, which a quiet stretch needs.
         id_range: The deliveries that the load needs. A view has none, since it serves any load.
+        stream: What an in-order load reads in place of the staging view.
     """
 
     dialect: Dialect
@@ -46,6 +47,7 @@ class Timeline:
     stretch: Stretch | None = None
     last_sid: int = 0
     id_range: DeliveryRange | None = None
+    stream: Relation | None = None
 
     staged_name = staticmethod(staged_name)
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from dvflow.engines import Address, Engine, open_engine
 from dvflow.engines.catalog import Catalog
 from dvflow.engines.snowflake import masking
+from dvflow.engines.snowflake.polling import Poll
 from dvflow.errors import DvflowError, LockedError, TransientError
 from dvflow.ledger import Ledger
 from dvflow.ledger.comments import Commented
@@ -68,6 +69,9 @@ class Session:
         self.published: set[str] = set()  # the subjects whose comments and keys this run has seen to
         self.units_in_turn: Sequence[Unit] = ()  # those that will run on this connection, as far as that is known
         self.found_whole: dict[object, set[int]] = {}  # the deliveries whose landing rows this run has counted
+        # What the start of the run found. Each entry is taken out when it is used, so that a retry asks again.
+        self.polls: dict[Relation, Poll] = {}  # by stream
+        self.first_pending: dict[str, int | None] = {}  # by loader, the first delivery that it has yet to consume
         self.is_supported = False  # true once the engine is known to support all of the manifest
         self._sees_personal_data = False
         self._failed_to_connect = False
@@ -178,6 +182,7 @@ class Session:
         other.deployed = dict(self.deployed)
         other.commented, other.published = self.commented, self.published
         other.outstanding = self.outstanding
+        other.polls, other.first_pending = self.polls, self.first_pending
         self._others.append(other)
         return other
 

@@ -8,5 +8,5 @@ SELECT {{ unit.id | lit }}, {{ load_number }}, {{ unit.target | lit }}, {{ stamp
     {{ started_at }}
 FROM {{ ledger.consumed }} c
 JOIN {{ ledger.deliveries }} d ON d.source = {{ unit.source | lit }} AND d.delivery_id = c.delivery_id
-WHERE c.unit_id = {{ unit.id | lit }} AND c.load_number = {{ load_number }}
+WHERE c.unit_id = {{ unit.id | lit }} AND c.load_number = {{ load_number }}{{ " AND " ~ only_if if only_if }}
 HAVING COUNT(*) > 0

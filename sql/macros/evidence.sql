@@ -32,7 +32,7 @@ WITH{{ " " ~ context(t) ~ "," if not t.stretch }}
 SELECT {{ list.columns(t.staged_columns, "s") }},
         s.dv_applied_timestamp, s.dv_delivery_id, s.dv_origin_id, s.dv_row_number, s.dv_recordsource,
         {{ t.claim("s.dv_origin_id") }} AS dv_claim
-{% set view = rows or names.staged(t.flow, t.satellite.feed) | rel %}
+{% set view = rows or (t.stream or names.staged(t.flow, t.satellite.feed)) | rel %}
     FROM {{ "(SELECT * FROM %s k WHERE %s IS NOT NULL)" % (view, t.satellite.feed.staged_hashkey | q) if recipe.has_keyless_rows else view }} s
 {%- endmacro %}
 

@@ -81,7 +81,7 @@ def test_what_an_earlier_run_left_is_loaded(lab):
 
 
 @pytest.mark.engines("postgres")
-@pytest.mark.parametrize("question", ["settled_files", "units_behind"])
+@pytest.mark.parametrize("question", ["settled_files", "first_pending"])
 def test_a_file_that_another_run_lands_meanwhile_is_loaded(lab, monkeypatch, question):
     write_file(loaded(lab).directory, "s1", 2, day=2)
     ask = getattr(Overview, question)

@@ -58,8 +58,8 @@ def test_a_failed_load_keeps_its_offset_and_a_changed_view_its_backlog(kappa, ac
 def test_stale_streams(kappa, account):
     kappa.run()
     account.streams[CAPTURE].stale_after = datetime.now(UTC) + timedelta(days=1)
+    orders.add(kappa, ("o1", "paid", 2))  # or the question itself would keep it fresh
     assert "goes stale at" in kappa.cli("status").out
-    orders.add(kappa, ("o1", "paid", 2))
     account.streams[CAPTURE].is_stale = account.streams[LOADER].is_stale = True
     assert "dvflow recover" in kappa.run(expect=1).failed[0].error
     kappa.cli("recover")

@@ -24,7 +24,7 @@ from fakesnow.dialect import parse_one
 from fakesnow.transforms.stage import LOCAL_BUCKET_PATH
 from snowflake.connector.errors import ProgrammingError
 
-from tests.support import snowflake_catalogue, snowflake_tasks, snowflake_types
+from tests.support import snowflake_catalogue, snowflake_streams, snowflake_tasks, snowflake_types
 from tests.support.sql_text import outside_strings
 
 NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
@@ -75,6 +75,8 @@ class Stream:
     stale_after: datetime = field(default_factory=lambda: datetime.now(UTC) + timedelta(days=14))
     is_stale: bool = False
     has_false_positive: bool = False
+    is_of_loader: bool = False
+    kept: pyarrow.Table | None = None
 
 
 @dataclass
@@ -162,6 +164,7 @@ class Session:
                 else:
                     stream.rows = self.at_start[name][1]
                 stream.initial, stream.has_false_positive = None, False
+                snowflake_streams.renew(stream)
             self.account.commits.update(self.written if how == "COMMIT" else ())
         finally:
             self.is_open = self.has_begun = False
@@ -178,7 +181,9 @@ class Session:
             raise ProgrammingError(msg=f"Stream {name} is stale", errno=91111, sqlstate="55000")
         if stream.rows is not None:
             return self._net_changes(*self.at_start.get(name) or (stream.rows, self._copy(stream)))
-        return stream.initial if stream.initial is not None else self.row_ids(stream.table) - stream.seen
+        if stream.initial is not None:
+            return stream.initial
+        return (self.row_ids(stream.table) | snowflake_streams.kept_ids(stream)) - stream.seen
 
     def _copy(self, stream):
         query = stream.query or f"SELECT * FROM {stream.table}"
@@ -196,6 +201,7 @@ class Session:
 
     def _begin(self):
         self.is_open = True
+        snowflake_streams.fix_at_start(self)
         for name, stream in list(self.account.streams.items()):
             if stream.rows is not None and not stream.is_stale:
                 self.at_start[name] = stream.rows, self._copy(stream)
@@ -210,6 +216,8 @@ class Session:
             self._begin()
         if word in ("BEGIN", "COMMIT", "ROLLBACK", "USE", "GRANT") or "SYSTEM$CANCEL_ALL_QUERIES" in sql:
             return "SELECT 'ok'"
+        if changed := snowflake_streams.changed_without_dml(sql, NAME):
+            self.account.commits[_key(changed)] += 1
         if word in ("CREATE", "ALTER", "DROP"):
             if self.is_open:
                 self.account.ddl_in_transaction.append(sql)
@@ -219,6 +227,9 @@ class Session:
             return listing
         if found := re.match(rf"SHOW STREAMS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
             return self._show(f"{found[2]}.{found[1]}")
+        if found := re.match(rf"SHOW STREAMS IN SCHEMA ({NAME})", sql):
+            listed = [name for name in self.account.streams if name == _key(f"{found[1]}.{name.split('.')[1]}")]
+            return " UNION ALL ".join(map(self._show, listed or ["no.stream"]))
         if found := re.match(rf"SHOW VIEWS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
             view = self.account.views.get(_key(f"{found[2]}.{found[1]}"))
             text = view.query.replace("'", "''") if view else ""
@@ -226,11 +237,9 @@ class Session:
         if found := re.match(r"SELECT SYSTEM\$LAST_CHANGE_COMMIT_TIME\('(.*)'\)", sql):
             view = self.account.views.get(_key(found[1]))
             return f"SELECT {self.account.commits[_key(view.table if view else found[1])]}"
-        if found := re.match(r"SELECT SYSTEM\$STREAM_HAS_DATA\('(.*)'\)", sql):
-            if (stream := self.account.streams.get(_key(found[1]))) is None:
-                raise ProgrammingError(msg="Stream does not exist or not authorized", errno=2003, sqlstate="02000")
-            has_second_pass = stream.initial is not None and bool(self.row_ids(stream.table) - stream.seen)
-            return f"SELECT {bool(self.unread(_key(found[1]))) or has_second_pass or stream.has_false_positive}"
+        if sql.startswith("SELECT SYSTEM$STREAM_HAS_DATA"):
+            asked = r"SYSTEM\$STREAM_HAS_DATA\('(.*?)'\)"
+            return re.sub(asked, lambda found: str(snowflake_streams.has_data(self, _key(found[1]))), sql)
         if "information_schema.tables" in sql:  # the fake leaves the views out
             return f"{sql} UNION ALL {sql.replace('.tables', '.views')}"
         if found := re.match(rf"SHOW DYNAMIC TABLES LIKE '(.*)' IN SCHEMA ({NAME})", sql):
@@ -253,6 +262,9 @@ class Session:
             self._begin()
         if found := _WRITES.match(sql):
             (self.written if self.is_open else self.account.commits).update([_key(found[1])])
+            for stream in list(self.account.streams.values()) if word in ("UPDATE", "DELETE") else ():
+                if stream.is_of_loader and not stream.is_stale and _key(stream.table) == _key(found[1]):
+                    snowflake_streams.keep_inserted(self, stream)
         if word == "UPDATE" and self.is_open:
             self._lock(_key(re.match(rf"UPDATE ({NAME})", sql)[1]))
         if self.is_open and not self.has_begun:
@@ -340,8 +352,8 @@ class Session:
             raise ProgrammingError(msg=f"Table {on} does not exist", errno=2003, sqlstate="42S02") from None
         stream = Stream(on, table, set(rows), rows if "SHOW_INITIAL_ROWS = TRUE" in sql else None)
         is_standard = "APPEND_ONLY = TRUE" not in sql
-        if view and (is_standard or stream.initial is not None):  # no value is ever read from a loader's stream
-            stream.query = view.query
+        if view:
+            stream.query, stream.is_of_loader = view.query, not is_standard and stream.initial is None
         if is_standard:
             stream.rows = self._copy(stream)
         return stream
@@ -371,7 +383,7 @@ class Session:
             if stream.rows is not None:
                 self.connection._duck_conn.register("dv_changes", rows)
                 return "FROM temp.main.dv_changes"
-            unread = f"FROM (SELECT * FROM {stream.table} WHERE rowid IN ({', '.join(map(str, [-1, *rows]))}))"
+            unread = f"FROM ({snowflake_streams.inserted_rows(self, stream, rows)})"
             return f"FROM ({stream.query.replace(f'FROM {stream.table}', unread)})" if stream.query else unread
 
         return re.sub(rf"FROM ({NAME})", replacement, sql)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import math
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -12,10 +13,12 @@ from typing import Any
 
 from dvflow.engines.address import Address
 from dvflow.engines.base import Engine, Reply
+from dvflow.engines.catalog import Catalog
+from dvflow.engines.snowflake import read_ahead
 from dvflow.engines.snowflake.column_types import TEXT_SETTINGS
 from dvflow.engines.snowflake.dialect import SnowflakeDialect
 from dvflow.engines.snowflake.locks import TableLock, kept_busy
-from dvflow.engines.snowflake.streams import view_text
+from dvflow.engines.snowflake.streams import change_token, view_text
 from dvflow.errors import BadValueError, DvflowError, TooLargeError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.names import RESERVED_PREFIX, deployment_lock
@@ -28,6 +31,8 @@ with needs_extra("snowflake", "snowflake"):
     from snowflake import connector
     from snowflake.connector import errors
 
+_log = logging.getLogger("dvflow.sql")
+_MOST_SHOWN = 10_000  # SHOW leaves out any further objects
 _LOCK_TIMEOUT = 625
 _NO_SUCH_OBJECT = 2003
 _CANNOT_CONNECT = 250001
@@ -76,6 +81,9 @@ class SnowflakeEngine(Engine):
     def __init__(self, address: Address, settings: Settings) -> None:
         super().__init__(address, settings)
         self._holder = ""
+        self._last_lock: TableLock | None = None  # one of those that the open transaction took last
+        self._is_lock_confirmed = False  # by the last statement
+        self._answers: dict[str, Reply] = {}  # to the queries that were read ahead
         self._check_long_lock: Callable[[], None] | None = None
         self._tag: str | None = None
         self._wanted_warehouse: str | None = None
@@ -83,6 +91,50 @@ class SnowflakeEngine(Engine):
             self._connection = connector.connect(**self._arguments())
         self._default_warehouse = self._connection.warehouse
         self._warehouse = self._default_warehouse
+
+    def run(self, sql: str) -> Reply:
+        self._is_lock_confirmed = False
+        if not read_ahead.only_reads(sql):
+            self._answers = {}
+        return self._answers.pop(sql, None) or super().run(sql)
+
+    @contextmanager
+    def reading_ahead(self, queries: Sequence[str]) -> Iterator[None]:
+        try:
+            if len(queries) > 1:
+                self._answers = read_ahead.separated(queries, self.run(read_ahead.combined(queries)))
+        except TransientError:
+            raise
+        except DvflowError:  # an open transaction stays open, and the query that is at fault will fail on its own
+            _log.debug("Reading ahead has failed", exc_info=True)
+        try:
+            yield
+        finally:
+            self._answers = {}
+
+    def execute_last(self, statement: Callable[[str | None], str]) -> None:
+        lock = self._last_lock
+        condition = lock.held_condition() if lock else None
+        sql = statement(condition)
+        count = self.execute(sql)
+        if lock and condition and condition in sql:  # an overridden template may have left it out
+            if not count:
+                raise _lost(lock)
+            self._is_lock_confirmed = True
+
+    def first_catalog(self, schemas: Sequence[Schema]) -> Catalog:
+        """SHOW needs no warehouse, and INFORMATION_SCHEMA does. But SHOW cannot tell an empty schema from none."""
+        relations = []
+        for database in dict.fromkeys(schema.database for schema in schemas):
+            wanted = {self.dialect.fold(schema.name) for schema in schemas if schema.database == database}
+            shown = self._objects_in(database)
+            if not wanted <= {schema for schema, _ in shown}:
+                return self.catalog(schemas)
+            relations += [(schema, name) for schema, name in shown if schema in wanted]
+        return Catalog(self.dialect, relations)
+
+    def change_token(self, table: Relation) -> str | None:
+        return change_token(self, table)
 
     @contextmanager
     def changing_objects(self, *targets: Relation) -> Iterator[None]:
@@ -197,6 +249,19 @@ class SnowflakeEngine(Engine):
         arguments["timezone"] = "UTC"
         return arguments
 
+    def _objects_in(self, database: str | None) -> list[tuple[str, str]]:
+        """The schema and the name of each table and view. Nothing, if SHOW cannot list them all."""
+        name = self.dialect.fold(database) if database else self._connection.database
+        if not name:
+            return []
+        try:
+            shown = self.run(f"SHOW TERSE OBJECTS IN DATABASE {self.dialect.quote_exactly(name)}").records
+        except TransientError:
+            raise
+        except DvflowError:
+            return []
+        return [(row["schema_name"], row["name"]) for row in shown] if len(shown) < _MOST_SHOWN else []
+
     def _send(self, sql: str) -> Reply:
         if self._wanted_warehouse and self._wanted_warehouse != self._warehouse:
             self._connection.cursor().execute(f"USE WAREHOUSE {self.dialect.quote(self._wanted_warehouse)}")
@@ -213,6 +278,7 @@ class SnowflakeEngine(Engine):
     def _lock(self, targets: Sequence[Relation]) -> None:
         if targets:
             self._holder = self.dialect.literal(uuid.uuid4().hex)
+        self._last_lock = next(iter(self._locks(targets)), None)
         for lock in self._locks(targets):
             self.execute(lock.take())
         for lock in self._locks(targets):
@@ -238,13 +304,14 @@ class SnowflakeEngine(Engine):
     def _commit(self, targets: Sequence[Relation]) -> None:
         if self._check_long_lock:
             self._check_long_lock()
-        self._refuse_lost_lock(targets)
+        if not self._is_lock_confirmed:
+            self._refuse_lost_lock(targets)
         super()._commit(targets)
 
     def _refuse_lost_lock(self, targets: Sequence[Relation]) -> None:
         for lock in self._locks(targets[:1]):  # a rollback releases every lock, so one speaks for all
             if not self.rows(lock.is_held()):
-                raise TransientError(f"The lock on {lock.target} was lost while this worker stood still", "Run again.")
+                raise _lost(lock)
 
     def _classify(self, error: Exception) -> DvflowError | None:
         if not isinstance(error, errors.Error):
@@ -278,6 +345,10 @@ class SnowflakeEngine(Engine):
 
 class _NoSuchObjectError(DvflowError):
     """The object does not exist, or the role may not see it."""
+
+
+def _lost(lock: TableLock) -> TransientError:
+    return TransientError(f"The lock on {lock.target} was lost while this worker stood still", "Run again.")
 
 
 def _with_empty_text_as_null(query: str, columns: Sequence[Column]) -> str:

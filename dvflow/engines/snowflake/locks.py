@@ -61,6 +61,9 @@ class TableLock:
             f" WHERE turn - 1 = (SELECT COALESCE(MAX(turn), 0) FROM {turns} WHERE target = {target})"
         )
 
+    def held_condition(self) -> str:
+        return f"EXISTS ({self.is_held()})"
+
     def is_held(self) -> str:
         """A query that returns a row while the lock is held.
 

@@ -1,4 +1,4 @@
-"""Streams, which tell when a Kappa or upserted table has changed. The ledger still decides what each loader takes."""
+"""Streams, which give the new rows of a Kappa or upserted table. The ledger decides what each loader takes."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ _UNREPEATABLE = re.compile(
     r"\b(CURRENT_(DATE|TIME|TIMESTAMP)|LOCALTIME(STAMP)?)\b|\b(SYSDATE|SYSTIMESTAMP|GETDATE|RANDOM|UUID_STRING)\s*\(",
     re.IGNORECASE,
 )
+_UNTRACKED_TABLES = ("external", "iceberg", "hybrid", "dynamic", "event")
 _TRACKABLE_VIEWS = (
     "A view under a stream may only project, filter, inner join and UNION ALL, and may not read the clock. Its owner,"
     " and those of its tables, must set CHANGE_TRACKING = TRUE."
@@ -142,7 +143,7 @@ def has_data_condition(dialect: Dialect, stream: Relation) -> str:
 def has_data(engine: Engine, stream: Relation) -> bool:
     """Whether the stream may have rows. The answer can be wrongly true until the stream is consumed.
 
-    Asking needs no warehouse, and keeps an empty stream from going stale.
+    Asking reads only metadata, and keeps an empty stream from going stale.
     """
     return bool(engine.value(f"SELECT {has_data_condition(engine.dialect, stream)}"))
 
@@ -153,11 +154,32 @@ def last_change(engine: Engine, table: Relation) -> str:
     return str(engine.value(f"SELECT SYSTEM$LAST_CHANGE_COMMIT_TIME({dialect.literal(dialect.relation(table))})"))
 
 
+def change_token(engine: Engine, table: Relation) -> str | None:
+    """`last_change` for a table whose rows only DML can change. None for a view, and for any other kind of table.
+
+    The token of a view follows the tables under it, and neither its own text nor a clock that it reads.
+    """
+    shown = _show(engine, "TABLES", table)
+    if shown is None or any(shown.get(f"is_{kind}") == "Y" for kind in _UNTRACKED_TABLES):
+        return None
+    try:
+        token = last_change(engine, table)
+    except TransientError:
+        raise
+    except DvflowError:
+        return None
+    # A table that was replaced or swapped is another one, whatever its token.
+    return f"{token} {shown['created_on']} {shown['rows']}" if token.isdecimal() else None
+
+
 def state(engine: Engine, stream: Relation) -> StreamState | None:
     """What Snowflake reports of the stream, or None if there is no such stream."""
     row = _show(engine, "STREAMS", stream)
-    if row is None:
-        return None
+    return None if row is None else state_shown(row)
+
+
+def state_shown(row: dict[str, Any]) -> StreamState:
+    """Reads one row of SHOW STREAMS."""
     return StreamState(
         created_on=row["created_on"].astimezone(UTC),
         is_stale=str(row["stale"]).lower() == "true",

@@ -18,6 +18,7 @@ from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
 from dvflow.model.dedup import FINISHED_AT, ID, INGESTED_AT, IS_DUPLICATE
+from dvflow.model.fingerprints import fingerprint
 from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
@@ -107,8 +108,10 @@ class SourceTable:
     def _signature_of_rows(self, columns: list[StoredColumn], position: str | None) -> str:
         engine, cursor = self.session.engine, self.cursor(columns)
         only_rows = cursor.rows_from(position) if cursor else None
-        signature = engine.table_signature(self.relation, columns, only_rows)
         source = self.model.source
+        if token := None if source.dedup else engine.change_token(self.relation):
+            return "token " + fingerprint(token, [[column.name, column.native] for column in columns], only_rows)
+        signature = engine.table_signature(self.relation, columns, only_rows)
         if only_rows and source.is_upserted and source.delivery == "full":  # a row may have left from anywhere
             signature += f":{engine.count_rows(self.relation)}"
         return signature
@@ -122,10 +125,13 @@ class SourceTable:
 
     def count_lost_rows(self) -> int:
         """How many rows fewer the table has than have been read."""
+        return max(int(self.session.engine.value(self.lost_rows_query) or 0), 0)
+
+    @property
+    def lost_rows_query(self) -> str:
         relation = self.session.dialect.relation
         seen_rows, table = relation(names.seen_rows(self.model)), relation(self.relation)
-        lost = self.session.engine.value(f"SELECT SUM(dv_copies) - (SELECT COUNT(*) FROM {table}) FROM {seen_rows}")
-        return max(int(lost or 0), 0)
+        return f"SELECT SUM(dv_copies) - (SELECT COUNT(*) FROM {table}) AS dv_lost FROM {seen_rows}"
 
     def last_read(self, arrivals: Arrivals) -> dict[str, Any]:
         return notes_of(arrivals.settled.get(self.path))

@@ -9,14 +9,18 @@ from functools import cached_property
 from dvflow.engines.snowflake import streams
 from dvflow.landing.readers.capture import Capture
 from dvflow.landing.readers.change_stream import ChangeStream
+from dvflow.landing.readers.kappa_look import KappaLook
 from dvflow.landing.readers.table_read import TableRead
 from dvflow.ledger.arrivals import Arrival
 from dvflow.model import names
 from dvflow.model.relation import Relation
 
 
+@dataclass
 class KappaStreamRead(TableRead):
-    """Reads a Kappa table's stream. The signature says which stream that was."""
+    """Reads a Kappa table's stream. The signature says which stream that was. A `look` spares it the questions."""
+
+    look: KappaLook | None = None
 
     @property
     def relation(self) -> Relation:
@@ -32,12 +36,18 @@ class KappaStreamRead(TableRead):
         return not self._continues_stream
 
     def is_idle(self) -> bool:
-        self.signature = streams.capture_identity(self.engine, self.table.model, renew=self.mode == "recover")
+        look, renew = self.look, self.mode == "recover"
+        self.signature = look.identity if look else streams.capture_identity(self.engine, self.table.model, renew=renew)
         settled = self.arrivals.settled.get(self.table.path)
         self._continues_stream = settled is not None and settled.signature == self.signature
         if self._continues_stream:
-            self.refuse_lost_rows(self.table.count_lost_rows())
-        return self._has_last_signature(self.signature) and not streams.has_data(self.engine, self.relation)
+            self.refuse_lost_rows(look.lost_rows if look else self.table.count_lost_rows())
+        if not self._has_last_signature(self.signature):
+            return False
+        return not (look.has_data if look else streams.has_data(self.engine, self.relation))
+
+    def _last_header(self) -> list[str]:
+        return self.look.header if self.look else super()._last_header()
 
     def _signature_of_copy(self) -> str:
         return self.signature

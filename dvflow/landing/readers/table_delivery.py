@@ -35,21 +35,43 @@ class TableDelivery:
         self.is_dismissal = self.read.mode == "dismiss"
         self.arrival_id = self.read.arrivals.last_id + 1
         self.label = Label("table", self.table.path, header=tuple(self.read.columns))
+        self.landed: Delivery | None = None
 
     def land(self, read_at: datetime | None) -> Arrival | None:
         """None if the table must be read again, and whole, before anything can land."""
         if self.source.is_upserted:
             assert read_at is not None
             return self._land_upserts(read_at)
-        return self._land_rows(read_at)
+        with self.session.engine.reading_ahead(self._first_queries(read_at)):
+            return self._land_rows(read_at)
+
+    def _first_queries(self, read_at: datetime | None) -> list[str]:
+        """What landing an appended table's rows asks before it writes."""
+        source, ledger = self.source, self.session.ledger
+        if not source.is_appended or source.dedup or self.is_dismissal:
+            return []
+        queries = [
+            self._counts_query,
+            ledger.gaps.query(source.name),
+            ledger.deliveries.landing_position_query(source.name),
+        ]
+        rows = replace(self._rows_at(read_at), mapped=self.session.deployed[source.name].definition.mapped)
+        if not rows.computed:  # the manifest's own SQL may fail on a value, which only `land` can report
+            queries += map(rows.repeats, rows.conflicts)
+        return list(dict.fromkeys(queries))
+
+    @property
+    def _counts_query(self) -> str:
+        total = "SUM(dv_checksum)" if self.capture.checksum else "0"
+        return (
+            "SELECT COUNT(dv_row_number) AS dv_present, COUNT(CASE WHEN dv_change > 0 THEN 1 END) AS dv_added,"
+            " COALESCE(SUM(CASE WHEN dv_change < 0 THEN -dv_change END), 0) AS dv_lost,"
+            f" {total} AS dv_total FROM {self.capture.pending_rows().raw}"
+        )
 
     def _land_rows(self, read_at: datetime | None) -> Arrival:
         session, source = self.session, self.source
-        ((present, added, lost, total),) = session.engine.rows(
-            "SELECT COUNT(dv_row_number), COUNT(CASE WHEN dv_change > 0 THEN 1 END),"
-            " COALESCE(SUM(CASE WHEN dv_change < 0 THEN -dv_change END), 0),"
-            f" {'SUM(dv_checksum)' if self.capture.checksum else '0'} FROM {self.capture.pending_rows().raw}"
-        )
+        ((present, added, lost, total),) = session.engine.rows(self._counts_query)
         has_changed = added or (lost and not source.is_appended)
         if self.capture.checksum:
             self.read.notes["checksum"] = f"{present}:{total}"
@@ -77,9 +99,13 @@ class TableDelivery:
             session.engine.execute(self.capture.forget(self.arrival_id))
         return self._outcome(delivery)
 
+    def _rows_at(self, read_at: datetime | None) -> PendingRows:
+        fixed_applied = None if self.source.applied_column else self.session.dialect.literal(read_at)
+        return replace(self.capture.pending_rows(), fixed_applied=fixed_applied)
+
     def _pending_rows(self, read_at: datetime | None) -> PendingRows:
         ledger, source, literal = self.session.ledger, self.source, self.session.dialect.literal
-        rows = replace(self.capture.pending_rows(), fixed_applied=None if source.applied_column else literal(read_at))
+        rows = self._rows_at(read_at)
         if source.is_appended:
             closed_until = landing_history.closed_until(self.model, ledger.gaps.of(source.name))
             return replace(rows, gap=literal(closed_until) if closed_until else None)
@@ -118,6 +144,7 @@ class TableDelivery:
         return not read.is_whole and expected > self.session.engine.count_rows(self.table.relation)
 
     def _outcome(self, delivery: Delivery | None) -> Arrival:
+        self.landed = delivery
         if delivery:
             return Arrival(self.table.path, "landed", delivery_id=delivery.delivery_id)
         return Arrival(self.table.path, "dismissed" if self.is_dismissal else "empty", reason=self.reason)

@@ -10,19 +10,26 @@ from dvflow.landing.delivery import under_landing_lock
 from dvflow.landing.pending_rows import RAW
 from dvflow.landing.readers import tokenising
 from dvflow.landing.readers.change_stream import ChangeStream, UnreadableStreamError
+from dvflow.landing.readers.kappa_look import KappaLook
 from dvflow.landing.readers.marked_read import MarkedRead
 from dvflow.landing.readers.source_table import SourceTable
 from dvflow.landing.readers.stream_reads import KappaStreamRead, UpsertStreamRead
 from dvflow.landing.readers.table_delivery import TableDelivery
 from dvflow.landing.readers.table_read import Mode, TableRead
 from dvflow.ledger.arrivals import Arrival, Arrivals
+from dvflow.ledger.deliveries import Delivery
 from dvflow.session import Held, UnitResult
 from dvflow.sqlgen.stored import StoredColumn
 
 
 @dataclass
 class TableLanding:
-    """`reason` is that of a dismissal. With `recover`, it accepts that rows are gone from under a stream."""
+    """`reason` is that of a dismissal. With `recover`, it accepts that rows are gone from under a stream.
+
+    Attributes:
+        look: What the start of the run has found out. It serves only the first pass.
+        committed: What it has landed, if that is known without asking: it took one transaction, and saw that commit.
+    """
 
     source_table: SourceTable
     result: UnitResult
@@ -30,6 +37,8 @@ class TableLanding:
     mode: Mode
     reason: str | None = None
     may_have_landed: bool = False
+    look: KappaLook | None = None
+    committed: list[Delivery] | None = None
 
     def __post_init__(self) -> None:
         self.session = self.source_table.session
@@ -37,12 +46,15 @@ class TableLanding:
         self.source = self.model.source
         self.table = self.source_table.relation
         self.path = self.source_table.path
+        self._transactions = 0
         self.reads_whole = self.session.options.rescan or self.mode == "recover"
         self.wants_change_stream = streams.follows_upserts(self.session.dialect, self.model)
 
     def take(self) -> bool:
         """Returns False if neither this try nor an earlier one can have landed anything."""
-        arrivals = self.session.ledger.arrivals(self.source.name)
+        if self.look and not self.look.is_fresh(self.session):
+            self.look = None
+        arrivals = self.session.ledger.arrivals(self.source.name, self.look.arrivals if self.look else ())
         try:
             while self._pass(arrivals):
                 arrivals.refresh()
@@ -71,7 +83,8 @@ class TableLanding:
         table = self.source_table
         given = (table, arrivals, columns, self.mode, self.reads_whole)
         if table.is_streamed:
-            return KappaStreamRead(*given)
+            look, self.look = self.look, None
+            return KappaStreamRead(*given, look)
         if stream := self._change_stream(columns):
             return UpsertStreamRead(*given, stream)
         if marks := table.marks(columns):
@@ -93,8 +106,11 @@ class TableLanding:
         session, engine, last_arrival_id = self.session, self.session.engine, arrivals.last_id
         read.prepare()
         engine.create_temporary(RAW, read.capture.columns)
+        delivery = TableDelivery(read, self.result, self.load_id, self.reason)
 
         def commit() -> bool:
+            self._transactions += 1
+            self.committed = None
             arrivals.refresh()
             # The read was planned from the last one. Also, a stream would still show what another run has consumed.
             if arrivals.last_id != last_arrival_id:
@@ -105,7 +121,7 @@ class TableLanding:
                 return True
             tokenising.require_tokens(session, read.capture)
             engine.analyze(read.capture.pending_rows().raw)
-            outcome = TableDelivery(read, self.result, self.load_id, self.reason).land(read_at)
+            outcome = delivery.land(read_at)
             if outcome is None:  # with no signature and no cursor, the next read is whole, even if this run dies first
                 arrivals.record(Arrival(self.path, "empty"))
                 return True
@@ -114,6 +130,8 @@ class TableLanding:
 
         self.may_have_landed = True
         needs_another_pass = under_landing_lock(session, self.model, commit)
+        if self._transactions == 1 and not self.source.dedup:  # a dedup view's read may land several
+            self.committed = [delivery.landed] if delivery.landed else []
         if (self.mode == "recover" or self.source_table.is_streamed) and arrivals.last_id == last_arrival_id:
             self.mode = "land"
         return needs_another_pass

@@ -127,10 +127,13 @@ class TableRead:
         last = self.arrivals.latest.get(self.table.path)
         return last is not None and last.status not in ("held", "stopped") and last.signature == signature
 
+    def _last_header(self) -> list[str]:
+        return self.session.ledger.deliveries.last_header(self.source.name)
+
     def _follow_renames(self) -> None:
         if not self.source.is_appended:
             return
-        before = self.last_notes.get("columns") or self.session.ledger.deliveries.last_header(self.source.name)
+        before = self.last_notes.get("columns") or self._last_header()
         if renamed := earlier_names(self.source, before, [column.name for column in self.columns]):
             with landing_transaction(self.session, self.table.model):
                 self.engine.execute(self.capture.renaming(renamed, self.arrivals.last_id + 1))

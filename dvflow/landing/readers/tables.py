@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -14,6 +14,7 @@ from dvflow.landing.delivery import count_landed
 from dvflow.landing.pending_rows import RAW
 from dvflow.landing.readers.base import SchemaDrift, SourceReader
 from dvflow.landing.readers.change_stream import UnreadableStreamError
+from dvflow.landing.readers.kappa_look import KappaLook
 from dvflow.landing.readers.source_table import SourceTable
 from dvflow.landing.readers.table_landing import TableLanding
 from dvflow.ledger.arrivals import Arrival, Arrivals
@@ -24,8 +25,13 @@ from dvflow.session import Held, UnitResult, new_load_id
 from dvflow.sqlgen.templates import render
 
 
+@dataclass(frozen=True)
 class TableReader(SourceReader):
+    """`look` is what the start of the run has found out about a Kappa table."""
+
     unit_of_count = "rows"
+
+    look: KappaLook | None = None
 
     @property
     def table(self) -> SourceTable:
@@ -37,11 +43,19 @@ class TableReader(SourceReader):
 
     def land(self, result: UnitResult, mode: Literal["land", "recover"] = "land") -> None:
         """With `recover`, it accepts that rows are gone from under a stream."""
+        if self.is_idle({}, result):
+            return
         if self.model.source.ingest:
             result.held = self.session.retrying(self._fetch_staged_files)
-        landing = TableLanding(self.table, result, new_load_id(), mode)
+        landing = TableLanding(self.table, result, new_load_id(), mode, look=self.look)
         if self.session.retrying(landing.take):
-            count_landed(self.session, self.model, landing.load_id, result)
+            count_landed(self.session, self.model, landing.load_id, result, landing.committed)
+
+    def is_idle(self, settled: Mapping[str, str | None], result: UnitResult) -> bool:
+        if not (self.look and self.look.is_idle):
+            return False
+        result.new_columns = self.look.new_columns(self.table)
+        return True
 
     def not_landed(self, arrivals: Arrivals | None) -> list[str]:
         last, ingest = arrivals.latest.get(self.path) if arrivals else None, self.model.source.ingest
