@@ -44,7 +44,7 @@ def refresh(session: Session, sql: DedupSql, before: DedupState, result: UnitRes
         if not session.options.ddl:
             raise DvflowError(f"Rows arrived in {sql.entry.table} before its seam", "Run once without --no-ddl.")
         frozen_rows = _freeze(session, sql)
-    live = _live_table(sql)
+    live = sql.entry.live_table
     outcome = dynamic_tables.refresh(session.engine, live)
     if outcome.mode != "INCREMENTAL" or outcome.state not in ("RUNNING", "ACTIVE"):
         raise DvflowError(
@@ -82,7 +82,7 @@ def _freeze(session: Session, sql: DedupSql) -> int:
 def _create_live(session: Session, sql: DedupSql, initialize: str) -> None:
     dynamic_tables.create(
         session.engine,
-        _live_table(sql),
+        sql.entry.live_table,
         sql.render("side", position=LIVE),
         "dedup_refresh",
         lag=sql.entry.lag,
@@ -93,10 +93,6 @@ def _create_live(session: Session, sql: DedupSql, initialize: str) -> None:
 
 def _table(sql: DedupSql, side: str) -> Relation:
     return sql.entry.part("dedup" if sql.entry.version == "v2" else "seen", side)
-
-
-def _live_table(sql: DedupSql) -> Relation:
-    return _table(sql, sql.entry.sides[-1])  # without a seam, the only side is the live one
 
 
 def _rows_before_seam(session: Session, sql: DedupSql) -> int:

@@ -14,6 +14,7 @@ from dvflow.deploy.definition import definition_of, merged, source_fingerprint
 from dvflow.deploy.edits import left_behind, restarted_loaders
 from dvflow.deploy.foundation import foundation_statements, look_up
 from dvflow.deploy.judgement import UnsafeEditError, judge, unsafe_edit_error
+from dvflow.deploy.native import native_statements
 from dvflow.deploy.ownership import refuse_foreign_objects
 from dvflow.deploy.support import refuse_unsupported_once
 from dvflow.errors import DvflowError
@@ -105,6 +106,8 @@ def plan_change(session: Session, model: SourceModel, handlers: Handlers, survey
     change = _change_with_views(model, handlers, context, definition, previous.revision + 1 if previous else 1)
     look_up(session, survey, [view for view in change.deployment.definition.views if view not in deployed.views])
     refuse_foreign_objects(session, model, change.deployment.definition.views, survey)
+    if dialect.capabilities.streams:
+        change.native_objects[:0] = native_statements(session.engine, session.vault, model, previous)
     change.restarted_loaders = restarted_loaders(deployed, wanted)
     change.tables += foundation_statements(dialect, model.settings, survey.catalog.__contains__)
     kept_views = (

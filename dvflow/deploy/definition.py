@@ -11,13 +11,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dvflow.deploy.logic import logic_of
+from dvflow.deploy.native_facts import native_facts
 from dvflow.ledger.deployments import Definition, Facts
 from dvflow.ledger.format import hashing_facts
 from dvflow.model import names
 from dvflow.model.columns import Column, header_key
 from dvflow.model.entities import Entity, HubFeed, KeyArray, LinkFeed, Satellite
 from dvflow.model.fingerprints import fingerprint
-from dvflow.model.source import Ingest, Source
+from dvflow.model.source import Source
 from dvflow.model.storage import nameable_columns
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import loaders, source_units
@@ -56,6 +57,7 @@ def definition_of(model: SourceModel) -> Definition:
         retired=tuple(satellite.table for satellite in model.satellites if satellite.is_retired),
         personal=tuple(column.name for column in source.columns if column.pii),
         filled=tuple(dict.fromkeys([*(unit.entity.table for unit in loaders(model)), *payloads])),
+        native=native_facts(model),
     )
 
 
@@ -105,6 +107,7 @@ def merged(deployed: Definition, wanted: Definition, next_delivery: int) -> Defi
         personal=wanted.personal,
         pooled_from=(deployed.pooled_from or next_delivery) if wanted.pooled_from else None,
         logic=wanted.logic,
+        native=wanted.native,
         dvflow_version=__version__,
     )
 
@@ -135,7 +138,6 @@ def source_fingerprint(model: SourceModel) -> str:
         "overwritten": source.is_overwritten,
         "cursor": bool(source.cursor),
         "key": _names(source.key),
-        "ingest": _ingest_facts(source.ingest) if source.ingest else None,
         "complete_when": source.complete_when,
         "review": bool(source.review),
         "rule": source.rule.fingerprint if source.rule else None,
@@ -222,11 +224,6 @@ def _satellite_facts(satellite: Satellite) -> Facts:
         "driver_keys": [driver.link_column for driver in satellite.drivers],
         **_key_facts(satellite.feed),
     }
-
-
-def _ingest_facts(ingest: Ingest) -> list[object]:
-    integrations = [ingest.storage_integration, ingest.notification_integration]
-    return [ingest.method, ingest.stage, ingest.format, ingest.url, integrations, ingest.pattern, ingest.infer_schema]
 
 
 def _names(columns: Iterable[Column]) -> list[str]:

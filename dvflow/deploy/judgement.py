@@ -8,6 +8,7 @@ from dataclasses import replace
 from dvflow.deploy import words
 from dvflow.deploy.column_edits import renamed_columns, with_new_names
 from dvflow.deploy.edits import edits_of, relanding
+from dvflow.deploy.native_edits import native_edits
 from dvflow.deploy.row_sql_edits import row_sql_edits
 from dvflow.errors import DvflowError
 from dvflow.ledger.deployments import Definition
@@ -27,6 +28,8 @@ def judge(session: Session, model: SourceModel, survey: Survey) -> list[Edit]:
     definitions = {name: deployment.definition for name, deployment in survey.deployments.items()}
     edits = list(taken_satellites(model, definitions, session.ledger.deliveries.last_id))
     deployment = survey.deployments.get(model.source.name)
+    if session.dialect.capabilities.streams:
+        edits += native_edits(model, deployment.definition if deployment else None, session)
     if deployment is None:
         return edits
     deployed = deployment.definition

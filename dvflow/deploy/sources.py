@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from dvflow.deploy.change import Change, Handlers, locked_tables, plan_change
 from dvflow.deploy.definition import definition_of, merged, source_fingerprint
-from dvflow.deploy.foundation import look_up, survey, survey_again
+from dvflow.deploy.foundation import has_ledger, look_up, survey, survey_again
 from dvflow.deploy.judgement import UnsafeEditError
 from dvflow.deploy.logic import logic_of
 from dvflow.deploy.ownership import refuse_foreign_ledger
@@ -75,7 +75,7 @@ class SourceDeployer:
         try:
             return self._deploy(may_roll_back)
         except UnsafeEditError:
-            if self.session.dialect.capabilities.transactional_ddl:
+            if self.session.dialect.capabilities.transactional_ddl or not has_ledger(self.session):
                 raise
         # There, DDL takes no lock. So a rebuild for this very edit may be under way, and is waited for.
         with self.session.engine.recording_objects():

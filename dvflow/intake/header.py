@@ -151,7 +151,7 @@ def _quotable(
 
     In a file without a header they are the values of a row, and one of its values may happen to be a column's name.
     """
-    if source.table or len(positions) >= max(2, min(len(new_columns), len(missing))):
+    if (source.table and not source.ingest) or len(positions) >= max(2, min(len(new_columns), len(missing))):
         return new_columns
     if source.has_pii or source.protected_columns:
         return []

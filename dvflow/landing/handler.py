@@ -142,12 +142,21 @@ class LandingHandler(Handler[LandingUnit]):
             yield View(relation, query, columns=error_view_columns(template, model.source))
 
     def native_objects(self, context: SqlContext) -> Iterator[str]:
+        """A deploy that has a connection looks at what is there, in `deploy.native` and `deploy_on_inputs`."""
+        if not context.is_script or self.unit.is_retired:
+            return
         yield from stages.creations(context.dialect, self.unit.model)
-        if context.is_script and streams.has_capture_stream(context.dialect, self.unit.model):
+        if streams.has_capture_stream(context.dialect, self.unit.model):
             yield streams.capture_stream_script(context.dialect, self.unit.model)
 
     def deploy_on_inputs(self, session: Session) -> None:
         model = self.unit.model
+        if self.unit.is_retired:
+            return
+        if model.source.ingest and model.source.ingest.method == "pipe":
+            from dvflow.landing.pipes import deploy_pipe
+
+            deploy_pipe(session, model)
         if streams.is_streamed(session.dialect, model):
             streams.make_capture_stream(session.engine, model, replace=False)
         elif streams.follows_upserts(session.dialect, model):

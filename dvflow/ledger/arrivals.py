@@ -9,6 +9,9 @@ from typing import Literal
 
 from dvflow.ledger.queries import Queries, columns_of
 
+STAGED = "@"
+"""How the path of a file on a stage starts. It is `copied` once its rows are in the source's table."""
+
 
 @dataclass(frozen=True)
 class Arrival:
@@ -19,7 +22,7 @@ class Arrival:
     """
 
     path: str
-    status: Literal["landed", "duplicate", "empty", "held", "dismissed", "gone", "stopped"]
+    status: Literal["landed", "duplicate", "empty", "held", "dismissed", "gone", "stopped", "copied"]
     signature: str | None = None
     digest: str | None = None
     applied_timestamp: datetime | None = None
@@ -74,7 +77,7 @@ class Arrivals:
     def _note(self, arrivals: Iterable[Arrival]) -> None:
         for arrival in arrivals:
             self.latest[arrival.path] = arrival
-            if arrival.status not in ("held", "gone", "stopped"):
+            if arrival.status not in ("held", "gone", "stopped", "copied"):
                 self.settled[arrival.path] = arrival
             if arrival.status == "landed":
                 self.landed.append(arrival)

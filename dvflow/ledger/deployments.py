@@ -1,6 +1,6 @@
 """The table `deployments`: each revision of each source, with the definition against which edits are judged.
 
-A dedup entry has revisions too, under the name `dedup:NAME`. They hold only `vault`, `copy` and `logic`.
+A dedup entry has revisions too, under the name `dedup:NAME`. They hold only `vault`, `copy`, `logic` and `native`.
 """
 
 from __future__ import annotations
@@ -57,6 +57,7 @@ class Definition:
         view_digests: A fingerprint of each one's statement, by the view's name.
         personal: The columns that are marked `pii`. None if that was not recorded.
         filled: The tables that the source filled at this revision. None if that was not recorded.
+        native: What shapes its streams, pipe and the like, on an engine that has them. Empty in format 1.
         dvflow_version: The release that deployed it.
     """
 
@@ -79,6 +80,7 @@ class Definition:
     view_digests: dict[str, str] = field(default_factory=dict, compare=False)
     personal: tuple[str, ...] | None = field(default=None, compare=False)
     filled: tuple[str, ...] | None = field(default=None, compare=False)
+    native: Facts = field(default_factory=dict, compare=False)
     dvflow_version: str | None = field(default=None, compare=False)
 
     @property
@@ -131,6 +133,7 @@ class Definition:
             retired=tuple(stored.get("retired", ())),
             personal=tuple(stored["personal"]) if "personal" in stored else None,
             filled=tuple(stored["filled"]) if "filled" in stored else None,
+            native=stored.get("native", {}),
             pooled_from=stored.get("pooled_from"),
             logic=stored.get("logic"),
             vault=stored.get("vault"),
@@ -156,7 +159,7 @@ class Definition:
             "views": [[view.schema.database, view.schema.name, view.name] for view in self.views],
             "dvflow_version": self.dvflow_version,
         }
-        for name in ("narrower_types", "former_names", "view_digests", "personal", "filled"):
+        for name in ("narrower_types", "former_names", "view_digests", "personal", "filled", "native"):
             if (value := getattr(self, name)) not in (None, {}):
                 stored[name] = value
         if self.retired:

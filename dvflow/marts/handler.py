@@ -50,6 +50,8 @@ class MartHandler(Handler[MartUnit]):
             state = self._state(session)
             if state and state.fingerprint == self._format_1_fingerprint(sql) and engine.columns(self.unit.relation):
                 state = replace(state, fingerprint=sql.fingerprint)
+                if sql.is_dynamic:  # format 1 did not record it
+                    dynamic_tables.follow_warehouse(engine, self.unit.relation, self.unit.kind)
             else:
                 refuse_foreign_mart(session, self.unit)
                 self._create(session, sql)

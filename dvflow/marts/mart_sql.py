@@ -61,7 +61,8 @@ class MartSql:
             [column.name, column.type.name, column.type.precision, column.type.scale] for column in self.table.columns
         ]
         cadence = [self.cadence.start, self.cadence.step, self.cadence.months] if self.cadence else None
-        return fingerprint(self.mart.relation, columns, self.query(), cadence)
+        warehouse = self.settings.warehouse("activity") if self.is_dynamic else None
+        return fingerprint(self.mart.relation, columns, self.query(), cadence, *([warehouse] if warehouse else []))
 
     @property
     def cadence(self) -> Cadence | None:

@@ -55,6 +55,11 @@ class Dedup:
         """The suffixes of the internal tables: one for each side of the seam, or an empty one without a seam."""
         return ("_hist", "_live") if self.seam else ("",)
 
+    @property
+    def live_table(self) -> Relation:
+        """The internal table that new rows reach. Without a seam, the only side is the live one."""
+        return self.part("dedup" if self.version == "v2" else "seen", self.sides[-1])
+
     def part(self, kind: Literal["dedup", "dup", "seen"], side: str = "") -> Relation:
         """Return one of the entry's internal tables.
 

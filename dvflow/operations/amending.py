@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dvflow.errors import UsageError
 from dvflow.landing import retraction
+from dvflow.landing.readers import reader_for
 from dvflow.landing.readers.tables import TableReader
 from dvflow.ledger.deliveries import Delivery
 from dvflow.operations.workspace import Database, Workspace
@@ -31,6 +32,8 @@ def recover(workspace: Workspace, db: Database, source: str) -> RunResult:
         raise UsageError(f"Source '{source}' has no stream", "Only a source with 'mode: kappa' needs this.")
     result = UnitResult.of(landing_unit(model))
     with workspace.amending(db, model) as session:
-        TableReader(session, model).land(result, "recover")
+        reader = reader_for(session, model)
+        assert isinstance(reader, TableReader)
+        reader.land(result, "recover")
         record_success(session, landing_unit(model), result)
         return RunResult(session.options.run_id, (result,))

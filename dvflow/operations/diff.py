@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from dvflow.deploy import foundation
 from dvflow.deploy.definition import definition_of, merged
 from dvflow.deploy.edits import edits_of
 from dvflow.deploy.judgement import judge, taken_satellites
+from dvflow.deploy.leftovers import leftover_outcome
+from dvflow.deploy.native_edits import native_edits, warehouse_edits
 from dvflow.deploy.ownership import dedup_subject
 from dvflow.deploy.rollback import refuse_older_manifest
 from dvflow.deploy.row_sql_edits import row_sql_edits
@@ -34,6 +37,7 @@ def diff_against(vault: Vault, old: Vault) -> list[Edit]:
         edits += taken_satellites(model, deployed, has_loaded=lambda source: True)
         if definition := deployed.get(model.source.name):
             edits += [*edits_of(model, definition), *row_sql_edits(model, definition, None)]
+            edits += native_edits(model, definition, None)
         else:
             edits.append(_new_source(model))
     retired_before = {source.name for source in old.sources if source.is_retired}
@@ -46,6 +50,7 @@ def diff_against(vault: Vault, old: Vault) -> list[Edit]:
     for unit in _standalone_units(vault):
         before = old_units.pop(unit.id, None)
         edits += handler_for(unit).edits_since(before) if before else [_new_unit(unit)]
+    edits += warehouse_edits(old, vault)
     edits += description_edits_since(old, vault)
     return edits + [_removed_table(unit.target) for unit in old_units.values()]
 
@@ -71,8 +76,9 @@ def diff(session: Session) -> list[Edit]:
     units = _standalone_units(vault)
     edits += standalone_edits(session)
     for subject in sorted(dedups.difference(map(dedup_subject, vault.dedups))):
-        if found.deployments[subject].definition.vault == vault.name:
-            edits.append(_removed_table(subject.replace(":", " ")))
+        if (definition := found.deployments[subject].definition).vault == vault.name:
+            edit = _removed_table(subject.replace(":", " "))
+            edits.append(replace(edit, outcome=leftover_outcome(definition.native) or edit.outcome))
     for name in sorted(session.ledger.refreshes.names().difference(unit.id for unit in units)):
         if session.engine.columns(table := vault.settings.schemas.marts.relation(name)):
             edits.append(_removed_table(str(table)))
@@ -130,6 +136,8 @@ def _removed_sources(vault: Vault, deployed: Mapping[str, Definition]) -> Iterat
             title = f"{'rule' if is_rule else 'source'} {name}"
             landed = [] if is_rule else [f"{vault.settings.schemas.landing.name}.{name}", "its rejects"]
             outcome = f"Nothing is dropped. What stays, with its views: {joined([*landed, *definition.tables])}."
+            if leftovers := leftover_outcome(definition.native):
+                outcome = outcome.replace("Nothing", "No table", 1) + f" {leftovers}"
             yield Edit(title, f"The {title} is not in the manifest.", "safe", outcome)
 
 

@@ -61,7 +61,7 @@ def schema_drift(session: Session, model: SourceModel) -> SchemaDrift:
 def landed_drift(session: Session, model: SourceModel) -> SchemaDrift:
     """The drift of a deployed source as the ledger has it, without opening a file."""
     held = session.ledger.arrivals(model.source.name).held
-    breaking = held[0].reason if held and model.source.table else None
+    breaking = next((arrival.reason for arrival in held if arrival.path == str(model.source.table)), None)
     return SchemaDrift(_landed_new_columns(session, model), breaking, tuple(arrival.path for arrival in held))
 
 

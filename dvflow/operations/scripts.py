@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dvflow.deploy.change import first_change
 from dvflow.deploy.foundation import foundation_statements
+from dvflow.deploy.native import script_guard
 from dvflow.deploy.support import refuse_unsupported
 from dvflow.errors import UsageError
 from dvflow.handler import SqlContext
@@ -109,6 +110,7 @@ def file_text(statements: Iterable[str]) -> str:
 def _deploy_source(context: SqlContext, model: SourceModel, vault: Vault) -> list[str]:
     change = first_change(model, source_handlers(model), context, vault.name)
     return [
+        *script_guard(context.dialect, model, change.deployment),
         *change.statements,
         record_format_statement(context.dialect, context.settings),
         record_first_statement(context.dialect, context.settings, model.source.name, change.deployment),

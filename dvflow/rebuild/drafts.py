@@ -181,6 +181,7 @@ class Drafts:
             wanted,
             self.session.ledger.deliveries.last_id(name) + 1,
         )
+        definition = replace(definition, native=last.native)  # the deploy that follows the swap changes those objects
         if name in self.plan.relanded or model.source.rule:
             definition = replace(
                 definition,

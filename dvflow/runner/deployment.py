@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from dvflow.deploy import foundation
+from dvflow.deploy import foundation, leftovers
 from dvflow.deploy.dedups import record_dedup, refuse_foreign_dedup, refuse_older_dedup
 from dvflow.deploy.definition import source_fingerprint
 from dvflow.deploy.sources import SourceDeployer
@@ -37,6 +37,10 @@ def deploy_vault(session: Session) -> list[str]:
     units = derive_units(session.vault)
     held_back: set[str] = set()
     errors: list[str] = []
+    if foundation.has_ledger(session):
+        for model in leftovers.retired_sources(session):
+            deploy_source(session, model, may_roll_back=True)
+        session.retrying(lambda: leftovers.stop_removed(session))
     for unit in units:
         if held_back.intersection(unit.depends_on):
             held_back.add(unit.id)
@@ -53,6 +57,23 @@ def deploy_vault(session: Session) -> list[str]:
         return publish_all(session)
     warnings = [warning for unit in units if unit.id not in held_back for warning in publish_once(session, unit)]
     raise DvflowError("\n".join([*errors, *warnings, "All that does not depend on a failed mart is deployed."]))
+
+
+def stop_leftovers(session: Session) -> list[str]:
+    """For a run: stops the pipes and streams of retired sources. Returns a warning for all else that goes on by itself.
+
+    Only `dvflow deploy` stops what has left the manifest, since a run's manifest may be an older one.
+    """
+    if session.has_sought_leftovers or session.survey is None or not session.dialect.capabilities.streams:
+        return []
+    session.has_sought_leftovers = True
+    warnings = list(leftovers.warnings(session))
+    for model in leftovers.retired_sources(session):
+        try:
+            deploy_source(session, model)
+        except DvflowError as error:  # the unit that happens to ask is not at fault
+            warnings.append(f"Source '{model.source.name}' is retired, but still has its pipe or streams. {error}")
+    return warnings
 
 
 def deploy_unit(session: Session, unit: Unit, *, may_roll_back: bool = False) -> Handler[Any]:

@@ -14,7 +14,7 @@ from dvflow.deploy.support import refuse_unsupported
 from dvflow.engines.quoting import without_values
 from dvflow.errors import DvflowError, TransientError
 from dvflow.plan.units import Unit
-from dvflow.runner.deployment import deploy_unit
+from dvflow.runner.deployment import deploy_unit, stop_leftovers
 from dvflow.runner.idle import IdleUnits
 from dvflow.runner.outcomes import is_interruption, record_failure, record_success
 from dvflow.runner.publishing import publish_once
@@ -34,12 +34,12 @@ def run_unit(
     session.ledger.stopwatch.restart()
     try:
         if idle and idle.skips(session, unit, result):
-            result.warnings += publish_once(session, unit)
+            result.warnings += publish_once(session, unit) + stop_leftovers(session)
             return result
         session.retrying(lambda: session.engine.label(unit.id, unit.kind, session.options.run_id))
         session.retrying(session.refuse_masked_role)
         handler = (idle.handler(unit) if idle else None) or deploy_unit(session, unit)
-        result.warnings += publish_once(session, unit)
+        result.warnings += publish_once(session, unit) + stop_leftovers(session)
         handler.run(session, result)
     finally:
         result.seconds = round(time.perf_counter() - started, 3)

@@ -73,6 +73,7 @@ class Session:
         self.polls: dict[Relation, Poll] = {}  # by stream
         self.first_pending: dict[str, int | None] = {}  # by loader, the first delivery that it has yet to consume
         self.is_supported = False  # true once the engine is known to support all of the manifest
+        self.has_sought_leftovers = False  # true once the run has looked for pipes and the like that no unit owns
         self._sees_personal_data = False
         self._failed_to_connect = False
         self._engine: Engine | None = None

@@ -2,12 +2,15 @@
    copies of a seen row are gone. Rows are known by content, so no clock, commit order or row id can hide one. #}
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/seen.sql" as seen with context %}
-{% set carried = list.columns(flow.source.columns) ~ ", dv_unmapped" ~ (", dv_checksum" if checksum else "") %}
+{% set carried = list.columns(flow.source.columns) ~ ", dv_unmapped" ~ (", dv_checksum" if checksum else "") ~ (", dv_file" if file else "") %}
 WITH dv_read AS (
     SELECT
 {% for name, value in values.items() %}
         {{ value }} AS {{ name | q }},
 {% endfor %}
+{% if file %}
+        {{ file }} AS dv_file,
+{% endif %}
 {% if checksum %}
         {{ checksum }} AS dv_checksum,
 {% endif %}

@@ -9,22 +9,18 @@ import os
 import re
 import threading
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
-from pathlib import Path
 
-import duckdb
 import pyarrow
 import pytest
 from fakesnow import arrow, transforms
 from fakesnow.cursor import FakeSnowflakeCursor
 from fakesnow.dialect import parse_one
-from fakesnow.transforms.stage import LOCAL_BUCKET_PATH
 from snowflake.connector.errors import ProgrammingError
 
-from tests.support import snowflake_catalogue, snowflake_streams, snowflake_tasks, snowflake_types
+from tests.support import snowflake_catalogue, snowflake_stages, snowflake_streams, snowflake_tasks, snowflake_types
 from tests.support.sql_text import outside_strings
 
 NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
@@ -112,7 +108,7 @@ class Account:
     sessions: list = field(default_factory=list)
     log: list = field(default_factory=list)
     ddl_in_transaction: list = field(default_factory=list)
-    copied: set = field(default_factory=set)
+    ingestion: snowflake_stages.Ingestion = field(default_factory=snowflake_stages.Ingestion)
     tasks: dict = field(default_factory=dict)
     intercept: object = None
 
@@ -222,8 +218,10 @@ class Session:
             if self.is_open:
                 self.account.ddl_in_transaction.append(sql)
                 self.end("COMMIT")
+            if about_files := snowflake_stages.translate(self, sql):
+                return about_files
             return snowflake_catalogue.translate(self, sql) or self._ddl(snowflake_types.declare(self.account, sql))
-        if listing := snowflake_catalogue.translate(self, sql):
+        if listing := snowflake_stages.translate(self, sql) or snowflake_catalogue.translate(self, sql):
             return listing
         if found := re.match(rf"SHOW STREAMS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
             return self._show(f"{found[2]}.{found[1]}")
@@ -255,8 +253,6 @@ class Session:
             return "SELECT 1 WHERE FALSE"
         if sql == "SELECT CURRENT_WAREHOUSE()":
             return "SELECT 'WH'"
-        if "INCLUDE_METADATA" in sql:
-            return self._copy_with_metadata(sql)
         is_dml = word in ("INSERT", "UPDATE", "DELETE", "COPY")
         if is_dml and not (self.is_open or self.autocommit):
             self._begin()
@@ -281,21 +277,6 @@ class Session:
             sql = re.sub(rf'(?<=\.["%]){name}\b', f"{name}_{id(self)}", sql)
         return sql
 
-    def _copy_with_metadata(self, sql):
-        """Each file of the stage is loaded once, whole or not at all."""
-        table, stage = re.match(rf"COPY INTO ({NAME}) FROM @({NAME})", sql).groups()
-        for path in sorted(Path(LOCAL_BUCKET_PATH, self.connection.database, *_key(stage).split(".")).glob("*")):
-            if (table, path.name, path.stat().st_mtime_ns) not in self.account.copied:
-                metadata = (
-                    f"'{path.name}' AS file_name, ROW_NUMBER() OVER () AS file_row_number,"
-                    f" MAKE_TIMESTAMP({path.stat().st_mtime_ns // 1000}) AS file_last_modified"
-                )
-                with suppress(duckdb.Error):
-                    rows = f"read_csv('{path}', all_varchar = true, header = true, delim = ',')"
-                    self.raw(f"INSERT INTO {table} BY NAME SELECT *, {metadata} FROM {rows}")
-                self.account.copied.add((table, path.name, path.stat().st_mtime_ns))
-        return "SELECT 'ok'"
-
     def _lock(self, table):
         lock = self.account.locks.setdefault(table, threading.Lock())
         if lock not in self.locks:
@@ -305,8 +286,6 @@ class Session:
 
     def _ddl(self, sql):
         streams = self.account.streams
-        if sql.startswith("CREATE FILE FORMAT"):
-            return "SELECT 'ok'"
         if found := re.match(rf"CREATE OR REPLACE DYNAMIC TABLE ({NAME})\n(.*?)\nAS\n(.*)", sql, re.S):
             mode = "FULL" if re.search(r"EXISTS|CURRENT_|SYSDATE| IN \(SELECT", found[3]) else "INCREMENTAL"
             self.account.dynamic[_key(found[1])] = Dynamic(found[3], mode)
@@ -317,10 +296,6 @@ class Session:
             return self._functions(f"CREATE OR REPLACE TABLE {found[1]} AS {table.query}")
         sql = sql.replace("DROP DYNAMIC TABLE", "DROP TABLE").replace(" ENABLE_SCHEMA_EVOLUTION = TRUE", "")
         sql = sql.replace(" DEFAULT_DDL_COLLATION = ''", "")
-        if found := re.match(rf"ALTER TABLE ({NAME}) ADD COLUMN\n", sql):
-            for column in re.findall(r"IF NOT EXISTS (.*) VARCHAR", sql):
-                self.raw(f"ALTER TABLE {found[1]} ADD COLUMN IF NOT EXISTS {column} VARCHAR")
-            return "SELECT 'ok'"
         if found := _CREATE_STREAM.match(sql):
             replace, name, kind, on = found.groups()
             if replace or _key(name) not in streams:

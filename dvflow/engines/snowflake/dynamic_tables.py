@@ -40,6 +40,28 @@ def create(
     engine.execute(render("deploy/dynamic_table", engine.dialect, settings, warehouse=warehouse, **context))
 
 
+def follow_warehouse(engine: Engine, table: Relation, kind: str) -> None:
+    """Moves the table's refreshes to the warehouse that the manifest names for this `kind` of unit, if any."""
+    if warehouse := engine.settings.warehouse(kind):
+        _alter(engine, table, f"SET WAREHOUSE = {engine.dialect.quote(warehouse)}")
+
+
+def suspend(engine: Engine, table: Relation) -> None:
+    _alter(engine, table, "SUSPEND")
+
+
+def resume(engine: Engine, table: Relation) -> None:
+    _alter(engine, table, "RESUME")
+
+
+def drop(engine: Engine, table: Relation) -> None:
+    engine.execute(f"DROP DYNAMIC TABLE IF EXISTS {engine.dialect.relation(table)}")
+
+
+def _alter(engine: Engine, table: Relation, action: str) -> None:
+    engine.execute(f"ALTER DYNAMIC TABLE IF EXISTS {engine.dialect.relation(table)} {action}")
+
+
 def refresh(engine: Engine, table: Relation) -> Refreshed:
     """Refreshes the table, waits for that to finish, and returns what Snowflake reports."""
     dialect = engine.dialect

@@ -98,7 +98,7 @@ def make_capture_stream(engine: Engine, model: SourceModel, *, replace: bool) ->
 
 def view_text(engine: Engine, relation: Relation) -> str | None:
     """The statement that made a view, which is empty for another role's secure view. None if it is no view."""
-    view = _show(engine, "VIEWS", relation)
+    view = show(engine, "VIEWS", relation)
     return None if view is None else view["text"] or ""
 
 
@@ -159,7 +159,7 @@ def change_token(engine: Engine, table: Relation) -> str | None:
 
     The token of a view follows the tables under it, and neither its own text nor a clock that it reads.
     """
-    shown = _show(engine, "TABLES", table)
+    shown = show(engine, "TABLES", table)
     if shown is None or any(shown.get(f"is_{kind}") == "Y" for kind in _UNTRACKED_TABLES):
         return None
     try:
@@ -174,7 +174,7 @@ def change_token(engine: Engine, table: Relation) -> str | None:
 
 def state(engine: Engine, stream: Relation) -> StreamState | None:
     """What Snowflake reports of the stream, or None if there is no such stream."""
-    row = _show(engine, "STREAMS", stream)
+    row = show(engine, "STREAMS", stream)
     return None if row is None else state_shown(row)
 
 
@@ -189,7 +189,7 @@ def state_shown(row: dict[str, Any]) -> StreamState:
     )
 
 
-def _show(engine: Engine, kind: str, relation: Relation) -> dict[str, Any] | None:
+def show(engine: Engine, kind: str, relation: Relation) -> dict[str, Any] | None:
     """SHOW needs no warehouse. In its pattern an underscore stands for any character, so it may list others."""
     dialect = engine.dialect
     name = dialect.fold(relation.name)

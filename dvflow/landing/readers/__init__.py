@@ -15,8 +15,10 @@ _READERS: dict[type, str] = {
     PushedOrigin: "dvflow.landing.readers.pushed:PushedReader",
     TableOrigin: "dvflow.landing.readers.tables:TableReader",
 }
+_STAGED_READER = "dvflow.landing.readers.staged:StagedReader"
 
 
 def reader_for(session: Session, model: SourceModel) -> SourceReader:
-    reader_type: type[SourceReader] = pkgutil.resolve_name(_READERS[type(model.source.origin)])
+    name = _STAGED_READER if model.source.ingest else _READERS[type(model.source.origin)]
+    reader_type: type[SourceReader] = pkgutil.resolve_name(name)
     return reader_type(session, model)

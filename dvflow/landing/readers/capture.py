@@ -34,6 +34,7 @@ class Capture:
         only_rows: A condition on the table `t`. The rows that do not meet it are neither read nor taken for lost.
         reads_changes: Whether it reads a standard stream, whose rows are the differences themselves.
         checksum: SQL for each row's dv_checksum. Rows that have one get a fingerprint only if they are compared.
+        file: SQL for each row's dv_file, which says from which version of which staged file it came.
     """
 
     dialect: Dialect
@@ -45,6 +46,7 @@ class Capture:
     only_rows: str | None = None
     reads_changes: bool = False
     checksum: str | None = None
+    file: str | None = None
 
     @classmethod
     def of(cls, dialect: Dialect, model: SourceModel, columns: Sequence[StoredColumn]) -> Capture:
@@ -84,6 +86,7 @@ class Capture:
         columns = (
             *raw_columns(self.model.source, self.typed),
             *nullable(dv_fingerprint=FINGERPRINT, dv_change=INTEGER),
+            *(nullable(dv_file=TEXT) if self.file else ()),
         )
         return (*columns, *nullable(dv_checksum=INTEGER)) if self.checksum else columns
 
@@ -120,7 +123,10 @@ class Capture:
         return f"SELECT COUNT(*) FROM (\n{self._rows(self.model.source.table, False)}\n) c WHERE {condition}"
 
     def renaming(self, earlier_names: Mapping[str, str], arrival_id: int) -> str:
-        """Makes the rows that were seen when these columns had other names count as seen under their new ones."""
+        """Makes the rows that were seen when these columns had other names count as seen under their new ones.
+
+        An empty name says that the column was not there.
+        """
         return self._moving_seen_rows(self._row_text(earlier_names), arrival_id)
 
     def taking_over(self, earlier: Capture, arrival_id: int) -> str:
@@ -145,6 +151,7 @@ class Capture:
             reads_changes=self.reads_changes,
             row_text=self._row_text({}),
             checksum=self.checksum,
+            file=self.file,
             **context,
         )
 
@@ -210,6 +217,7 @@ class Capture:
         columns = [*self.declared.values(), *self.unmapped.values(), *synonyms]
         if self.model.source.is_appended:
             columns += self.ignored
+        columns = [stored for stored in columns if other_names.get(stored.name) != ""]
         named = [(other_names.get(stored.name, stored.name).casefold(), stored) for stored in columns]
         for folded_name, stored in sorted(named, key=lambda pair: pair[0]):
             text = stored.text(self.dialect, "t")

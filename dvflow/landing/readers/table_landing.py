@@ -91,6 +91,10 @@ class TableLanding:
             return MarkedRead(*given, marks)
         return TableRead(*given)
 
+    def _screen(self, read: TableRead) -> list[Arrival]:
+        """May take rows out of the raw table before they land. Returns what is to be recorded about them."""
+        return []
+
     def _change_stream(self, columns: list[StoredColumn]) -> ChangeStream | None:
         if not self.wants_change_stream:
             return None
@@ -119,13 +123,14 @@ class TableLanding:
             read_at = (session.options.read_at or engine.now()) if needs_time else None
             if not read.copy():
                 return True
+            files = self._screen(read)
             tokenising.require_tokens(session, read.capture)
             engine.analyze(read.capture.pending_rows().raw)
             outcome = delivery.land(read_at)
             if outcome is None:  # with no signature and no cursor, the next read is whole, even if this run dies first
                 arrivals.record(Arrival(self.path, "empty"))
                 return True
-            arrivals.record(read.noted(outcome))
+            arrivals.record(read.noted(outcome), *files)
             return read.leaves_rows
 
         self.may_have_landed = True

@@ -14,7 +14,7 @@ from dvflow.landing.readers.capture import Capture
 from dvflow.landing.readers.old_tasks import take_over_from_old_tasks
 from dvflow.landing.readers.renames import earlier_names
 from dvflow.landing.readers.source_table import SourceTable, notes_of
-from dvflow.ledger.arrivals import Arrival, Arrivals
+from dvflow.ledger.arrivals import STAGED, Arrival, Arrivals
 from dvflow.loading.repair import landing_transaction
 from dvflow.model.relation import Relation
 from dvflow.sqlgen.stored import StoredColumn
@@ -57,7 +57,8 @@ class TableRead:
     @property
     def previous(self) -> Arrival | None:
         """The source's last read that was not held. After an edit of the manifest, it may be of another table."""
-        return max(self.arrivals.settled.values(), key=lambda arrival: arrival.arrival_id, default=None)
+        reads = [arrival for path, arrival in self.arrivals.settled.items() if not path.startswith(STAGED)]
+        return max(reads, key=lambda arrival: arrival.arrival_id, default=None)
 
     @property
     def leaves_rows(self) -> bool:
@@ -99,6 +100,8 @@ class TableRead:
 
     def refuse_lost_rows(self, lost: int) -> None:
         if lost and self.source.is_kappa and self.mode != "recover":
+            if self.previous and self.previous.path != self.table.path:  # the manifest has named another table
+                return
             raise StoppedError(
                 f"{self.table.relation} was truncated, replaced or rewritten under its stream:"
                 f" {lost} rows already read are gone",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from dvflow.engines.snowflake import stages, streams
+from dvflow.engines.snowflake import streams
 from dvflow.errors import DvflowError, HeldError
 from dvflow.landing.delivery import count_landed
 from dvflow.landing.pending_rows import RAW
@@ -21,7 +21,7 @@ from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.loading.repair import landing_transaction
 from dvflow.model import names
 from dvflow.plan.derive import landing_unit
-from dvflow.session import Held, UnitResult, new_load_id
+from dvflow.session import UnitResult, new_load_id
 from dvflow.sqlgen.templates import render
 
 
@@ -45,8 +45,6 @@ class TableReader(SourceReader):
         """With `recover`, it accepts that rows are gone from under a stream."""
         if self.is_idle({}, result):
             return
-        if self.model.source.ingest:
-            result.held = self.session.retrying(self._fetch_staged_files)
         landing = TableLanding(self.table, result, new_load_id(), mode, look=self.look)
         if self.session.retrying(landing.take):
             count_landed(self.session, self.model, landing.load_id, result, landing.committed)
@@ -58,8 +56,8 @@ class TableReader(SourceReader):
         return True
 
     def not_landed(self, arrivals: Arrivals | None) -> list[str]:
-        last, ingest = arrivals.latest.get(self.path) if arrivals else None, self.model.source.ingest
-        if last is None or last.status in ("held", "stopped") or (ingest and ingest.method != "pipe"):
+        last = arrivals.latest.get(self.path) if arrivals else None
+        if last is None or last.status in ("held", "stopped"):
             has_new_rows = True
         elif self.table.is_streamed:
             has_new_rows = streams.has_data(self.session.engine, names.capture_stream(self.model))
@@ -84,7 +82,12 @@ class TableReader(SourceReader):
             return SchemaDrift(breaking=str(error))
 
     def dismiss(self, paths: Collection[str], reason: str) -> None:
-        """The table's rows count as seen, and none is landed."""
+        """The table's rows count as seen, and none is landed. The hold of any other path only ends."""
+        for held in self.session.ledger.arrivals(self.model.source.name).held:
+            if held.path in paths and held.path != self.path:
+                self.table.record(replace(held, status="dismissed", reason=reason))
+        if self.path not in paths:
+            return
         result = UnitResult.of(landing_unit(self.model))
         self.session.retrying(TableLanding(self.table, result, new_load_id(), "dismiss", reason).take)
         if result.held:
@@ -139,11 +142,3 @@ class TableReader(SourceReader):
             return self.table.current_signature()
         except HeldError:  # a run will hold the table, and name the cause
             return None
-
-    def _fetch_staged_files(self) -> list[Held]:
-        reason = (
-            f"The file's rows are not in {self.path}: it is empty or malformed, or Snowflake takes it for loaded. See"
-            " COPY_HISTORY, then correct the file, rename it, or remove it from the stage."
-        )
-        skipped = stages.fetch_files(self.session.engine, self.model)
-        return [Held(self.model.source.name, name, reason) for name in skipped]

@@ -98,7 +98,7 @@ class IngestSpec(Spec):
     method: Literal["copy", "pipe", "external_table"] = Field("copy", description="How files become the table.")
     stage: values.TableName = Field(description="The stage, as schema.name.")
     format: Literal["csv", "parquet", "json", "avro", "orc"] = Field(description="The files' format.")
-    url: Line | None = Field(None, description="Create the stage over this location. Default: an internal stage.")
+    url: Line | None = Field(None, description="The location of an external stage, which is created if it is missing.")
     storage_integration: Line | None = Field(None, description="The integration that reaches 'url'.")
     notification_integration: Line | None = Field(None, description="For a pipe on Azure or Google Cloud.")
     pattern: Line | None = Field(None, description="A regular expression that the files' paths match.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dvflow.deploy.definition import definition_of, merged, source_fingerprint
 from dvflow.deploy.foundation import latest_deployment
@@ -89,9 +89,7 @@ def _usual_columns(dialect: Dialect, model: SourceModel) -> list[StoredColumn]:
     source = model.source
     if not source.ingest:
         return [usual(column) for column in source.columns if column.is_delivered and not column.deprecated]
-    declared = [column for column in source.columns if not column.expression]
-    of_files = [column for column in declared if column.name.casefold() not in stages.FILE_METADATA]
-    columns = [replace(usual(column), native=_USUAL_TYPES["text"]) for column in of_files]
+    columns = [StoredColumn(dialect.fold(name), _USUAL_TYPES["text"]) for name in stages.column_names(dialect, model)]
     described = {"VARCHAR": _USUAL_TYPES["text"], "TIMESTAMP_NTZ": _USUAL_TYPES["timestamp"]}
     for name, (_, native) in stages.FILE_METADATA.items():
         columns.append(StoredColumn(dialect.fold(name), described.get(native, native)))

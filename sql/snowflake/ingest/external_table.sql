@@ -1,6 +1,6 @@
-CREATE EXTERNAL TABLE IF NOT EXISTS {{ table | rel }} (
-{% for column in columns %}
-    {{ column | q }} VARCHAR AS (CAST(GET_IGNORE_CASE(value, {{ column.name | lit }}) AS VARCHAR)),
+CREATE {{ "OR REPLACE EXTERNAL TABLE" if replace else "EXTERNAL TABLE IF NOT EXISTS" }} {{ table | rel }} (
+{% for name in columns %}
+    {%+ include "snowflake/ingest/external_column.sql" %},
 {% endfor %}
     {{ "file_name" | q }} VARCHAR AS (METADATA$FILENAME)
 )
@@ -9,4 +9,4 @@ AUTO_REFRESH = FALSE
 {% if ingest.pattern %}
 PATTERN = {{ ingest.pattern | lit }}
 {% endif %}
-FILE_FORMAT = (FORMAT_NAME = {{ file_format | rel | lit }})
+FILE_FORMAT = (FORMAT_NAME = {{ file_format | rel | lit }}){{ " COPY GRANTS" if replace }}
