@@ -134,13 +134,13 @@ def test_tasks_and_runs_in_turns_leave_what_runs_alone_do(new_lab, manifest, see
     assert mixed.project.check(mixed.db) == []
 
 
-def test_a_task_stops_at_columns_that_it_was_not_written_for(lab):
+def test_a_task_stops_at_columns_that_it_was_not_written_for(lab, account):
     fire(with_tasks(lab, BATCH))
-    lab.sql(
-        "ALTER TABLE raw.orders ADD COLUMN channel TEXT",
-        "INSERT INTO raw.orders VALUES ('o2', 'new', '2024-01-02', 'web')",
-    )
-    assert_stops(lab, "other_columns")
+    widening = "ALTER TABLE raw.orders ADD COLUMN channel TEXT"
+    row = "INSERT INTO raw.orders VALUES ('o2', 'new', '2024-01-02', 'web')"
+    once(account, "BEGIN", lambda _: lab.sql(widening, row))
+    assert_stops(lab, "other_columns")  # after its read
+    assert_stops(lab, "other_columns")  # before it
     install(lab, "--db", lab.db)
     fire(lab)
     assert [json.loads(text) for (text,) in lab.rows("SELECT dv_unmapped FROM landing.orders") if text] == [

@@ -61,6 +61,7 @@ class _LandingPass:
         block.run(temporary_table(self.dialect, VERDICTS, VERDICT_COLUMNS))
         self._begin()
         self._copy()
+        source_checks.check_no_column_added(block, self.basis)
         source_checks.check_erased_keys(block, self.basis, self.capture)
         self._land()
         self._judge_delivery()

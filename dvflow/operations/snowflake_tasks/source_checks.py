@@ -54,6 +54,21 @@ def check_columns(block: Block, basis: Basis) -> None:
     block.stop_if(f"all_columns <> {len(expected)} OR known_columns <> {len(expected)}", _OTHER_COLUMNS)
 
 
+def check_no_column_added(block: Block, basis: Basis) -> None:
+    """After the read: a pipe may have added a column since `check_columns`, together with rows that fill it."""
+    dialect, table = basis.dialect, basis.model.source.table
+    assert table is not None
+    catalog = f"{dialect.quote(table.schema.database)}." if table.schema.database else ""
+    schema, name = (dialect.literal(dialect.fold(part)) for part in (table.schema.name, table.name))
+    block.ask(
+        f"SELECT COUNT(*) FROM {catalog}information_schema.columns"
+        f" WHERE table_schema = {schema} AND table_name = {name}",
+        "all_columns",
+        when="changed_rows > 0",
+    )
+    block.stop_if(f"all_columns > {len(basis.columns)}", _OTHER_COLUMNS)
+
+
 def check_seen_rows(block: Block, basis: Basis, *, when: str | None) -> None:
     """Before a comparison: stops if a run must first move the seen rows to other fingerprints."""
     block.ask(needs_taking_over(basis.dialect, basis.model), "has_old_rows", when=when)
