@@ -9,7 +9,7 @@ import pytest
 from snowflake.connector.util_text import split_statements
 
 from dvflow.errors import DvflowError
-from tests.support import orders, snowflake
+from tests.support import orders, snowflake, staged
 from tests.support.lab import cli, day
 from tests.support.snowflake_shim import fail_with, once
 
@@ -304,3 +304,19 @@ def test_a_source_that_is_a_view_gets_a_stream_on_the_view(lab):
     install(lab, files="*", schedule="triggered")
     fire(lab)
     assert orders.statuses(lab) == [(1, "new")]
+
+
+@pytest.mark.slow
+def test_a_task_lands_a_piped_file_once_and_leaves_a_doubtful_one_to_a_run(lab):
+    staged.deploy(lab, "format: csv, method: pipe")
+    install(lab, schedule="triggered")
+    staged.put(lab, "a.csv", staged.HEADER, "o1,new,2024-01-01")
+    fire(lab)
+    lab.sql("INSERT INTO raw.orders SELECT * FROM raw.orders")  # as if the file was loaded again
+    fire(lab)
+    staged.put(lab, "b.csv", "order_no,placed_at", "o2,2024-01-02")
+    assert_stops(lab, "doubtful_file")
+    assert staged.held(staged.land(lab, expect=3)) == ["b.csv"]
+    staged.put(lab, "c.csv", staged.HEADER, "o3,new,2024-01-03")
+    fire(lab)
+    assert staged.landed(lab) == ["o1", "o3"]

@@ -59,6 +59,7 @@ class Capture:
             unmapped={name: columns[position] for name, position in match.unmapped.items()},
             synonyms={name: [columns[index] for index in positions] for name, positions in match.synonyms.items()},
             ignored=[columns[position] for position in match.ignored],
+            file=_file_version(dialect, columns) if model.source.ingest else None,
         )
 
     @cached_property
@@ -225,3 +226,13 @@ class Capture:
                 text = Recipe(self.dialect, HashSettings()).text(stored.value(self.dialect, "t"), FLOAT)
             texts.append((folded_name, text))
         return texts
+
+
+def _file_version(dialect: Dialect, columns: Sequence[StoredColumn]) -> str | None:
+    """SQL for `<time>|<name>` of a row's staged file. An external table has no time."""
+    by_name = {column.name.casefold(): column for column in columns}
+    if "file_name" not in by_name:
+        return None
+    modified = by_name.get("file_last_modified")
+    time = f"COALESCE({modified.text(dialect, 't')}, '')" if modified else "''"
+    return f"{time} || '|' || {by_name['file_name'].text(dialect, 't')}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from dvflow.engines.snowflake import stages, streams
@@ -82,16 +82,7 @@ class SourceTable:
         return [name for name in match.new_columns if name.casefold() not in technical_columns(self.model)]
 
     def capture(self, columns: list[StoredColumn]) -> Capture:
-        return replace(Capture.of(self.session.dialect, self.model, columns), file=self._file_version(columns))
-
-    def _file_version(self, columns: list[StoredColumn]) -> str | None:
-        """SQL for `<time>|<name>` of a row's staged file. An external table has no time."""
-        by_name, dialect = {column.name.casefold(): column for column in columns}, self.session.dialect
-        if not self.model.source.ingest or "file_name" not in by_name:
-            return None
-        modified = by_name.get("file_last_modified")
-        time = f"COALESCE({modified.text(dialect, 't')}, '')" if modified else "''"
-        return f"{time} || '|' || {by_name['file_name'].text(dialect, 't')}"
+        return Capture.of(self.session.dialect, self.model, columns)
 
     def change_stream(self) -> ChangeStream | None:
         """The stream on an upserted table, if it has one that can be used."""

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from dvflow.engines.snowflake import masking, streams
 from dvflow.engines.snowflake.column_types import TEXT_SETTINGS
+from dvflow.engines.snowflake.polling import kappa_streams
 from dvflow.errors import UsageError
-from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel, Vault
 from dvflow.operations.snowflake_tasks.basis import Basis
@@ -118,8 +118,7 @@ def _create(
 
 def _has_data(dialect: Dialect, model: SourceModel) -> str:
     """Asking keeps an empty stream from going stale. A loader's stream has data when that loader is behind."""
-    polled = [names.capture_stream(model), *(names.stream(model, unit.entity) for unit in active_loaders(model))]
-    return "\n    OR ".join(streams.has_data_condition(dialect, stream) for stream in polled)
+    return "\n    OR ".join(streams.has_data_condition(dialect, stream) for stream in kappa_streams(model))
 
 
 def _quoted(dialect: Dialect, block: str) -> str:

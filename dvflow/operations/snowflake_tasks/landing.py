@@ -11,6 +11,7 @@ from dvflow.landing.readers.capture import Capture
 from dvflow.ledger.deliveries import next_delivery_id_query
 from dvflow.loading.landing_history import history_targets
 from dvflow.model import names
+from dvflow.model.relation import Relation
 from dvflow.operations.snowflake_tasks import source_checks
 from dvflow.operations.snowflake_tasks.basis import Basis
 from dvflow.operations.snowflake_tasks.block import TRY_AGAIN, Block, Stop
@@ -107,24 +108,29 @@ class _LandingPass:
         """Fills the raw table, and counts its rows."""
         block, capture, source = self.block, self.capture, self.source
         assert source.table is not None
+        if source.is_kappa:
+            stream = names.capture_stream(self.model)
+            block.run(capture.insert(stream, is_all_new=True), when="continues_stream > 0")
+            block.run(capture.insert(stream, is_all_new=False), when="continues_stream = 0")
+        else:
+            block.run(capture.insert(source.table, is_all_new=False))
+        source_checks.screen_files(block, self.basis, capture)
         counts = {
             "present_rows": "COUNT(dv_row_number)",
             "changed_rows": "COUNT(CASE WHEN dv_change <> 0 THEN 1 END)",
             "new_rows": f"COUNT(CASE WHEN dv_change {'>' if source.is_appended else '<>'} 0 THEN 1 END)",
         }
-        if not source.is_kappa:
-            block.run(capture.insert(source.table, is_all_new=False))
-            block.select(counts, self.raw)
-            if source.replaces_snapshots:
-                block.stop_if("present_rows = 0", _BAD_SNAPSHOT)
-            return
-        stream, relation = names.capture_stream(self.model), self.dialect.relation
-        block.run(capture.insert(stream, is_all_new=True), when="continues_stream > 0")
-        block.run(capture.insert(stream, is_all_new=False), when="continues_stream = 0")
         block.select(counts, self.raw)
+        if source.replaces_snapshots:
+            block.stop_if("present_rows = 0", _BAD_SNAPSHOT)
+        if source.is_kappa:
+            self._refuse_lost_rows(source.table)
+
+    def _refuse_lost_rows(self, table: Relation) -> None:
+        block, relation = self.block, self.dialect.relation
         # With the new rows counted in, this also notices a stream that was replaced after it was looked at.
         block.ask(
-            f"SELECT COALESCE(SUM(dv_copies), 0) + :new_rows - (SELECT COUNT(*) FROM {relation(source.table)})"
+            f"SELECT COALESCE(SUM(dv_copies), 0) + :new_rows - (SELECT COUNT(*) FROM {relation(table)})"
             f" FROM {relation(names.seen_rows(self.model))}",
             "lost_rows",
         )

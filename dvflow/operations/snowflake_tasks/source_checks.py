@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import get_args
 
+from dvflow.intake.header import required_columns
 from dvflow.landing.erased_keys import rows_of_keys
 from dvflow.landing.readers.capture import Capture
 from dvflow.landing.readers.old_tasks import needs_taking_over
@@ -16,6 +17,7 @@ from dvflow.operations.snowflake_tasks.block import Block, Stop
 from dvflow.operations.snowflake_tasks.shared_steps import WRITE_AGAIN
 from dvflow.sqlgen.key_match import KeyMatch
 from dvflow.sqlgen.stored import StoredColumn
+from dvflow.sqlgen.templates import render
 
 _OTHER_COLUMNS = Stop(
     "other_columns", f"The source table has other columns or types than this task was written for. {WRITE_AGAIN}"
@@ -31,6 +33,9 @@ _STREAM_UNUSABLE = Stop(
 )
 _ERASED_KEY = Stop(
     "erased_key", "A new row has an erased key. Use dvflow run once, which lands it without the erased values."
+)
+_DOUBTFUL_FILE = Stop(
+    "doubtful_file", "A file has no value in a required column. Use dvflow run, which loads or holds it by its header."
 )
 _OTHER_ERASURES = Stop("other_erasures", f"Keys were erased that are compared in another way. {WRITE_AGAIN}")
 
@@ -107,6 +112,19 @@ def check_stream(block: Block, basis: Basis) -> None:
         f""" AND RIGHT('.' || REPLACE("table_name", '"', ''), {len(on)}) = {dialect.literal(on)}""",
     )
     block.stop_if("stream_text IS NULL", _STREAM_UNUSABLE)
+
+
+def screen_files(block: Block, basis: Basis, capture: Capture) -> None:
+    """Drops the rows of a file that was loaded twice, and stops at a file that a run might hold."""
+    if capture.file is None:
+        return
+    dialect, source, rows = basis.dialect, basis.model.source, capture.pending_rows()
+    block.run(render("landing/drop_repeats", dialect, basis.model.settings, flow=basis.model, raw=rows.raw))
+    needed = dict.fromkeys([*required_columns(source), *source.protected_columns])
+    lacks_values = " OR ".join(f"COUNT({dialect.quote(column.name)}) = 0" for column in needed) or "FALSE"
+    files = f"SELECT dv_file FROM {rows.raw} WHERE {rows.condition} AND dv_file IS NOT NULL GROUP BY dv_file"
+    block.ask(f"SELECT COUNT(*) FROM ({files} HAVING {lacks_values}) f", "files_in_doubt")
+    block.stop_if("files_in_doubt > 0", _DOUBTFUL_FILE)
 
 
 def check_erased_keys(block: Block, basis: Basis, capture: Capture) -> None:
