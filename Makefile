@@ -29,7 +29,7 @@ test-spark: $(VENV)/dev $(VENV)-spark/installed
 	DVFLOW_TEST_SPARK=$(VENV)-spark $(BIN)/pytest -m slow tests/engines/test_apache_spark.py $(ARGS)
 
 test-all: $(VENV)-spark/installed
-	$(MAKE) test ARGS="-m '' $(ARGS)"
+	$(MAKE) test ARGS="-m '' --grammar $(ARGS)"
 
 # These files test the newest releases, or need tools that do not run beside the oldest.
 NOT_LOWEST := packaging/test_install.py released/test_names.py replication/test_dlt.py

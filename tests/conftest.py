@@ -30,6 +30,8 @@ from tests.support import warehouses
 from tests.support.lab import Lab
 from tests.support.receiver import receiver
 
+pytest_plugins = ["tests.support.checker.plugin"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -111,7 +111,7 @@ def _slid_keys(rows: PendingRows, feed: HubFeed, match: KeyMatch, ids: Sequence[
     columns = [Column(column.name, TEXT) for column in rows.source.columns if column.name not in rows.typed]
     in_place = Recipe(dialect, HashSettings()).key_part(Column("dv_in_place", TEXT), feed.treatment)
     part = dialect.quote(feed.hub.business_key[0])
-    own = dialect.cast(dialect.quote(feed.columns[0].name), TEXT)
+    own = rows.as_delivered("r", feed.columns[0])
     overlong = (
         f"(SELECT o.*, TRUE AS dv_is_overlong FROM (SELECT r.*, {own} AS dv_in_place FROM {rows.raw} r"
         f" WHERE {rows.condition} AND dv_surplus IS NOT NULL) o"

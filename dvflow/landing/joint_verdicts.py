@@ -51,6 +51,16 @@ class Pool:
         landing = self.dialect.relation(names.landing(self.model))
         return f"(SELECT * FROM {landing} WHERE {self.reach})" if self.reach else landing
 
+    @property
+    def keyed_landing(self) -> str:
+        """`landing` with all that the keys of `conflicts` read. Snowflake would allow no IN subquery in a key."""
+        if self.definition is None or set(self.definition.columns_from.values()) <= {1}:
+            return self.landing
+        ledger = self.dialect.relation(self.model.settings.schemas.ledger.relation("deliveries"))
+        is_replay = f"source = {self.dialect.literal(self.model.source.name)} AND kind = 'replay'"
+        replays = f"SELECT delivery_id AS dv_replay_id FROM {ledger} WHERE {is_replay}"
+        return f"(SELECT * FROM {self.landing} l LEFT JOIN ({replays}) r ON r.dv_replay_id = l.dv_delivery_id)"
+
     @cached_property
     def landed_rows(self) -> PendingRows:
         typed = frozenset(column.name for column in self.model.source.columns if column.type not in (TEXT, JSON))
@@ -71,10 +81,7 @@ class Pool:
         """Limits a conflict to the rows that came, or were replayed, from the delivery `first` on."""
         if first == 1:
             return conflict
-        ledger = self.dialect.relation(self.model.settings.schemas.ledger.relation("deliveries"))
-        is_replay = f"source = {self.dialect.literal(self.model.source.name)} AND kind = 'replay'"
-        replays = f"SELECT delivery_id FROM {ledger} WHERE {is_replay} AND delivery_id >= {first}"
-        has_columns = f"dv_origin_id >= {first} OR dv_delivery_id IN ({replays})"
+        has_columns = f"dv_origin_id >= {first} OR dv_replay_id >= {first}"
         return replace(conflict, key=f"CASE WHEN {has_columns} THEN {conflict.key} END")
 
     @property

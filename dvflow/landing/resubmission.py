@@ -131,9 +131,8 @@ def rows_amending(session: Session, model: SourceModel, origin_id: int, *, is_re
             source.name, origin_id if source.replaces_snapshots else None
         )
         reason = "The row's delivery has no snapshot at its applied timestamp"
-        rules.append(
-            RowRule("E_NO_SNAPSHOT", reason, f"dv_original_time IS NULL AND dv_applied_timestamp NOT IN ({times})")
-        )
+        has_no_snapshot = f"dv_applied_timestamp NOT IN ({times})"
+        rules.append(RowRule("E_NO_SNAPSHOT", reason, "dv_original_time IS NULL", look_up=has_no_snapshot))
     return PendingRows(
         session.dialect,
         model,

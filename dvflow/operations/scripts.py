@@ -22,6 +22,7 @@ from dvflow.runner.handlers import handler_for, source_handlers
 from dvflow.runner.publishing import comment_script, key_script
 from dvflow.session import Session
 from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.script_transactions import with_transactions
 
 Script = tuple[str, list[str]]
 
@@ -35,6 +36,8 @@ def scripts(
     """
     checks = dialect.database_checks(vault.named_schemas)
     for path, statements in _scripts(vault, dialect, tasks, session):
+        if dialect.capabilities.transactions and not dialect.capabilities.transactional_ddl:
+            statements = list(with_transactions(statements))
         yield path, [*checks, *statements] if statements else []
 
 

@@ -25,12 +25,16 @@ _HAS_KEY = "COALESCE(dv_row_kind, '') <> 'truncation'"
 
 @dataclass(frozen=True)
 class RowRule:
-    """A row for which the SQL condition `broken_when` holds is trapped, with this `code` and `reason`."""
+    """A row for which the SQL condition `broken_when` holds is trapped, with this `code` and `reason`.
+
+    With a `look_up`, that must hold too. It is an IN with a subquery, which Snowflake allows only in WHERE.
+    """
 
     code: str
     reason: str
     broken_when: str
     doubts_time: bool = False  # a row that breaks it has no applied timestamp that could be trusted
+    look_up: str | None = None
 
     def only_if(self, condition: str) -> RowRule:
         """The same rule for the rows that meet the condition. It is not even computed for the others."""
@@ -149,7 +153,8 @@ def repeat_rules(dialect: Dialect, model: SourceModel, accepted: str) -> Iterato
             continue
         listed = ", ".join(dialect.quote(column.name) for column in check.columns)
         has_values = " AND ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in check.columns)
-        yield RowRule(check.code, check.reason, f"({listed}) IN (SELECT {listed} FROM {accepted} AND {has_values})")
+        is_repeat = f"({listed}) IN (SELECT {listed} FROM {accepted} AND {has_values})"
+        yield RowRule(check.code, check.reason, has_values, look_up=is_repeat)
 
 
 def unique_conflicts(recipe: Recipe, model: SourceModel) -> Iterator[Conflict]:
@@ -176,8 +181,8 @@ def unknown_key_rules(recipe: Recipe, model: SourceModel) -> Iterator[RowRule]:
             continue
         known = f"SELECT {dialect.quote(feed.hub.hashkey)} FROM {dialect.relation(names.vault_table(model, feed.hub))}"
         has_key = " OR ".join(f"{dialect.quote(column.name)} IS NOT NULL" for column in feed.columns)
-        condition = f"({has_key}) AND {recipe.hashkey(feed)} NOT IN ({known})"
-        yield RowRule(UNKNOWN_KEY, f"{feed.hub.table} does not know the key ({_listed(feed.columns)})", condition)
+        reason = f"{feed.hub.table} does not know the key ({_listed(feed.columns)})"
+        yield RowRule(UNKNOWN_KEY, reason, has_key, look_up=f"{recipe.hashkey(feed)} NOT IN ({known})")
 
 
 def _broken_when(dialect: Dialect, check: Check) -> str:

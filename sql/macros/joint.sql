@@ -40,7 +40,7 @@ SELECT * FROM (
     FROM (
         SELECT v.*, {{ conflict.key }} AS dv_key, {{ row_key() if conflict.forbids_repeats else conflict.state }} AS dv_state
         FROM (
-            SELECT l.* FROM {{ pool.landing }} l
+            SELECT l.* FROM {{ pool.keyed_landing }} l
             JOIN ({{ deliveries(source, pool.members) }}) p ON p.delivery_id = l.dv_delivery_id
             LEFT JOIN (
                 SELECT DISTINCT dv_delivery_id, dv_row_number FROM {{ names.rejected_rows(pool.model) | rel }} WHERE {{ pool.is_joint_reject }}
@@ -50,7 +50,7 @@ SELECT * FROM (
                 AND CASE WHEN l.dv_is_trapped THEN j.dv_row_number IS NOT NULL ELSE NOT p.is_replayed END
         ) v
     ) k
-    WHERE dv_key {% if only_triggered_keys %}IN (SELECT {{ conflict.key }} FROM {{ pool.landing }} n WHERE {{ pool.trigger }}){% else %}IS NOT NULL{% endif %}
+    WHERE dv_key {% if only_triggered_keys %}IN (SELECT {{ conflict.key }} FROM {{ pool.keyed_landing }} n WHERE {{ pool.trigger }}){% else %}IS NOT NULL{% endif %}
 
 ) compared
 WHERE dv_disagrees

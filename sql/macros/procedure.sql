@@ -17,7 +17,9 @@ BEGIN
 EXCEPTION
     WHEN OTHER THEN
         ROLLBACK;
+        BEGIN TRANSACTION;
         {{ family.log(layer, "failed", "0") }};
+        COMMIT;
         RAISE;
 END;
 {% endset %}

@@ -1,16 +1,13 @@
 """What no engine here can run must at least parse."""
 
-import re
-
 import pytest
-from sqlfluff.core import FluffConfig, Linter
 
-from dvflow.engines import DIALECTS
-from dvflow.operations.scripts import scripts
 from tests.support import family, orders, sp500
+from tests.support.checker import grammar
+from tests.support.checker.scripts import script_violations
 from tests.support.lab import ROOT, cli
 from tests.support.mart_story import MartStory
-from tests.support.snowflake_limits import misplaced_subqueries
+from tests.support.sql_text import split
 from tests.support.story import CASES
 
 BANK = ROOT / "examples/bank/vault.yaml"
@@ -53,18 +50,13 @@ satellites:
 
 
 def assert_parse(texts, dialect):
-    limits = {
-        "dialect": dialect,
-        "templater": "raw",
-        "large_file_skip_byte_limit": 0,
-        "max_parse_nodes": 0,
-        "max_parse_depth": 0,
-    }
-    linter = Linter(config=FluffConfig(overrides=limits))
     assert texts
-    # The grammar follows Snowflake's manual, which has the comments of columns only under ALTER TABLE.
-    texts = {name: re.sub(r"ALTER VIEW (\S+ ALTER COLUMN)", r"ALTER TABLE \1", text) for name, text in texts.items()}
-    faults = [f"{name}: {one.desc()}" for name, text in texts.items() for one in linter.parse_string(text).violations]
+    faults = []
+    for name, text in texts.items():
+        if dialect == "snowflake":
+            faults += [f"{name}: {fault}" for sql in split(text) for fault in grammar.snowflake_faults(sql)]
+        else:
+            faults += [f"{name}: {fault}" for fault in grammar.faults_of(text, dialect)]
     assert not faults, "\n".join(faults)
 
 
@@ -86,14 +78,17 @@ def test_snowflake_scripts_and_grants_for_changing_sources(duck):
     texts["grants"] = cli("grants", duck.path, "--dialect", "snowflake", "--loader", "l", "--inspector", "i").out
     assert "APPEND_ONLY = FALSE" in texts["out/deploy/2_postings.sql"]
     assert 'GRANT SELECT ON STREAM "STAGING"."STR_HR_POSTINGS_TO_LANDING"' in texts["grants"]
-    assert_parse(with_bodies(texts), "snowflake")
+    assert_parse(texts, "snowflake")
 
 
-def test_no_script_has_a_subquery_where_snowflake_allows_none(duck):
-    vault = duck.manifest(CHANGING).workspace.vault
-    files = scripts(vault, DIALECTS["snowflake"](vault.settings.schemas.ledger))
-    assert misplaced_subqueries(sql for _, statements in files for sql in statements) == []
-    assert len(misplaced_subqueries(["SELECT 1 FROM t WHERE a OR b IN (SELECT b FROM u)"])) == 1
+@pytest.mark.parametrize("case", ["changing sources", *CASES])
+@pytest.mark.slow_when(case=["kappa", "appended snapshots", "overwritten snapshots"])
+def test_scripts_keep_the_rules(duck, case):
+    if case in CASES:
+        MartStory(duck, CASES[case], seed=0).set_up()
+    else:
+        duck.manifest(CHANGING)
+    assert script_violations(written(duck.path, duck.directory, "--dialect", "snowflake")) == []
 
 
 def test_snowflake_dimensions_and_bridges(duck):
@@ -109,18 +104,10 @@ def test_snowflake_grants():
     assert_parse({"grants": cli("grants", BANK, "--dialect", "snowflake", *roles).out}, "snowflake")
 
 
-@pytest.mark.parametrize(("dialect", "grammar"), [("snowflake", "snowflake"), ("fabric", "tsql")])
-def test_families(duck, dialect, grammar):
+@pytest.mark.parametrize(("dialect", "known_as"), [("snowflake", "snowflake"), ("fabric", "tsql")])
+def test_families(duck, dialect, known_as):
     texts = written(duck.manifest(family.FAMILY).path, duck.directory, "--dialect", dialect)
-    assert_parse({name: text for name, text in with_bodies(texts).items() if "lakehouse" not in name}, grammar)
-
-
-def with_bodies(texts):
-    """To the grammar, what stands between $$ and $$ is only a string."""
-    bodies = (re.findall(r"\$\$\s*((?:BEGIN|DECLARE).*?)\$\$", text, re.DOTALL) for text in texts.values())
-    return texts | {
-        f"{name} body {n}": body for name, found in zip(texts, bodies, strict=True) for n, body in enumerate(found)
-    }
+    assert_parse({name: text for name, text in texts.items() if "lakehouse" not in name}, known_as)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +125,7 @@ def test_snowflake_tasks_and_ingestion(duck, method, mode, schedule):
     ingest = f"    ingest: {{stage: raw.inbox, format: parquet, method: {method}}}\n    columns: {{"
     duck.manifest(orders.ORDERS.replace("    columns: {", ingest).replace("kappa", mode))
     texts = written(duck.path, duck.directory, "--dialect", "snowflake", *(["--tasks", schedule] if schedule else []))
-    assert_parse(with_bodies(texts), "snowflake")
+    assert_parse(texts, "snowflake")
 
 
 def test_snowflake_masking(duck):

@@ -15,7 +15,6 @@ def test_the_deploy_scripts_make_a_vault_that_runs_without_ddl(lab):
         for path, statements in scripts(vault, DIALECTS[lab.engine](vault.settings.schemas.ledger)):
             for statement in statements if path.startswith("deploy/") else ():
                 engine.execute(statement)
-        engine.execute("COMMIT") if lab.engine == "snowflake" else None
     orders.add(lab, ("o1", "new", 1))
     lab.run(ddl=False)
     assert orders.statuses(lab) == [(1, "new")]

@@ -1,6 +1,5 @@
 """What sets a reference table apart from a satellite. test_reference_histories.py compares its timelines."""
 
-import re
 from datetime import date
 from decimal import Decimal
 
@@ -10,9 +9,9 @@ from dvflow import ManifestError
 from dvflow.engines import DIALECTS
 from dvflow.operations.snowflake_tasks import task_statements
 from dvflow.testing import TrialVault
+from tests.support.checker.scripts import script_violations
 from tests.support.lab import CUSTOMERS, cli, day
 from tests.support.rejects import export, resubmit
-from tests.support.snowflake_limits import misplaced_subqueries
 
 SOURCE = """
   - name: countries
@@ -278,7 +277,7 @@ def test_a_snowflake_task_loads_it(duck):
     dialect = DIALECTS["snowflake"](vault.settings.schemas.ledger)
     (task,) = [sql for sql in task_statements(vault, dialect, "triggered") if '"VAULT"."REF_COUNTRY"' in sql]
     assert "SMALL" in task.upper().partition("$$")[0]
-    assert not misplaced_subqueries(re.findall(r'INSERT INTO "VAULT".*?(?=;\n)', task, re.S))
+    assert script_violations({"task": task}) == []
 
 
 @pytest.mark.engines("snowflake")

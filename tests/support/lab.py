@@ -14,6 +14,7 @@ from dvflow.cli import main
 from dvflow.engines import open_engine, parse_address
 from dvflow.model.vault import Settings
 from dvflow.operations import Workspace
+from tests.support.checker import watch
 
 ROOT = Path(__file__).parents[2]
 
@@ -67,6 +68,8 @@ def cli(*arguments):
             code = main([str(argument) for argument in arguments])
         except SystemExit as stop:
             code = stop.code
+    if code == 0:
+        watch.command_output([str(argument) for argument in arguments], out.getvalue())
     return Outcome(code, out.getvalue(), err.getvalue())
 
 

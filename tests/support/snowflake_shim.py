@@ -21,6 +21,7 @@ from fakesnow.dialect import parse_one
 from snowflake.connector.errors import ProgrammingError
 
 from tests.support import snowflake_catalogue, snowflake_stages, snowflake_streams, snowflake_tasks, snowflake_types
+from tests.support.checker import watch
 from tests.support.sql_text import outside_strings
 
 NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
@@ -407,8 +408,9 @@ def _execute(cursor, command, *args, **kwargs):
         cursor._duck_conn.execute(command.replace("DROP", "DETACH", 1))
         command = "SELECT 1"
     try:
-        command = snowflake_tasks.translate(session, command.strip(), _send_in_block(connection)) or command
-        _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
+        with watch.statement(connection, command):
+            command = snowflake_tasks.translate(session, command.strip(), _send_in_block(connection)) or command
+            _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
         snowflake_types.describe_as_declared(session.account, command, cursor)
         return cursor
     except ProgrammingError:
@@ -441,6 +443,7 @@ def install(duck):
     duck.execute("CREATE MACRO dv_upper(t) AS CASE WHEN STRLEN(t) = LENGTH(t) THEN UPPER(t) ELSE dv_full_upper(t) END")
     duck.execute(_MACROS)
     snowflake_types.install(duck)
+    watch.install()
     import_module("fakesnow.server").to_sf = _with_null_timestamps
     # One takes the escapes off a pattern a second time, and the other forgets which characters to trim.
     transforms.regex_replace = transforms.trim_cast_varchar = lambda expression: expression

@@ -7,7 +7,8 @@ A geospatial value is stored as its EWKT, a FILE as its metadata, and a PERIOD a
 import json
 import re
 
-NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
+from tests.support.sql_text import NAME, key_of
+
 _PARAMETERS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _STORED_AS = {
     rf"(?:ARRAY|OBJECT|MAP|VECTOR|PERIOD){_PARAMETERS}|FILE": "VARIANT",
@@ -41,24 +42,24 @@ CREATE MACRO dv_parse_json(t) AS CAST(dv_sorted_json(t) AS JSON);
 def declare(account, sql):
     """A statement that makes or alters a table, with types that fakesnow has."""
     if renamed := re.match(rf"ALTER TABLE ({NAME}) RENAME TO ({NAME})", sql):
-        account.types[_key(renamed[2])] = account.types.pop(_key(renamed[1]), {})
+        account.types[key_of(renamed[2])] = account.types.pop(key_of(renamed[1]), {})
     found = re.match(rf"(CREATE (?:OR REPLACE )?|ALTER |DROP )TABLE (?:IF (?:NOT )?EXISTS )?({NAME})(.*)", sql, re.S)
     if not found:
         return sql
     verb, table, rest = found.groups()
     if verb in ("DROP ", "CREATE OR REPLACE "):
-        account.types.pop(_key(table), None)
-    declared = account.types.setdefault(_key(table), {})
+        account.types.pop(key_of(table), None)
+    declared = account.types.setdefault(key_of(table), {})
     if dropped := re.match(rf" DROP COLUMN (?:IF EXISTS )?({NAME})", rest):
-        declared.pop(_key(dropped[1]), None)
+        declared.pop(key_of(dropped[1]), None)
     if renamed := re.match(rf" RENAME COLUMN ({NAME}) TO ({NAME})", rest):
-        declared[_key(renamed[2])] = declared.pop(_key(renamed[1]), None)
+        declared[key_of(renamed[2])] = declared.pop(key_of(renamed[1]), None)
     if re.search(r"\bSELECT\b", rest):
         return sql
 
     def stored(column):
         start, name, native = column.groups()
-        declared.setdefault(_key(name), native)
+        declared.setdefault(key_of(name), native)
         return f"{start}{name} {next(type for pattern, type in _STORED_AS.items() if re.fullmatch(pattern, native))}"
 
     return sql[: found.start(3)] + _COLUMN.sub(stored, rest)
@@ -67,7 +68,7 @@ def declare(account, sql):
 def describe_as_declared(account, sql, cursor):
     """Corrects the answer that the cursor holds, if the statement was a DESCRIBE TABLE."""
     found = re.match(rf"DESCRIBE TABLE ({NAME})", sql)
-    if declared := found and account.types.get(_key(found[1])):
+    if declared := found and account.types.get(key_of(found[1])):
         answer = cursor._arrow_table
         columns = zip(answer["name"].to_pylist(), answer["type"].to_pylist(), strict=True)
         types = [declared.get(name.upper()) or reported for name, reported in columns]
@@ -79,10 +80,6 @@ def functions(sql):
         if sign in sql:
             sql = re.sub(pattern, replacement, sql)
     return sql
-
-
-def _key(name):
-    return ".".join(name.replace('"', "").upper().split(".")[-2:])
 
 
 def _sorted_json(text):
