@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from dvflow.landing.notices import notices
 from dvflow.operations.waiting import source_waiting
 from dvflow.plan.derive import landing_unit
 from tests.support import orders, snowflake
@@ -63,6 +64,9 @@ def test_a_hold_ends_when_the_file_is_mended_or_dismissed(lab, settings, mode):
     put(lab, "b.csv", LACKING, "x2,new,2024-01-01")
     assert held(land(lab, expect=3)) == ["a.csv", "b.csv"]
     assert "@raw.inbox/a.csv" in lab.cli("status", expect=None).text
+    with lab.workspace.session(lab.db) as session:
+        alerts = notices(session, session.vault.source_models["orders"], "held")
+    assert [alert.text for alert in alerts] == ["@raw.inbox/a.csv is held", "@raw.inbox/b.csv is held"]
     put(lab, "a.csv", HEADER, "o1,new,2024-01-01")
     assert ask(lab).has_work
     assert held(land(lab, expect=3)) == ["b.csv"]

@@ -138,7 +138,7 @@ def test_a_pipe_of_format_1_stays_unless_it_differs(lab):
 
 
 @pytest.mark.parametrize("how", ["retired", "removed"])
-@pytest.mark.slow_when(how=["removed"])
+@pytest.mark.slow
 def test_the_pipe_of_a_source_without_units_does_not_go_on_in_silence(lab, account, how):
     manifest(lab, PIPE).edit("sources:\n", "sources:\n" + OTHER_SOURCE.splitlines(keepends=True)[-1])
     original = lab.path.read_text()
@@ -270,3 +270,39 @@ def test_no_dynamic_table_goes_on_refreshing_without_its_dedup_entry(lab, accoun
     assert account.dynamic["RAW.TRADES_SEEN"].state == "SUSPENDED"
     lab.manifest(with_entry).run()
     assert account.dynamic["RAW.TRADES_SEEN"].state == "RUNNING"
+
+
+@pytest.mark.slow
+def test_an_activity_follows_its_warehouse(lab, account):
+    lab.manifest("""
+        name: shop
+        badges: [{badge: erp}]
+        sources: [{name: events, badge: erp, files: e/*, applied_timestamp: filename, columns: {body: json, who: text}}]
+        hubs: [{name: customer, business_key: customer_id}]
+        hub_sources: [{hub: customer, source: events, bk_column: who}]
+        activity_streams:
+          - {entity: customer, source: events, payload: body, event_id: id, event_code: kind,
+             activities: [{code: v, name: visit}]}
+        warehouses: {activity: small}
+    """)
+    before = lab.path.read_text()
+    lab.cli("deploy")
+    lab.edit("small", "large")
+    assert "The warehouse of" in cli("diff", lab.path, "--against", lab.write("old.yaml", before)).out
+    assert "has changed" in changes(lab)
+    account.log.clear()
+    lab.cli("deploy")
+    assert any('WAREHOUSE = "LARGE"' in sql for sql in account.log)
+
+
+@pytest.mark.slow
+def test_a_rebuild_applies_an_edit_of_the_pipe_too(lab):
+    deploy(lab, f"{PIPE}, pattern: 'a.*'")
+    put(lab, "a.csv", HEADER, "o1,new,2024-01-01")
+    lab.run()
+    lab.edit("'a.*'", "'.*'")
+    lab.edit("[status]", "[placed_at, status]")
+    lab.cli("rebuild")
+    put(lab, "b.csv", HEADER, "o2,new,2024-01-01")
+    land(lab)
+    assert landed(lab) == ["o1", "o2"]
