@@ -15,7 +15,6 @@ from dvflow.ledger.dedups import DedupState
 from dvflow.model import names
 from dvflow.model.dedup import FINISHED_AT, ID, Dedup
 from dvflow.session import Session, UnitResult
-from dvflow.sqlgen import ddl
 
 
 def cut_over(session: Session, entry: Dedup) -> None:
@@ -32,8 +31,7 @@ def cut_over(session: Session, entry: Dedup) -> None:
     needs_renaming = not engine.columns(entry.table)
     flagged_table = entry.view if needs_renaming else entry.table
     old = dedup_sql_for(session, replace(entry, version="v1", seam=None, table=flagged_table), None)
-    for statement in ddl.create_lock_tables(session.dialect, old.settings, [lock]):
-        engine.execute(statement)
+    engine.create_lock_tables([lock])
     refresh.flag_all(session, old, _unreported(), is_recorded=False)
     # The trial is built beside V1, on the table under the name that it has now.
     trial = replace(old, entry=replace(entry, table=flagged_table), seam=entry.seam)

@@ -16,7 +16,6 @@ from dvflow.ledger.migrations import format_1
 from dvflow.ledger.migrations.v2_fixed_codes import upgraded_dedup_fingerprint
 from dvflow.model.dedup import FINISHED_AT, Dedup
 from dvflow.session import Session
-from dvflow.sqlgen import ddl
 
 _log = logging.getLogger("dvflow.ledger")
 
@@ -56,8 +55,7 @@ def build(session: Session, sql: DedupSql, before: DedupState | None) -> None:
     The entry is left without coverage, so it shows no row until it is refreshed.
     """
     engine, entry, lock = session.engine, sql.entry, sql.lock
-    for statement in ddl.create_lock_tables(session.dialect, sql.settings, [lock]):
-        engine.execute(statement)
+    engine.create_lock_tables([lock])
     declared_seam = before.declared_seam if before and before.seam else entry.seam
     fresh = DedupState(entry.name, entry.version, fingerprint="", declared_seam=declared_seam, seam=sql.seam)
     with engine.recording_objects(lock):

@@ -147,7 +147,9 @@ def plan_change(session: Session, model: SourceModel, handlers: Handlers, survey
                     handler.before_creating_again(session, table)
                     change.restarted_loaders += _loaders_into(session, table.relation)
             change.tables += ddl.create_indexes(dialect, table)
-    change.tables += ddl.create_lock_tables(dialect, model.settings, locked_tables(handlers))
+    change.tables += ddl.create_lock_tables(
+        dialect, model.settings, session.engine.missing_locks(locked_tables(handlers))
+    )
     change.views = _outdated_views(session, change, deployed, survey)
     return change
 

@@ -18,6 +18,7 @@ from dvflow.model.catalogue import Comments
 from dvflow.model.columns import Column
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
+from dvflow.sqlgen.ddl import create_lock_tables
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.stored import StoredColumn
 from dvflow.sqlgen.tables import temporary_table
@@ -253,6 +254,23 @@ class Engine(ABC):
     def is_empty(self, table: Relation, *, has_ghost: bool) -> bool:
         without_ghost = " WHERE dv_sid <> 0" if has_ghost else ""
         return not self.rows(f"SELECT 1 FROM {self.dialect.relation(table)}{without_ghost} LIMIT 1")
+
+    def create_schema(self, schema: Schema) -> None:
+        """Creates it if it is missing. It looks first, since even IF NOT EXISTS needs the privilege to create."""
+        if schema not in self.catalog([schema]):
+            self.execute(self.dialect.create_schema(schema))
+
+    def missing_locks(self, targets: Sequence[Relation]) -> list[Relation]:
+        """Those of the targets that need a lock table, and have none."""
+        if not (targets and self.dialect.capabilities.lock_tables):
+            return []
+        tables = {target: names.lock_table(self.settings, target) for target in targets}
+        existing = self.catalog_of(list(tables.values()))
+        return [target for target, table in tables.items() if table not in existing]
+
+    def create_lock_tables(self, targets: Sequence[Relation]) -> None:
+        for statement in create_lock_tables(self.dialect, self.settings, self.missing_locks(targets)):
+            self.execute(statement)
 
     def create_temporary(self, name: str, columns: Sequence[Column]) -> None:
         """Creates an empty table that only this connection sees. It must not be called inside a transaction."""

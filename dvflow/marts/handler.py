@@ -145,10 +145,8 @@ class MartHandler(Handler[MartUnit]):
 
     def _create(self, session: Session, sql: MartSql) -> None:
         engine, dialect, settings, table = session.engine, sql.dialect, sql.settings, self.unit.relation
-        if table.schema not in engine.catalog([table.schema]):
-            engine.execute(dialect.create_schema(table.schema))
-        for statement in ddl.create_lock_tables(dialect, settings, [table]):
-            engine.execute(statement)
+        engine.create_schema(table.schema)
+        engine.create_lock_tables([table])
         if sql.is_dynamic:
             # An incremental one would not outlive a quiet fortnight, or a deploy that replaces the views under it.
             dynamic_tables.create(engine, table, sql.query(), self.unit.kind, lag=None, mode="FULL")

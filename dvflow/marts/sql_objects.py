@@ -61,8 +61,7 @@ class MartObject:
     def create(self) -> None:
         """A new table starts empty, since its inputs may not be loaded yet."""
         engine, dialect, mart = self.session.engine, self.session.dialect, self.mart
-        if mart.relation.schema not in engine.catalog([mart.relation.schema]):
-            engine.execute(dialect.create_schema(mart.relation.schema))
+        engine.create_schema(mart.relation.schema)
         engine.execute(mart_view(dialect, mart).create(dialect) if mart.is_view else create_empty(dialect, mart))
 
     def replace(self, *, was_view: bool) -> None:

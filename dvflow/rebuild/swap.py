@@ -74,7 +74,7 @@ def swap(session: Session, drafts: Drafts) -> dict[str, Relation]:
 def _keep_copies(session: Session, drafts: Drafts) -> Iterator[tuple[Relation, Relation]]:
     engine, dialect = session.engine, session.dialect
     schema, moment = names.kept_schema(session.vault.settings), f"{engine.now():%Y%m%d%H%M%S}"
-    engine.execute(dialect.create_schema(schema))
+    engine.create_schema(schema)
     existing = [table.relation for table in drafts.tables if engine.columns(table.relation)]
     while any(engine.columns(names.kept_copy(schema, table, moment)) for table in existing):
         moment = str(int(moment) + 1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dvflow.model.columns import BOOLEAN, DATE, FLOAT, INTEGER, TEXT, TIMESTAMP, ColumnType
 from dvflow.sqlgen.dialect import Dialect
@@ -27,6 +27,7 @@ class StoredColumn:
     name: str
     native: str
     is_collated: bool = False
+    masking_policy: str | None = field(default=None, compare=False, repr=False)
 
     @property
     def type(self) -> ColumnType | None:

@@ -239,7 +239,8 @@ class Session:
         if sql.startswith("SELECT SYSTEM$STREAM_HAS_DATA"):
             asked = r"SYSTEM\$STREAM_HAS_DATA\('(.*?)'\)"
             return re.sub(asked, lambda found: str(snowflake_streams.has_data(self, _key(found[1]))), sql)
-        if "information_schema.tables" in sql:  # the fake leaves the views out
+        if "information_schema.tables" in sql:  # the fake leaves the views out, and lists the schemas of every database
+            sql = sql.replace("LOWER(schema_name)", "catalog_name = CURRENT_DATABASE() AND LOWER(schema_name)")
             return f"{sql} UNION ALL {sql.replace('.tables', '.views')}"
         if found := re.match(rf"SHOW DYNAMIC TABLES LIKE '(.*)' IN SCHEMA ({NAME})", sql):
             table = self.account.dynamic[_key(f"{found[2]}.{found[1]}")]

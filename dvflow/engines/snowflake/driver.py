@@ -24,7 +24,6 @@ from dvflow.model.columns import TEXT, Column
 from dvflow.model.names import RESERVED_PREFIX, deployment_lock
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.vault import Settings
-from dvflow.sqlgen.ddl import create_lock_tables
 from dvflow.sqlgen.stored import StoredColumn
 
 with needs_extra("snowflake", "snowflake"):
@@ -147,14 +146,15 @@ class SnowflakeEngine(Engine):
 
     def columns(self, relation: Relation) -> list[StoredColumn]:
         try:
-            rows = self.rows(f"DESCRIBE TABLE {self.dialect.relation(relation)}")
+            rows = self.run(f"DESCRIBE TABLE {self.dialect.relation(relation)}").records
         except _NoSuchObjectError:
             return []
         columns = []
-        for name, described_type, *_ in rows:
-            native, _, collation = described_type.partition(" COLLATE")
+        for row in rows:
+            native, _, collation = row["type"].partition(" COLLATE")
             is_collated = bool(collation) and native.startswith("VARCHAR")
-            columns.append(StoredColumn(name, "DOUBLE" if native == "FLOAT" else native, is_collated))
+            native = "DOUBLE" if native == "FLOAT" else native
+            columns.append(StoredColumn(row["name"], native, is_collated, row.get("policy name")))
         return columns
 
     def has_view(self, view: Relation, statement: str) -> bool:
@@ -291,8 +291,7 @@ class SnowflakeEngine(Engine):
     @contextmanager
     def _long_lock(self, targets: Sequence[Relation]) -> Iterator[None]:
         """DDL would end a transaction of this connection, so a second one holds the locks."""
-        for statement in create_lock_tables(self.dialect, self.settings, targets):
-            self.execute(statement)
+        self.create_lock_tables(targets)
         with closing(type(self)(self.address, self.settings)) as keeper, keeper.transaction(*targets):
             self._check_long_lock = partial(keeper._refuse_lost_lock, targets)
             try:
@@ -340,6 +339,8 @@ class SnowflakeEngine(Engine):
         return (
             f"SELECT table_schema, table_name FROM {catalog}information_schema.tables"
             f" WHERE LOWER(table_schema) IN ({lower_case_schemas})"
+            f" UNION ALL SELECT schema_name, '' FROM {catalog}information_schema.schemata"
+            f" WHERE LOWER(schema_name) IN ({lower_case_schemas})"
         )
 
 

@@ -70,7 +70,7 @@ def _create_functions(session: Session) -> None:
     settings = session.vault.settings
     if not settings.hash.is_peer or settings.hash.algorithm == "sha1":
         with session.engine.changing_objects():
-            session.engine.execute(session.dialect.create_schema(settings.schemas.ledger))
+            session.engine.create_schema(settings.schemas.ledger)
             for statement in ddl.create_functions(session.dialect, settings):
                 session.engine.execute(statement)
 
