@@ -131,7 +131,7 @@ def check(arguments: Namespace) -> int:
 
 
 def doctor(arguments: Namespace) -> int:
-    """Try a connection, its privileges, hashes and streams, in a scratch schema."""
+    """Try a connection, its privileges, hashes, streams and masking, in a scratch schema."""
     from dvflow.engines import parse_address
     from dvflow.model.vault import Settings
     from dvflow.operations.doctor import diagnose, diagnose_vault
@@ -148,6 +148,8 @@ def doctor(arguments: Namespace) -> int:
         if diagnosis.problem:
             say(f"FAILED  {diagnosis.check}: {diagnosis.problem}", "red")
             exit_code = 1
+        elif diagnosis.note:
+            say(f"note    {diagnosis.check}: {diagnosis.note}", "yellow")
         else:
             say(f"ok      {diagnosis.check}")
     return exit_code

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import uuid
 from argparse import Namespace
 from collections import Counter, defaultdict, deque
@@ -48,7 +49,16 @@ def register(commands: Commands) -> None:
     granting.add_argument(
         "--inspector", metavar="ROLE", help="runs status, check, history, report and rejects; sees personal data"
     )
-    granting.add_argument("--admin", metavar="ROLE", help="inherits the loader, and owns the dedup health view")
+    granting.add_argument(
+        "--admin", metavar="ROLE", help="deploys; inherits the loader, and owns the dedup health view"
+    )
+    granting.add_argument(
+        "--before-deploy", action="store_true", help="Snowflake: print instead what --admin needs in order to deploy"
+    )
+    granting.add_argument(
+        "--tasks", action="store_true", help="Snowflake: let --loader create and run the tasks of `dvflow sql`"
+    )
+    granting.add_argument("--no-masking", action="store_true", help="Snowflake: no masking, as on the Standard edition")
     commands.add("schema", schema)
 
 
@@ -129,14 +139,24 @@ def dbt_sources(arguments: Namespace) -> None:
 
 def grants(arguments: Namespace) -> None:
     """Print the least privileges that each role needs, and Snowflake's masking policies."""
-    from dvflow.operations.grants import Roles, grant_statements
+    from dvflow.operations.grants import Roles, deployer_statements, grant_statements, unmasked_warning
 
     workspace = Workspace.load(arguments.manifest)
     roles = Roles(arguments.loader, arguments.reader, arguments.pii_reader, arguments.admin, arguments.inspector)
     if roles == Roles():
         raise UsageError("No role is named", "Add --loader, --reader, --pii-reader or --inspector.")
-    statements = grant_statements(workspace.vault, dialect_of(workspace, arguments.dialect), roles)
-    print("\n".join(f"{statement};" for statement in statements))
+    vault, dialect = workspace.vault, dialect_of(workspace, arguments.dialect)
+    with_masking, warning = not arguments.no_masking, None
+    if not arguments.before_deploy:
+        statements = grant_statements(vault, dialect, roles, with_masking=with_masking, with_tasks=arguments.tasks)
+        warning = unmasked_warning(vault, dialect, with_masking=with_masking)
+    elif roles.admin:
+        statements = deployer_statements(vault, dialect, roles.admin)
+    else:
+        raise UsageError("--before-deploy is for the role that deploys, and none is named", "Add --admin.")
+    print("\n".join(f"{statement};" for statement in dict.fromkeys(statements)))
+    if warning:
+        print(f"Warning: {warning}", file=sys.stderr)
 
 
 def schema(arguments: Namespace) -> None:

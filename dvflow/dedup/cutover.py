@@ -64,7 +64,7 @@ def undo(session: Session, entry: Dedup) -> None:
     refresh.flag_all(session, before_renaming, _unreported(), is_recorded=False)
     with engine.changing_objects(lock):
         if not entry.has_view:
-            readers = engine.readers(entry.view)
+            readers = engine.readers(entry.view, "VIEW")
             with engine.keeping_views(()):
                 engine.clear_views_on(entry.view)
                 engine.execute(f"DROP VIEW {dialect.relation(entry.view)}")

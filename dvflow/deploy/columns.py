@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from dvflow.engines.snowflake import masking
 from dvflow.errors import DvflowError
 from dvflow.model.columns import TEXT, TIMESTAMP, Column, ColumnType
 from dvflow.model.relation import Relation
@@ -75,7 +76,7 @@ class StoredTable:
             yield f"{retype} USING {value}"
         else:
             waiting = successor(column)
-            yield self.adding(waiting)
+            yield from self.adding_successor(column)
             yield from ("BEGIN", f"UPDATE {self._name} SET {dialect.quote(waiting.name)} = {value}", "COMMIT")
             yield self.dropping(column.name)
             yield self._renaming(waiting.name, column.name)
@@ -96,6 +97,13 @@ class StoredTable:
     def adding(self, column: Column) -> str:
         self.columns.append(StoredColumn(self.dialect.fold(column.name), self.dialect.type(column.type)))
         return ddl.add_column(self.dialect, Table(self.relation, ()), column)
+
+    def adding_successor(self, column: Column) -> Iterator[str]:
+        """It is masked before it gets any value, if the column is."""
+        stored, waiting = self.find(column.name), successor(column)
+        assert stored is not None
+        yield self.adding(waiting)
+        yield from masking.carry_over(self.dialect, self.relation, stored, waiting.name, column.type)
 
     def dropping(self, name: str) -> str:
         self.columns = [column for column in self.columns if column != self.find(name)]

@@ -20,13 +20,24 @@ def comment_statements(engine: Engine, entries: Sequence[Entry], written: Writte
     for entry in entries:
         found = stored.get(entry.relation, {})
         changes = dict(_changes(engine.dialect, entry.comments, found, written.get(str(entry.relation), ())))
-        statements += engine.dialect.comments(entry.kind, entry.relation, changes)
+        if (
+            entry.kind == "VIEW"
+            and changes.keys() - {ITSELF}
+            and (restated := _restated(engine, entry, found | changes))
+        ):
+            statements.append(restated)
+        else:
+            statements += engine.dialect.comments(entry.kind, entry.relation, changes)
     return statements
 
 
 def first_comment_statements(dialect: Dialect, entry: Entry) -> list[str]:
     """For a script, which makes the table or the view itself."""
     comments = {dialect.fold(name): text for name, text in entry.comments.items()}
+    if entry.query and comments.keys() - {ITSELF}:
+        in_order = {dialect.fold(column.name): "" for column in entry.columns} | comments
+        if restated := dialect.restated_view(entry.relation, in_order, entry.query):
+            return [restated]
     return dialect.comments(entry.kind, entry.relation, comments)
 
 
@@ -39,6 +50,15 @@ def comment_edits(entries: Sequence[Entry], written: Written) -> Iterator[Edit]:
             what = joined([str(entry.relation) if name == ITSELF else f"the column {name}" for name in changed])
             outcome = "The next run changes only the comments."
             yield Edit(str(entry.relation), f"The description of {what} has changed.", "safe", outcome)
+
+
+def _restated(engine: Engine, entry: Entry, comments: Comments) -> str | None:
+    """It takes the query and the columns from the warehouse, so that nothing but the comments can change."""
+    query = engine.view_query(entry.relation)
+    if query is None:
+        return None
+    in_order = {column.name: "" for column in engine.columns(entry.relation)} | comments
+    return engine.dialect.restated_view(entry.relation, in_order, query)
 
 
 def _changes(

@@ -31,6 +31,7 @@ def logic_words(code: str) -> str:
     words = {
         "check": f"the check {name}",
         "required": f"the column {name} as required",
+        "pii": f"the column {name} as personal",
         "path": "paths from which columns are read",
         "rule": "a version of its rule",
         "templates": "a version of the project's templates",
@@ -60,12 +61,14 @@ def _settings(source: Source) -> Iterator[tuple[str, object]]:
 
 
 def _guards(source: Source) -> Iterator[tuple[str, object]]:
-    """These only keep rows or files out, so a run may always put one back that was lifted for a while."""
+    """These only keep rows, files or readers out, so a run may always put one back that was lifted for a while."""
     for check in source.checks:
         yield f"check:{check.code}", [check.kind, [column.name for column in check.columns], check.arguments]
     for column in source.columns:
         if not (column.optional or column.deprecated):
             yield f"required:{column.name}", None
+        if column.pii:  # or an older worker's deploy would take its mask off
+            yield f"pii:{column.name}", None
     if source.thresholds != Thresholds():
         yield "thresholds", None
     if source.review:

@@ -179,6 +179,10 @@ class Engine(ABC):
         )
         return bool(self.rows(f"SELECT 1 FROM {views} WHERE {where}"))
 
+    def view_query(self, view: Relation) -> str | None:
+        """The query of a view, on an engine whose dialect has a `restated_view`."""
+        return None
+
     def has_view(self, view: Relation, statement: str) -> bool:
         """Whether a view that the ledger records as made by `statement` still is."""
         return True
@@ -306,7 +310,7 @@ class Engine(ABC):
         """Makes an engine that runs in this process spill to disk when it needs more memory than `budget`."""
         yield
 
-    def readers(self, relation: Relation) -> list[str]:
+    def readers(self, relation: Relation, kind: str = "TABLE") -> list[str]:
         """The roles, other than its owner, that were granted SELECT on it."""
         return []
 

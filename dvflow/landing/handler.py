@@ -7,7 +7,7 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import Self
 
-from dvflow.engines.snowflake import stages, streams
+from dvflow.engines.snowflake import masking, stages, streams
 from dvflow.errors import DvflowError, TransientError
 from dvflow.handler import CheckQuery, DataVersion, Grant, Handler, SqlContext
 from dvflow.intake.found_file import StorageError
@@ -143,6 +143,8 @@ class LandingHandler(Handler[LandingUnit]):
 
     def native_objects(self, context: SqlContext) -> Iterator[str]:
         """A deploy that has a connection looks at what is there, in `deploy.native` and `deploy_on_inputs`."""
+        if self._needs_mask_probe(context) and not context.columns_of(masking.probe_table(context.settings)):
+            yield masking.create_probe(context.dialect, context.settings)
         if not context.is_script or self.unit.is_retired:
             return
         yield from stages.creations(context.dialect, self.unit.model)
@@ -229,6 +231,8 @@ class LandingHandler(Handler[LandingUnit]):
             privileges.append("DELETE")
         for grant in super().loader_grants(context):
             yield grant._replace(privileges=", ".join(privileges)) if grant.relation == self.unit.relation else grant
+        if self._needs_mask_probe(context):
+            yield Grant("SELECT", "TABLE", masking.probe_table(context.settings))
         if model.source.ingest:
             yield from map(Grant._make, stages.loader_privileges(model))
         elif model.source.table:
@@ -248,6 +252,10 @@ class LandingHandler(Handler[LandingUnit]):
         if with_pii or not model.source.has_pii:
             yield Grant("SELECT", "VIEW", names.open_rejects(model))
             yield Grant("SELECT", "VIEW", names.reject_history(model))
+
+    def _needs_mask_probe(self, context: SqlContext) -> bool:
+        """A task asks it whether or not masking is on, and its owner may create no table."""
+        return self.unit.has_pii and context.dialect.capabilities.masking_policies
 
     def _replays_amended_rows(self, session: Session) -> bool:
         return self.unit.model.source.revisits_rows and session.deployed[self.unit.source].definition.has_late_columns

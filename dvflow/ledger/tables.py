@@ -8,7 +8,7 @@ from functools import cache
 from dvflow.model import names
 from dvflow.model.columns import BOOLEAN, FLOAT, INTEGER, TEXT, TIMESTAMP, Column
 from dvflow.model.relation import Relation, Schema
-from dvflow.model.vault import Settings
+from dvflow.model.vault import Settings, Vault
 from dvflow.sqlgen import ddl
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.tables import Table, nullable, required
@@ -135,8 +135,9 @@ def create_ledger(dialect: Dialect, settings: Settings, exists: Callable[[Relati
         yield ddl.View(load_history_view(settings), load_history_query(dialect, settings)).create(dialect)
 
 
-def loader_privileges(settings: Settings) -> Iterator[tuple[str, Relation]]:
+def loader_privileges(vault: Vault, dialect: Dialect) -> Iterator[tuple[str, Relation]]:
     """What a role that loads without DDL must be allowed to do with each table."""
+    settings = vault.settings
     unusual = {
         "format": "SELECT",
         "deployments": "SELECT",
@@ -144,8 +145,10 @@ def loader_privileges(settings: Settings) -> Iterator[tuple[str, Relation]]:
         "comments": "SELECT",
         "deliveries": "SELECT, INSERT, UPDATE",
         "failing": "SELECT, INSERT, DELETE",
-        "dedups": "SELECT, INSERT, UPDATE, DELETE",
-        "refreshes": "SELECT, INSERT, DELETE",
+        "dedups": "SELECT, INSERT, DELETE" if vault.dedups else "SELECT",
+        "refreshes": "SELECT, INSERT, DELETE" if vault.marts or vault.rules else "SELECT",
+        "token_probes": "SELECT, INSERT" if vault.token_store else "SELECT",
+        "turns": "SELECT, INSERT" if dialect.capabilities.lock_tables else "SELECT",
         "announcements": "SELECT, INSERT, DELETE",
     }
     if settings.retention.ledger is not None:

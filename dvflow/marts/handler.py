@@ -9,7 +9,7 @@ from datetime import datetime
 
 from dvflow.deploy.foundation import has_ledger, survey
 from dvflow.deploy.ownership import refuse_foreign_mart
-from dvflow.engines.snowflake import dynamic_tables
+from dvflow.engines.snowflake import dynamic_tables, maskable, masking
 from dvflow.errors import DvflowError
 from dvflow.handler import Grant, Handler, SqlContext
 from dvflow.ledger.migrations import format_1
@@ -159,6 +159,8 @@ class MartHandler(Handler[MartUnit]):
                 engine.clear_views_on(table)
                 engine.execute(f"DROP TABLE IF EXISTS {dialect.relation(table)}")
             engine.execute(ddl.create_table(dialect, settings, sql.table))
+        if personal := maskable.personal_in(sql.mart):
+            masking.follow(engine, personal)
         for statement in ddl.create_indexes(dialect, sql.table):  # only now, since earlier ones may have come back
             engine.execute(statement)
         if is_replacing and isinstance(sql.mart, Dimension) and dialect.capabilities.transactional_ddl:

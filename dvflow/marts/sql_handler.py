@@ -216,7 +216,7 @@ class SqlMartHandler(Handler[SqlMartUnit]):
             target.create()
         else:
             if is_personal and not before.is_personal:
-                self._withdraw_grants(session)
+                self._withdraw_grants(session, "VIEW" if was_view else "TABLE")
             target.replace(was_view=was_view)
         state = replace(self._wanted(session), inputs=inputs)
         if fills_table:
@@ -224,12 +224,12 @@ class SqlMartHandler(Handler[SqlMartUnit]):
             return state, engine.count_rows(mart.relation)
         return state, 0 if mart.is_view else None
 
-    def _withdraw_grants(self, session: Session) -> None:
+    def _withdraw_grants(self, session: Session, kind: str) -> None:
         """Nothing here says which of its readers may see personal data."""
         relation = self.unit.relation
-        if readers := session.engine.readers(relation):
+        if readers := session.engine.readers(relation, kind):
             for role in readers:
-                session.engine.execute(session.dialect.revoke_reading(relation, role))
+                session.engine.execute(session.dialect.revoke_reading(relation, role, kind))
             _log.warning(
                 "%s now reads personal data, so it is closed to %s. Run what `dvflow grants` prints.",
                 relation,

@@ -87,7 +87,8 @@ class MartObject:
     def _convert_in_steps(self) -> None:
         """No one statement turns a view into a table, or back. So all that can fail comes before the DROP."""
         engine, dialect, mart = self.session.engine, self.session.dialect, self.mart
-        name, readers = dialect.relation(mart.relation), engine.readers(mart.relation)
+        name = dialect.relation(mart.relation)
+        readers = engine.readers(mart.relation, "TABLE" if mart.is_view else "VIEW")
         if mart.is_view:
             engine.execute(f"DROP TABLE {name}")
             engine.execute(mart_view(dialect, mart).create(dialect))

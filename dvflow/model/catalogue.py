@@ -24,6 +24,7 @@ class Entry:
         summary: A sentence that dvflow has made up, for where there is no description.
         columns: They are empty if only the engine knows them.
         is_for_readers: False for landing and staging.
+        query: For a view that lists its columns, its query in a new vault.
     """
 
     relation: Relation
@@ -32,6 +33,7 @@ class Entry:
     summary: str
     columns: tuple[Column, ...]
     is_for_readers: bool
+    query: str = ""
 
     @property
     def comments(self) -> Comments:

@@ -10,6 +10,7 @@ import json
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +19,7 @@ from dvflow.deploy.change import views_in_order
 from dvflow.deploy.dedups import refuse_foreign_dedup, refuse_older_dedup
 from dvflow.deploy.ownership import refuse_foreign_mart, refuse_foreign_objects
 from dvflow.engines import Address
-from dvflow.engines.snowflake import streams
+from dvflow.engines.snowflake import maskable, masking, streams
 from dvflow.engines.snowflake.json_order import check_key_order
 from dvflow.errors import DvflowError
 from dvflow.handler import SqlContext
@@ -26,7 +27,7 @@ from dvflow.landing.token_check import refuse_lost_tokens
 from dvflow.manifest import load_vault
 from dvflow.marts.sql_handler import SqlMartHandler
 from dvflow.model import names
-from dvflow.model.columns import FLOAT
+from dvflow.model.columns import FLOAT, ColumnType
 from dvflow.model.vault import Settings, Vault
 from dvflow.plan.derive import derive_units, loaders
 from dvflow.plan.units import MartUnit, SqlMartUnit
@@ -58,8 +59,11 @@ _CREATE_SCHEMA = "privilege to create a schema"
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """A `note` is something to know that is no failure."""
+
     check: str
     problem: str | None
+    note: str | None = None
 
 
 def diagnose(address: Address, settings: Settings) -> Iterator[Diagnosis]:
@@ -87,6 +91,8 @@ def diagnose(address: Address, settings: Settings) -> Iterator[Diagnosis]:
                 if name == _CREATE_SCHEMA:
                     has_schema = True
                 yield Diagnosis(name, None)
+            if session.dialect.capabilities.masking_policies:
+                yield _try_masking(session)
         finally:
             if has_schema:
                 session.engine.execute(f"DROP SCHEMA {session.dialect.schema(schema)} CASCADE")
@@ -107,6 +113,8 @@ def diagnose_vault(address: Address, vault: Vault) -> Iterator[Diagnosis]:
         yield _outcome("age of the manifest", lambda: _check_age(session))
         if vault.token_store:
             yield _outcome("token store", lambda: refuse_lost_tokens(session))
+        if session.dialect.capabilities.masking_policies and any(source.has_pii for source in vault.sources):
+            yield _look_at_masks(session)
 
 
 def _outcome(name: str, check: Callable[[], object]) -> Diagnosis:
@@ -136,6 +144,42 @@ def _check_age(session: Session) -> None:
         source_deployer(session, model).refuse_older_manifest()
     for entry in session.vault.dedups:
         refuse_older_dedup(session, entry)
+
+
+def _look_at_masks(session: Session) -> Diagnosis:
+    name, engine = "masks on personal columns", session.engine
+    try:
+        if not masking.is_on(engine):
+            return Diagnosis(name, None, "there are none, so every role that can select personal columns sees them.")
+        personal = [column for column in maskable.of_vault(session.vault) if column.is_personal]
+        unmasked = [f"{column.table}.{column.name}" for column, _ in masking.differences(engine, personal)]
+    except DvflowError as error:
+        return Diagnosis(name, str(error))
+    if unmasked:
+        return Diagnosis(name, f"These have none: {', '.join(unmasked)}. Run the script from `dvflow grants` again.")
+    return Diagnosis(name, None)
+
+
+def _try_masking(session: Session) -> Diagnosis:
+    """Masks a decimal for a role that this one holds, and then for one that does not exist."""
+    engine, dialect, settings = session.engine, session.dialect, session.vault.settings
+    table, decimal = settings.schemas.vault.relation("sat_probe"), ColumnType("decimal", 4, 2)
+    creation, _ = masking.policy_statements(dialect, settings, decimal, ["PUBLIC"])
+    _, hiding = masking.policy_statements(dialect, settings, decimal, [settings.schemas.ledger.name])
+    read = []
+    try:
+        engine.execute(creation)
+        for statement in (masking.set_policy(dialect, table, "amount", decimal), hiding):
+            engine.execute(statement)
+            read.append(engine.value(f"SELECT MAX(amount) FROM {dialect.relation(table)}"))
+    except DvflowError as error:
+        if "unsupported feature" not in error.cause.lower():
+            return Diagnosis("masking", str(error))
+        note = "this account has none, since it takes the Enterprise edition. Give `dvflow grants` --no-masking."
+        return Diagnosis("masking", None, note)
+    if read != [Decimal("0.50"), None]:
+        return Diagnosis("masking", "A policy changes values, or fails to hide them. Use --no-masking; report this.")
+    return Diagnosis("masking", None)
 
 
 def _probe_vault(directory: Path, settings: Settings) -> Vault:

@@ -6,13 +6,13 @@ from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Vault
 from dvflow.plan.derive import derive_units
-from dvflow.plan.units import RuleUnit, SatelliteUnit, SqlMartUnit, Unit
+from dvflow.plan.units import DedupUnit, RuleUnit, SatelliteUnit, SqlMartUnit, Unit
 
 
 def personal_tables(vault: Vault) -> set[Relation]:
-    """The satellites that have a personal attribute, and all that is derived from them."""
+    """The satellites that have a personal attribute, the dedup views of personal sources, and what is derived."""
     personal: set[Relation] = set()
-    for unit in derive_units(vault):
+    for unit in derive_units(vault, with_retired=True):
         has_personal_attribute = isinstance(unit, SatelliteUnit) and unit.satellite.has_pii
         is_derived_from_one = bool(personal.intersection(_takes_values_from(vault, unit)))
         if has_personal_attribute or is_derived_from_one or _reads_personal_rows(vault, unit):
@@ -28,10 +28,13 @@ def _takes_values_from(vault: Vault, unit: Unit) -> list[Relation]:
 
 
 def _reads_personal_rows(vault: Vault, unit: Unit) -> bool:
-    """Whether an SQL mart lists under `reads` a personal source's table, or one of dvflow's, such as landing."""
-    sources = [source for source in vault.sources if source.has_pii] if isinstance(unit, SqlMartUnit) else []
-    if not sources:
+    """Whether it reads the table behind a personal source. For an SQL mart, any of dvflow's own counts too."""
+    if not isinstance(unit, DedupUnit | RuleUnit | SqlMartUnit):
         return False
-    schemas = {schema.name.casefold() for schema in (*vault.written_schemas, names.kept_schema(vault.settings))}
+    sources = [source for source in vault.sources if source.has_pii]
     tables = {str(source.table).casefold() for source in sources if source.table}
+    tables |= {str(entry.table).casefold() for entry in vault.dedups if str(entry.view).casefold() in tables}
+    schemas = set()
+    if sources and isinstance(unit, SqlMartUnit):
+        schemas = {schema.name.casefold() for schema in (*vault.written_schemas, names.kept_schema(vault.settings))}
     return any(one.schema.name.casefold() in schemas or str(one).casefold() in tables for one in unit.outside_inputs)

@@ -13,6 +13,7 @@ from dvflow.deploy.definition import OUTDATED, definition_of, merged
 from dvflow.deploy.edits import left_behind
 from dvflow.deploy.foundation import survey
 from dvflow.engines import Engine
+from dvflow.engines.snowflake import maskable, masking
 from dvflow.handler import Handler, SqlContext
 from dvflow.landing.relanding import Relanding
 from dvflow.ledger.deployments import UNFINISHED, Definition, Deployment
@@ -111,6 +112,13 @@ class Drafts:
                     handler.run(drafting, result)
                 observe(result)
 
+    def mask(self) -> None:
+        """Masks the personal columns of the tables that are made anew, or while drafting those of their drafts."""
+        tables = {table.relation for table in self.tables}
+        columns = [one for one in maskable.of_vault(self.session.vault) if one.is_personal and one.table in tables]
+        if columns:
+            masking.follow(self.session.engine, columns)
+
     def discard(self) -> None:
         schema = self.session.dialect.schema(names.draft_schema(self.session.vault.settings))
         self.session.engine.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
@@ -122,6 +130,7 @@ class Drafts:
             for table in self.tables:
                 for statement in ddl.create_indexed_table(engine.dialect, settings, table):
                     engine.execute(statement)
+            self.mask()
             for view in self._all_views():
                 engine.execute(view.create(engine.dialect))
             with engine.recording_objects():

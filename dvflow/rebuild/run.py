@@ -10,6 +10,7 @@ from dvflow.deploy import foundation
 from dvflow.deploy.change import locked_tables
 from dvflow.deploy.judgement import UnsafeEditError
 from dvflow.deploy.ownership import refuse_foreign_objects
+from dvflow.engines.snowflake import masking
 from dvflow.errors import DvflowError, UsageError
 from dvflow.landing.relanding import doubts
 from dvflow.ledger.deployments import UNFINISHED
@@ -56,7 +57,8 @@ def rebuild(session: Session, selected: Sequence[Unit] | None, observe: Observer
     if not session.retrying(lambda: foundation.has_ledger(session)):
         raise UsageError(f"{session.address} has no vault to rebuild", "Check --db, or run `dvflow run` first.")
     session.retrying(lambda: foundation.migrate(session))
-    session.retrying(session.refuse_masked_role)
+    # Whatever the manifest now says, since this very edit may be the one that takes `pii` away.
+    session.retrying(lambda: masking.refuse_masked_role(session.engine))
     plan, result = session.retrying(lambda: _attempt(session, selected, observe or (lambda _: None)))
     return replace(result, warnings=(*result.warnings, *_catch_up(session, plan)))
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from dvflow.deploy.columns import StoredTable, successor
 from dvflow.deploy.foundation import survey
+from dvflow.engines.snowflake import maskable, masking
 from dvflow.ledger.deployments import UNFINISHED
 from dvflow.model import names
 from dvflow.model.relation import Relation
@@ -46,6 +47,7 @@ def swap(session: Session, drafts: Drafts) -> dict[str, Relation]:
                 engine.clear_views_on(table.relation)
             for statement in statements.before:
                 engine.execute(statement)
+        drafts.mask()  # now the real tables, before they get the rows
         with engine.recording_objects():
             for statement in (statement for statements in swaps.values() for statement in statements.rows):
                 engine.execute(statement)
@@ -78,9 +80,11 @@ def _keep_copies(session: Session, drafts: Drafts) -> Iterator[tuple[Relation, R
     existing = [table.relation for table in drafts.tables if engine.columns(table.relation)]
     while any(engine.columns(names.kept_copy(schema, table, moment)) for table in existing):
         moment = str(int(moment) + 1)
+    personal_names = {column.name for column in maskable.of_vault(session.vault) if column.is_personal}
     for table in existing:
         copy = names.kept_copy(schema, table, moment)
         engine.execute(f"CREATE TABLE {dialect.relation(copy)} AS SELECT * FROM {dialect.relation(table)}")
+        masking.follow_copy(engine, table, copy, personal_names)
         yield table, copy
 
 
@@ -103,7 +107,7 @@ def _table_swap(session: Session, table: Table, draft: Relation) -> _TableSwap:
             result.before += [stored.dropping(column.name), stored.adding(column)]
             result.loses_columns = True
         elif found != drafted.find(column.name):  # the deploy that follows puts the successor in its place
-            result.before += [stored.allowing_nulls(column.name), stored.adding(successor(column))]
+            result.before += [stored.allowing_nulls(column.name), *stored.adding_successor(column)]
             targets[column.name] = successor(column).name
     for name in surplus:
         result.before.append(stored.dropping(name) if is_atomic else stored.allowing_nulls(name))

@@ -20,6 +20,7 @@ from dvflow.model.vault import Vault
 from dvflow.plan.lineage import reader_views
 from dvflow.plan.units import HubUnit, LandingUnit, LinkUnit, SourceUnit, Unit
 from dvflow.runner.handlers import handler_for
+from dvflow.sqlgen.ddl import View
 from dvflow.sqlgen.dialect import Dialect
 
 
@@ -79,11 +80,11 @@ class Catalogue:
         columns = described(handler.columns(self._context) or tables.get(unit.relation, ()))
         kind = "TABLE" if unit.relation in tables else self._granted_kind(unit)
         is_for_readers = unit.layer not in ("landing", "staging")
-        yield Entry(unit.relation, kind, unit.description, unit.describe(sources), columns, is_for_readers)
+        summaries = reader_views(unit)
+        views = {view.relation: view for view in handler.views(self._context)} if summaries else {}
+        query = views[unit.relation].query if unit.relation in views else ""
+        yield Entry(unit.relation, kind, unit.description, unit.describe(sources), columns, is_for_readers, query)
 
-        if not (summaries := reader_views(unit)):
-            return
-        views = {view.relation: view.columns for view in handler.views(self._context)}
         # The error views hold what is not the source's data, so they do not share its description.
         description = "" if isinstance(unit, LandingUnit) else unit.description
         for relation, summary in summaries.items():
@@ -92,8 +93,8 @@ class Catalogue:
                 stored = tuple(replace(column, description=own.description) for column, own in pairs)
                 yield Entry(relation, "TABLE", description, summary, stored, is_for_readers=True)
             else:
-                shown = described(views.get(relation, ()))
-                yield Entry(relation, "VIEW", description, summary, shown, is_for_readers=True)
+                view = views.get(relation, View(relation, ""))
+                yield Entry(relation, "VIEW", description, summary, described(view.columns), True, view.query)
 
     def _granted_kind(self, unit: Unit) -> str:
         grants = handler_for(unit).reader_grants(self._context, with_pii=True)

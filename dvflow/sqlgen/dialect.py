@@ -148,7 +148,7 @@ class Dialect(ABC):
     def usage_grants(self, schemas: Sequence[Schema], warehouses: Sequence[str], role: str) -> list[str]:
         return [f"GRANT USAGE ON SCHEMA {self.schema(schema)} TO {self.role(role)}" for schema in schemas]
 
-    def revoke_reading(self, table: Relation, role: str) -> str:
+    def revoke_reading(self, table: Relation, role: str, kind: str = "TABLE") -> str:
         return f"REVOKE SELECT ON {self.relation(table)} FROM {self.role(role)}"
 
     def role(self, name: str) -> str:
@@ -176,6 +176,10 @@ class Dialect(ABC):
             subject = f"{kind} {name}" if column == ITSELF else f"COLUMN {name}.{self.quote_exactly(column)}"
             statements.append(f"COMMENT ON {subject} IS {self.literal(text or None)}")
         return statements
+
+    def restated_view(self, view: Relation, comments: Comments, query: str) -> str | None:
+        """For an engine that takes the comments of a view's columns only with its query. It needs all, in order."""
+        return None
 
     def function(self, name: str) -> str:
         """The qualified name of one of dvflow's `own_functions`."""

@@ -195,5 +195,5 @@ def test_on_snowflake_they_only_query_what_the_inspector_is_granted(lab, monkeyp
 @pytest.mark.engines("snowflake")
 def test_check_refuses_a_role_that_reads_masked_values(lab):
     load(lab)
-    lab.sql("CREATE TABLE dvflow.mask_probe AS SELECT CAST(NULL AS VARCHAR) AS probe")  # as the policy shows it
+    lab.sql("UPDATE dvflow.mask_probe SET probe = NULL")  # as the policy shows it
     assert "--inspector" in lab.cli("check", expect=1).err

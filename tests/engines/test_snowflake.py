@@ -175,7 +175,6 @@ def test_a_role_that_reads_masked_values_loads_nothing(lab):
     lab.manifest(CUSTOMERS.replace("name: text", "name: {type: text, pii: true}")).cli("deploy")
     script = cli("grants", lab.path, "--dialect", "snowflake", "--loader", "loader").out
     assert '"MASK_PROBE" MODIFY COLUMN "PROBE" SET MASKING POLICY "DVFLOW"."MASK_TEXT"' in script
-    lab.sql(re.search(r'CREATE TABLE IF NOT EXISTS "DVFLOW"."MASK_PROBE"[^;]*', script)[0])
     lab.deliver(1, "a,Ann")
     lab.run(select="kind:landing")
     lab.sql("UPDATE dvflow.mask_probe SET probe = NULL")  # as the policy shows it

@@ -13,6 +13,9 @@ _QUOTED = r'"(?:[^"]|"")+"'
 _NAME = rf"{_QUOTED}(?:\.{_QUOTED})*"
 _TEXT = r"'(?:[^'\\]|''|\\.)*'"
 _COLUMN = rf"COLUMN ({_QUOTED}) COMMENT ({_TEXT})"
+_LISTED = rf"({_QUOTED})(?: COMMENT ({_TEXT}))?"
+_LIST = rf"(?:{_QUOTED}(?: COMMENT {_TEXT})?(?:, )?)+"
+_RESTATED = rf"CREATE OR ALTER VIEW ({_NAME}) \(({_LIST})\)(?: COMMENT = ({_TEXT}))? AS\n(.*)"
 _OBJECTS = """
 SELECT table_schema, table_name, name, comment, kind FROM (
     SELECT database_name, schema_name AS table_schema, table_name, '' AS name, comment, 'TABLE' AS kind
@@ -37,6 +40,8 @@ def translate(session, sql):
         return _listing(session, sql)
     if found := re.match(rf"DROP TABLE (?:IF EXISTS )?({_NAME})", sql):
         _drop(session, _parts(found[1])[-2:], lambda key: True)
+    if found := re.fullmatch(_RESTATED, sql, re.S):
+        return _restate(session, *found.groups())
     altering = re.fullmatch(rf"ALTER (TABLE|VIEW|DYNAMIC TABLE) ({_NAME}) (.*)", sql, re.S)
     if not altering:
         return None
@@ -51,11 +56,23 @@ def translate(session, sql):
     elif found := re.fullmatch(rf"SET COMMENT = ({_TEXT})|UNSET COMMENT", action, re.S):
         session.raw(f"COMMENT ON {_stored_kind(session, kind, table)} {name} IS {_text(found[1])}")
     elif re.fullmatch(rf"ALTER {_COLUMN}(?:, {_COLUMN})*", action, re.S):
-        _stored_kind(session, kind, table)
+        _require(_stored_kind(session, kind, table) != "VIEW", "The manual has no such statement for a view")
         for column, text in re.findall(_COLUMN, action, re.S):
             session.raw(f"COMMENT ON COLUMN {name}.{column} IS {_text(text)}")
     else:
         return None
+    return DONE
+
+
+def _restate(session, name, listed, own_comment, query):
+    """A comment that the statement leaves out is removed. Its list would rename the columns, by their position."""
+    columns = re.findall(_LISTED, listed, re.S)
+    stored = [row[0] for row in session.raw(f"DESCRIBE {name}")]
+    _require([_parts(column)[0] for column, _ in columns] == [one.upper() for one in stored], "The columns differ")
+    _require(session.account.views[".".join(_parts(name)[-2:])].query == query, "The query differs")
+    session.raw(f"COMMENT ON VIEW {name} IS {_text(own_comment)}")
+    for column, text in columns:
+        session.raw(f"COMMENT ON COLUMN {name}.{column} IS {_text(text)}")
     return DONE
 
 

@@ -22,6 +22,7 @@ from snowflake.connector.errors import ProgrammingError
 
 from tests.support import snowflake_catalogue, snowflake_stages, snowflake_streams, snowflake_tasks, snowflake_types
 from tests.support.checker import watch
+from tests.support.snowflake_roles import Roles
 from tests.support.sql_text import outside_strings
 
 NAME = r'(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))*'
@@ -104,6 +105,7 @@ class Account:
     views: dict = field(default_factory=dict)
     keys: list = field(default_factory=list)
     types: dict = field(default_factory=dict)
+    roles: Roles = field(default_factory=Roles)
     commits: Counter = field(default_factory=Counter)
     locks: dict = field(default_factory=dict)
     sessions: list = field(default_factory=list)
@@ -231,7 +233,7 @@ class Session:
             return " UNION ALL ".join(map(self._show, listed or ["no.stream"]))
         if found := re.match(rf"SHOW VIEWS LIKE '(.*)' IN SCHEMA ({NAME})", sql):
             view = self.account.views.get(_key(f"{found[2]}.{found[1]}"))
-            text = view.query.replace("'", "''") if view else ""
+            text = f"CREATE VIEW {found[1]} AS\n{view.query}".replace("\\", "\\\\").replace("'", "''") if view else ""
             return f"""SELECT '{found[1]}' AS "name", '{text}' AS "text" WHERE {view is not None}"""
         if found := re.match(r"SELECT SYSTEM\$LAST_CHANGE_COMMIT_TIME\('(.*)'\)", sql):
             view = self.account.views.get(_key(found[1]))
@@ -251,8 +253,6 @@ class Session:
             )
         if found := re.search(r"dynamic_table_refresh_history\(NAME => '(.*?)'", sql):
             return f"SELECT 'SUCCEEDED' AS state, '{self.account.dynamic[_key(found[1])].action}' AS refresh_action"
-        if sql.startswith(("SHOW GRANTS", "SHOW FUTURE")):
-            return "SELECT 1 WHERE FALSE"
         if sql == "SELECT CURRENT_WAREHOUSE()":
             return "SELECT 'WH'"
         is_dml = word in ("INSERT", "UPDATE", "DELETE", "COPY")
@@ -410,9 +410,11 @@ def _execute(cursor, command, *args, **kwargs):
         command = "SELECT 1"
     try:
         with watch.statement(connection, command):
-            command = snowflake_tasks.translate(session, command.strip(), _send_in_block(connection)) or command
+            command = session.account.roles.receive(session, command.strip())
+            command = snowflake_tasks.translate(session, command, _send_in_block(connection)) or command
             _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
         snowflake_types.describe_as_declared(session.account, command, cursor)
+        session.account.roles.describe_policies(command, cursor)
         return cursor
     except ProgrammingError:
         raise

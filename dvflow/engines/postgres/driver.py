@@ -192,7 +192,7 @@ class PostgresEngine(Engine):
         )
         return marks[0] if marks else None
 
-    def readers(self, relation: Relation) -> list[str]:
+    def readers(self, relation: Relation, kind: str = "TABLE") -> list[str]:
         rows = self.rows(
             "SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE PG_GET_USERBYID(a.grantee) END"
             f" FROM pg_class c, ACLEXPLODE(c.relacl) a WHERE c.oid = {self._regclass(relation)}"

@@ -64,8 +64,8 @@ class SnowflakeDialect(Dialect):
         places += [f"SCHEMA {self.schema(schema)}" for schema in schemas]
         return [f"GRANT USAGE ON {place} TO ROLE {self.quote(role)}" for place in dict.fromkeys(places)]
 
-    def revoke_reading(self, table: Relation, role: str) -> str:
-        return f"REVOKE SELECT ON TABLE {self.relation(table)} FROM ROLE {self.quote(role)}"
+    def revoke_reading(self, table: Relation, role: str, kind: str = "TABLE") -> str:
+        return f"REVOKE SELECT ON {kind} {self.relation(table)} FROM ROLE {self.quote(role)}"
 
     def give(self, kind: str, relation: Relation, role: str) -> str:
         return f"GRANT OWNERSHIP ON {kind} {self.relation(relation)} TO ROLE {self.quote(role)} COPY CURRENT GRANTS"
@@ -81,7 +81,7 @@ class SnowflakeDialect(Dialect):
         return f"ALTER TABLE {self.relation(table)} RENAME TO {self.relation(to)}"
 
     def comments(self, kind: str, relation: Relation, comments: Comments) -> list[str]:
-        # One statement serves all the columns. The manual has that form only for tables, but views take it too.
+        # One statement serves all the columns. The manual has none for those of a view, but see `restated_view`.
         own, columns = [], []
         for name, text in comments.items():
             if name == ITSELF:
@@ -90,6 +90,14 @@ class SnowflakeDialect(Dialect):
                 columns.append(f"COLUMN {self.quote_exactly(name)} COMMENT {self.literal(text)}")
         actions = [*own, f"ALTER {', '.join(columns)}"] if columns else own
         return [f"ALTER {kind} {self.relation(relation)} {action}" for action in actions]
+
+    def restated_view(self, view: Relation, comments: Comments, query: str) -> str:
+        columns = []
+        for name, text in comments.items():
+            if name != ITSELF:
+                columns.append(self.quote_exactly(name) + (f" COMMENT {self.literal(text)}" if text else ""))
+        own = f" COMMENT = {self.literal(comments[ITSELF])}" if comments.get(ITSELF) else ""
+        return f"CREATE OR ALTER VIEW {self.relation(view)} ({', '.join(columns)}){own} AS\n{query}"
 
     def string(self, text: str) -> str:
         return super().string(text.replace("\\", "\\\\"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import math
+import re
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -17,6 +18,7 @@ from dvflow.engines.catalog import Catalog
 from dvflow.engines.snowflake import read_ahead
 from dvflow.engines.snowflake.column_types import TEXT_SETTINGS
 from dvflow.engines.snowflake.dialect import SnowflakeDialect
+from dvflow.engines.snowflake.future_grants import will_read
 from dvflow.engines.snowflake.locks import TableLock, kept_busy
 from dvflow.engines.snowflake.streams import change_token, view_text
 from dvflow.errors import BadValueError, DvflowError, TooLargeError, TransientError, UsageError, needs_extra
@@ -37,6 +39,12 @@ _NO_SUCH_OBJECT = 2003
 _CANNOT_CONNECT = 250001
 _VALUE_TOO_LONG = (100074, 100078, 100082)
 _LONGEST_STATEMENT_SECONDS = 604_800
+# The query follows the first AS outside a name or a comment. A view that someone has made secure does not match,
+# since it would no longer be so once it was restated.
+_VIEW_TEXT = re.compile(
+    r"""CREATE( OR \w+)? VIEW (?>'(?:[^'\\]|\\.)*'|"[^"]*"|/\*.*?\*/|[^'"])*?\sAS\s+(?P<query>.*)""",
+    re.IGNORECASE | re.DOTALL,
+)
 _TRANSIENT = {
     603: "an internal error",
     608: "a transaction that was aborted",
@@ -157,6 +165,10 @@ class SnowflakeEngine(Engine):
             columns.append(StoredColumn(row["name"], native, is_collated, row.get("policy name")))
         return columns
 
+    def view_query(self, view: Relation) -> str | None:
+        found = _VIEW_TEXT.match(view_text(self, view) or "")
+        return found["query"] if found else None
+
     def has_view(self, view: Relation, statement: str) -> bool:
         # A deploy that was killed may have replaced it without a record.
         return statement.partition(" AS\n")[2] in (view_text(self, view) or "")
@@ -180,8 +192,8 @@ class SnowflakeEngine(Engine):
         if copied != count:
             raise DvflowError(f"COPY INTO loaded {copied} of {count} rows", "Nothing was landed. Run `dvflow doctor`.")
 
-    def readers(self, relation: Relation) -> list[str]:
-        grants = self.run(f"SHOW GRANTS ON TABLE {self.dialect.relation(relation)}").records
+    def readers(self, relation: Relation, kind: str = "TABLE") -> list[str]:
+        grants = self.run(f"SHOW GRANTS ON {kind} {self.dialect.relation(relation)}").records
         return [
             grant["grantee_name"]
             for grant in grants
@@ -189,15 +201,7 @@ class SnowflakeEngine(Engine):
         ]
 
     def has_future_table_grants(self, schema: Schema, role: str) -> bool:
-        grants = self.run(f"SHOW FUTURE GRANTS TO ROLE {self.dialect.quote(role)}").records
-        for grant in grants:
-            if "TABLE" not in grant["grant_on"]:
-                continue
-            # The name is DATABASE.<TABLE> for a whole database, or else DATABASE.SCHEMA.<TABLE>.
-            schema_part = grant["name"].replace('"', "").split(".")[1:-1]
-            if not schema_part or schema_part == [self.dialect.fold(schema.name)]:
-                return True
-        return False
+        return will_read(self, schema, role)
 
     def label(self, unit_id: str, kind: str, run_id: str) -> None:
         # Sent with each statement, which costs no round trip.

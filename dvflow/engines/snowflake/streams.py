@@ -77,6 +77,8 @@ def make_capture_stream(engine: Engine, model: SourceModel, *, replace: bool) ->
     """Creates the stream on the source's table or view, or raises an error that says why there can be none."""
     table = model.source.table
     assert table is not None
+    if not replace and state(engine, names.capture_stream(model)):
+        return  # even IF NOT EXISTS needs the privilege to create one
     view = view_text(engine, table)
     try:
         if view and (call := _UNREPEATABLE.search(view)):

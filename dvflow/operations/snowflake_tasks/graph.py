@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from dvflow.engines.snowflake import masking, streams
+from dvflow.engines.snowflake import streams
 from dvflow.engines.snowflake.column_types import TEXT_SETTINGS
 from dvflow.engines.snowflake.polling import kappa_streams
 from dvflow.errors import UsageError
@@ -46,10 +46,8 @@ def task_statements(vault: Vault, dialect: Dialect, schedule: str, session: Sess
         for unit in active_loaders(model):
             children.append(_create(basis, unit, loader_block(basis, unit), after=tasks[-1]))
             tasks.append(_task(model, unit))
-    probe = [masking.create_probe(dialect, settings)] if any(model.source.has_pii for model in models) else []
     sweep = render("tasks/sweep", dialect, settings, schema=settings.schemas.ledger, kept=tasks, comment=_COMMENT)
     return [
-        *probe,
         *(f"ALTER TASK IF EXISTS {dialect.relation(_task(model, landing_unit(model)))} SUSPEND" for model in models),
         *roots,
         f"EXECUTE IMMEDIATE {_quoted(dialect, sweep)}",
