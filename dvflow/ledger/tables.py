@@ -147,7 +147,7 @@ def loader_privileges(vault: Vault, dialect: Dialect) -> Iterator[tuple[str, Rel
         "failing": "SELECT, INSERT, DELETE",
         "dedups": "SELECT, INSERT, DELETE" if vault.dedups else "SELECT",
         "refreshes": "SELECT, INSERT, DELETE" if vault.marts or vault.rules else "SELECT",
-        "token_probes": "SELECT, INSERT" if vault.token_store else "SELECT",
+        "token_probes": "SELECT, INSERT" if isinstance(vault.token_store, str) else "SELECT",
         "turns": "SELECT, INSERT" if dialect.capabilities.lock_tables else "SELECT",
         "announcements": "SELECT, INSERT, DELETE",
     }

@@ -153,7 +153,8 @@ class SqlMartHandler(Handler[SqlMartUnit]):
         for table in self.unit.outside_inputs:
             yield Grant("SELECT", "TABLE", table)
         yield Grant("SELECT" if self.unit.is_view else "SELECT, INSERT, DELETE", self._type, self.unit.relation)
-        yield from self.lock_grants(context)
+        if not self.unit.is_view:  # only a deploy locks a view
+            yield from self.lock_grants(context)
 
     def reader_grants(self, context: SqlContext, *, with_pii: bool) -> Iterator[Grant]:
         yield Grant("SELECT", self._type, self.unit.relation)

@@ -5,6 +5,7 @@ so that a new one cannot pass unexamined. Objects are known by schema and name, 
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _PART = r'(?:"[^"]+"|[A-Za-z_][\w$]*)'
@@ -58,7 +59,12 @@ def without_texts(sql):
 
 
 def named_in(sql, objects):
-    return [name for name in dict.fromkeys(map(key, re.findall(rf"{_PART}(?:\.{_PART})+", sql))) if name in objects]
+    return [name for name in _dotted_names(sql) if name in objects]
+
+
+@lru_cache(maxsize=1000)  # a view's text is looked at whenever the view is read
+def _dotted_names(sql):
+    return list(dict.fromkeys(map(key, dict.fromkeys(re.findall(rf"(?<!\w){_PART}(?:\.{_PART})+", sql)))))
 
 
 def reading(sql, objects):

@@ -13,7 +13,7 @@ from dataclasses import replace
 from dvflow.engines.base import Engine
 from dvflow.engines.snowflake.maskable import Maskable
 from dvflow.errors import DvflowError, TransientError
-from dvflow.model.columns import JSON, TEXT, TIMESTAMP, ColumnType
+from dvflow.model.columns import BOOLEAN, DATE, FLOAT, INTEGER, JSON, TEXT, TIMESTAMP, ColumnType
 from dvflow.model.relation import Relation
 from dvflow.model.vault import Settings
 from dvflow.sqlgen.dialect import Dialect
@@ -21,7 +21,7 @@ from dvflow.sqlgen.stored import StoredColumn
 from dvflow.sqlgen.templates import render
 
 # A policy fits one type. There is one for each, so that a deploy finds one for whatever type a column gets.
-_TYPE_NAMES = ("text", "integer", "decimal", "float", "boolean", "date", "timestamp", "json")
+_TYPES = (TEXT, INTEGER, ColumnType("decimal", 38, 0), FLOAT, BOOLEAN, DATE, TIMESTAMP, JSON)
 
 
 def probe_table(settings: Settings) -> Relation:
@@ -64,10 +64,10 @@ def masking_statements(
     dialect: Dialect, settings: Settings, columns: Iterable[Maskable], seeing: Sequence[str], deployer: str | None
 ) -> Iterator[str]:
     """The statements that mask the personal columns for all roles but those `seeing`. They are safe to repeat."""
-    for name in _TYPE_NAMES:
-        yield from policy_statements(dialect, settings, ColumnType(name, 38, 0), seeing)
+    for type in _TYPES:
+        yield from policy_statements(dialect, settings, type, seeing)
         if deployer:
-            yield dialect.grant("APPLY", "MASKING POLICY", _policy(dialect, name), deployer)
+            yield dialect.grant("APPLY", "MASKING POLICY", _policy(dialect, type), deployer)
     # The probe comes first, so that no load reads a masked column without knowing it.
     probe = probe_table(settings)
     yield create_probe(dialect, settings)
@@ -80,7 +80,7 @@ def masking_statements(
 
 def policy_statements(dialect: Dialect, settings: Settings, type: ColumnType, seeing: Sequence[str]) -> tuple[str, str]:
     """One creates the policy, and one sets its roles if it exists. A policy that is on a column cannot be replaced."""
-    policy, native = _policy(dialect, type.name), dialect.type(type).partition("(")[0]
+    policy, native = _policy(dialect, type), dialect.type(type).partition("(")[0]
     roles = [dialect.fold(role) for role in seeing]
     creation = render("deploy/masking_policy", dialect, settings, policy=policy, type=native, roles=roles)
     return creation, f"ALTER MASKING POLICY {dialect.relation(policy)} SET BODY ->{creation.partition('->')[2]}"
@@ -88,7 +88,7 @@ def policy_statements(dialect: Dialect, settings: Settings, type: ColumnType, se
 
 def set_policy(dialect: Dialect, table: Relation, column: str, type: ColumnType, *, may_be_absent: bool = False) -> str:
     altering = f"ALTER TABLE {'IF EXISTS ' if may_be_absent else ''}{dialect.relation(table)}"
-    policy = dialect.relation(_policy(dialect, type.name))
+    policy = dialect.relation(_policy(dialect, type))
     return f"{altering} MODIFY COLUMN {dialect.quote(column)} SET MASKING POLICY {policy} FORCE"
 
 
@@ -148,14 +148,14 @@ def differences(engine: Engine, columns: Iterable[Maskable]) -> Iterator[tuple[M
                 yield column, f"{altering} UNSET MASKING POLICY"
 
 
-def _policy(dialect: Dialect, type_name: str) -> Relation:
-    return dialect.functions.relation(f"mask_{type_name}")
+def _policy(dialect: Dialect, type: ColumnType) -> Relation:
+    return dialect.functions.relation(f"mask_{type.name}")
 
 
 def _has_own_policy(dialect: Dialect, column: StoredColumn) -> bool:
     """Snowflake names a column's policy with its database and schema."""
     full_name = (column.masking_policy or "").replace('"', "")
-    return any(full_name.endswith(dialect.fold(f".{_policy(dialect, name)}")) for name in _TYPE_NAMES)
+    return any(full_name.endswith(dialect.fold(f".{_policy(dialect, type)}")) for type in _TYPES)
 
 
 def _type_of(column: StoredColumn) -> ColumnType:
