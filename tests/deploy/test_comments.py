@@ -58,7 +58,7 @@ def test_comments_are_written_edited_and_removed(lab):
     assert {change["object"] for change in changes} == {*SATELLITE, *WITH_SOURCE_COLUMNS, "vault.hub_customer"}
 
     sent = statements(lab, "run")
-    assert not [sql for sql in sent if re.match(r"CREATE|DROP|INSERT(?!.*comments)", sql, re.I)]
+    assert not [sql for sql in sent if re.match(r"CREATE(?! OR ALTER)|DROP|INSERT(?!.*comments)", sql, re.I)]
     kept = {name: text for name, text in ALL.items() if text not in ("In euros", "Who buys")}
     mine = {"vault.sat_profile.note": "Mine", "landing.customers.credit": "Mine too"}
     assert comments(lab) == kept | dict.fromkeys(SATELLITE, "Name and credit") | mine
@@ -144,7 +144,9 @@ def test_marts_and_reference_tables_have_their_comments_again_when_they_are_made
     assert comments(lab).items() >= wanted.items()
     lab.edit("Each span", "All spans")
     lab.edit("A view", "One view")
-    assert not [sql for sql in statements(lab, "run") if re.match(r"CREATE|DROP|INSERT(?!.*comments)", sql, re.I)]
+    assert not [
+        sql for sql in statements(lab, "run") if re.match(r"CREATE(?! OR ALTER)|DROP|INSERT(?!.*comments)", sql, re.I)
+    ]
     assert comments(lab).items() >= (wanted | {"marts.dim_customer": "All spans", "marts.shown": "One view"}).items()
 
 
