@@ -87,11 +87,18 @@ def _table_statements(engine: Engine, model: SourceModel, edited_keys: list[str]
     is_new_format = file_format is None or file_format["type"].lower() != ingest.format
     if is_new_format:
         yield stages.statement("file_format", dialect, model, replace=file_format is not None)
+    present = [column.name for column in engine.columns(table)]
     if ingest.method != "external_table":
-        yield from stages.table_statements(dialect, model)
+        # Even with IF NOT EXISTS, these need the privilege to create the table, and its ownership.
+        creation, completion = stages.table_statements(dialect, model)
+        wanted = map(dialect.fold, [*stages.column_names(dialect, model), *stages.FILE_METADATA])
+        if not present:
+            yield creation
+        if not set(wanted).issubset(present):
+            yield completion
         return
     # A column stays even if it leaves the manifest, since the rows' fingerprints have its values in them.
-    stored = [column.name for column in engine.columns(table) if column.name.casefold() != "value"]
+    stored = [name for name in present if name.casefold() != "value"]
     columns = stages.column_names(dialect, model, stored)
     if not stored or is_new_format or _KEYS_OF_AN_EXTERNAL_TABLE.intersection(edited_keys):
         yield stages.statement("external_table", dialect, model, columns=columns, replace=bool(stored))

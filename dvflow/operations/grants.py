@@ -54,8 +54,6 @@ def grant_statements(
     if roles.loader:
         warehouses = [name for _, name in vault.settings.warehouses]
         yield from _granting(dialect, roles.loader, _loader_grants(vault, context), warehouses)
-        if dialect.capabilities.stages:
-            yield from snowflake_grants.integration_grants(vault, dialect, roles.loader, is_deployer=False)
     if roles.reader:
         yield from _granting(dialect, roles.reader, _reader_grants(vault, context, with_pii=False), [])
         if roles.reader not in astuple(replace(roles, reader=None)):
@@ -67,6 +65,9 @@ def grant_statements(
         yield from _granting(
             dialect, roles.inspector, _inspector_grants(vault, context), [warehouse] if warehouse else []
         )
+    if dialect.capabilities.stages:
+        for role in filter(None, (roles.loader, roles.inspector)):
+            yield from snowflake_grants.integration_grants(vault, dialect, role, is_deployer=False)
     yield from _ownership(vault, context, roles)
     if with_tasks and roles.loader:
         yield from snowflake_grants.task_grants(vault, dialect, roles.loader)
@@ -165,7 +166,9 @@ def _inspector_grants(vault: Vault, context: SqlContext) -> Iterator[Grant]:
     """SELECT on what the loader reads or owns, but for the locks of loads."""
     locks = {grant for unit in derive_units(vault) for grant in handler_for(unit).lock_grants(context)}
     for grant in _loader_grants(vault, context):
-        if "SELECT" in grant.privileges and grant not in locks:
+        if grant.object_type in ("STAGE", "FILE FORMAT"):  # `status` lists the files that wait
+            yield grant
+        elif "SELECT" in grant.privileges and grant not in locks:
             yield grant._replace(privileges="SELECT")
     yield from _loader_owns(vault, context)
 

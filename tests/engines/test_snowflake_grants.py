@@ -6,7 +6,7 @@ from dvflow.model.relation import Schema
 from dvflow.operations import announcing
 from dvflow.operations.waiting import dedup_waiting, source_waiting
 from dvflow.session import RunOptions
-from tests.support import bank, orders, snowflake
+from tests.support import bank, orders, snowflake, staged
 from tests.support.granting import ALL_ROLES, database, grant, roles_of, statements
 from tests.support.lab import CUSTOMERS, cli, day
 from tests.support.snowflake_needs import Need
@@ -173,10 +173,14 @@ def test_files_from_a_stage(lab, method):
         ingest = ingest.replace("csv", "parquet")
     lab.manifest(orders.ORDERS.replace("    mode: kappa\n", f"    ingest: {ingest}\n"))
     roles = deploy(lab)
+    if method != "external_table":
+        staged.put(lab, "a.csv", staged.HEADER, "o1,new,2024-01-01", days_old=1, notify=False)
     load(lab)
+    assert lab.count("vault.hub_order") == (method != "external_table")
     act_as_airflow(lab)
     inspect(lab)
     assert ("LOADER", Need("USAGE", "INTEGRATION CLOUD")) in roles.used
+    lab.edit("name: order_status,", "name: renamed,")
     with roles.acting_as("admin"):
         lab.cli("deploy")
 

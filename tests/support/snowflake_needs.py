@@ -124,6 +124,8 @@ def _of_statement(sql, whole, objects):
     elif found := re.match(rf"PUT '' @({NAME})(\.%)?", sql):
         # The stage of a table is its owner's, and dvflow uses only those of its own temporary tables.
         yield Need("USAGE", place("SCHEMA", found[1])) if found[2] else Need("WRITE", key(found[1]))
+    elif re.match(r"SHOW [A-Z ]+ IN DATABASE", sql):
+        yield Need("USAGE", "DATABASE")
     elif found := re.match(rf"SHOW ([A-Z ]+?)(?: LIKE '(.*)')? IN SCHEMA ({NAME})", whole):
         # What a role has no privilege on is left out in silence.
         yield Need("USAGE", place("SCHEMA", found[3]))

@@ -16,6 +16,7 @@ from tests.support.snowflake_needs import ANY, NAME, Need, key
 
 DONE = "SELECT 'ok'"
 _SUPERUSER = "ACCOUNTADMIN"
+_CATALOGS = {"SELECT table_schema, table_name FROM": (0, 1), "SHOW TERSE OBJECTS": ("schema_name", "name")}
 _READING = (ANY, "SELECT", "USAGE", "READ", "MONITOR")
 
 
@@ -90,8 +91,14 @@ class Roles:
             return self._define(sql) or sql
         return self._as_seen(sql)
 
-    def describe_policies(self, sql, cursor):
-        """Completes the answer that the cursor holds, if the statement was a DESCRIBE TABLE."""
+    def correct_answer(self, sql, cursor):
+        """A catalog leaves out what the role has no privilege on, and DESCRIBE TABLE names each column's policy."""
+        listed = next((names for start, names in _CATALOGS.items() if sql.startswith(start)), None)
+        if listed and self.role:
+            answer = cursor._arrow_table
+            names = map(".".join, zip(*(answer[column].to_pylist() for column in listed), strict=True))
+            is_seen = [name not in self.objects or self.can(self.role, ANY, name) for name in names]
+            cursor._arrow_table = answer.filter(pyarrow.array(is_seen, "bool"))
         found = re.match(rf"DESCRIBE TABLE ({NAME})", sql)
         if masks := found and self.objects.get(key(found[1]), Securable("")).masks:
             answer = cursor._arrow_table
@@ -191,15 +198,12 @@ class Roles:
         return None
 
     def _as_seen(self, sql):
-        """Hides from a query the values that are masked, and the tables that the role has no privilege on."""
+        """Hides from a query the values that are masked for the role."""
         found = re.fullmatch(rf"(SELECT [^\n]* FROM) ({NAME})", sql)
         table = self.objects.get(key(found[2])) if found else None
         if table and (hidden := [f'"{name}"' for name, policy in table.masks.items() if not self._sees(policy)]):
             nulls = ", ".join(f"NULL AS {name}" for name in hidden)
             return f"{found[1]} (SELECT {nulls}, * EXCLUDE ({', '.join(hidden)}) FROM (SELECT *, 0 FROM {found[2]}))"
-        if self.role and sql.startswith("SELECT table_schema, table_name FROM"):
-            unseen = [f"'{name}'" for name in ("", *self.objects) if not self.can(self.role, ANY, name)]
-            return f"SELECT * FROM ({sql}) WHERE table_schema || '.' || table_name NOT IN ({', '.join(unseen)})"
         return sql
 
     def _sees(self, policy):

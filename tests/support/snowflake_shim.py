@@ -414,7 +414,7 @@ def _execute(cursor, command, *args, **kwargs):
             command = snowflake_tasks.translate(session, command, _send_in_block(connection)) or command
             _real_execute(cursor, session.translate(command.strip()), *args, **kwargs)
         snowflake_types.describe_as_declared(session.account, command, cursor)
-        session.account.roles.describe_policies(command, cursor)
+        session.account.roles.correct_answer(command, cursor)
         return cursor
     except ProgrammingError:
         raise
