@@ -223,10 +223,10 @@ class Deliveries(LedgerPart):
     def had_completion_condition(self, source: str) -> bool:
         """Whether any delivery landed while the source had `complete_when`."""
         count = self._queries.value(
-            "SELECT COUNT(*) FROM {deliveries} d"
-            " LEFT JOIN {snapshots} s ON s.source = d.source AND s.delivery_id = d.delivery_id"
-            " WHERE d.source = {source} AND (d.kind = 'completion'"
-            " OR (d.kind = 'table' AND d.applied_from IS NOT NULL AND s.delivery_id IS NULL))",
+            "SELECT COUNT(*) FROM (SELECT delivery_id FROM {deliveries} WHERE source = {source} AND kind = 'completion'"
+            " UNION ALL SELECT delivery_id FROM {deliveries} WHERE source = {source} AND kind = 'table'"
+            " AND applied_from IS NOT NULL"
+            " AND delivery_id NOT IN (SELECT delivery_id FROM {snapshots} WHERE source = {source})) d",
             source=source,
         )
         return bool(count)
