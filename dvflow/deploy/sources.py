@@ -12,8 +12,9 @@ from dvflow.deploy.foundation import has_ledger, look_up, survey, survey_again
 from dvflow.deploy.judgement import UnsafeEditError
 from dvflow.deploy.logic import logic_of
 from dvflow.deploy.ownership import refuse_foreign_ledger
+from dvflow.deploy.personal import follow_personal_columns
 from dvflow.deploy.rollback import refuse_older_manifest
-from dvflow.engines.snowflake import maskable, masking
+from dvflow.engines.snowflake import masking
 from dvflow.handler import SqlContext
 from dvflow.ledger.deployments import Deployment, redeployed_meanwhile
 from dvflow.model import names
@@ -102,7 +103,7 @@ class SourceDeployer:
                 if change.retyped_tables:  # the copy of a masked column would be all NULL
                     masking.refuse_masked_role(engine)
                 self._change_objects(change, found)
-                self._follow_masks(found)
+                follow_personal_columns(self.session, self.model, found.deployments.get(self.model.source.name))
                 for statement in change.native_objects:
                     engine.execute(statement)
                 for handler in self.handlers:
@@ -132,11 +133,6 @@ class SourceDeployer:
                     engine.clear_views_on(change.drops[statement])
                 engine.execute(statement)
             engine.replace_views(change.views)
-
-    def _follow_masks(self, found: Survey) -> None:
-        previous = found.deployments.get(self.model.source.name)
-        if self.model.source.has_pii or (previous and previous.definition.personal):
-            masking.follow(self.session.engine, maskable.of_source(self.model, self.session.vault.marts))
 
     def _touched_views(self, change: Change) -> set[Relation]:
         previous = survey(self.session).deployments.get(self.model.source.name)

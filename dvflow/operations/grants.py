@@ -88,7 +88,7 @@ def deployer_statements(vault: Vault, dialect: Dialect, role: str) -> Iterator[s
         raise UsageError(
             f"There is no script to run before a deploy on {dialect.name}", "Deploy as the owner of the schemas."
         )
-    context, units = SqlContext(dialect, vault.settings), derive_units(vault)
+    context, units = SqlContext(dialect, vault.settings), list(_deployed_units(vault))
     grants = _loader_grants(vault, context) + _loader_owns(vault, context)
     made = {*updated_by(units), *(source.table for source in vault.sources if source.ingest)}
     made.update(grant.relation for unit in units for grant in _own_objects(unit, context))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from dvflow.deploy.columns import StoredTable, successor
 from dvflow.deploy.foundation import survey
+from dvflow.deploy.personal import warn_of_open_columns
 from dvflow.engines.snowflake import maskable, masking
 from dvflow.ledger.deployments import UNFINISHED
 from dvflow.model import names
@@ -38,6 +39,8 @@ def swap(session: Session, drafts: Drafts) -> dict[str, Relation]:
     """Returns the copy that is kept of each table that was replaced."""
     engine = session.engine
     changed = {name: new for name, new in drafts.deployments.items() if new.fingerprint == UNFINISHED}
+    for model in drafts.plan.models:
+        warn_of_open_columns(session, model, survey(session).deployments[model.source.name])
     with engine.changing_objects(), engine.keeping_views(list(survey(session).views)):
         copies = dict(_keep_copies(session, drafts))
         swaps = {table: _table_swap(session, table, draft) for table, draft in drafts.tables.items()}

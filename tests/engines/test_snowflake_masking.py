@@ -102,7 +102,7 @@ def test_a_column_with_the_users_own_policy_is_not_copied(lab):
     assert "SECURITY.THEIR_OWN" in as_admin(lab, "deploy", expect=1).err
 
 
-def test_without_masking_the_script_warns_and_closes_what_has_become_personal(lab):
+def test_without_masking_the_script_warns_and_closes_what_has_become_personal(lab, caplog):
     roles = roles_of(lab)
     roles.has_masking = False
     roles.receive(None, 'GRANT USAGE ON DATABASE "OWN" TO ROLE "PUBLIC"')
@@ -111,6 +111,7 @@ def test_without_masking_the_script_warns_and_closes_what_has_become_personal(la
     opened = ("vault.vc_sat_profile_pii", "errors.err_customers")
     assert all(roles.can("reader", "SELECT", name) for name in opened)
     lab.manifest(PEOPLE).cli("deploy")
+    assert "personal data in credit, which its earlier readers can see" in caplog.text
     assert "masks none" in grant(lab, *ALL_ROLES, "--no-masking").err
     assert not any(roles.can("reader", "SELECT", name) for name in opened)
     assert all(roles.can("trusted", "SELECT", name) for name in opened)
