@@ -157,7 +157,7 @@ def test_dedup_rules_dynamic_tables_and_marts(lab):
     inspect(lab, ["coverage"], ["history", "--hub", "account", "A1"])
     with roles.acting_as("reader"):
         bank.assert_loaded(lab)
-    assert readable(roles, "reader", "raw") == {"raw.payments", "raw.payments_coverage"}
+    assert readable(roles, "reader", "raw") == {"raw.payments", "raw.payments_dedup_covered_to"}
     assert not [need for need in roles.unused_writes("loader") if need.on.startswith(("RAW.", "MARTS.", "VAULT."))]
     with roles.acting_as("admin"):
         lab.cli("deploy")
