@@ -134,6 +134,7 @@ def test_tasks_and_runs_in_turns_leave_what_runs_alone_do(new_lab, manifest, see
     assert mixed.project.check(mixed.db) == []
 
 
+@pytest.mark.slow
 def test_a_task_stops_at_columns_that_it_was_not_written_for(lab, account):
     fire(with_tasks(lab, BATCH))
     widening = "ALTER TABLE raw.orders ADD COLUMN channel TEXT"

@@ -41,7 +41,7 @@ def test_a_dedup_entry_is_named_with_what_reads_it(duck, dialect):
     assert ("dt_person_stream_entry" in said) == (dialect == "snowflake")
 
 
-@pytest.mark.slow_when(engine=["postgres"])
+@pytest.mark.slow_when(engine=["postgres", "snowflake"])
 def test_a_run_without_ddl_takes_over_all_that_is_not_named(lab):
     everything(lab, WAREHOUSE).sql("CREATE SCHEMA raw", "CREATE TABLE raw.ev (who TEXT, body TEXT, ts TIMESTAMP)")
     vault = lab.workspace.vault
