@@ -81,11 +81,19 @@ def statsd():
             server.sendto(b"end", address)
 
 
+@pytest.mark.slow
 @pytest.mark.engines("postgres")
 @needs_retry_after_a_kill
-def test_two_vaults_under_the_scheduler(lab, new_lab, hook):
-    """They share one test, since starting the services costs as much as either."""
-    bank = Lab(lab.directory / "bundle", "postgres", new_lab().db).manifest(BANK)
+def test_a_week_with_a_killed_worker_and_a_backfill(lab, new_lab, hook):
+    lab.write("bundle/shop.py", SHOP_DAGS.format(path=str(lab.manifest(MANIFEST).path)))
+    with AirflowServices(lab, hook, new_lab().db, AIRFLOW_CONN_SHOP=lab.db) as airflow:
+        airflow.start_on(lab.directory / "bundle")
+        a_week_in_the_shop(airflow)
+
+
+@pytest.mark.engines("postgres")
+def test_a_feed_and_a_dedup_view_in_two_dags_and_a_reader_of_their_hub(lab, new_lab):
+    bank = Lab(lab.directory / "bundle", "postgres", lab.db).manifest(BANK)
     bank.sql(
         "CREATE SCHEMA raw",
         "CREATE TABLE raw.changes (id TEXT, name TEXT, op TEXT, at TIMESTAMP)",
@@ -93,14 +101,11 @@ def test_two_vaults_under_the_scheduler(lab, new_lab, hook):
     )
     bank.cli("deploy")
     bank.write("bank.py", BANK_DAGS)
-    bank.write("shop.py", SHOP_DAGS.format(path=str(lab.manifest(MANIFEST).path)))
-    connections = {"AIRFLOW_CONN_SHOP": lab.db, "AIRFLOW_CONN_BANK": bank.db}
     with (
         statsd() as (settings, metrics),
-        AirflowServices(lab, hook, new_lab().db, **connections, **settings) as airflow,
+        AirflowServices(lab, None, new_lab().db, AIRFLOW_CONN_BANK=bank.db, **settings) as airflow,
     ):
         airflow.start_on(bank.directory)
-        a_week_in_the_shop(airflow)
         two_teams_in_the_bank(airflow, bank)
     assert "airflow.dvflow.bank.sat_profile.rows_inserted:1|c" in metrics
     assert any(line.startswith("airflow.dvflow.duration:") for line in metrics)

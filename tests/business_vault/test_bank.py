@@ -6,7 +6,7 @@ import pytest
 from tests.support import bank
 
 
-@pytest.mark.slow_when(engine=["snowflake"])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"])
 def test_the_bank_equals_its_model_under_shuffled_arrival(lab):
     bank.install(lab, with_data=False)
     arrivals = [*sorted((bank.EXAMPLE / "data").glob("*/*")), *bank.PAYMENTS]

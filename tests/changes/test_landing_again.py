@@ -18,6 +18,7 @@ FEATURES = {"kappa_feed": ["markers", "rejects", "retraction"], "upserts": ["cur
 
 @pytest.mark.parametrize("case", [*CASES, *PLOTTED_CASES], ids=test_any_order.without_spaces)
 @pytest.mark.slow_when(case=["delta files", "ordered kappa", *[case for case in PLOTTED_CASES if "part" not in case]])
+@pytest.mark.slow_when(case=["appended snapshots", "snapshots in parts"])
 def test_of_files_and_tables(lab, case):
     if case in CASES:
         history = Story(lab, CASES[case], f"again {case} {lab.engine}")

@@ -52,6 +52,7 @@ def check_rebuild(new_lab, origin, edits, seed):
 
 @pytest.mark.parametrize("edit", EDITS)
 @pytest.mark.slow_when(engine=["duckdb", "snowflake"])
+@pytest.mark.slow_when(edit=["collision code", "recipe", "attribute order", "time zone", "type", "filter"])
 def test_each_edit(new_lab, engine, edit):
     check_rebuild(new_lab, random.Random(edit).choice(list(ORIGINS)), [edit], edit)
 
@@ -61,7 +62,7 @@ def random_case(seed):
     return chance.choice(list(ORIGINS)), chance.sample(list(EDITS), 3), seed
 
 
-@pytest.mark.slow_when(engine=["snowflake"])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"])
 def test_several_edits_at_once(new_lab, engine):
     check_rebuild(new_lab, "kappa", ["algorithm", "split", "time zone", "type"], engine)
 

@@ -56,6 +56,7 @@ def test_a_shared_hub_keeps_the_keys_of_its_other_sources(shop):
     shop.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_files_that_get_other_times_do_not_land_again(shop):
     shop.edit("delivery: full", "delivery: full\n    timezone: Asia/Tokyo")
     assert shop.project.rebuild(shop.db).warnings == ()
@@ -67,6 +68,7 @@ def test_files_that_get_other_times_do_not_land_again(shop):
 
 @pytest.mark.parametrize("marking", ["pii: true", "tokenise: true", "obfuscate: first(1)"])
 @pytest.mark.slow_when(engine=["duckdb", "snowflake"], marking=["pii: true", "obfuscate: first(1)"])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_marking_a_loaded_column_protects_its_past_values(lab, marking):
     from tests.changes.conftest import ACCOUNTS
 

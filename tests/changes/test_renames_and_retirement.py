@@ -28,6 +28,7 @@ def test_a_renamed_column_keeps_its_history(shop):
     shop.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_column_that_is_renamed_and_widened_fills_a_new_satellite(shop):
     shop.edit('credit: "decimal(4,2)"', 'wide: {type: "decimal(14,2)", aliases: [credit]}')
     shop.edit("name: profile", "name: wider")
@@ -57,6 +58,7 @@ def test_a_retired_satellite_has_no_unit_traps_nothing_and_catches_up(shop):
     assert shop.run().rows_trapped == 0
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_rebuild_gives_what_is_retired_the_new_keys_and_no_later_delivery(shop):
     shop.edit("[name, credit]}", "[name, credit], retired: true}")
     shop.deliver(4, "a,Anne,6", header=HEADER)

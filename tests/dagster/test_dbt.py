@@ -3,6 +3,7 @@
 import json
 
 import dagster as dg
+import pytest
 import yaml
 
 from dvflow import Project
@@ -51,6 +52,7 @@ print(json.dumps({"runs": runs, "parents": sorted(key.to_user_string() for key i
 """
 
 
+@pytest.mark.slow
 def test_one_job_loads_the_vault_and_then_builds_the_model_on_the_same_duckdb_file(duck):
     duck.manifest(CUSTOMERS).deliver(1, "a,Ann", "b,Bob")
     duck.deliver(2, "a,Anna")

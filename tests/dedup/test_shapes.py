@@ -21,6 +21,7 @@ def winners(rows):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.slow_when(engine=["snowflake"], shape=[shape for shape in SHAPES if "seam" not in shape])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"], shape=["v2", "v2, seam: 2024-01-04"])
 def test_random_appends_seam_moves_and_crashes(new_lab, engine, shape, monkeypatch):
     real = Engine.run
 

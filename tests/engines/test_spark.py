@@ -13,9 +13,8 @@ from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS, cli
 pytestmark = pytest.mark.engines("databricks")
 
 
-@pytest.mark.parametrize("every", [1, 4], ids=["every table", "every fourth table"])
-@pytest.mark.slow_when(every=[1])
-def test_a_run_that_dies_after_any_write_is_finished_by_the_next(lab, monkeypatch, every):
+@pytest.mark.slow
+def test_a_run_that_dies_after_any_write_is_finished_by_the_next(lab, monkeypatch):
     lab.manifest(FULL_CUSTOMERS).deliver(1, "a,A", "b,A", ",keyless")
     lab.deliver(2, "a,B")
     lab.cli("deploy")
@@ -25,8 +24,7 @@ def test_a_run_that_dies_after_any_write_is_finished_by_the_next(lab, monkeypatc
         reply, table = real(engine, sql), sql.split()[2] if sql.startswith("INSERT") else "scratch"
         if "scratch" not in table and table not in written:
             written.add(table)
-            if len(written) % every == 0:
-                raise KeyboardInterrupt
+            raise KeyboardInterrupt
         return reply
 
     with monkeypatch.context() as patch:

@@ -440,7 +440,7 @@ def test_a_satellite_under_the_users_own_names(duck):
     duck.assert_sound()
 
 
-@pytest.mark.slow_when(engine=["snowflake"])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"])
 def test_a_rebuild_brings_no_value_back_and_drops_no_row(lab):
     deliver_shop(lab)
     erase(lab, "ann")

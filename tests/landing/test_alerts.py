@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import orders
 from tests.support.lab import CUSTOMERS
 
@@ -6,6 +8,7 @@ def titles(hook):
     return [message["title"] for message in hook.heard]
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_each_finding_is_sent_once_with_ids_and_no_values(lab, hook):
     lab.manifest(CUSTOMERS + "alerts: [{name: team, url: '${HOOK}'}]")
     lab.deliver(1, ",Private Person,x", header="id,name,extra")

@@ -121,6 +121,7 @@ def test_an_edit_that_would_alter_hashes_is_refused(duck, old, new, reason):
     duck.manifest(CUSTOMERS).assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_any_edit_is_fine_before_the_first_delivery(lab):
     lab.manifest(CUSTOMERS).cli("deploy")
     lab.manifest(CUSTOMERS.replace("[name, credit]", "[credit, name]").replace("8,2", "8,3") + "hash: {algorithm: md5}")

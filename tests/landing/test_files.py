@@ -180,6 +180,7 @@ def test_a_file_held_for_its_name_is_free_once_renamed(duck):
     assert duck.run().rows_inserted == 3
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_thresholds_hold_a_whole_delivery(lab):
     lab.manifest(
         FULL_CUSTOMERS.replace(

@@ -20,6 +20,7 @@ def move_folder(lab, copy=False):
     lab.edit("customers/*", "archive/*")
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_retracted_file_stays_retracted_when_its_folder_moves(lab):
     lab.manifest(CUSTOMERS)
     lab.deliver(1, "a,right")

@@ -60,6 +60,7 @@ def test_a_repeated_row_is_no_conflict(duck):
     assert (statuses(duck), rejected(duck)) == ([(1, "new")], [])
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_multi_active_set_is_not_cut_by_a_run(lab):
     lines = ORDERS.replace("status: text,", "status: text, line: text,")
     lab.manifest(lines.replace("attributes: [status]", "type: multi_active, sequence: [line], attributes: [status]"))

@@ -23,6 +23,7 @@ ONLY_C_IS_GONE = {"A": [(1, "I")], "B": [(1, "I")], "C": [(1, "I"), (2, "D")]}
 
 @pytest.mark.parametrize("runs_between", [True, False])
 @pytest.mark.slow_when(engine=["snowflake"], runs_between=[False])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_the_parts_of_one_time_are_one_snapshot(lab, runs_between):
     first_day(lab)
     lab.deliver(2, "a,Anna", suffix="_p0")

@@ -52,6 +52,7 @@ def test_protected_values_are_stored_and_logged_nowhere(lab):
     assert [secret for secret in SECRETS if secret in seen] == []
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_table_is_tokenised_and_an_erased_value_stays_erased(lab, monkeypatch):
     orders.create(lab.manifest(orders.ORDERS.replace("status: text", "status: {type: text, tokenise: true}")))
     lab.edit("badges:", "tokens: {path: tokens.sqlite}\nbadges:")

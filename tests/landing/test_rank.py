@@ -67,6 +67,7 @@ def test_a_new_file_takes_a_correction_back(duck, runs_between):
     duck.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_correction_that_only_removes_padding_replaces_the_value(lab):
     lab.manifest(CUSTOMERS)
     lab.write("customers/2024-01-01_a.jsonl", '{"id": "a", "name": "red   "}')

@@ -96,6 +96,7 @@ def test_a_held_read_of_a_table_can_be_dismissed(duck):
     assert orders.statuses(duck) == [(2, "paid")]
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_resubmitted_row_must_be_unique_in_its_delivery(lab):
     lab.manifest(CHECKED).deliver(1, "a,x", "b,", "c,")
     lab.run()
@@ -148,6 +149,7 @@ def test_an_over_long_row_names_its_key_only_if_that_comes_first(duck, header, l
     } == statuses
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_timestamp_that_fails_its_check_makes_no_snapshot_and_can_be_corrected(lab):
     lab.manifest(DATED)
     lab.deliver(1, "a,x,2024-01-01", "b,y,2042-01-01", ",z,2024-01-01", header="id,name,as_of")

@@ -93,6 +93,7 @@ def test_every_type_survives_a_spreadsheet_with_other_conventions(duck, suffix):
     assert_twins_agree(duck, ".", "%m/%d/%Y")
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_tables_values_survive_a_spreadsheet(lab):
     lab.manifest(MANIFEST.replace("ORIGIN", "table: raw.customers"))
     lab.sql("CREATE SCHEMA IF NOT EXISTS raw", f"CREATE TABLE raw.customers AS {TWINS}")

@@ -59,6 +59,7 @@ def test_an_expression_that_fails_holds_its_delivery_until_it_is_guarded(lab):
     assert "gives another result for 1 of the rows" in lab.run(expect=1).failed[0].error
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_filtered_row_is_as_if_never_delivered(lab):
     lab.manifest(with_keys(FULL_CUSTOMERS, "where: credit > 0", "checks: [{column: id, unique: true}]"))
     lab.deliver(1, "a,Ann,1", "a,Other,0", "b,Bob,1", "c,Cat,", header="id,name,credit")

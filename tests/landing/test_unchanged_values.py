@@ -14,6 +14,7 @@ def amounts(lab):
     return lab.history("sat_line", "amount", "line")
 
 
+@pytest.mark.slow_when(engine=["duckdb"])
 def test_the_earlier_value_is_kept_and_follows_a_late_row(lab):
     create_feed(lab, MARKED.replace("checks: [", "checks: [{column: amount, not_null: true}, "))
     repeated = event(3, "u", item="same", amount=2)
@@ -26,6 +27,7 @@ def test_the_earlier_value_is_kept_and_follows_a_late_row(lab):
 
 
 @pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.slow_when(engine=["duckdb"])
 def test_a_row_is_trapped_for_as_long_as_its_value_is_unknown(lab):
     assert feed(create_feed(lab, MARKED), event(2, "u", item="same", amount=2)).rows_trapped == 1
     assert (reject_codes(lab), items(lab)) == (["E_UNKNOWN_VALUE"], {})
@@ -59,7 +61,7 @@ def test_a_filled_value_outlives_the_row_that_stated_it(duck):
     assert (items(duck)["A"], reject_codes(duck)) == ([(1, "pen"), (2, "pen"), (11, "pen")], [])
 
 
-@pytest.mark.slow_when(engine=["snowflake"])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"])
 def test_a_value_follows_its_row_through_changes_of_key(lab):
     create_feed(lab, MARKED.replace("    columns:\n", "    previous_key: [old_id]\n    columns:\n      old_id: text\n"))
     lab.sql("ALTER TABLE raw.lines ADD COLUMN old_id TEXT")

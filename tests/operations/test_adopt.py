@@ -147,6 +147,7 @@ def test_a_stream_goes_on_where_the_history_ends(lab):
 
 @pytest.mark.parametrize("recipe", ["dvflow", "datavault4dbt"])
 @pytest.mark.slow_when(engine=["snowflake"], recipe=["datavault4dbt"])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_new_vault_takes_the_names(lab, recipe):
     lab.manifest(legacy.MANIFEST.replace("RECIPE", recipe))
     deliver(lab, 1, "1,ann,Open,2.5")

@@ -19,6 +19,7 @@ def run(*command, cwd, expect=0):
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])
+@pytest.mark.slow_when(form=["git"])
 def test_an_installed_copy_runs(form, duck):
     here, uv = duck.directory, (sys.executable, "-m", "uv")
     for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).splitlines():

@@ -10,6 +10,7 @@ EVERYWHERE = pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks"
 
 
 @EVERYWHERE
+@pytest.mark.slow_when(engine=["databricks"])
 def test_changes_deletes_and_a_late_snapshot(lab):
     snapshot(create(lab.manifest(FAMILY)), 1, a="x", b="x")
     snapshot(lab, 3, a="x")
@@ -66,6 +67,7 @@ satellites: [{name: profile, parent: customer, source: history, attributes: [nam
 
 @pytest.mark.parametrize("deletes", ["true", "false"])
 @pytest.mark.slow_when(engine=["snowflake"], deletes=["true"])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_corrected_snapshot_withdraws_its_rows(lab, deletes):
     lab.manifest(FAMILY.replace("table: raw.items", "files: customers/*").replace("true", deletes))
 
@@ -97,6 +99,7 @@ def from_files(lab, options, delivery="full"):
 
 
 @pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.slow_when(engine=["duckdb"])
 def test_a_reject_suspends_deletes_only_in_its_own_snapshot(lab):
     load = from_files(lab, "detect_deletes: true")
     load(1, "a,x,1", "b,x,1", "c,x,1", "c,undated,1,junk")
@@ -146,6 +149,7 @@ def test_a_trapped_row_that_is_appended_to_a_snapshot_takes_its_delete_back(duck
 
 @pytest.mark.engines("duckdb", "postgres")
 @pytest.mark.parametrize(("delivery", "deletes"), [("full", "true"), ("delta", "false")])
+@pytest.mark.slow_when(engine=["duckdb"])
 def test_a_retracted_delivery_is_withdrawn_and_stays_so(lab, delivery, deletes):
     load = from_files(lab, f"detect_deletes: {deletes}", delivery)
     load(1, "a,x,1", "b,x,1")

@@ -82,6 +82,7 @@ def test_the_answer_depends_only_on_what_was_delivered(new_lab, engine, case):
 
 @pytest.mark.parametrize("case", PLOTTED_CASES, ids=without_spaces)
 @pytest.mark.slow_when(engine=["duckdb", "snowflake"])
+@pytest.mark.slow_when(case=["corrected deltas", "snapshots in parts", "cut ordered snapshots"])
 def test_the_answer_does_not_depend_on_when_runs_holds_and_retractions_fall(new_lab, engine, case):
     check_history(new_lab, case, f"{PLOT_SEED} {case}")
 

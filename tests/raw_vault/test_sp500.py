@@ -32,7 +32,7 @@ def test_the_demo_says_who_was_in_the_index(example):
 
 
 @pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
-@pytest.mark.slow_when(engine=["duckdb", "databricks"])
+@pytest.mark.slow_when(engine=["databricks", "duckdb", "snowflake"])
 def test_the_command_loads_the_example_with_the_same_hashes_on_every_engine(lab, reference):
     has_marts = lab.engine != "databricks"
     sp500.copy_manifest(lab, sp500.DATA, has_marts).cli("run")
@@ -45,6 +45,7 @@ def test_the_command_loads_the_example_with_the_same_hashes_on_every_engine(lab,
     lab.cli("check")
 
 
+@pytest.mark.slow
 def test_shuffled_arrival_gives_the_same_vault(duck, reference):
     sp500.copy_manifest(duck)
     files = sorted(sp500.DATA.glob("*.csv"))

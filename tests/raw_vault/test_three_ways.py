@@ -61,6 +61,7 @@ def drawn_features(name, seed):
 
 @pytest.mark.parametrize("way", FIXED_FEATURES)
 @pytest.mark.slow_when(engine=["duckdb", "snowflake"])
+@pytest.mark.slow_when(way=["file_feed"])
 def test_one_history_gives_the_same_views_in_each_way(lab, way):
     # The others take several times as long as PostgreSQL to plan a load. `make histories` loads often on DuckDB too.
     loads = [] if lab.engine == "postgres" else ["one load"]

@@ -47,6 +47,7 @@ def test_a_late_delivery_takes_its_place_and_what_followed_is_restored(lab):
     lab.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_batches_reruns_repeats_and_case(lab):
     lab.manifest(CUSTOMERS.replace("filename", "{column: at}").replace("id: text", "id: text\n      at: date"))
     header = "id,name,at"
@@ -190,6 +191,7 @@ def test_a_delta_view_shows_the_next_load(lab):
     assert (lab.count("staging.delta_sat_profile"), lab.count("staging.delta_hub_customer")) == (0, 0)
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_each_effectivity_row_has_the_record_source_of_its_own_row(lab):
     lab.manifest("""
         name: shop

@@ -96,7 +96,7 @@ def kinds_captured(source):
     return kinds
 
 
-@pytest.mark.slow_when(seed=[2, 3])
+@pytest.mark.slow_when(seed=[1, 2, 3])
 @pytest.mark.parametrize(("seed", "identity"), [(0, "DEFAULT"), (1, "FULL"), (2, "DEFAULT"), (3, "DEFAULT")])
 def test_at_every_commit_the_vault_equals_the_table(lab, source, seed, identity):
     lab.manifest(with_city())

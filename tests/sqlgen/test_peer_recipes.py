@@ -44,6 +44,7 @@ def test_hashdiffs(lab, settings, hashed):
 
 
 @pytest.mark.parametrize(("recipe", "rows"), [("automate_dv", 0), ("datavault4dbt", 1)])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_an_empty_key_has_no_hash_or_the_zero_key(lab, recipe, rows):
     lab.manifest(
         legacy.MANIFEST.replace("RECIPE", recipe)
