@@ -1,6 +1,7 @@
 """A Kappa run on Snowflake: where its loads read, what keeps its streams fresh, and how many statements it sends."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -58,7 +59,8 @@ def before_next_lock(monkeypatch, rival):
 
     def after_rival(engine, targets):
         monkeypatch.setattr(SnowflakeEngine, "_lock", lock)
-        rival()
+        with ThreadPoolExecutor(1) as pool:  # so that the checker does not take the test's SQL for this run's
+            pool.submit(rival).result()
         lock(engine, targets)
 
     monkeypatch.setattr(SnowflakeEngine, "_lock", after_rival)
