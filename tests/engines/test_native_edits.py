@@ -42,6 +42,18 @@ def forget_native_facts(lab):
             engine.execute(f"UPDATE dvflow.deployments SET definition = {stored} WHERE revision = {revision}")
 
 
+def test_a_stream_that_stays_goes_on_under_another_spelling_of_its_table(lab):
+    orders.create(lab.manifest(orders.ORDERS))
+    orders.add(lab, ("o1", "new", 1), ("o2", "new", 1))
+    land(lab)
+    lab.edit("raw.orders", "RAW.ORDERS")
+    orders.add(lab, ("o1", "new", 1), ("o3", "new", 2))  # the first is a second copy of a row
+    land(lab)
+    assert landed(lab) == ["o1", "o1", "o2", "o3"]
+    lab.cli("recover")
+    assert landed(lab) == ["o1", "o1", "o2", "o3"]
+
+
 @pytest.mark.parametrize("is_recorded", [True, False])
 @pytest.mark.slow_when(is_recorded=[False])
 def test_the_capture_stream_moves_to_another_table(lab, account, is_recorded):

@@ -38,8 +38,9 @@ class KappaStreamRead(TableRead):
     def is_idle(self) -> bool:
         look, renew = self.look, self.mode == "recover"
         self.signature = look.identity if look else streams.capture_identity(self.engine, self.table.model, renew=renew)
-        settled = self.arrivals.settled.get(self.table.path)
-        self._continues_stream = settled is not None and settled.signature == self.signature
+        # The last read may have had another name for the table: a stream follows a rename, and ignores case.
+        reads = (self.arrivals.settled.get(self.table.path), self.previous)
+        self._continues_stream = any(read and read.signature == self.signature for read in reads)
         if self._continues_stream:
             self.refuse_lost_rows(look.lost_rows if look else self.table.count_lost_rows())
         if not self._has_last_signature(self.signature):
