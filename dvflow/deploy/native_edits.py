@@ -111,7 +111,7 @@ def _other_table(model: SourceModel, old_table: Relation, session: Session | Non
         )
     elif source.is_kappa or source.ingest:
         outcome = f"Rows that were seen do not land again. Rows that only {old_table} has are not read: run first."
-        yield replace(edit, outcome=f"Any stream or pipe moves to it. {outcome}")
+        yield replace(edit, outcome=f"Any stream or pipe moves to it. {outcome} Run `dvflow grants` again.")
 
 
 def _has_rows(model: SourceModel, session: Session | None) -> bool:

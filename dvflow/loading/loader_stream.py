@@ -58,7 +58,9 @@ class LoaderStream:
         if self._poll.is_usable:
             return
         if not self._session.options.ddl:
-            self.warning = f"The stream {self.relation} is stale or gone, so the load went by the ledger alone"
+            self.warning = f"The stream {self.relation} is stale or gone, so the load went by the ledger alone."
+            if self._poll.state is None:
+                self.warning += f" {streams.MAY_BE_HIDDEN}"
             return
         with self._left_aside_on_failure():
             self._session.engine.execute(streams.create_loader_stream(self._session.dialect, self._unit))

@@ -210,6 +210,17 @@ def test_a_loader_does_without_a_stream_that_cannot_be_read(kappa, account, faul
     assert_settled(kappa, NEW, PAID, SENT)
 
 
+@pytest.mark.slow
+def test_a_role_that_cannot_see_a_stream_is_told_of_the_grants(kappa):
+    """SHOW STREAMS leaves out a stream on which the role has no privilege, just as one that was dropped."""
+    kappa.sql(f"DROP STREAM IF EXISTS {STREAM}")
+    orders.add(kappa, ("o1", "paid", 2))
+    assert "dvflow grants" in "".join(kappa.run(ddl=False).units[-1].warnings)
+    assert orders.statuses(kappa) == [NEW, PAID]
+    kappa.sql("DROP STREAM IF EXISTS STAGING.STR_ERP_ORDERS_TO_LANDING")
+    assert "dvflow grants" in kappa.run(expect=1, ddl=False).failed[0].error
+
+
 def test_a_run_or_a_sensor_keeps_every_stream_of_a_quiet_source_fresh(kappa, account):
     workspace = kappa.workspace
     let_days_pass(account, 10)

@@ -21,6 +21,7 @@ _UNREPEATABLE = re.compile(
     r"\b(CURRENT_(DATE|TIME|TIMESTAMP)|LOCALTIME(STAMP)?)\b|\b(SYSDATE|SYSTIMESTAMP|GETDATE|RANDOM|UUID_STRING)\s*\(",
     re.IGNORECASE,
 )
+MAY_BE_HIDDEN = "If another role has made the stream anew, this one cannot see it: run what `dvflow grants` prints."
 _UNTRACKED_TABLES = ("external", "iceberg", "hybrid", "dynamic", "event")
 _TRACKABLE_VIEWS = (
     "A view under a stream may only project, filter, inner join and UNION ALL, and may not read the clock. Its owner,"
@@ -211,10 +212,11 @@ def capture_identity(engine: Engine, model: SourceModel, *, renew: bool) -> str:
         make_capture_stream(engine, model, replace=True)
     stream_state = state(engine, stream)
     if problem := capture_problem(engine.dialect, model, stream_state):
+        remedy = f"Run `dvflow recover --source {model.source.name}`. It lands only the rows that were never seen."
         raise DvflowError(
             f"The stream {stream} is {problem}: {model.source.table} was replaced, or went unread"
             " for longer than its retention",
-            f"Run `dvflow recover --source {model.source.name}`. It lands only the rows that were never seen.",
+            remedy if stream_state else f"{remedy} {MAY_BE_HIDDEN}",
         )
     assert stream_state is not None
     return stream_state.identity
