@@ -8,7 +8,7 @@ BEGIN
         SELECT {{ (d.schema(schema) ~ '."') | lit }} || "name" || '"' AS full_name FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))
         WHERE "comment" = {{ comment | lit }}
             AND "name" NOT IN ({% for task in kept %}{{ d.fold(task.name) | lit }}{{ ", " if not loop.last }}{% endfor %})
-        ORDER BY LENGTH("predecessors")
+        ORDER BY LENGTH(CAST("predecessors" AS VARCHAR))
     );
     FOR leftover IN leftovers DO
         task_name := leftover.full_name;
