@@ -97,9 +97,10 @@ def test_streams_come_and_go_with_the_mode_and_the_loaders(lab, account):
 def test_a_pipe_takes_the_files_before_it_and_is_replaced_without_loading_one_twice(lab):
     manifest(lab, f"{PIPE}, pattern: 'a.*'").sql("CREATE STAGE raw.inbox")
     put(lab, "a1.csv", HEADER, "o1,new,2024-01-01", days_old=90)
-    put(lab, "b1.csv", HEADER, "o2,new,2024-01-01")
+    # A file from the very second in which the old pipe is paused would reach the table twice, and still land once.
+    put(lab, "b1.csv", HEADER, "o2,new,2024-01-01", days_old=1)
     lab.cli("deploy")
-    put(lab, "a2.csv", HEADER, "o3,new,2024-01-01")
+    put(lab, "a2.csv", HEADER, "o3,new,2024-01-01", days_old=1)
     assert lab.count("raw.orders") == 2
     lab.edit("'a.*'", "'[ab].*'")
     assert "'ingest.pattern' was a.*" in changes(lab)

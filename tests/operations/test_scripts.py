@@ -30,7 +30,8 @@ def test_sql_writes_files_and_opens_nothing(duck, dialect):
 
 def test_the_doctor_finds_nothing_wrong_and_leaves_nothing(lab):
     outcome = cli("doctor", "--db", lab.db)
-    assert (outcome.code, outcome.out.count("ok ")) == (0, 5), outcome.text
+    diagnoses = 6 if lab.engine == "snowflake" else 5  # which also has masking
+    assert (outcome.code, outcome.out.count("ok ")) == (0, diagnoses), outcome.text
     assert lab.rows("SELECT 1 FROM information_schema.tables WHERE LOWER(table_schema) LIKE '%doctor%'") == []
 
 

@@ -121,7 +121,7 @@ def assert_each_thing_happened_once(services):
     """After the week, and after a backfill of the 5th that overlapped a scheduled load of the 9th."""
     services.until_loaded("A", (1, "Ann"), (2, "Anna"), (5, "Annie"), (9, "Anna"))
     assert services.lab.count("vault.sat_profile WHERE dv_sid > 0") == 5
-    alerts = sorted(message["message"] for message in services.hook.heard)
-    expected = ["1 open in customers/2024-01-02.csv", "The column extra was added", "The column extra was removed"]
+    alerts = sorted(message["message"].splitlines()[1] for message in services.hook.heard)  # after the totals
+    expected = ["1 in customers/2024-01-02.csv", "The column extra was added", "The column extra was removed"]
     assert len(alerts) == len(expected) and all(map(str.startswith, alerts, expected)), alerts
     assert services.lab.project.check(services.lab.db) == []
