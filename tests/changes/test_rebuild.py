@@ -120,6 +120,7 @@ def test_it_refuses_without_all_the_evidence(shop, loss):
     assert everything(shop, "vault.hub_customer", "vault.sat_profile") == before
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_load_waits_for_it_and_then_goes_on(shop):
     shop.edit("[name, credit]", "[credit, name]")
     shop.deliver(4, "a,Anne,5.5", header=HEADER)

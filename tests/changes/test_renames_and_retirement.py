@@ -11,6 +11,7 @@ HEADER = "id,name,credit"
 LOYALTY = "  - {name: loyalty, parent: customer, source: customers, attributes: [credit]}\n"
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_renamed_column_keeps_its_history(shop):
     shop.edit("name: text", "full_name: {type: text, aliases: [name]}")
     shop.edit("[name, credit]", "[full_name, credit]")

@@ -76,7 +76,7 @@ def test_loaders_that_share_staged_rows_agree_with_the_model(lab, case):
 
 
 @pytest.mark.slow_when(engine=["duckdb"], is_sorted=[True])
-@pytest.mark.slow_when(engine=["snowflake"])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"])
 @pytest.mark.parametrize(("customers", "is_sorted"), [(always_new, False), (mostly_the_same, True)])
 def test_a_backlog_is_sorted_only_if_a_key_repeats(lab, customers, is_sorted):
     story = DayByDay(lab, CASES["delta files"], 0, (3, 5), customers)

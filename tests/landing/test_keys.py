@@ -42,6 +42,7 @@ heard = []
 
 
 @pytest.mark.parametrize("kind", ARRAYS)
+@pytest.mark.slow_when(engine=["snowflake"], kind=["columns"])
 def test_an_array_unravels_into_a_link(lab, kind):
     columns, unravel, days = ARRAYS[kind]
     names = ["p", "q"][: len(days[0])]

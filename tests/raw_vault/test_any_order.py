@@ -74,6 +74,7 @@ def without_spaces(case):
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.slow_when(engine=["snowflake"], case=[case for case in CASES if case != "kappa"])
 @pytest.mark.slow_when(engine=["duckdb"], case=[case for case in CASES if case != "full files"])
+@pytest.mark.slow_when(engine=["postgres"], case=["full files"])
 def test_the_answer_depends_only_on_what_was_delivered(new_lab, engine, case):
     for seed in FIXED_SEEDS[engine]:
         # With the case and the engine in the seed, no two of these tests have the same history.
