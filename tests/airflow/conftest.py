@@ -1,6 +1,7 @@
 import itertools
 import os
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,8 @@ def dags():
 @pytest.fixture
 def load_dag(dags):
     def load(lab, source):
+        # Python would take the last DAG's bytecode for this one's, if both have the same size and second.
+        shutil.rmtree(dags / "__pycache__", ignore_errors=True)
         (path := dags / "under_test.py").write_text(
             HEAD.format(path=str(lab.path), db=lab.db, dag_id=f"d{next(_numbers)}") + source
         )
