@@ -20,7 +20,6 @@ from dvflow.airflow.compat import conf
 from dvflow.manifest import load_vault
 from dvflow.manifest.report import Place, Report
 from dvflow.manifest.text import decode, expand_variables, without_variables
-from dvflow.model.source import FileOrigin
 from dvflow.model.vault import Vault
 from dvflow.operations import Workspace
 from dvflow.project import Project, workspace_of
@@ -86,8 +85,7 @@ def _archive(workspace: Workspace) -> str | None:
 def _spells_out_a_secret(vault: Vault) -> bool:
     """Any part of an alert's URL may be a secret. In a URL of files only the query may, since a password is refused."""
     alert_urls = {channel.url for channel in vault.channels if channel.url}
-    origins = [source.origin for source in vault.sources]
-    file_urls = {origin.pattern for origin in origins if isinstance(origin, FileOrigin) and origin.is_remote}
+    file_urls = {source.files_url for source in vault.sources if source.files_url}
     if not alert_urls and not file_urls:
         return False
     for written in _written_values(vault):

@@ -19,9 +19,7 @@ _PROVIDERS = {"aws": "amazon[s3fs]", "google_cloud_platform": "google", "wasb": 
 def connections_by_source(workspace: Workspace, given: StorageConnections) -> dict[str, str]:
     """Check the argument `storage_conn_id`. One name stands for every source that has remote files."""
     if isinstance(given, str):
-        origins = {source.name: source.origin for source in workspace.vault.sources}
-        remote = [name for name, origin in origins.items() if isinstance(origin, FileOrigin) and origin.is_remote]
-        given = dict.fromkeys(remote, given)
+        given = {source.name: given for source in workspace.vault.sources if source.files_url}
     by_source = dict(given or {})
     workspace.check_storage(by_source)
     if any("://" in conn_id for conn_id in by_source.values()):  # Airflow would log it, and store it with triggers

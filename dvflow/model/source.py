@@ -238,6 +238,11 @@ class Source:
         return self.origin.table if isinstance(self.origin, TableOrigin) else None
 
     @property
+    def files_url(self) -> str | None:
+        """The pattern of its files, if they are on remote storage."""
+        return self.origin.pattern if isinstance(self.origin, FileOrigin) and self.origin.is_remote else None
+
+    @property
     def is_pushed(self) -> bool:
         return isinstance(self.origin, PushedOrigin)
 

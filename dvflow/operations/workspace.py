@@ -14,7 +14,6 @@ from dvflow.errors import UsageError, did_you_mean
 from dvflow.manifest import load_vault
 from dvflow.model.dedup import Dedup
 from dvflow.model.relation import Relation
-from dvflow.model.source import FileOrigin
 from dvflow.model.vault import SourceModel, Vault
 from dvflow.plan.derive import derive_units, tables_read
 from dvflow.plan.selection import Selectors, select_units
@@ -97,8 +96,7 @@ class Workspace:
     def check_storage(self, sources: Iterable[str]) -> None:
         """Raises unless each of the sources has files on a storage that can take credentials."""
         for name in sources:
-            origin = self.source_model(name).source.origin
-            if not (isinstance(origin, FileOrigin) and origin.is_remote):
+            if not self.source_model(name).source.files_url:
                 raise UsageError(
                     f"Storage credentials are given for source '{name}', which has no remote files",
                     "Give them only for a source whose 'files' is a URL, such as s3://bucket/folder/*.csv.",
