@@ -61,7 +61,10 @@ class TaskBuilder:
         self._workspace = workspace_of(self.project)
         self.warehouse = Warehouse(self.db, self.conn_id, connections_by_source(self._workspace, self.storage_conn_id))
         self.units = self.project.plan(self.select, self.exclude)
-        self._sources_with_work = {unit.source for unit in self.units if not unit.is_only_a_view}
+        self._work_of: dict[str, list[str]] = {}  # by source, the ids of the selected units that are more than views
+        for unit in self.units:
+            if not unit.is_only_a_view:
+                self._work_of.setdefault(unit.source, []).append(unit.id)
         self._views_of = defaultdict(list)
         for unit in self.project.units:
             if unit.is_only_a_view:
@@ -141,7 +144,7 @@ class TaskBuilder:
             defaults["trigger_rule"] = "none_failed"
         arguments = self._arguments(defaults, kind)
         # Any other task of the source deploys its views, so Airflow need not start this one.
-        if is_one_unit and first_unit.is_only_a_view and first_unit.source in self._sources_with_work:
+        if is_one_unit and first_unit.is_only_a_view and first_unit.source in self._work_of:
             return VIEW_OPERATORS[kind](task_id=prefix + group.id, project=self.project, **arguments)
         # The rows of staging views change when their source lands.
         views = [view for unit in group.units if unit.kind == "landing" for view in self._views_of[unit.source]]
@@ -168,7 +171,7 @@ class TaskBuilder:
             # The first gate takes over the source's dependencies, some of which may have been skipped.
             trigger_rule = "all_success" if gates or is_root else "none_failed"
             gate = self._sensor(sensor_class, f"{prefix}{label}_{source.name}", trigger_rule=trigger_rule, **defaults)
-            gate._gated = [unit.id for unit in self.units if unit.source == source.name and not unit.is_only_a_view]
+            gate._gated = self._work_of[source.name]
             gates.append(gate)
 
         if source.dedup:
