@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel, Vault
 from dvflow.session import Session
-from dvflow.sqlgen.dialect import Capabilities, Dialect
+from dvflow.sqlgen.capabilities import Capabilities
+from dvflow.sqlgen.dialect import Dialect
 
 
 def refuse_unsupported(dialect: Dialect, vault: Vault) -> None:

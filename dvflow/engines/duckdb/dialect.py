@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from dvflow.model.columns import ColumnType
 from dvflow.model.relation import Relation, Schema
-from dvflow.sqlgen.dialect import Capabilities, Dialect
+from dvflow.sqlgen.capabilities import Capabilities
+from dvflow.sqlgen.dialect import Dialect
 
 
 class DuckDBDialect(Dialect):

@@ -8,7 +8,8 @@ from typing import ClassVar
 
 from dvflow.model.columns import ColumnType
 from dvflow.model.relation import Schema
-from dvflow.sqlgen.dialect import Capabilities, Dialect
+from dvflow.sqlgen.capabilities import Capabilities
+from dvflow.sqlgen.dialect import Dialect
 
 NAME_BYTES = 63
 

@@ -10,7 +10,8 @@ from dvflow.model.catalogue import ITSELF, Comments
 from dvflow.model.columns import ColumnType
 from dvflow.model.relation import Relation, Schema
 from dvflow.model.unicode14 import CAPITALISED_LATER, changed_by_composing
-from dvflow.sqlgen.dialect import Capabilities, Dialect
+from dvflow.sqlgen.capabilities import Capabilities
+from dvflow.sqlgen.dialect import Dialect
 
 
 class SnowflakeDialect(Dialect):
