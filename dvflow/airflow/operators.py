@@ -75,7 +75,7 @@ class VaultOperator(StoppableOperator):
                 raise error_class("; ".join(f"{unit.id}: {unit.error}" for unit in result.failed))
             changed = take_changes(session, self.announced, is_retry=self._is_retry(context))
         self._update_only(changed, context, result)
-        self.overwrite_rtif_after_execution = True
+        self.overwrite_rtif_after_execution = True  # no retry follows now, so Airflow 3.1 can store the SQL too
         totals = {name: sum(getattr(unit, name) for unit in result.units) for name in COUNTS}
         return {**totals, "held": held_paths}
 

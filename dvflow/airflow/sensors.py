@@ -1,6 +1,6 @@
 """Sensors. Each works in poke, reschedule and deferrable mode, and sends the source's alerts when it looks.
 
-A look never waits for a lock. The sensor logs why it could not look, and looks again later.
+A look waits only a moment for a lock. The sensor then logs why it could not look, and looks again later.
 """
 
 from __future__ import annotations

@@ -109,7 +109,7 @@ class SourceTable:
         engine, cursor = self.session.engine, self.cursor(columns)
         only_rows = cursor.rows_from(position) if cursor else None
         source = self.model.source
-        if token := None if source.dedup else engine.change_token(self.relation):
+        if not source.dedup and (token := engine.change_token(self.relation)):
             return "token " + fingerprint(token, [[column.name, column.native] for column in columns], only_rows)
         signature = engine.table_signature(self.relation, columns, only_rows)
         if only_rows and source.is_upserted and source.delivery == "full":  # a row may have left from anywhere
