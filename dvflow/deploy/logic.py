@@ -46,7 +46,9 @@ def _settings(source: Source) -> Iterator[tuple[str, object]]:
     origin = source.origin
     if isinstance(origin, FileOrigin):
         read = origin.reading
-        yield "read", [read.encoding, read.delimiter, read.sheet, read.records, read.date_order, read.decimal_mark]
+        layout = [read.encoding, read.delimiter, read.quote, read.escape, read.header, read.sheet, read.records]
+        spellings = [read.date_order, read.decimal_mark, sorted(read.null_values), read.first_year, read.epoch]
+        yield "read", [*layout, *spellings]
         yield "parts", origin.has_parts
         yield "applied_timestamp", origin.dated_by
     if source.table:

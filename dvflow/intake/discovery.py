@@ -13,13 +13,13 @@ from typing import Any
 from dvflow.engines.local import local_duckdb
 from dvflow.errors import DvflowError, HeldError
 from dvflow.intake.delimited import read_delimited
-from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.layout import MAX_HEADER_LINE
 from dvflow.intake.delimited.records import DELIMITERS, open_text
 from dvflow.intake.formats import empty_error, read_empty, reader_for
 from dvflow.intake.json_records import read_json, records
 from dvflow.intake.parquet import read_parquet
 from dvflow.intake.reading import unpacked
+from dvflow.intake.text_files import as_utf8
 
 _RECORDS_SAMPLED = 10_000
 _WRAPPER_KEYS = ("data", "results", "records", "rows", "value")
@@ -33,7 +33,7 @@ def headers(path: Path) -> tuple[list[str], str | None]:
         if reader is read_empty:
             raise empty_error()
         if reader in (read_json, read_delimited):
-            plain, _ = as_utf8(plain, Path(scratch, "utf8"))
+            plain = as_utf8(plain, Path(scratch, "utf8"))
         try:
             if reader is read_json:
                 return _json_headers(plain)

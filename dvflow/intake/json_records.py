@@ -14,12 +14,12 @@ import ijson
 
 from dvflow.errors import HeldError
 from dvflow.intake.contents import NATIVE_POINT, FileContents, select_rows
-from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.reader import scan
 from dvflow.intake.delimited.records import MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
 from dvflow.intake.header import MAX_COLUMNS, columns_by_key, match_header
 from dvflow.intake.json_limits import LimitedJson
 from dvflow.intake.raw_rows import RawRows
+from dvflow.intake.text_files import as_utf8
 from dvflow.model.columns import JSON, TEXT, ColumnType, header_key
 from dvflow.model.source import Source
 
@@ -31,7 +31,7 @@ _MAX_RECORD_BYTES = 8 * MAX_ROW_CHARACTERS  # an escaped character takes six
 
 def read_json(path: Path, source: Source, scratch: Path) -> FileContents:
     """Rewrite the records as a CSV file with a column for each key, and return a query over that file."""
-    path, warnings = as_utf8(path, scratch / "utf8.json", source.reading.encoding)
+    path = as_utf8(path, scratch / "utf8.json", source.reading.encoding)
     # The header is known only after the last record, so the rows are written first and padded afterwards.
     ragged = scratch / "ragged.csv"
     padded = scratch / "records.csv"
@@ -47,7 +47,7 @@ def read_json(path: Path, source: Source, scratch: Path) -> FileContents:
         unmapped={key: f"file.{cells[position]}" for key, position in match.unmapped.items()},
         row_number="CAST(file.number AS BIGINT)",
     )
-    return FileContents(RawRows(query), header, match.new_columns, warnings)
+    return FileContents(RawRows(query), header, match.new_columns, warnings=())
 
 
 def _write_ragged(path: Path, source: Source, target: Path) -> tuple[str, ...]:

@@ -191,6 +191,24 @@ def _delimiter(text: str) -> str:
     return character
 
 
+def _quote(text: str) -> str:
+    if text.lower() == "none":
+        return ""
+    if not _is_punctuation(text):
+        raise Mistake(f"{quote(text)} is not a quote character", 'Write one sign, as in quote: "\'", or write none.')
+    return text
+
+
+def _escape(text: str) -> str:
+    if not _is_punctuation(text):
+        raise Mistake(f"{quote(text)} is not an escape character", "Write one sign. A backslash is written '\\'.")
+    return text
+
+
+def _is_punctuation(text: str) -> bool:
+    return len(text) == 1 and text.isprintable() and not text.isalnum() and not text.isspace()
+
+
 def _listed(value: object) -> object:
     """Accept one value where a list is expected."""
     if not isinstance(value, str):
@@ -271,6 +289,8 @@ Moment = Annotated[datetime, PlainValidator(_moment), WithJsonSchema({"type": "s
 Zone = Annotated[str, AfterValidator(_zone)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 Delimiter = Annotated[str, AfterValidator(_delimiter)]
+Quote = Annotated[str, AfterValidator(_quote)]
+Escape = Annotated[str, AfterValidator(_escape)]
 Share = Annotated[float, PlainValidator(_share), WithJsonSchema({"type": ["number", "string"]})]
 Text = Annotated[str, AfterValidator(_filled)]
 Line = Annotated[str, AfterValidator(_one_line)]

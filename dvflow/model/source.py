@@ -44,7 +44,8 @@ class Check:
 class Reading:
     """How a source's files are written.
 
-    A setting that is None is worked out from each file. A file that leaves it in doubt is held.
+    The delimiter, the sheet, the date order and the decimal mark are worked out from each file unless they are stated,
+    and a file that leaves one in doubt is held. Nothing else is ever guessed.
     """
 
     encoding: str | None = None
@@ -53,6 +54,12 @@ class Reading:
     records: str | None = None  # the dotted path of the array of rows in a JSON document
     date_order: Literal["day_first", "month_first"] | None = None
     decimal_mark: Literal[".", ","] | None = None
+    null_values: tuple[str, ...] = ()
+    first_year: int | None = None  # a two-digit year falls in the hundred years from this one
+    epoch: Literal["seconds", "milliseconds", "microseconds", "nanoseconds"] | None = None
+    quote: str = '"'  # empty if values are never quoted
+    escape: str | None = None  # None if a quote inside a value is written twice
+    header: bool = True
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dvflow.intake.contents import NULL_TEXT, FileContents, literal, path_literal, select_rows
-from dvflow.intake.delimited.encoding import as_utf8
 from dvflow.intake.delimited.layout import find_layout
 from dvflow.intake.delimited.records import MAX_ROW_CHARACTERS
 from dvflow.intake.delimited.regular import regular_line_end
 from dvflow.intake.delimited.rewrite import rewrite
 from dvflow.intake.raw_rows import RawRows
+from dvflow.intake.text_files import as_utf8
 from dvflow.model.source import Source
 
 # Four bytes to a character, and as much to spare for the quotes that rewriting adds.
@@ -20,16 +20,17 @@ _MAX_LINE_BYTES = 8 * MAX_ROW_CHARACTERS
 
 def read_delimited(path: Path, source: Source, scratch: Path) -> FileContents:
     """Return a query that reads a regular file in place, and any other file from a rewritten copy."""
-    path, warnings = as_utf8(path, scratch / "utf8.csv", source.reading.encoding)
+    path = as_utf8(path, scratch / "utf8.csv", source.reading.encoding)
     layout = find_layout(path, source)
     cells = [f"c{position}" for position in range(len(layout.header))]
     if line_end := regular_line_end(path, layout):
         relation = scan(path, cells, layout.delimiter, line_end)
         row_number = "row_number() OVER () + 1"  # the header is row 1
         surplus = NULL_TEXT
+        warnings: tuple[str, ...] = ()
     else:
         rewritten = scratch / "rewritten.csv"
-        warnings += layout.warnings + rewrite(path, layout, rewritten)
+        warnings = layout.warnings + rewrite(path, layout, rewritten)
         relation = scan(rewritten, ["number", *cells, "surplus"], ",", "\n")
         row_number = "CAST(file.number AS BIGINT)"
         surplus = "file.surplus"

@@ -183,8 +183,8 @@ def _check_pushed_keys(spec: SourceSpec, report: Report) -> None:
         if getattr(spec, key) != SourceSpec.model_fields[key].default and not spec.has_mistake_in(key):
             remedy = "Remove it: each call of deliver is one whole delivery."
             report.add(spec.at(key), f"'{key}' is not for a pushed source", remedy)
-    for key in ("encoding", "delimiter", "sheet", "records"):
-        if spec.read and getattr(spec.read, key):
+    for key in ("encoding", "delimiter", "quote", "escape", "header", "sheet", "records"):
+        if spec.read and spec.read.gives(key):
             report.add(spec.read.at(key), f"'{key}' is only for a source of files", "Remove it.")
     if spec.applied_timestamp in ("filename", "modified"):
         message = "A pushed source has no file to take the applied timestamp from"

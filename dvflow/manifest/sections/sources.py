@@ -64,12 +64,28 @@ class FromColumnSpec(Spec):
 
 class ReadSpec(Spec):
     noun = "'read'"
-    encoding: values.Encoding | None = Field(None, description="The text's encoding. Default: found in each file.")
+    encoding: values.Encoding | None = Field(
+        None, description="The encoding of a file without a byte order mark. Default: UTF-8."
+    )
     delimiter: values.Delimiter | None = Field(None, description="One character, or tab. Default: found in each file.")
+    quote: values.Quote | None = Field(None, description='The character around a value, or none. Default: ".')
+    escape: values.Escape | None = Field(
+        None, description="The character before a quote inside a value. Default: the quote is written twice."
+    )
+    header: bool = Field(
+        True, description="With false, a file has no header, and its columns are in the manifest's order."
+    )
     sheet: Line | None = Field(None, description="The Excel sheet. Default: the only one with the declared columns.")
     records: Line | None = Field(None, description="The dotted path of the array of rows in a JSON document.")
     date_order: Literal["day_first", "month_first"] | None = Field(None, description="How to read 01/02/2024.")
     decimal_mark: Literal[".", ","] | None = Field(None, description="How to read 1,234 and 1.234.")
+    null_values: Lines = Field((), description="Words that mean NULL, in every column.")
+    first_year: int | None = Field(
+        None, ge=1, le=9900, description="A two-digit year falls in the hundred years from this one."
+    )
+    epoch: Literal["seconds", "milliseconds", "microseconds", "nanoseconds"] | None = Field(
+        None, description="The unit of times that are written as a number since 1970-01-01 UTC."
+    )
 
 
 class HoldWhenSpec(Spec):
