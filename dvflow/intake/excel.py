@@ -24,6 +24,7 @@ from dvflow.intake.delimited.layout import MAX_HEADER_LINE
 from dvflow.intake.header import columns_by_key, required_columns
 from dvflow.model.columns import header_key
 from dvflow.model.source import FileOrigin, Source
+from dvflow.sqlgen.unreadable import SPREADSHEET_ERROR
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 _SAVE_AGAIN = "Open the file in a spreadsheet and save it again as .xlsx, or have it delivered again."
@@ -33,6 +34,7 @@ def read_excel(path: Path, source: Source, scratch: Path) -> FileContents:
     assert isinstance(source.origin, FileOrigin)
     reading = source.origin.reading
     target = scratch / "sheet.csv"
+    errors: set[str] = set()
     try:
         _refuse_zip_bomb(path)
         # openpyxl gives either a cell's value or its formula, so the workbook is opened once for each.
@@ -45,7 +47,8 @@ def read_excel(path: Path, source: Source, scratch: Path) -> FileContents:
         ):
             name = _choose_sheet(values, source, reading.sheet)
             with target.open("w", encoding="utf-8", newline="") as output:
-                csv.writer(output, lineterminator="\n").writerows(_rows(values[name], formulas[name]))
+                rows = _rows(values[name], formulas[name], reading.null_values, errors)
+                csv.writer(output, lineterminator="\n").writerows(rows)
     except (HeldError, OSError):
         raise
     except Exception as error:  # openpyxl raises whatever its parsers do
@@ -54,6 +57,9 @@ def read_excel(path: Path, source: Source, scratch: Path) -> FileContents:
         ) from error
     csv_origin = replace(source.origin, reading=replace(reading, encoding="utf-8", delimiter=","))
     contents = read_delimited(target, replace(source, origin=csv_origin), scratch)
+    if errors:
+        unmarked = {name: f"replace({name}, '{SPREADSHEET_ERROR.mark}', '')" for name in ("dv_unmapped", "dv_surplus")}
+        contents = replace(contents, rows=replace(replacing(contents.rows, unmarked), has_unreadable=True))
     return _restore_points(contents, source)
 
 
@@ -109,7 +115,7 @@ def _has_header(sheet: Any, source: Source) -> bool:
     return False
 
 
-def _rows(values: Any, formulas: Any) -> Iterator[list[str]]:
+def _rows(values: Any, formulas: Any, null_values: tuple[str, ...], errors: set[str]) -> Iterator[list[str]]:
     """Yield the rows of a sheet as text, each padded to the widest row so far."""
     # Some writers state a size that is too small, and the rows beyond it would be lost.
     values.reset_dimensions()
@@ -119,11 +125,15 @@ def _rows(values: Any, formulas: Any) -> Iterator[list[str]]:
         for cell, formula in zip(row, formula_row, strict=True):
             if formula.data_type == "f" and cell.value is None and cell.data_type not in ("s", "str"):
                 raise HeldError(f"The formula in cell {formula.coordinate} has never been calculated", _SAVE_AGAIN)
-            if cell.data_type == "e":
-                raise HeldError(f"Cell {cell.coordinate} holds the error {cell.value}", "Correct or empty the cell.")
+            if cell.data_type == "e" and cell.value not in null_values:
+                errors.add(cell.value)
         width = max(width, len(row))
         padding = [""] * (width - len(row))
-        yield [*map(_text, row), *padding]
+        texts = [_text(cell) for cell in row]
+        for position, cell in enumerate(row):
+            if cell.data_type == "e" and cell.value in errors:
+                texts[position] = SPREADSHEET_ERROR.marked(cell.value)
+        yield [*texts, *padding]
 
 
 def _text(cell: Any) -> str:

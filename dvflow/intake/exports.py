@@ -147,6 +147,10 @@ def _read_rows(path: Path, source: Source) -> tuple[FileContents, dict[int, dict
     as_source = replace(source, columns=tuple(columns), origin=FileOrigin(""), applied_column=None)
     with read_file(files[0], as_source, is_respelled=False) as contents, local_duckdb() as connection:
         _refuse_missing_columns(contents.header, source)
+        if contents.rows.has_unreadable:
+            raise HeldError(
+                "A cell holds an error value, or something else that cannot be read", "Correct or empty the cell."
+            )
         present = set(map(header_key, contents.header))
         columns = [column for column in columns if header_key(column.name) in present]
         texts = []

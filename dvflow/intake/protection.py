@@ -20,8 +20,10 @@ from dvflow.intake.tokens import checked_tokens, open_store
 from dvflow.model.relation import Schema
 from dvflow.model.source import Source
 from dvflow.sqlgen.protection import WITHHELD, protected
+from dvflow.sqlgen.unreadable import FLAWS
 
 _BATCH_SIZE = 10_000
+_MARKS = tuple(flaw.mark for flaw in FLAWS)
 
 
 @contextmanager
@@ -49,10 +51,12 @@ def _fetched_values(connection: DuckDBPyConnection) -> Iterator[str | None]:
 
 def _protecting_expressions(rows: RawRows, source: Source, token_query: str) -> dict[str, str]:
     dialect = DuckDBDialect(Schema(""))
-    expressions = {
-        column.name: protected(dialect, f"dv_file.{identifier(column.name)}", column, f"({token_query})")
-        for column in source.protected_columns
-    }
+    expressions = {}
+    for column in source.protected_columns:
+        text = f"dv_file.{identifier(column.name)}"
+        # An unreadable value keeps its mark alone, so that its row is still trapped.
+        marks = " ".join(f"WHEN {flaw.is_in(text)} THEN '{flaw.marked(WITHHELD)}'" for flaw in FLAWS)
+        expressions[column.name] = f"CASE {marks} ELSE {protected(dialect, text, column, f'({token_query})')} END"
     # In a row with too many values, a personal one may have slid into any column, so the whole row is withheld.
     for column in source.columns:
         if column.name not in rows.typed:
@@ -69,7 +73,7 @@ def token_table(values: Iterable[str | None], store: Path | str | None) -> Itera
 
     The values themselves are not written to the temporary file that the query reads.
     """
-    filled = (value for value in values if value)
+    filled = (value for value in values if value and not value.startswith(_MARKS))
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         path = Path(scratch, "tokens.csv")
         with path.open("w", encoding="utf-8", newline="") as file:

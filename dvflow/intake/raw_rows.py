@@ -14,9 +14,11 @@ class RawRows:
     - `dv_unmapped` (text), a JSON object of the values in columns that the manifest does not declare, or NULL;
     - `dv_surplus` (text), the values beyond the end of the header, or NULL.
 
-    `is_columnar` says that running the query again is cheaper than keeping its rows.
+    `is_columnar` says that running the query again is cheaper than keeping its rows. `has_unreadable` says that a
+    declared column may have a value with the mark of a `Flaw`, which traps its row. `dv_unmapped` has no marks.
     """
 
     query: str
     typed: frozenset[str] = frozenset()
     is_columnar: bool = False
+    has_unreadable: bool = False

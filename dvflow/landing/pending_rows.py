@@ -26,6 +26,7 @@ from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.stored import StoredColumn
 from dvflow.sqlgen.tables import change_columns, required, zone_columns
 from dvflow.sqlgen.templates import render
+from dvflow.sqlgen.unreadable import FLAWS, SPREADSHEET_ERROR, UNREADABLE, is_marked
 
 RAW = "dv_raw"
 VERDICTS = "dv_verdicts"
@@ -86,6 +87,7 @@ class PendingRows:
         erased: The values that are not stored, since their keys were erased. `without_erased` finds them.
         first_judged: For rows that land again, SQL for the dv_is_filtered and dv_row_kind that they had.
         mapped: What was deployed later, of which the widened child keys count here.
+        unreadable: The columns in which a reader has marked a value. `with_unreadable` finds them.
     """
 
     dialect: Dialect
@@ -110,6 +112,7 @@ class PendingRows:
     erased: ErasedValues | None = None
     first_judged: Mapping[str, str] = field(default_factory=dict)
     mapped: Mapped | None = None
+    unreadable: frozenset[str] = frozenset()
 
     @property
     def flow(self) -> SourceModel:
@@ -195,6 +198,9 @@ class PendingRows:
         if column.path and self.erased:  # a row that lands again has this value, and no longer its document
             is_gone = f"dv_raw_row.{self.dialect.quote(column.path[0])} IS NULL"
             value = f"CASE WHEN {is_gone} THEN {self.as_delivered('dv_raw_row', column)} ELSE {value} END"
+        if column.name in self.unreadable and (words := self.source.reading.null_values):  # listed since it was marked
+            errors = ", ".join(self.dialect.literal(SPREADSHEET_ERROR.marked(word)) for word in words)
+            value = f"CASE WHEN {value} NOT IN ({errors}) THEN {value} END"
         if column.fallback:
             return f"COALESCE(NULLIF({self.dialect.trim(value)}, ''), {self._inside(column.fallback)})"
         return value
@@ -208,7 +214,14 @@ class PendingRows:
     def value(self, column: Column) -> str:
         """The column's value in its declared type, or NULL if it cannot be read as that."""
         value = self._typed(column)
+        if column.name in self.unreadable:
+            value = f"CASE WHEN NOT {is_marked(self.given(column))} THEN {value} END"
         return f"CASE WHEN dv_surplus IS NULL THEN {value} END" if column.name in self.movable else value
+
+    def flaw(self, column: Column) -> str:
+        """The position in `FLAWS` of the mark that the column's value has, or NULL."""
+        cases = (f"WHEN {flaw.is_in(self.given(column))} THEN {number}" for number, flaw in enumerate(FLAWS))
+        return f"CASE {' '.join(cases)} END"
 
     def _typed(self, column: Column) -> str:
         raw = self.given(column)
@@ -246,6 +259,7 @@ class PendingRows:
         of_review = () if self.is_reviewed else row_rules.unknown_key_rules(recipe, self.model)
         return (
             RowRule("E_EXTRA_VALUES", "The row has more values than the header has names", "dv_surplus IS NOT NULL"),
+            *self._unreadable_rules(),
             *self._type_rules(),
             RowRule("E_NO_TIMESTAMP", "The row has no applied timestamp", "dv_applied_timestamp IS NULL"),
             *self._gap_rules(),
@@ -320,6 +334,13 @@ class PendingRows:
         }
         return render(f"landing/{name}", self.dialect, self.model.settings, **shared, **context)
 
+    def _unreadable_rules(self) -> Iterator[RowRule]:
+        needed_by_deletions = self.source.with_inputs(change_sql.stated_by_deletions(self.source))
+        for position, column in enumerate(self.source.columns):
+            for number, flaw in enumerate(FLAWS if column.name in self.unreadable else ()):
+                rule = RowRule(UNREADABLE, f"{column.name} {flaw.reason}", f"dv_flaw_{position} = {number}")
+                yield rule if column in needed_by_deletions else self._for_ordinary_rows(rule)
+
     def _type_rules(self) -> Iterator[RowRule]:
         needed_by_deletions = self.source.with_inputs(change_sql.stated_by_deletions(self.source))
         for column in self.source.columns:
@@ -337,7 +358,7 @@ class PendingRows:
 
     def _is_misread(self, column: Column) -> str | None:
         if not self.is_parsed(column):
-            return None
+            return f"dv_flaw_{self._positions[column.name]} IS NOT NULL" if column.name in self.unreadable else None
         is_unparsed = f"dv_given_{self._positions[column.name]} AND {self.dialect.quote(column.name)} IS NULL"
         return f"{is_unparsed} AND NOT {self._is_marker(column)}" if column.unchanged_marker else is_unparsed
 

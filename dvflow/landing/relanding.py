@@ -30,6 +30,7 @@ from dvflow.landing.resubmission import rows_amending
 from dvflow.landing.retraction import follow_retraction
 from dvflow.landing.token_check import checked_token_store
 from dvflow.landing.unchanged_values import fill_unchanged
+from dvflow.landing.unreadable_values import with_unreadable
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.ledger.deployments import Definition
 from dvflow.ledger.stopwatch import WorkTimes
@@ -198,7 +199,10 @@ class Relanding:
         if source.is_upserted:
             session.engine.execute(self._step("absences", record))
         with holding_bad_sql(source):
-            (rows,) = without_erased(session, [self._pending_rows(record)])
+            rows = self._pending_rows(record)
+            if record["rows_trapped"]:  # only a reject keeps the mark of an unreadable value
+                rows = with_unreadable(session, rows)
+            (rows,) = without_erased(session, [rows])
             write_rows(session, rows, label, delivery_id, stamp, lambda: times)
         landed = self._landed(record)
         if landed is None:

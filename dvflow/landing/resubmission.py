@@ -14,6 +14,7 @@ from dvflow.landing.readers import reader_for
 from dvflow.landing.rejects import affected_span, open_rejects, refuse_unknown
 from dvflow.landing.replay import replay_amended
 from dvflow.landing.token_check import checked_token_store
+from dvflow.landing.unreadable_values import with_unreadable
 from dvflow.model import names
 from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP, Column
 from dvflow.model.vault import SourceModel
@@ -106,7 +107,7 @@ def _land_corrected(session: Session, model: SourceModel, label: Label, load_id:
             _leave_out_mistyped(session, model)
         for (origin_id,) in engine.rows(f"SELECT DISTINCT dv_origin FROM {raw} ORDER BY dv_origin"):
             rows = rows_amending(session, model, origin_id, is_reviewed=label.kind == "confirmation")
-            delivery = land(session, rows, label, load_id)
+            delivery = land(session, with_unreadable(session, rows), label, load_id)
             assert delivery is not None
             _warn_of_edited_times(session, model, delivery.delivery_id, result)
             session.ledger.deliveries.set_span(source, delivery.delivery_id, affected_span(session, model, origin_id))

@@ -1,6 +1,7 @@
 {% import "macros/lists.sql" as list with context %}
 
-{# The raw rows in their declared types. dv_given_<n> tells a value that is not of its type from an empty one.
+{# The raw rows in their declared types. dv_given_<n> tells a value that is not of its type from an empty one, and
+   dv_flaw_<n> says why a reader could not give it.
    A filtered row has no applied timestamp, and is left out unless `with_filtered` is set. #}
 {% macro typed(intake, with_filtered=false) -%}
 {% set source, computed = intake.source, intake.computed %}
@@ -14,6 +15,9 @@
 {%- if with_filtered and intake.zoned_timestamps %}, {{ intake.zoned_timestamps }} AS dv_zoned{% endif %}
 {%- for column in source.columns %}{% if not column.expression %},
             {{ intake.value(column) }} AS {{ column | q }}
+{%- if column.name in intake.unreadable %},
+            {{ intake.flaw(column) }} AS dv_flaw_{{ loop.index0 }}
+{%- endif %}
 {%- if intake.is_parsed(column) %},
             {{ d.trim(intake.given(column)) }} <> '' AS dv_given_{{ loop.index0 }}
 {%- if column.unchanged_marker %},

@@ -27,6 +27,7 @@ from dvflow.landing.readers.file_identity import FileIdentity
 from dvflow.landing.readers.memory import in_flat_memory
 from dvflow.landing.readers.shared_keys import count_shared_keys
 from dvflow.landing.token_check import checked_token_store
+from dvflow.landing.unreadable_values import with_unreadable
 from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading.repair import landing_transaction
@@ -111,6 +112,8 @@ class FileLanding:
                 table=table,
                 movable=_movable(self.model, contents.header) - rows.typed,
             )
+            if rows.has_unreadable:
+                pending = with_unreadable(session, pending)
             yield Upload(pending, Label("file", file.name, sighting.digest, contents.columns), contents)
 
     def report(self, upload: Upload) -> None:

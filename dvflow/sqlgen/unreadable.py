@@ -1,0 +1,50 @@
+"""Marks a delivered value that a reader cannot give faithfully, so that its row is trapped, whatever the column's type.
+
+The mark is a few words in front of the value, as in `(unreadable: spreadsheet error) #N/A`. The error mart keeps it, so
+the row is trapped again by a rebuild, and by a resubmission that leaves the value as it is.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+UNREADABLE = "E_UNREADABLE"
+MARK_START = "(unreadable: "
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """One way in which a value can be unreadable.
+
+    Attributes:
+        name: The words of its mark. Rejects store them, so they must never change.
+        reason: What a reject says, after the name of the column.
+    """
+
+    name: str
+    reason: str
+
+    @property
+    def mark(self) -> str:
+        return f"{MARK_START}{self.name}) "
+
+    def marked(self, text: str) -> str:
+        """What a reader gives for such a value. It must also set `RawRows.has_unreadable`."""
+        return self.mark + text
+
+    def is_in(self, text: str) -> str:
+        """The SQL condition that the expression `text` has this mark."""
+        return f"{text} LIKE '{self.mark}%'"
+
+
+SPREADSHEET_ERROR = Flaw(
+    "spreadsheet error",
+    "holds a spreadsheet's error value. If that means NULL, list it in 'read: {null_values: […]}'",
+)
+LONE_SURROGATE = Flaw("lone surrogate", "has half of a UTF-16 surrogate pair, which is no character")
+FLAWS = (SPREADSHEET_ERROR, LONE_SURROGATE)
+
+
+def is_marked(text: str) -> str:
+    """The SQL condition that the expression `text` has any of the marks."""
+    return f"({' OR '.join(flaw.is_in(text) for flaw in FLAWS)})"
