@@ -14,7 +14,8 @@ from dvflow.engines.local import local_duckdb
 from dvflow.errors import DvflowError, HeldError
 from dvflow.intake.delimited import read_delimited
 from dvflow.intake.delimited.layout import MAX_HEADER_LINE
-from dvflow.intake.delimited.records import DELIMITERS, open_text
+from dvflow.intake.delimited.records import open_text
+from dvflow.intake.delimited.syntax import DELIMITERS
 from dvflow.intake.formats import empty_error, read_empty, reader_for
 from dvflow.intake.json_records import read_json, records
 from dvflow.intake.parquet import read_parquet

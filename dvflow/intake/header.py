@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from dvflow.errors import HeldError
-from dvflow.model.columns import Column, header_key, leading_underscores
+from dvflow.model.columns import Column, header_key, header_signs, header_spelling, leading_underscores
 from dvflow.model.source import Source
 
 MAX_COLUMNS = 2_000
@@ -15,6 +15,8 @@ _NAMES_SHOWN = 8
 _CHARACTERS_SHOWN = 60
 _GUESSES_SHOWN = 5
 _MISSPELLED = 0.8  # a text that is this similar to a declared name is a header, and no value
+
+_Closeness = tuple[bool, ...]
 
 
 @dataclass(frozen=True)
@@ -68,34 +70,56 @@ def match_header(header: Sequence[str], source: Source) -> HeaderMatch:
 def declared_columns(header: Sequence[str], source: Source) -> list[Column | None]:
     """The declared column for each name in a header, or None.
 
-    A name gives way to one that spells the column more closely, as `_id` does to `id`.
+    A name gives way to one that spells the column more closely, as `_id` does to `id`, and `Margin %` to `Margin`.
     """
     by_key: dict[str, list[tuple[str, Column]]] = {}
     for spelling, column in _spellings(source):
         by_key.setdefault(header_key(spelling), []).append((spelling, column))
-    matches: list[tuple[int, Column | None]] = []
-    closest: dict[tuple[Column | None, str], int] = {}
+    matches = []
+    closest: dict[tuple[Column | None, str], _Closeness] = {}
     for text in header:
-        match: tuple[int, Column | None] = (0, None)
-        for spelling, column in by_key.get(header_key(text), ()):
-            closeness = _closeness(text, spelling, source)
-            if closeness >= match[0] and (closeness or not source.ignores(text)):
-                match = (closeness, column)
-        matches.append(match)
-        rivals = (match[1], header_key(text))
-        closest[rivals] = max(closest.get(rivals, 0), match[0])
-    return [
-        column if closeness == closest[column, header_key(text)] else None
-        for text, (closeness, column) in zip(header, matches, strict=True)
-    ]
+        key = header_key(text)
+        closeness, match = _closest_column(text, by_key.get(key, []), source)
+        matches.append((key, closeness, match))
+        closest[match, key] = max(closest.get((match, key), ()), closeness)
+    return [match if closeness == closest[match, key] else None for key, closeness, match in matches]
 
 
-def _closeness(text: str, spelling: str, source: Source) -> int:
-    """In a file, case and punctuation say nothing. A table's columns have exact names."""
-    closeness = int(leading_underscores(text) == leading_underscores(spelling))
-    if source.table and not source.ingest:
-        closeness += (text.casefold() == spelling.casefold()) + (text == spelling)
-    return closeness
+def _closest_column(
+    text: str, spellings: Sequence[tuple[str, Column]], source: Source
+) -> tuple[_Closeness, Column | None]:
+    """Choose among the columns that have a name or an alias with the same `header_key` as `text`."""
+    found: dict[Column, _Closeness] = {}
+    for spelling, column in spellings:
+        is_alike = _marks(text) == _marks(spelling)
+        if is_alike or not (source.ignores(text) or _has_other_signs(text, column, spellings)):
+            found[column] = max(found.get(column, ()), _closeness(text, spelling, column, source))
+    best = max(found.values(), default=())
+    columns = [column for column, closeness in found.items() if closeness == best]
+    return (best, columns[0]) if len(columns) == 1 else ((), None)
+
+
+def _marks(header: str) -> tuple[str, int]:
+    return header_signs(header), leading_underscores(header)
+
+
+def _has_other_signs(text: str, column: Column, spellings: Sequence[tuple[str, Column]]) -> bool:
+    """A column that is declared as `Margin $` never takes the values of `Margin %`."""
+    declared = {header_signs(spelling) for spelling, owner in spellings if owner == column} - {""}
+    return bool(declared) and header_signs(text) not in {"", *declared}
+
+
+def _closeness(text: str, spelling: str, column: Column, source: Source) -> _Closeness:
+    """The tests are in the order of their weight. In a file, case says nothing. A table's columns have exact names."""
+    is_exact_table = bool(source.table and not source.ingest)
+    return (
+        leading_underscores(text) == leading_underscores(spelling),
+        header_signs(text) == header_signs(spelling),
+        is_exact_table and text.casefold() == spelling.casefold(),
+        is_exact_table and text == spelling,
+        header_spelling(text) == header_spelling(spelling),
+        not column.deprecated,
+    )
 
 
 def _spellings(source: Source) -> Iterator[tuple[str, Column]]:
@@ -167,6 +191,8 @@ def _two_headers_error(column: Column, first: str, second: str) -> HeldError:
             f"Did you mean {_shown(alias)} to be another column? Take it out of the 'aliases' of '{column.name}', "
             "or remove one of the two from the delivery."
         )
+    elif header_spelling(first) != header_spelling(second):
+        remedy = f"Write the one that you mean, and not the other, in the 'aliases' of '{column.name}'."
     return HeldError(f"The headers {_shown(first)} and {_shown(second)} both match the column '{column.name}'", remedy)
 
 

@@ -81,9 +81,23 @@ class Column:
 
 
 def header_key(header: str) -> str:
-    """Return the header without case, spacing and punctuation. Headers with the same key name the same column."""
+    """Return the header without case, spacing and punctuation. A header can name a column with the same key."""
     folded = unicodedata.normalize("NFKC", header).casefold()
     return re.sub(r"[\W_]+", "", folded) or folded.strip()
+
+
+def header_spelling(header: str) -> str:
+    """Return the header without case and spacing, but with its punctuation. Two columns cannot have the same one."""
+    folded = unicodedata.normalize("NFKC", header).casefold()
+    # A gap between digits is more than spacing: q1_1 is not q11.
+    folded = re.sub(r"(?<=\d)[\s_]+(?=\d)", "\0", folded)
+    return "_" * leading_underscores(header) + re.sub(r"[\s_]+", "", folded)
+
+
+def header_signs(header: str) -> str:
+    """Return the symbols that carry a meaning, such as the unit in `Margin $` and `Margin %`."""
+    text = unicodedata.normalize("NFKC", header)
+    return "".join(sign for sign in text if sign in "%‰#°" or unicodedata.category(sign) in ("Sc", "Sm"))
 
 
 def leading_underscores(header: str) -> int:

@@ -57,7 +57,7 @@ class Reading:
     null_values: tuple[str, ...] = ()
     first_year: int | None = None  # a two-digit year falls in the hundred years from this one
     epoch: Literal["seconds", "milliseconds", "microseconds", "nanoseconds"] | None = None
-    quote: str = '"'  # empty if values are never quoted
+    quote: str | None = None  # empty if values are never quoted, and None for a double quote that is only assumed
     escape: str | None = None  # None if a quote inside a value is written twice
     header: bool = True
 

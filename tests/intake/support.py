@@ -6,6 +6,7 @@ from dvflow.intake.files import find_files
 from dvflow.intake.reading import FileContents, read_file
 from dvflow.model.columns import TEXT, Column
 from dvflow.model.source import Badge, FileOrigin, Source
+from dvflow.model.source import Reading as ReadSettings
 
 _DUCKDB = duckdb.connect(config={"autoinstall_known_extensions": False})
 _DUCKDB.execute("SET TimeZone = 'UTC'")
@@ -15,9 +16,9 @@ def run(query):
     return _DUCKDB.execute(query).fetchall()
 
 
-def source_of(*columns):
+def source_of(*columns, **settings):
     declared = tuple(Column(column, TEXT) if isinstance(column, str) else column for column in columns)
-    return Source("people", Badge("crm"), FileOrigin("*"), declared)
+    return Source("people", Badge("crm"), FileOrigin("*", ReadSettings(**settings)), declared)
 
 
 @dataclass

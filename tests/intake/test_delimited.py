@@ -23,9 +23,7 @@ SHAPES = {
     "no last line end": (CLEAN[:-1], None),
     "BOM before a quote": ("\ufeff" + CLEAN.replace("id", '"id"'), None),
     "UTF-16": (CLEAN.encode("utf-16"), None),
-    "UTF-16 without a BOM": (CLEAN.encode("utf-16-be"), None),
-    "UTF-32": (CLEAN.encode("utf-32"), None),
-    "Windows-1252": (CLEAN.encode("cp1252"), "Windows-1252"),
+    "UTF-16, big end first": (codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"), None),
     "CRLF": (CLEAN.replace("\n", "\r\n"), None),
     "CR": (CLEAN.replace("\n", "\r"), None),
     "mixed line ends": (CLEAN.replace("\n", "\r\n", 2).replace("NA\r\n", "NA\r"), None),
@@ -34,6 +32,7 @@ SHAPES = {
     "pipes": (CLEAN.replace(",", "|"), None),
     "sep line": ("sep=^\n" + CLEAN.replace(",", "^"), None),
     "titles": ('Name\n"Big" report, 2024\n\n' + CLEAN.replace(",", ";"), "2 title lines above the header on line 4"),
+    "a hundred titles": ("Title\n" * 100 + CLEAN, "100 title lines above the header on line 101"),
     "code fence": (f"```csv\n{CLEAN}```\n", "1 title line"),
     "BOM before a quoted delimiter": ("\ufeff" + CLEAN.replace("id", '"id,"'), None),
     "blank rows": ("\n" + HEADER + ",,\n \n" + BODY + '"", ,\n\x1a', None),
@@ -45,24 +44,29 @@ SHAPES = {
 HELD = {
     "empty": (b"", "empty"),
     "only blanks": ("\ufeff\n \n", "no header"),
-    "no header": (BODY, "lacks the columns"),
-    "binary": (bytes(range(256)), "binary"),
+    "no header": (BODY, "lacks the columns.*header: false.*delimiter"),
+    "too many titles": ("Title\n" * 101 + CLEAN, "At most 100 lines may stand above a header"),
+    "binary": (bytes(range(128)), "binary"),
     "zero-filled end": (CLEAN + "\0" * 3, "NUL"),
-    "open quote": (CLEAN + '4,"a\n5,b,c\n', "line 5 is never closed"),
+    "open quote": (CLEAN + '4,"a\n5,b,c\n', "line 5 is never closed.*quote: none.*cut off"),
     "quote that swallows a row": (CLEAN + '4,"a,b\n5,"c",d\n', "line 5 has text after a closing quote"),
     "cut in the last row": (CLEAN + "4,An", "cut off.*line 5"),
     "cut in a character": (HEADER.encode() + b"1,a,Zo\xc3", "cut off"),
     "cut UTF-16": (CLEAN.encode("utf-16")[:-1], "cut off"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-4], "gzip file is cut off"),
-    "mixed encodings": (CLEAN.encode() + b"4,Zo\xeb,x\n", "mixes UTF-8.*line 5"),
-    "UTF-8 BOM on Windows-1252": (codecs.BOM_UTF8 + CLEAN.encode("cp1252"), "mixes UTF-8"),
-    "Cyrillic": ((HEADER + "1,a,Москва\n").encode("cp1251"), "does not look like Windows-1252"),
+    "mixed encodings": (CLEAN.encode() + b"4,Zo\xeb,x\n", "Line 5 cannot be decoded.*read.encoding"),
+    "UTF-8 BOM on Windows-1252": (codecs.BOM_UTF8 + CLEAN.encode("cp1252"), "Line 2 cannot be decoded"),
+    "Windows-1252": (CLEAN.encode("cp1252"), "Line 2 cannot be decoded.*read.encoding"),
+    "Windows-1250": ((HEADER + "1,a,Łódź\n").encode("cp1250"), "Line 2 cannot be decoded.*read.encoding"),
+    "UTF-16 without a BOM": (HEADER.encode("utf-16-le"), "NUL character.*read.encoding"),
+    "quotes escaped by a backslash": (HEADER + '1,a,"5\\" wide"\n', "line 2 has text after.*escape: "),
+    "single quotes": ("'id','name','city'\n'1','a','b'\n", "single quotes.*quote: "),
     "second header in another order": (CLEAN + "id,city,name\n4,a,b\n", "Line 5 is a second header"),
     "rows above the header": (BODY + CLEAN, "Line 1 is above the header"),
     "rows with another delimiter": (CLEAN + "4;a;b\n", "Line 5 is one value"),
     "huge value": (CLEAN + "4,a," + "x" * 1_000_001 + "\n", "line 5 is longer than the limit of 1,000,000"),
-    "huge row": (CLEAN + '4,a,"' + "xxxxxxxxx\n" * 200_001, "line 5 is longer than the limit of 2,000,000"),
-    "huge header": ("x" * 2_000_001, "line 1 is longer"),
+    "huge row": (CLEAN + '4,a,"' + "xxxxxxxxx\n" * 500_000, "line 5 is longer than the limit of 2,000,000"),
+    "huge header": ("x" * 5_000_000, "line 1 is longer"),
     "Excel": (b"PK\x03\x04\x14\x00", "Excel"),
 }
 
@@ -129,8 +133,11 @@ def test_one_column_keeps_values_that_resemble_its_header_or_hold_a_delimiter(tm
 
 @pytest.mark.parametrize("padding", ["", "\n"])
 def test_the_limits_can_be_reached(tmp_path, padding):
-    large = "😀" * 999_000
-    assert read_bytes(tmp_path, f"{HEADER}1,{large},{large}\n{padding}", SOURCE).values == [("1", large, large)]
+    large, quotes = "😀" * 1_000_000, '"' * 999_999
+    row = f'1,{large},"{quotes * 2}"'
+    assert read_bytes(tmp_path, f"{HEADER}{row}\n{padding}", SOURCE).values == [("1", large, quotes)]
+    with pytest.raises(HeldError, match="limit of 2,000,000"):
+        read_bytes(tmp_path, f"{HEADER}1{row}\n{padding}", SOURCE)
     wide = ",".join(f"x{number}" for number in range(1997))
     reading = read_bytes(tmp_path, f"id,name,city,{wide}\n1,a,b,{wide}\n{padding}", SOURCE)
     assert len(json.loads(reading.unmapped[0])) == 1997

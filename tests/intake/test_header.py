@@ -34,6 +34,44 @@ def test_holds(header, message):
         match_header(header, SOURCE)
 
 
+DOLLARS = Column("margin", TEXT, aliases=("Margin $",))
+SHARE = Column("margin_share", TEXT, aliases=("Margin %",))
+
+
+@pytest.mark.parametrize(
+    ("columns", "header", "positions"),
+    [
+        ([DOLLARS], ["Margin %", "Margin $"], {"margin": 1}),
+        ([DOLLARS, SHARE], ["margin (%)", "MARGIN ($)"], {"margin_share": 0, "margin": 1}),
+        ([DOLLARS, SHARE], ["Margin %", "Margin"], {"margin_share": 0, "margin": 1}),
+        (["margin"], ["Margin %", "Margin"], {"margin": 1}),
+        (["margin"], ["Margin %"], {"margin": 0}),
+        (["id"], ["_id", "ID"], {"id": 1}),
+        (["C", "C#", "C++"], ["c++", "c", "c#"], {"C++": 0, "C": 1, "C#": 2}),
+        (["Q1.1", "Q11", "q1_1"], ["q11", "Q1 1", "q1.1"], {"Q11": 0, "q1_1": 1, "Q1.1": 2}),
+    ],
+)
+def test_headers_that_differ_only_in_symbols_are_told_apart(columns, header, positions):
+    match = match_header(header, source_of(*columns))
+    assert match.positions == positions
+    assert len(match.new_columns) == len(header) - len(positions)
+
+
+@pytest.mark.parametrize(
+    ("columns", "header", "message"),
+    [
+        ([DOLLARS], ["Margin %"], "lacks the column 'margin'.*Did you mean 'Margin %'"),
+        ([DOLLARS], ["Margin €"], "lacks the column 'margin'"),
+        (["margin"], ["Margin $", "Margin %"], "both match the column 'margin'.*the one that you mean.*'aliases'"),
+        (["q1_1"], ["Q1.1", "Q11"], "both match the column 'q1_1'"),
+        (["Margin $", "Margin %"], ["Margin"], "lacks the columns"),
+    ],
+)
+def test_a_symbol_is_never_guessed_at(columns, header, message):
+    with pytest.raises(HeldError, match=message):
+        match_header(header, source_of(*columns))
+
+
 def test_a_header_without_any_declared_column_is_held_even_if_all_are_optional():
     with pytest.raises(HeldError, match="lacks the column 'born'"):
         match_header(["1", "2"], source_of(Column("born", TEXT, optional=True)))

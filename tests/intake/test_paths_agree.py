@@ -40,11 +40,11 @@ def damaged(rng, text):
 def outcome(directory, text, header):
     """What was read, and whether it was read in place."""
     try:
-        reading = read_bytes(directory, text, source_of(*header))
+        reading = read_bytes(directory, text, source_of(*header, quote='"'))
     except HeldError as error:
         return str(error), False
     found = (reading.values, reading.numbers, reading.unmapped, reading.surplus, reading.contents.warnings)
-    return found, "people.csv" in reading.contents.rows.query
+    return found, "rewritten.csv" not in reading.contents.rows.query
 
 
 def check_agreement(directory, seeds):
@@ -66,7 +66,7 @@ def check_agreement(directory, seeds):
             assert chosen[0] == expected, (seed, text)
         if is_in_place:
             in_place += 1
-            with mock.patch.object(reader, "regular_line_end", return_value=None):
+            with mock.patch.object(reader, "as_regular", return_value=None):
                 assert outcome(directory, text, header) == (chosen, False), (seed, text)
     return in_place
 
@@ -76,8 +76,8 @@ def test_both_paths_give_the_rows_that_were_written(tmp_path):
 
 
 def test_a_large_regular_file_is_read_in_place_and_numbered_in_order(tmp_path):
-    text = "key,label\n" + "".join(f'{number},"a\n{number},b"\n' for number in range(2, 70_000))
+    text = "key,label\n" + "".join(f'{number},"a\n{number},b,c"\n' for number in range(2, 70_000))
     (values, numbers, *_), is_in_place = outcome(tmp_path, text, NAMES[:2])
     assert is_in_place
     assert numbers == list(range(2, 70_000))
-    assert values == [(str(number), f"a\n{number},b") for number in numbers]
+    assert values == [(str(number), f"a\n{number},b,c") for number in numbers]

@@ -1,37 +1,47 @@
 """Decides whether DuckDB may read a file as it is.
 
-Only a narrow form passes, on which CSV readers cannot differ: the header comes first, every row has exactly its
+Only a narrow form passes, on which CSV readers cannot differ: no title comes first, all rows have the same
 width, quotes surround whole values, all lines end alike, and no row is blank, huge or another header.
 """
 
 from __future__ import annotations
 
-import codecs
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from dvflow.intake.delimited.layout import Layout
-from dvflow.intake.delimited.records import DELIMITERS, MAX_FIELD_CHARACTERS
+from dvflow.intake.delimited.records import MAX_FIELD_CHARACTERS
 from dvflow.intake.delimited.repeats import RepeatedHeaders
+from dvflow.intake.delimited.syntax import DELIMITERS
 
 # Two chunks are within the limit on a value, so no row that passes can break it.
 _CHUNK_BYTES = MAX_FIELD_CHARACTERS // 2
+_ALL_BUT_QUOTES_AND_BREAKS = bytes(set(range(256)) - set(b'"\r\n'))
 
 
-def regular_line_end(path: Path, layout: Layout) -> str | None:
-    """Return the line end of a regular file, or None for any other. The file must be valid UTF-8."""
-    if layout.lines_above or layout.is_spaced or layout.delimiter not in DELIMITERS:
+@dataclass(frozen=True)
+class RegularFile:
+    line_end: str
+    has_multiline_values: bool
+
+
+def as_regular(path: Path, layout: Layout) -> RegularFile | None:
+    """Describe a regular file, or return None for any other. The file must be valid UTF-8."""
+    syntax = layout.syntax
+    if layout.lines_above or syntax.is_spaced or syntax.escape:
+        return None
+    if syntax.delimiter not in DELIMITERS or syntax.quote not in ('"', ""):
         return None
     repeats = RepeatedHeaders(layout)
+    has_multiline_values = False
     with path.open("rb") as stream:
-        header = stream.readline(_CHUNK_BYTES)
-        # When it skips the header, DuckDB overlooks a quote that follows a byte-order mark.
-        if header.startswith(codecs.BOM_UTF8) and set(layout.header[0]) & {'"', "\r", "\n", layout.delimiter}:
+        first_line = stream.readline(_CHUNK_BYTES)
+        line_end = b"\r\n" if first_line.endswith(b"\r\n") else b"\n"
+        grammar = _Grammar(syntax.delimiter.encode(), layout.width, line_end, has_quotes=bool(syntax.quote))
+        if not first_line.endswith(b"\n") or grammar.regular_length(first_line) != len(first_line):
             return None
-        header = header.removeprefix(codecs.BOM_UTF8)
-        line_end = b"\r\n" if header.endswith(b"\r\n") else b"\n"
-        grammar = _Grammar(layout.delimiter.encode(), len(layout.header), line_end)
-        if not header.endswith(b"\n") or grammar.regular_length(header) != len(header):
+        if first_line.startswith("\ufeff".encode()):  # it is part of a value here, and DuckDB would drop it
             return None
         leftover = b""
         while chunk := leftover + stream.read(_CHUNK_BYTES):
@@ -39,19 +49,26 @@ def regular_line_end(path: Path, layout: Layout) -> str | None:
             if is_last:
                 chunk += line_end
             # What follows the regular rows is either a row that the next chunk completes, or an irregular one.
-            leftover = chunk[grammar.regular_length(chunk) :]
+            length = grammar.regular_length(chunk)
+            leftover = chunk[length:]
             is_irregular = (leftover and is_last) or len(leftover) >= _CHUNK_BYTES
             if is_irregular or repeats.may_be_in(chunk):
                 return None
-    return line_end.decode()
+            has_multiline_values = has_multiline_values or _has_open_quote(chunk[:length])
+    return RegularFile(line_end.decode(), has_multiline_values)
+
+
+def _has_open_quote(lines: bytes) -> bool:
+    """Whether any line has an odd number of quotes."""
+    return b'"' in lines and b'"' in lines.translate(None, _ALL_BUT_QUOTES_AND_BREAKS).replace(b'""', b"")
 
 
 class _Grammar:
     """Recognises the regular rows of a file with a given delimiter, width and line end."""
 
-    def __init__(self, delimiter: bytes, width: int, line_end: bytes) -> None:
+    def __init__(self, delimiter: bytes, width: int, line_end: bytes, *, has_quotes: bool) -> None:
         separator = re.escape(delimiter)
-        value = rb'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n%b]*+)' % separator
+        value = rb'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n%b]*+)' % separator if has_quotes else rb"[^\r\n%b]*+" % separator
         blank = rb'(?:[ \t\x1a"%b]|\xef\xbb\xbf)*+[\r\n]' % separator
         row = rb"%b(?:%b%b){%d}+%b" % (value, separator, value, width - 1, line_end)
         self._rows = re.compile(rb"(?:(?!%b)%b)*+" % (blank, row))

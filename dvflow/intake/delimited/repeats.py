@@ -15,6 +15,7 @@ _AROUND_A_NAME = PADDING + '"'
 class RepeatedHeaders:
     def __init__(self, layout: Layout) -> None:
         self._header = layout.header
+        self._has_header = layout.has_header
         self._folded_header = [_fold(cell) for cell in layout.header]
         self._declared_names = {self._folded_header[position] for position in layout.match.positions.values()}
         self._longest_name = max(self._declared_names, key=len)
@@ -23,14 +24,14 @@ class RepeatedHeaders:
     def may_be_in(self, chunk: bytes) -> bool:
         """Search `chunk` quickly for a header. False means that `is_repeat` would act on none of its rows."""
         lowered = chunk.lower()
-        return all(pattern.search(lowered) for pattern in self._name_patterns)
+        return self._has_header and all(pattern.search(lowered) for pattern in self._name_patterns)
 
     def is_repeat(self, cells: list[str], line: int) -> bool:
         """Tell whether a row repeats the header.
 
         A header that differs holds the file, since the rows below it would land in the wrong columns.
         """
-        if self._longest_name not in _fold("".join(cells)):
+        if not self._has_header or self._longest_name not in _fold("".join(cells)):
             return False
         filled = without_trailing_blanks(cells)
         if len(self._header) == 1:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from dvflow.errors import HeldError
 from dvflow.intake.delimited.layout import Layout
-from dvflow.intake.delimited.records import DELIMITERS, PADDING, Records, open_text, without_trailing_blanks
+from dvflow.intake.delimited.records import Records, is_blank, open_text, without_trailing_blanks
 from dvflow.intake.delimited.repeats import RepeatedHeaders
+from dvflow.intake.delimited.syntax import DELIMITERS
 
 _LINES_SHOWN = 5
 _CODE_FENCE = "```"
@@ -41,18 +42,19 @@ class _Tally:
 
 def rewrite(path: Path, layout: Layout, target: Path) -> tuple[str, ...]:
     """Write each row's number, its cells and its surplus to `target`, under a header. Return the warnings."""
-    width = len(layout.header)
+    width = layout.width
     repeats = RepeatedHeaders(layout)
     short_rows = _Tally()
     repeated_headers = _Tally()
     with open_text(path) as stream, target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
         write(range(width + 2))
-        records = Records(stream, layout.delimiter, layout.lines_above, is_spaced=layout.is_spaced)
+        records = Records(stream, layout.syntax, layout.lines_above)
         rows = enumerate(records, layout.lines_above + 1)
-        next(rows)  # the header
+        if layout.has_header:
+            next(rows)
         for number, cells in rows:
-            if not "".join(cells).strip(PADDING):
+            if is_blank(cells):
                 continue
             if layout.lines_above and cells == [_CODE_FENCE]:
                 continue  # the title warning covers the fence that it closes
@@ -65,9 +67,10 @@ def rewrite(path: Path, layout: Layout, target: Path) -> tuple[str, ...]:
                 write([number, *cells[:width], surplus])
             else:
                 _refuse_other_delimiter(cells, layout, records.line)
-                if not records.has_line_end and not short_rows.count:
-                    raise _cut_off_error(records.line)
-                short_rows.add(records.line)
+                if len(cells) < layout.least_width:
+                    if not records.has_line_end and not short_rows.count:
+                        raise _cut_off_error(records.line)
+                    short_rows.add(records.line)
                 padding = [""] * (width - len(cells))
                 write([number, *cells, *padding, ""])
     return (
@@ -89,10 +92,10 @@ def _refuse_other_delimiter(cells: list[str], layout: Layout, line: int) -> None
     if len(cells) > 1:
         return
     for delimiter in DELIMITERS:
-        if cells[0].count(delimiter) == len(layout.header) - 1:
+        if cells[0].count(delimiter) == layout.width - 1:
             raise HeldError(
                 f"Line {line} is one value that looks like a whole row, separated by {delimiter!r}",
-                f"Separate its values by {layout.delimiter!r} as in the header, with no quotes around the whole row.",
+                f"Separate its values by {layout.syntax.delimiter!r}, with no quotes around the whole row.",
             )
 
 

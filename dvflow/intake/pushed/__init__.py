@@ -20,7 +20,7 @@ from dvflow.intake.header import columns_by_key, declared_columns
 from dvflow.intake.json_records import as_json, cell_text
 from dvflow.intake.pushed.frames import rows_of
 from dvflow.intake.pushed.values import UnfitValueError, plain_value
-from dvflow.model.columns import TEXT, ColumnType, header_key, leading_underscores
+from dvflow.model.columns import TEXT, ColumnType, header_spelling
 from dvflow.model.source import Source
 
 __all__ = ["written"]
@@ -28,7 +28,7 @@ __all__ = ["written"]
 
 class _Header(NamedTuple):
     json_key: str
-    identity: str  # the same for all spellings of the name
+    identity: str  # the same whatever the case and spacing of the name
     type: ColumnType | None  # None if the manifest does not declare it
     is_ignored: bool
 
@@ -89,7 +89,7 @@ def _header(source: Source, name: object) -> _Header:
     keeps_whole_rows = "$" in columns_by_key(source)
     return _Header(
         json_key=json.dumps(name),
-        identity=name if keeps_whole_rows else "_" * leading_underscores(name) + header_key(name),
+        identity=name if keeps_whole_rows else header_spelling(name),
         type=column.type if column else None,
         is_ignored=column is None and source.ignores(name) and not keeps_whole_rows,
     )

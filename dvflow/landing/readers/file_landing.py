@@ -16,7 +16,7 @@ from dvflow.engines.local import sharing_local_duckdb
 from dvflow.errors import BadValueError, HeldError, OutOfMemoryError, TooLargeError
 from dvflow.intake.contents import FileContents
 from dvflow.intake.found_file import FoundFile, VanishedError
-from dvflow.intake.header import columns_by_key
+from dvflow.intake.header import declared_columns
 from dvflow.intake.protection import protected_rows
 from dvflow.intake.readiness import waiting_for
 from dvflow.intake.reading import read_file
@@ -31,7 +31,6 @@ from dvflow.landing.unreadable_values import with_unreadable
 from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading.repair import landing_transaction
-from dvflow.model.columns import header_key
 from dvflow.model.source import FileOrigin
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session, UnitResult
@@ -298,7 +297,7 @@ def _unrelated_error(other_path: str) -> HeldError:
 
 def _movable(model: SourceModel, header: Sequence[str]) -> frozenset[str]:
     """The key and time columns that follow another, whose stray delimiter would push a wrong value into them."""
-    declared, placing = columns_by_key(model.source), placing_columns(model)
-    columns_in_order = (declared.get(header_key(text)) for text in header)
+    placing = placing_columns(model)
+    columns_in_order = declared_columns(header, model.source)
     leading = set(takewhile(lambda column: column in placing, columns_in_order))
     return frozenset(column.name for column in placing if column not in leading)

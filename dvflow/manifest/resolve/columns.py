@@ -11,7 +11,7 @@ from dvflow.manifest.sections.business import RuleAttributeSpec
 from dvflow.manifest.sections.sources import ColumnSpec, SourceSpec
 from dvflow.manifest.spec import Spec
 from dvflow.manifest.values import parse_type
-from dvflow.model.columns import Column, ColumnType, RowSql, header_key, leading_underscores
+from dvflow.model.columns import Column, ColumnType, RowSql, header_spelling
 
 # Stands in for a type that was reported as wrong. Every use of a column accepts a timestamp.
 UNKNOWN_TYPE = ColumnType("timestamp", precision=-1)
@@ -27,7 +27,7 @@ class Columns(Registry[Column]):
         if spec.lacks("columns"):
             report.add(spec.at("columns"), "'columns' is empty", "Declare each column, like id: text.")
             self.is_partial = True
-        self._headers: dict[tuple[int, str], tuple[str, str]] = {}  # by key: the first such header, and its column
+        self._headers: dict[str, tuple[str, str]] = {}  # by spelling: the first such header, and its column
         for name, details in spec.columns.items():
             self.admit(name, _column(name, details), spec.at("columns", name))
             self._claim_name(name, details, spec.at("columns", name))
@@ -135,15 +135,13 @@ class Columns(Registry[Column]):
                     self._report.add(whole.at("aliases"), f"The whole record would still hold {quote(name)}", remedy)
 
     def _claim_header(self, header: str, column: str, place: Place) -> None:
-        # Leading underscores tell two headers apart, as replication tools put _id beside id.
-        key = (leading_underscores(header), header_key(header))
-        first_header, first_column = self._headers.setdefault(key, (header, column))
+        first_header, first_column = self._headers.setdefault(header_spelling(header), (header, column))
         if first_column != column:
             alias_of = "" if first_header == first_column else f", an alias of {quote(first_column)}"
             self._report.add(
                 place,
                 f"The header {quote(header)} clashes with {quote(first_header)}{alias_of}",
-                "Headers are matched without case, spacing and punctuation. Rename or remove one of them.",
+                "Headers are matched without case and spacing. Rename or remove one of them.",
             )
 
 
