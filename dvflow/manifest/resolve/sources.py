@@ -121,6 +121,7 @@ def _origin(
         return TableOrigin(table, spec.landing, spec.mode, spec.complete_when, ingest, cursor=cursor)
     elif spec.files:
         _refuse_table_keys(spec, report)
+        _check_delimiter(spec, report)
         return FileOrigin(
             pattern=_from_root(spec.files, spec.at().directory, manifest.root.directory),
             reading=Reading(**given(spec.read)),
@@ -173,6 +174,13 @@ def _refuse_table_keys(spec: SourceSpec, report: Report) -> None:
     if spec.applied_timestamp == "read":
         message = "'applied_timestamp: read' is only for a table source"
         report.add(spec.at("applied_timestamp"), message, "Write filename, modified or {column: NAME}.")
+
+
+def _check_delimiter(spec: SourceSpec, report: Report) -> None:
+    for key in ("quote", "escape"):
+        if spec.read and spec.read.delimiter and getattr(spec.read, key) == spec.read.delimiter:
+            message = f"{quote(spec.read.delimiter)} cannot be both the delimiter and '{key}'"
+            report.add(spec.read.at(key), message, "Correct one of them.")
 
 
 def _check_pushed_keys(spec: SourceSpec, report: Report) -> None:
