@@ -7,10 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dvflow.engines.duckdb.dialect import DuckDBDialect
 from dvflow.intake.raw_rows import RawRows
+from dvflow.model.columns import TEXT, ColumnType
+from dvflow.model.relation import Schema
 from dvflow.model.source import Source
+from dvflow.sqlgen.null_words import unless_null_word
 from dvflow.sqlgen.stored import StoredColumn
 
+LOCAL_DIALECT = DuckDBDialect(Schema(""))
 NULL_TEXT = "CAST(NULL AS VARCHAR)"
 # Parquet, JSON and Excel store numbers as numbers, so the file's decimal mark does not apply to them. Their readers
 # write this Unicode noncharacter for the decimal point in numeric columns, and `respelled` turns it back into a point.
@@ -47,10 +52,18 @@ def select_rows(
 
     `declared` has an expression for each declared column in the file, and `unmapped` one for each key of `dv_unmapped`.
     """
+    unmapped = {key: without_null_words(text, source) for key, text in unmapped.items()}
     outputs = {column.name: declared.get(column.name, NULL_TEXT) for column in source.columns}
     outputs |= {"dv_row_number": row_number, "dv_unmapped": _json_object(unmapped), "dv_surplus": surplus}
     columns = ", ".join(f"{expression} AS {identifier(name)}" for name, expression in outputs.items())
     return f"SELECT {columns} FROM {relation}"
+
+
+def without_null_words(text: str, source: Source, type: ColumnType = TEXT) -> str:
+    """Return SQL for a reader's `text`, which is NULL where that is one of the source's `null_values`."""
+    words = source.reading.null_values
+    as_stored_numbers = [word.replace(".", NATIVE_POINT) for word in words]
+    return unless_null_word(LOCAL_DIALECT, text, [*words, *as_stored_numbers], type)
 
 
 def replacing(rows: RawRows, expressions: Mapping[str, str]) -> RawRows:

@@ -18,6 +18,7 @@ from dvflow.model.vault import HashSettings, SourceModel
 from dvflow.sqlgen import change_sql, row_rules
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.mapped import Mapped
+from dvflow.sqlgen.null_words import unless_null_word
 from dvflow.sqlgen.parsing import parsed
 from dvflow.sqlgen.peer_recipes import recipe_for
 from dvflow.sqlgen.recipe import Recipe
@@ -209,7 +210,10 @@ class PendingRows:
         # Qualified, since the typed column of the same name stands beside it.
         document = f"dv_raw_row.{self.dialect.quote(path[0])}"
         valid = f"CASE WHEN {self.dialect.is_json(document)} THEN {document} END"
-        return self.dialect.json_text(self.dialect.json_value(valid), path[1:]) if path[1:] else document
+        if not path[1:]:
+            return document
+        text = self.dialect.json_text(self.dialect.json_value(valid), path[1:])
+        return unless_null_word(self.dialect, text, self.source.reading.null_values)
 
     def value(self, column: Column) -> str:
         """The column's value in its declared type, or NULL if it cannot be read as that."""

@@ -216,6 +216,21 @@ def _listed(value: object) -> object:
     return [value] if value else []
 
 
+def _null_words(value: object) -> object:
+    """Accept one word or a list. An empty word is left out, since an empty value is NULL anyway."""
+    if isinstance(value, str):
+        if "," in _filled(value):
+            raise Mistake(f"{quote(value)} may be one word or several", "Put the words in a list, as in [NULL, N/A].")
+        value = [value]
+    if not isinstance(value, list):
+        return value
+    words = [word.strip(" ") if isinstance(word, str) else word for word in value]
+    if any(isinstance(word, str) and _CONTROL.search(word) for word in words):
+        remedy = "Inside double quotes a backslash starts an escape. Use single quotes, as in ['\\N']."
+        raise Mistake("A word contains a control character", remedy)
+    return [word for word in words if word != ""]
+
+
 def _not_empty(items: tuple[str, ...]) -> tuple[str, ...]:
     if not items:
         raise Mistake("The list is empty", "Name at least one column.")
@@ -305,6 +320,7 @@ Lifetime = Annotated[timedelta | None, PlainValidator(_lifetime), _published(f"k
 
 _ONE_OR_MANY = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Lines = Annotated[tuple[Line, ...], _ONE_OR_MANY]
+NullWords = Annotated[tuple[Line, ...], BeforeValidator(_null_words, json_schema_input_type=str | list[str])]
 TagNames = Annotated[tuple[Tag, ...], _ONE_OR_MANY]
 OwnerNames = Annotated[tuple[Owner, ...], _ONE_OR_MANY]
 FilePatterns = Annotated[tuple[FilePattern, ...], _ONE_OR_MANY]

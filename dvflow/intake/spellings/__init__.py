@@ -13,7 +13,7 @@ from typing import Literal
 
 from dvflow.engines.local import local_duckdb
 from dvflow.intake.contents import NULL_TEXT, FileContents, identifier, replacing
-from dvflow.intake.spellings import dates, numbers
+from dvflow.intake.spellings import dates, nulls, numbers
 from dvflow.model.columns import Column
 from dvflow.model.source import Source
 
@@ -25,8 +25,9 @@ Readings = dict[str, str]
 
 
 def respelled(contents: FileContents, source: Source) -> FileContents:
-    """Rewrite the numbers, dates and booleans of `contents`. Raise `HeldError` if a convention is unclear."""
+    """Rewrite the NULLs, numbers, dates and booleans of `contents`. Raise `HeldError` if a convention is unclear."""
     reading = source.reading
+    contents = replace(contents, rows=replacing(contents.rows, nulls.rewrites(source, contents.rows.typed)))
     columns = [
         column for column in source.columns if column.name not in contents.rows.typed and column.protection is None
     ]

@@ -79,7 +79,7 @@ class ReadSpec(Spec):
     records: Line | None = Field(None, description="The dotted path of the array of rows in a JSON document.")
     date_order: Literal["day_first", "month_first"] | None = Field(None, description="How to read 01/02/2024.")
     decimal_mark: Literal[".", ","] | None = Field(None, description="How to read 1,234 and 1.234.")
-    null_values: Lines = Field((), description="Words that mean NULL, in every column.")
+    null_values: values.NullWords = Field((), description="Words that mean NULL, in every column. Case counts.")
     first_year: int | None = Field(
         None, ge=1, le=9900, description="A two-digit year falls in the hundred years from this one."
     )
