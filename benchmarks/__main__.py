@@ -5,6 +5,7 @@ import pkgutil
 
 BENCHMARKS = {
     "memory": "file_memory:tenfold_file",
+    "workbooks": "workbooks:against_libraries",
     "duckdb": "loads:duckdb_loads",
     "sqlglot": "loads:against_datavault4sqlglot",
     "postgres": "loads:postgres_loads",

@@ -75,14 +75,10 @@ def _parquet_headers(path: Path) -> list[str]:
 
 def _workbook_headers(path: Path) -> list[str]:
     # Imported here to keep openpyxl off the start-up path.
-    import openpyxl
+    from dvflow.intake.excel import first_rows, visible_sheets
 
-    rows = []
-    with path.open("rb") as stream:
-        sheet = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets[0]
-        for row in islice(sheet.iter_rows(values_only=True), MAX_HEADER_LINE):
-            rows.append(["" if cell is None else str(cell) for cell in row])
-    return _header_among(rows)
+    sheets = visible_sheets(path)
+    return _header_among(first_rows(path, sheets[0])) if sheets else []
 
 
 def _delimited_headers(path: Path) -> list[str]:

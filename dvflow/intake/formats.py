@@ -19,11 +19,10 @@ Reader = Callable[[Path, Source, Path], FileContents]
 
 _JSON_START = rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'
 # A file in one of these formats has bytes even when it has no rows.
-_BINARY_SUFFIXES = (".parquet", ".pq", ".xlsx")
+_BINARY_SUFFIXES = (".parquet", ".pq", ".xlsx", ".xlsm", ".xls")
 # Spark and Snowflake can write these compressions, which the first bytes do not reveal.
 _UNSUPPORTED_COMPRESSIONS = (".snappy", ".lz4", ".deflate", ".raw_deflate", ".br")
 _UNSUPPORTED_STARTS = {
-    rb"\xd0\xcf\x11\xe0": "an old (.xls) or encrypted Excel workbook",
     rb"\x1f\x8b": "compressed twice",
     rb"%PDF-": "a PDF",
     rb"PARE.*\x00": "encrypted Parquet",
@@ -45,8 +44,8 @@ def reader_for(path: Path, name: str) -> Reader:
         raise HeldError(
             f"The file's compression, {suffix}, is not supported", "Have it delivered with gzip, or as Parquet."
         )
-    if start.startswith(b"PK\x03\x04"):
-        # Imported here to keep openpyxl off the start-up path.
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # the containers of .xlsx and of .xls
+        # Imported here to keep openpyxl and xlrd off the start-up path.
         from dvflow.intake.excel import read_excel
 
         return read_excel

@@ -25,7 +25,7 @@ LATE_COLUMNS = (
     Column("dv_delivered", ColumnType("hash", 32)),
     Column("dv_value", TEXT),
 )
-_HAS_NATIVE_NUMBERS = re.compile(r"\.(json|jsonl|ndjson|xlsx|parquet|pq)(\.(gz|bz2|xz|zst))?$", re.I)
+_HAS_NATIVE_NUMBERS = re.compile(r"\.(json|jsonl|ndjson|xls[xm]?|parquet|pq)(\.(gz|bz2|xz|zst))?$", re.I)
 _IS_DELIMITED = re.compile(r"\.(csv|tsv|psv|txt)(\.(gz|bz2|xz|zst))?$", re.I)
 
 

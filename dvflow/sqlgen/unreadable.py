@@ -42,7 +42,9 @@ SPREADSHEET_ERROR = Flaw(
     "holds a spreadsheet's error value. If that means NULL, list it in 'read: {null_values: […]}'",
 )
 LONE_SURROGATE = Flaw("lone surrogate", "has half of a UTF-16 surrogate pair, which is no character")
-FLAWS = (SPREADSHEET_ERROR, LONE_SURROGATE)
+NUL_CHARACTER = Flaw("null character", "has a NUL character, which not every engine can store")
+IMPOSSIBLE_DATE = Flaw("impossible date", "is stored as a date, but as one that the calendar does not have")
+FLAWS = (SPREADSHEET_ERROR, LONE_SURROGATE, NUL_CHARACTER, IMPOSSIBLE_DATE)
 
 
 def is_marked(text: str) -> str:

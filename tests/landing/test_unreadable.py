@@ -4,6 +4,10 @@ from decimal import Decimal
 
 import pytest
 
+from dvflow.errors import HeldError
+from dvflow.intake.exports import read_export
+from tests.intake.support import source_of
+from tests.intake.workbooks import Error, Shown, xls, xlsx
 from tests.landing.test_files import workbook
 from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS
 from tests.support.rejects import export, resubmit
@@ -54,6 +58,14 @@ def test_it_is_trapped_in_any_column_through_a_rebuild_and_a_resubmission(lab):
     assert lab.history(column="credit")["C"] == [(1, Decimal("3.5"))]
 
 
+def test_an_xls_file_loads_as_an_xlsx_file_does(duck):
+    rows = [["id", "name", "credit"], [Shown(7, "000"), "Zoë", 4.35 * 100], ["b", Error("#N/A")]]
+    duck.manifest(CUSTOMERS).write("customers/2024-01-01.xls", xls(rows))
+    duck.write("customers/2024-01-02.xlsm", xlsx(rows))
+    assert duck.run().rows_trapped == 2
+    assert duck.history(column="credit") == {"007": [(1, Decimal("435.00"))]}
+
+
 def test_an_unreadable_key_suspends_absences_and_null_values_mend_it_later(duck):
     duck.manifest(FULL_CUSTOMERS).deliver(1, "a,x", "b,y", "c,z")
     deliver(duck, 2, ["#REF!", "x"], ["b", "#N/A", "#N/A"], ["c", "z"])
@@ -93,3 +105,10 @@ def test_nothing_is_concluded_from_it_and_a_row_that_does_not_need_it_is_not_tra
     deliver(duck, 1, ["a", "#N/A"], ["b", "skip", "#N/A"], ["c", "gone", "#N/A"])
     assert duck.run().rows_trapped == 1
     assert rejects(duck) == [("E_UNREADABLE", "a", MARK + "#N/A", None)]
+
+
+def test_an_error_that_a_spreadsheet_made_in_an_export_is_no_correction(tmp_path):
+    path = tmp_path / "fixed.xlsx"
+    path.write_bytes(xlsx([["dv_reject_id", "name"], ["d1r2", Error("#NAME?")]]))
+    with pytest.raises(HeldError, match="holds an error value"), read_export(path, source_of("name"), [], None):
+        pass

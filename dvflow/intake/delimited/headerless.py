@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from dvflow.errors import HeldError
 from dvflow.intake.delimited.records import is_blank, without_trailing_blanks
-from dvflow.intake.delimited.syntax import Syntax
+from dvflow.intake.delimited.syntax import OTHER_DELIMITER, Syntax
 from dvflow.intake.header import declared_columns, required_columns
 from dvflow.model.source import Source
 
@@ -77,6 +77,5 @@ def _refuse_other_width(rows: Rows, least: int, width: int) -> None:
         noun = "column" if count == 1 else "columns"
         raise HeldError(
             f"The file has no header and {count} {noun}, but the source declares {width}",
-            "With 'read: {header: false}', declare every column of the file, in its order. If the values are separated "
-            "by something other than a comma, a semicolon, a tab or a bar, set 'read: {delimiter: …}'.",
+            f"With 'read: {{header: false}}', declare every column of the file, in its order. {OTHER_DELIMITER}",
         )

@@ -19,7 +19,7 @@ from dvflow.intake.delimited.records import (
     too_long_error,
     without_trailing_blanks,
 )
-from dvflow.intake.delimited.syntax import DELIMITERS, Syntax
+from dvflow.intake.delimited.syntax import DELIMITERS, OTHER_DELIMITER, Syntax
 from dvflow.intake.header import MAX_COLUMNS, HeaderMatch, declared_columns, match_header, required_columns
 from dvflow.model.source import Source
 
@@ -98,10 +98,7 @@ def _with_header(path: Path, lines: list[str], syntaxes: Sequence[Syntax], sourc
 
 
 def _no_header_remedy(lines_searched: int) -> str:
-    remedy = (
-        "If the file has no header, set 'read: {header: false}' on the source. If its values are separated by "
-        "something other than a comma, a semicolon, a tab or a bar, set 'read: {delimiter: …}'."
-    )
+    remedy = f"If the file has no header, set 'read: {{header: false}}' on the source. {OTHER_DELIMITER}"
     if lines_searched == MAX_HEADER_LINE:
         remedy += f" At most {MAX_LINES_ABOVE} lines may stand above a header."
     return remedy

@@ -10,6 +10,10 @@ from dataclasses import dataclass
 from dvflow.model.source import Reading
 
 DELIMITERS = (",", ";", "\t", "|")
+OTHER_DELIMITER = (
+    "If its values are separated by something other than a comma, a semicolon, a tab or a bar, "
+    "set 'read: {delimiter: …}'."
+)
 # PostgreSQL's COPY, ClickHouse and Hive use no quotes, and write these characters as a backslash and a letter.
 _CONTROL_CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"}
 

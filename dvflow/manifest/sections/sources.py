@@ -75,7 +75,9 @@ class ReadSpec(Spec):
     header: bool = Field(
         True, description="With false, a file has no header, and its columns are in the manifest's order."
     )
-    sheet: Line | None = Field(None, description="The Excel sheet. Default: the only one with the declared columns.")
+    sheet: Line | None = Field(
+        None, description="The Excel sheet. Default: the only visible one with the declared columns."
+    )
     records: Line | None = Field(None, description="The dotted path of the array of rows in a JSON document.")
     date_order: Literal["day_first", "month_first"] | None = Field(None, description="How to read 01/02/2024.")
     decimal_mark: Literal[".", ","] | None = Field(None, description="How to read 1,234 and 1.234.")
