@@ -16,7 +16,7 @@ from typing import Any
 from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.intake.pushed.frames import is_frame
 from dvflow.model import names
-from dvflow.model.source import Cursor, FileOrigin, Ingest, Source
+from dvflow.model.source import Cursor, FileOrigin, Ingest, Reading, Source
 from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
 from dvflow.plan.derive import landing_unit
@@ -187,7 +187,7 @@ class TrialVault:
         header, texts = _as_text(model, rows)
         with (folder / f"{stem}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *texts])
-        return FileOrigin(f"{folder.name}/*", replace(source.reading, encoding="utf-8", delimiter=","))
+        return FileOrigin(f"{folder.name}/*", _for_own_csv(source.reading))
 
     def _fill_table(self, model: SourceModel, rows: Rows | SamplePath) -> None:
         """Put the rows in the source's table. They replace the earlier ones, unless the table is only appended to."""
@@ -207,6 +207,11 @@ class TrialVault:
             if texts:
                 values = ", ".join(f"({', '.join(map(dialect.literal, row))})" for row in texts)
                 session.engine.execute(f"INSERT INTO {relation} ({', '.join(columns)}) VALUES {values}")
+
+
+def _for_own_csv(reading: Reading) -> Reading:
+    """Keep the settings that say how values are spelled. The source's layout is not that of the file written here."""
+    return replace(reading, encoding=None, delimiter=",", quote='"', escape=None, header=True, sheet=None, records=None)
 
 
 def _header(source: Source) -> list[str]:

@@ -19,7 +19,7 @@ import yaml
 from dvflow.airflow.compat import conf
 from dvflow.manifest import load_vault
 from dvflow.manifest.report import Place, Report
-from dvflow.manifest.text import decode, expand_variables, without_variables
+from dvflow.manifest.text import expand_variables, manifest_text, without_variables
 from dvflow.model.vault import Vault
 from dvflow.operations import Workspace
 from dvflow.project import Project, workspace_of
@@ -100,7 +100,7 @@ def _spells_out_a_secret(vault: Vault) -> bool:
 def _written_values(vault: Vault) -> Iterator[str]:
     """The values in the manifest's files, with their variables still in them."""
     for name, content in vault.files.items():
-        text = decode(content, Place(name, vault.directory), Report()) or ""
+        text = manifest_text(content, Place(name, vault.directory), Report()) or ""
         with suppress(yaml.YAMLError):  # a file of SQL
             tokens = yaml.scan(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
             yield from (token.value for token in tokens if isinstance(token, yaml.ScalarToken))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands, filled, one_source
 from dvflow.cli.output import print_json, print_table, say
+from dvflow.decoding import decode_or_refuse
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
@@ -149,7 +150,7 @@ def erase(arguments: Namespace) -> int:
             "Without --hub, only the token store forgets values", "Add --hub, or remove the other options."
         )
     store = open_store(Workspace.load(arguments.manifest).vault.token_store)
-    values = (line.rstrip("\r\n") for line in sys.stdin)
+    values = _standard_input("the list of values").split("\n")
     were_known = [store.erase(value) for value in values if value]
     say(f"Erased {sum(were_known)} of {len(were_known)}")
     return 0 if all(were_known) else 1
@@ -157,10 +158,9 @@ def erase(arguments: Namespace) -> int:
 
 def _erase_keys(arguments: Namespace) -> int:
     from dvflow.erasure.erase import erase_keys
-    from dvflow.erasure.key_list import decoded
 
     workspace = Workspace.load(arguments.manifest)
-    text = decoded(sys.stdin.buffer.read()) if hasattr(sys.stdin, "buffer") else sys.stdin.read()
+    text = _standard_input("the list of keys")
     with workspace.session(arguments.db) as session:
         erased = erase_keys(
             session, arguments.hub, text, collision_code=arguments.collision_code, tenant=arguments.tenant
@@ -179,6 +179,11 @@ def _erase_keys(arguments: Namespace) -> int:
     for fault in erased.left:
         say(f"Not erased: {fault}", "red")
     return 1 if erased.unknown or erased.left else 0
+
+
+def _standard_input(subject: str) -> str:
+    """Read it as a file is read, since the locale says nothing about a list that was saved elsewhere."""
+    return decode_or_refuse(sys.stdin.buffer.read(), subject)
 
 
 def _show_review(session: Session, model: SourceModel, arguments: Namespace) -> None:

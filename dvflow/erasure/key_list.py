@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
-import io
 from collections.abc import Iterable, Sequence
 
 from dvflow.errors import UsageError
@@ -15,29 +13,19 @@ from dvflow.sqlgen.key_match import Key
 _DELIMITERS = ",\t;"
 
 
-def decoded(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError("The list of keys is not UTF-8 text", "Save it in UTF-8.") from None
-
-
 def read_keys(text: str, hub: Hub, other_headers: Iterable[Sequence[str]] = ()) -> dict[int, Key]:
     """The keys by the numbers of their lines. A first line that names the key's columns gives their order."""
     headers = [list(map(header_key, names)) for names in (hub.business_key, *other_headers)]
     keys: dict[int, Key] = {}
     order = list(range(len(hub.business_key)))
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if not line.strip(f' \n"{_DELIMITERS}'):
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip(f' "{_DELIMITERS}'):
             continue
-        parts = _parts(line.removesuffix("\n").removeprefix("\ufeff"), number, hub)
+        parts = _parts(line.removeprefix("\ufeff"), number, hub)
         named = list(map(header_key, parts))
         if not keys and (header := next((names for names in headers if sorted(names) == sorted(named)), None)):
             order = [named.index(name) for name in header]
             continue
-        if "\0" in line:
-            raise UsageError(f"Line {number} has a NUL character", "Save the list in UTF-8.")
         if all(part.strip() in ("", "-1") for part in parts):
             raise UsageError(f"Line {number} has the key -1, which stands for all rows without a key", "Remove it.")
         keys[number] = tuple(parts[place] if parts[place].strip() else None for place in order)

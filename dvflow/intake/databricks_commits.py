@@ -13,6 +13,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from dvflow.decoding import decode
 from dvflow.intake.found_file import FoundFile, StorageError
 
 _PART = re.compile(r"part-(?P<task>\d+)-tid-(?P<job>\d+)-")
@@ -54,7 +55,7 @@ def _discarded_names(neighbours: Sequence[FoundFile]) -> set[str]:
 
 def _added_and_removed(record: bytes, job: str, neighbour: FoundFile) -> tuple[set[str], set[str]]:
     try:
-        changes = json.loads(record)
+        changes = json.loads(decode(record))
         return set(changes["added"]), set(changes["removed"])
     except (ValueError, KeyError, TypeError):
         raise StorageError(

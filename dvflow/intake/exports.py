@@ -40,6 +40,10 @@ _SURPLUS = "dv_surplus_"
 _DATE_SAMPLE = Column("dv_date_sample", DATE)
 _SAMPLE_DATE = "2001-11-23"
 _FRACTION = re.compile(r"[+-]?\d*\.\d*([eE][+-]?\d+)?")
+_READ_SETTING = re.compile(r"\bread(?:\.\w|: )")
+_SAVE_AGAIN = (
+    "Save it from the spreadsheet again, as 'CSV UTF-8' or as .xlsx, with the exported header and rows on one sheet."
+)
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,8 @@ def read_export(
     path: Path, source: Source, rejects: Iterable[Reject], token_store: Path | str | None
 ) -> Iterator[Corrected]:
     """Compare a corrected export with the open `rejects`. The query that it yields is valid inside the block."""
-    contents, rows = _read_rows(path, source)
+    with _without_read_settings():
+        contents, rows = _read_rows(path, source)
     edits = _edits(rows, rejects, source, has_semicolons=contents.suggests_decimal_comma)
     names = [column.name for column in source.columns]
     with TemporaryDirectory(prefix="dvflow-") as scratch:
@@ -131,6 +136,17 @@ def read_export(
             )
             columns = [Column(name, TEXT) for name in (*names, "dv_reject_id", "dv_surplus")]
             yield Corrected([*columns, Column("dv_row_number", INTEGER)], query, contents.warnings)
+
+
+@contextmanager
+def _without_read_settings() -> Iterator[None]:
+    """Replace a remedy that names a `read` setting. Those describe a source's deliveries, and not a returned export."""
+    try:
+        yield
+    except HeldError as error:
+        if not _READ_SETTING.search(error.remedy):
+            raise
+        raise HeldError(error.cause, _SAVE_AGAIN) from None
 
 
 def _read_rows(path: Path, source: Source) -> tuple[FileContents, dict[int, dict[str, str]]]:

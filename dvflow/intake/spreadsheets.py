@@ -32,8 +32,8 @@ _DAY_AND_MONTH = re.compile(rf"\d\d?[-./ ]+{_MONTH}\.?|{_MONTH}[-./ ]+\d+|\d\d?[
 _ERROR = re.compile(r"#[A-Z/0]+[?!]|#N/A|Err:\d{3}")
 _DAY_ZERO = datetime(1899, 12, 30)
 _CELL_CHARACTERS = 32_767  # Excel's limit
-# Those in which Excel saves a plain CSV file on Windows and on a Mac. UTF-8 is for a file that was opened as ANSI.
-_CODE_PAGES = ("utf-8", "cp1250", "cp1251", "cp1252", "cp850", "mac_roman")
+_LOST_LETTERS = "?\ufffd"  # what stands for a letter that an encoding lacks
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 
 
 def guarded(text: str, type: ColumnType, decimal_mark: str | None = None) -> str:
@@ -66,9 +66,11 @@ def text_damage(before: str, after: str) -> str | None:
     if len(before) > len(after) >= _CELL_CHARACTERS - len(GUARD) and before.startswith(after):
         return "cut it off"
     if not before.isascii():
-        misread = {before.encode(page, "replace").decode("cp1252", "replace") for page in _CODE_PAGES}
-        if after in misread or after.count("?") > before.count("?"):
+        if sum(map(after.count, _LOST_LETTERS)) > sum(map(before.count, _LOST_LETTERS)):
             return "saved it in another encoding than UTF-8"
+        # Opened in a code page, each byte of a letter shows as a character of its own.
+        if after.encode("ascii", "replace") == _BEYOND_ASCII.sub(b"?", before.encode()):
+            return "opened it in another encoding than UTF-8"
     return None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from dvflow.decoding import decode_or_refuse
 from dvflow.deploy.change import views_in_order
 from dvflow.errors import UsageError
 from dvflow.handler import SqlContext
@@ -14,8 +15,6 @@ from dvflow.raw_vault.handler import loader_sql
 from dvflow.runner.handlers import source_handlers
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.stamp import Stamp
-
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def rendered_sql(vault: Vault, dialect: Dialect) -> Iterator[tuple[str, str]]:
@@ -34,11 +33,7 @@ def rendered_sql(vault: Vault, dialect: Dialect) -> Iterator[tuple[str, str]]:
 
 
 def read_sql_file(path: Path) -> tuple[str, str]:
-    """Reads a file as UTF-8, or as UTF-16 if it starts with that byte order mark."""
     try:
-        data = path.read_bytes()
-        encoding = "utf-16" if data.startswith(_UTF16_MARKS) else "utf-8-sig"
-        return str(path), data.decode(encoding)
-    except (OSError, UnicodeDecodeError) as error:
-        reason = getattr(error, "strerror", "it is not UTF-8")
-        raise UsageError(f"{path} cannot be read: {reason}", "Check the file.") from None
+        return str(path), decode_or_refuse(path.read_bytes(), str(path))
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}", "Check the file.") from None

@@ -15,7 +15,7 @@ from dvflow.manifest import yaml_tree
 from dvflow.manifest.reading import read_spec
 from dvflow.manifest.report import Place, Report, quote
 from dvflow.manifest.sections import ManifestSpec
-from dvflow.manifest.text import decode
+from dvflow.manifest.text import manifest_text
 
 MAX_BYTES = 16 * 2**20
 MAX_INCLUDE_DEPTH = 32
@@ -86,7 +86,7 @@ class _Includer:
         self._seen.add(path.resolve())
         self._manifest.contents.append(content)
         self._manifest.keep(start.file, content)
-        text = decode(content, start, self._report)
+        text = manifest_text(content, start, self._report)
         node = None if text is None else yaml_tree.parse(text, start, self._report)
         spec = read_spec(ManifestSpec, node, self._report) if node else None
         if spec is None or spec.has_mistake_in("include"):

@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 
+from dvflow.decoding import SAVE_AS_UTF8, decode, line_of
 from dvflow.manifest.report import Mistake, Place, Report, quote
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _NOT_YAML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _VARIABLE = re.compile(r"\$\$\{|\$\{(?:(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<default>[^{}]*))?\})?")
 
 
-def decode(content: bytes, start: Place, report: Report) -> str | None:
+def manifest_text(content: bytes, start: Place, report: Report) -> str | None:
     """Return a file's text with plain line ends, or report why it is not text and return None."""
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
     try:
-        text = content.decode(encoding)
+        text = decode(content)
     except UnicodeDecodeError as error:
-        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
-        report.add(start.on(line), f"The file is not valid {encoding.upper()}", "Save it as UTF-8.")
+        cause = f"The file is not valid {error.encoding.upper()}"
+        report.add(start.on(line_of(error)), cause, SAVE_AS_UTF8)
         return None
-    # A final Ctrl-Z is how DOS tools end a file.
-    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    # An editor that shows the mark as text saves a second one. A final Ctrl-Z is how DOS tools end a file.
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
     if control := _NOT_YAML.search(text):
         report.add(
             start.on(text.count("\n", 0, control.start()) + 1),

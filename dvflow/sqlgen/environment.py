@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined, pass_context
+from jinja2.exceptions import TemplateNotFound
+from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from dvflow.decoding import decode_or_refuse
 from dvflow.model import columns, names
 from dvflow.sqlgen import change_sql, key_codes
 from dvflow.sqlgen.compiled import CompiledTemplates
@@ -24,13 +27,26 @@ class _OwnTemplates(FileSystemLoader):
         return text, path, is_current
 
 
+class _Overrides(BaseLoader):
+    """A project's templates. Jinja's own loader takes one encoding for all files, whatever their byte order marks."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        file = self._directory.joinpath(*split_template_path(template))
+        if not file.is_file():
+            raise TemplateNotFound(template)
+        saved_at = file.stat().st_mtime_ns
+        text = decode_or_refuse(file.read_bytes(), f"the template {file}")
+        return text, str(file), lambda: file.is_file() and file.stat().st_mtime_ns == saved_at
+
+
 def build_environment(directory: Path, overrides: str | None) -> Environment:
     """The environment for dvflow's templates in `directory`. A project's `overrides` come first, in a sandbox."""
     loader: BaseLoader = _OwnTemplates(directory)
     if overrides:
-        loader = ChoiceLoader(
-            [PrefixLoader({"dvflow": loader}), FileSystemLoader(overrides, encoding="utf-8-sig"), loader]
-        )
+        loader = ChoiceLoader([PrefixLoader({"dvflow": loader}), _Overrides(Path(overrides)), loader])
     options: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     if not overrides:  # code that was compiled outside the sandbox must never run in it
         options["bytecode_cache"] = CompiledTemplates(set_up_by=Path(__file__))

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dvflow.decoding import decode_or_refuse
 from dvflow.errors import UsageError
 from dvflow.model.names import LEDGER_TABLES
 from dvflow.model.vault import Settings
@@ -49,7 +50,7 @@ def template_names(settings: Settings) -> list[str]:
 def sources(name: str, settings: Settings) -> list[str]:
     """The texts of a template: first the project's override, if there is one, and then dvflow's."""
     files = [directory / name for directory in _directories(settings)]
-    return [file.read_text(encoding="utf-8-sig") for file in files if file.is_file()]
+    return [decode_or_refuse(file.read_bytes(), f"the template {file}") for file in files if file.is_file()]
 
 
 def variables(name: str, settings: Settings) -> set[str]:
@@ -111,7 +112,7 @@ def blaming(template: str, settings: Settings) -> Iterator[None]:
 
     try:
         yield
-    except (TemplateError, TypeError, AttributeError, RecursionError, UnicodeDecodeError) as error:
+    except (TemplateError, TypeError, AttributeError, RecursionError) as error:
         if not settings.templates:
             raise
         name = getattr(error, "name", None) or template

@@ -120,7 +120,7 @@ def test_resubmit_erase_and_doctor_find_a_missing_store_and_do_not_make_it(duck,
     store_of(duck).unlink()
     resubmit(duck, [reject | {"credit": "1"}], expect=1)
     assert failed_checks(duck) == ["token store"]
-    monkeypatch.setattr("sys.stdin", io.StringIO("a\n"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a\n")))
     assert "does not exist" in cli("erase", duck.path).err
     assert not store_of(duck).exists()
 

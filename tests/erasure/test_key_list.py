@@ -1,10 +1,15 @@
 import pytest
 
-from dvflow.erasure.key_list import decoded, read_keys
+from dvflow.decoding import decode_or_refuse
+from dvflow.erasure.key_list import read_keys
 from dvflow.errors import UsageError
 from dvflow.model.entities import Hub
 
 SINGLE, COMPOSITE = Hub("customer", ("customer_id",)), Hub("account", ("bank", "number"))
+
+
+def decoded(data):
+    return decode_or_refuse(data, "the list")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

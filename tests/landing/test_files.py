@@ -67,6 +67,8 @@ def loaded(lab):
 @pytest.mark.parametrize("name", SAVED)
 def test_a_file_as_people_save_it(duck, name):
     duck.manifest(TYPED).write(f"customers/2024-01-01_{name}", SAVED[name])
+    if name == "german.csv":
+        duck.edit("    columns:", "    read: {encoding: cp1252}\n    columns:")
     duck.run()
     assert loaded(duck) == ROWS
 

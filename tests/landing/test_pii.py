@@ -58,7 +58,7 @@ def test_a_table_is_tokenised_and_an_erased_value_stays_erased(lab, monkeypatch)
     lab.edit("badges:", "tokens: {path: tokens.sqlite}\nbadges:")
     orders.add(lab, ("o1", SECRETS[0], 1))
     lab.run()
-    monkeypatch.setattr("sys.stdin", io.StringIO(SECRETS[0] + "\n"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"{SECRETS[0]}\n".encode())))
     assert cli("erase", lab.path).out == "Erased 1 of 1\n"
     orders.add(lab, ("o1", SECRETS[1], 2))
     lab.run()

@@ -12,7 +12,7 @@ from dvflow.manifest.report import Mistake, Place, Report, quote
 from dvflow.manifest.resolve.marts import mart_name, mart_specs
 from dvflow.manifest.resolve.settings import default_database, parse_relation
 from dvflow.manifest.sections.business import BusinessHubSpec, BusinessLinkSpec, RuleSpec
-from dvflow.manifest.text import decode
+from dvflow.manifest.text import manifest_text
 from dvflow.model import names
 from dvflow.model.business import Rule
 from dvflow.model.relation import Relation, Schema
@@ -72,7 +72,7 @@ class Queries:
         try:
             content = (place.directory / file).read_bytes()
             self._manifest.keep(Path(place.file).parent / file, content)
-            text = decode(content, Place(file, place.directory), self._report)
+            text = manifest_text(content, Place(file, place.directory), self._report)
             return None if text is None else kind(text)
         except OSError as error:
             message = f"The {kind.noun} {quote(file)} cannot be read: {error.strerror}"
