@@ -27,8 +27,8 @@ from dvflow.cli import (
     showing,
     starting,
 )
-from dvflow.cli.command import Commands, parse_hiding_secrets
-from dvflow.cli.output import printable
+from dvflow.cli.command import Commands, decode_text_arguments, parse_hiding_secrets
+from dvflow.cli.output import escape_missing_letters, printable
 from dvflow.errors import DvflowError, UsageError
 from dvflow.version import __version__
 
@@ -61,7 +61,9 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    escape_missing_letters()
     arguments = parse_hiding_secrets(parser(), sys.argv[1:] if argv is None else argv)
+    decode_text_arguments(arguments)
     _log_to_stderr(logging.DEBUG if arguments.debug else logging.INFO)
     try:
         with _interrupted_by_sigterm():

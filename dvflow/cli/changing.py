@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands
-from dvflow.cli.output import print_json, printable, say
+from dvflow.cli.output import print_document, print_json, printable, say
 from dvflow.errors import UsageError
 from dvflow.project import Project
 
@@ -51,7 +51,7 @@ def diff(arguments: Namespace) -> int:
         fields = ("object", "change", "effect", "outcome")
         print_json({"changes": [{name: getattr(edit, name) for name in fields} for edit in edits]})
     elif arguments.markdown:
-        print(printable("\n".join(_markdown(edits, arguments.manifest))))
+        print_document(printable("\n".join(_markdown(edits, arguments.manifest))))
     else:
         _print_plan(edits, arguments.manifest)
     return int(any(edit.effect != "safe" for edit in edits))

@@ -11,6 +11,8 @@ from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
 
 Handler = Callable[[argparse.Namespace], int | None]
+# These name a file, and are parsed as plain text. Every other argument that names one is parsed as a `Path`.
+_PATH_ARGUMENTS = ("manifest", "db", "against")
 
 
 class Commands:
@@ -57,6 +59,24 @@ def parse_hiding_secrets(root: argparse.ArgumentParser, words: Sequence[str]) ->
         shown = (word if set(word).isdisjoint(":@=") else "***" for word in unknown)
         root.error(f"unrecognized arguments: {' '.join(shown)}")
     return arguments
+
+
+def decode_text_arguments(arguments: argparse.Namespace) -> None:
+    """Spell the bytes that the locale left undecoded as the ledger spells them in a file's name.
+
+    So a key can be typed under an ASCII locale, and a shell may complete a delivery's name that is not valid Unicode.
+    """
+
+    def decoded(value: object) -> object:
+        if isinstance(value, list):
+            return [decoded(item) for item in value]
+        if isinstance(value, str):
+            return value.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        return value
+
+    for name, value in vars(arguments).items():
+        if name not in _PATH_ARGUMENTS:
+            setattr(arguments, name, decoded(value))
 
 
 def one_source(workspace: Workspace, source: str | None) -> SourceModel:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from dvflow.cli.command import Commands, positive
-from dvflow.cli.output import print_json, print_table, printable, say
+from dvflow.cli.output import print_document, print_json, print_table, printable, say
 from dvflow.operations import Workspace
 from dvflow.plan.window import Window
 from dvflow.project import Project, workspace_of
@@ -81,9 +81,9 @@ def deploy(arguments: Namespace) -> None:
         if arguments.dry_run:
             statements, notes = preview_deploy(session), list(preview_notes(session))
             for note in notes:
-                print(f"-- {note}")
+                print_document(f"-- {note}")
             if statements or not notes:
-                print(file_text(statements) if statements else "-- Nothing to change\n", end="")
+                print_document(file_text(statements).removesuffix("\n") if statements else "-- Nothing to change")
         else:
             if arguments.renamed_from:
                 rename_vault(session, arguments.renamed_from)
@@ -168,7 +168,9 @@ def _progress(project: Project, arguments: Namespace) -> Iterator[Callable[[Unit
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
-    columns = (SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True, markup=False), transient=True) as bar:
+    terminal = Console(stderr=True, markup=False)
+    spinner = SpinnerColumn("line" if terminal.options.ascii_only else "dots")
+    columns = (spinner, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=terminal, transient=True) as bar:
         task = bar.add_task("", total=total)
         yield lambda _: bar.advance(task)

@@ -12,7 +12,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from dvflow.cli.command import Commands
-from dvflow.cli.output import console, print_json, say
+from dvflow.cli.output import console, print_document, print_json, say
 from dvflow.deploy.support import refuse_unsupported
 from dvflow.engines import DIALECTS, dialect_named
 from dvflow.errors import UsageError
@@ -81,7 +81,7 @@ def plan(arguments: Namespace) -> None:
         shown = ("id", "kind", "target", "depends_on", "tags", "owners")
         print_json({"units": [{name: getattr(unit, name) for name in shown} for unit in units]})
     elif arguments.mermaid:
-        print("\n".join(_mermaid(units)))
+        print_document("\n".join(_mermaid(units)))
     else:
         _print_tree(workspace.vault.name, units)
 
@@ -154,7 +154,7 @@ def grants(arguments: Namespace) -> None:
         statements = deployer_statements(vault, dialect, roles.admin)
     else:
         raise UsageError("--before-deploy is for the role that deploys, and none is named", "Add --admin.")
-    print("\n".join(f"{statement};" for statement in dict.fromkeys(statements)))
+    print_document("\n".join(f"{statement};" for statement in dict.fromkeys(statements)))
     if warning:
         print(f"Warning: {warning}", file=sys.stderr)
 

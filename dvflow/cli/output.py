@@ -1,7 +1,12 @@
-"""Terminal output. Users' text is never markup, and cannot drive the terminal."""
+"""Terminal output. Users' text is never markup, and cannot drive the terminal.
+
+The output's encoding may lack a letter. Text for people then shows its escape sequence, JSON is plain ASCII anyway, and
+a script or a document is always written as UTF-8.
+"""
 
 from __future__ import annotations
 
+import io
 import json
 import re
 import sys
@@ -15,6 +20,16 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPED_WIDTH = 200
+
+
+def escape_missing_letters() -> None:
+    """Make the standard output escape what its encoding lacks, as Python's standard error always does."""
+    _reconfigure(encoding=None)
+
+
+def _reconfigure(encoding: str | None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a caller may have put a buffer of text in its place
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def printable(text: str) -> str:
@@ -36,7 +51,15 @@ def say(text: str, style: str = "") -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=_plain))
+    # JSON has no number for NaN and the infinities, which a float column can hold, so they become text.
+    plain = json.loads(json.dumps(value, default=_plain), parse_constant=str)
+    print(json.dumps(plain, indent=2))
+
+
+def print_document(text: str) -> None:
+    """Print what is meant to be saved or run, such as SQL, in which an escaped letter would make another name."""
+    _reconfigure(encoding="utf-8")
+    print(text)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
@@ -45,15 +68,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     from rich.text import Text
 
     listed = list(rows)
-    table = Table(
-        box=box.SIMPLE_HEAD, title=Text(printable(title), "bold") or None, title_justify="left", pad_edge=False
-    )
+    output = console()
+
+    def cell(text: str, style: str = "") -> Text:
+        # Escaped here and not by the stream, so that the columns are measured with the escapes.
+        return Text(printable(text).encode(output.encoding, "backslashreplace").decode(output.encoding), style)
+
+    table = Table(box=box.SIMPLE_HEAD, title=cell(title, "bold") or None, title_justify="left", pad_edge=False)
     for position, name in enumerate(header):
         is_numeric = any(type(row[position]) in (int, float) for row in listed)
-        table.add_column(Text(printable(name)), justify="right" if is_numeric else "left", overflow="fold")
+        table.add_column(cell(name), justify="right" if is_numeric else "left", overflow="fold")
     for row in listed:
-        table.add_row(*(Text(printable(shown(value))) for value in row))
-    console().print(table)
+        table.add_row(*(cell(shown(value)) for value in row))
+    output.print(table)
 
 
 def shown(value: object) -> str:

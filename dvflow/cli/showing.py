@@ -23,7 +23,7 @@ def register(commands: Commands) -> None:
     tracing.add_argument("--as-of", metavar="TIME", help="only the state at this applied time")
     tracing.add_argument("--show-pii", action="store_true", help="show the columns marked as PII")
     reporting = commands.add("report", report, "manifest", "db")
-    reporting.add_argument("--out", required=True, metavar="FILE.html", help="the page to write")
+    reporting.add_argument("--out", type=Path, required=True, metavar="FILE.html", help="the page to write")
 
 
 def history(arguments: Namespace) -> None:
@@ -31,25 +31,19 @@ def history(arguments: Namespace) -> None:
     from dvflow.operations.history import history as versions_of
 
     workspace = Workspace.load(arguments.manifest)
-    key = [_as_typed(part) for part in arguments.key]
     as_of = utc(arguments.as_of) if arguments.as_of else None
     with workspace.reading(arguments.db) as session:
-        versions = versions_of(session, workspace.vault, arguments.hub, key, with_pii=arguments.show_pii)
+        versions = versions_of(session, workspace.vault, arguments.hub, arguments.key, with_pii=arguments.show_pii)
     if as_of:
         versions = [version for version in versions if version.holds_at(as_of)]
     if arguments.json:
         print_json({"versions": versions})
         return
-    title = f"{arguments.hub} {', '.join(key)}"
+    title = f"{arguments.hub} {', '.join(arguments.key)}"
     if as_of:
         title += f" as of {shown(as_of)}"
     header = ("applied", "satellite", "of", "state" if as_of else "change", "delivery")
     print_table(header, _history_rows(versions, whole_states=as_of is not None), title)
-
-
-def _as_typed(argument: str) -> str:
-    """Under an ASCII locale, Python leaves an argument's other bytes undecoded. They are taken to be UTF-8."""
-    return argument.encode(errors="surrogateescape").decode(errors="surrogateescape")
 
 
 def _history_rows(versions: list[Version], *, whole_states: bool) -> list[tuple[Any, ...]]:
@@ -78,7 +72,7 @@ def report(arguments: Namespace) -> None:
     """Write one self-contained page: the model, the units, deliveries, run times, rejects, drift and coverage."""
     from dvflow.report import page
 
-    out = Path(arguments.out)
+    out = arguments.out
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{out} is not the name of a web page", "End it in .html.")
     text = page(Workspace.load(arguments.manifest), arguments.db)

@@ -109,6 +109,17 @@ def _file_pattern(text: str) -> str:
         raise Mistake(f"{quote(text)} contains a backslash", "Separate folders with /, which works on every system.")
     if text[0] in "“„‘":
         raise Mistake(f"{quote(text)} is in typographic quotes", 'Use plain quotes (") or none.')
+    return text if "://" in text else _local_path(text)
+
+
+def _local_path(text: str) -> str:
+    try:
+        os.fsencode(_one_line(text))
+    except UnicodeEncodeError as error:
+        raise Mistake(
+            f"{quote(text)} has a letter that this locale's encoding for file names, {error.encoding}, lacks",
+            "Run dvflow under a UTF-8 locale, or set PYTHONUTF8=1.",
+        ) from None
     return text
 
 
@@ -310,6 +321,7 @@ Share = Annotated[float, PlainValidator(_share), WithJsonSchema({"type": ["numbe
 Text = Annotated[str, AfterValidator(_filled)]
 Line = Annotated[str, AfterValidator(_one_line)]
 ColumnName = Annotated[str, AfterValidator(_column_name)]
+LocalPath = Annotated[str, AfterValidator(_local_path)]
 FilePattern = Annotated[str, AfterValidator(_file_pattern)]
 TypeName = Annotated[str, AfterValidator(_type_name), _published("|".join([*_SIMPLE_TYPES, _DECIMAL]))]
 

@@ -27,6 +27,7 @@ from dvflow.sqlgen.stored import StoredColumn
 
 _log = logging.getLogger("dvflow")
 _POLL_SECONDS = 0.1
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _WRITES = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b")
 
 
@@ -40,6 +41,11 @@ class DuckDBEngine(Engine):
         self._has_budget = False
         self._is_read_only = bool(address.options.get("read_only"))
         path = Path(address.target)
+        if _UNDECODED_BYTE.search(address.target):
+            raise UsageError(
+                f"The path of the database {path} is not valid Unicode, which DuckDB needs",
+                "Name another file with --db. If the path is in UTF-8, set PYTHONUTF8=1.",
+            )
         if path.is_dir() or not path.parent.is_dir():
             problem = "is a directory" if path.is_dir() else "is in a directory that does not exist"
             raise UsageError(f"The database {path} {problem}", "Name a file in an existing directory.")

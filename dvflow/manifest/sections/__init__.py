@@ -55,7 +55,9 @@ class ManifestSpec(Spec):
     retention: RetentionSpec | None = Field(None, description="How long landing rows and ledger entries are kept.")
     retries: RetriesSpec | None = Field(None, description="How transient failures are retried.")
     timeouts: TimeoutsSpec | None = Field(None, description="How long dvflow waits.")
-    templates: Line | None = Field(None, description="A directory of template overrides, relative to this file.")
+    templates: values.LocalPath | None = Field(
+        None, description="A directory of template overrides, relative to this file."
+    )
     warehouses: WarehousesSpec | None = Field(None, description="On Snowflake: a warehouse for each kind of unit.")
     tokens: TokensSpec | None = Field(None, description="Where the values of tokenised columns are kept.")
     alerts: tuple[ChannelSpec, ...] = Field((), description="Who is told of rejects, drift and held deliveries.")

@@ -100,7 +100,9 @@ class ChannelSpec(Spec):
 
 class TokensSpec(Spec):
     noun = "'tokens'"
-    path: Line | None = Field(None, description="The built-in store's SQLite file, relative to the manifest.")
+    path: values.LocalPath | None = Field(
+        None, description="The built-in store's SQLite file, relative to the manifest."
+    )
     store: values.Importable | None = Field(
         None, description="Instead of a path: module:function that returns a store."
     )
