@@ -4,6 +4,7 @@
 
 FOLDER is a folder in tests/released, such as format_1, with a story.py that loads a vault. For a new release, start
 from a copy of the latest story. The commit's own code plays the story on DuckDB and on a private PostgreSQL server.
+A further story of the same release sets PINS_NAMES = False.
 """
 
 import argparse
@@ -66,16 +67,17 @@ def record(folder: str, output_path: str) -> None:
     (output / "tokens.sql").write_text(dumping.dump_sqlite(project / "tokens.sqlite"), encoding="utf-8")
     shutil.copytree(project, output / "project", ignore=shutil.ignore_patterns("tokens.sqlite"))
 
-    offered = names.offered(output / "project" / "vault.yaml", scratch)
-    (output / "names.txt").write_text("".join(f"{name}\n" for name in sorted(offered)), encoding="utf-8")
+    if getattr(story, "PINS_NAMES", True):
+        offered = names.offered(output / "project" / "vault.yaml", scratch)
+        (output / "names.txt").write_text("".join(f"{name}\n" for name in sorted(offered)), encoding="utf-8")
 
 
 def _refuse_local_details(output: Path) -> None:
     details = [f"{tempfile.gettempdir()}/", f"{Path.home()}/", str(ROOT), sys.prefix, f"'{getpass.getuser()}'"]
     for path in filter(Path.is_file, output.rglob("*")):
-        text = path.read_text(encoding="utf-8")
+        content = path.read_bytes()
         for detail in details:
-            if detail in text:
+            if detail.encode() in content:
                 sys.exit(f"{path.name} contains {detail}, which belongs to this machine, so nothing was written.")
 
 

@@ -65,6 +65,13 @@ def test_compressing_a_file_does_not_bring_it_back(duck, how):
     assert duck.history() == {"A": [(1, "right")]}
 
 
+def test_a_withdrawn_file_that_is_compressed_into_an_archive_is_held(duck):
+    wrong = withdrawn_file(duck, "retracted", CUSTOMERS.replace("customers/*", "customers/**/*.csv*"))
+    duck.write(f"customers/done/{wrong.name}.gz", gzip.compress(wrong.read_bytes()))
+    wrong.unlink()
+    assert "moved or sent again" in duck.run(expect=3).held[0].reason
+
+
 def test_a_compressed_file_with_other_content_is_a_correction(duck):
     withdrawn_file(duck, "retracted").unlink()
     duck.write("customers/2024-01-02.csv.gz", gzip.compress(b"id,name\na,new\n"))

@@ -140,3 +140,17 @@ def test_parts_that_are_dated_by_a_column(duck):
     assert present(duck) == ONLY_C_IS_GONE
     duck.write("customers/mixed.csv", "id,name,at\na,Ann,2024-01-03\nb,Bob,2024-01-04\n")
     assert "do not have one applied timestamp" in duck.run(expect=3).held[0].reason
+
+
+def test_known_parts_that_are_dated_by_a_column_are_not_read_under_new_settings(duck):
+    manifest = PARTS.replace("filename", "{column: at}").replace("id: text", "id: text\n      at: date")
+    duck.manifest(manifest.replace("    columns:", "    read: {encoding: cp1252}\n    columns:"))
+    old = duck.write("customers/one.csv", "id,name,at\na,Zoë,2024-01-01\n".encode("cp1252"))
+    duck.run()
+    duck.manifest(manifest)
+    duck.write("customers/copy.csv", old.read_bytes())
+    old.rename(old.with_name("moved.csv"))
+    duck.write("customers/two.csv", "id,name,at\nb,Noël,2024-01-01\n")
+    duck.run()
+    assert duck.history() == {"A": [(1, "Zoë")], "B": [(1, "Noël")]}
+    assert duck.count("landing.customers") == 2

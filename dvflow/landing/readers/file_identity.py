@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import posixpath
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from dvflow.errors import HeldError
 from dvflow.intake.compression import without_compression_suffix
 from dvflow.intake.found_file import FoundFile
+from dvflow.intake.timestamps import applied_timestamp
 from dvflow.ledger.arrivals import Arrival, Arrivals
 from dvflow.ledger.deliveries import Delivery
 from dvflow.model.source import FileOrigin, Source
@@ -27,12 +29,47 @@ class FileIdentity:
     listed: Collection[str]
 
     def digest_of(self, file: FoundFile) -> str:
-        """A known file that has been compressed where it lay keeps its digest, and so stays the same delivery."""
-        plain_path = without_compression_suffix(file.name)
-        plain = self.arrivals.settled.get(plain_path) if plain_path != file.name else None
-        if plain and plain.digest and plain.digest == file.unpacked_digest():
-            return plain.digest
+        """A known file that has been compressed keeps its digest, and so stays the same delivery wherever it goes."""
+        if without_compression_suffix(file.name) == file.name:
+            return file.digest()
+        applied = None
+        with suppress(HeldError):
+            applied = applied_timestamp(file, self.source)
+        plain_digests = set()
+        for earlier in self.arrivals.settled.values():
+            if applied and earlier.applied_timestamp != applied and earlier.status != "dismissed":
+                continue
+            if earlier.digest == file.digest():
+                return file.digest()
+            if without_compression_suffix(earlier.path) == earlier.path:
+                plain_digests.add(earlier.digest)
+        # Unpacking takes time, and a source whose files all come compressed is spared it.
+        if plain_digests and (unpacked := file.unpacked_digest()) in plain_digests:
+            return unpacked
         return file.digest()
+
+    def is_known(self, file: FoundFile) -> bool:
+        """Whether a run would only note the file. Its rows are not read."""
+        with suppress(HeldError):
+            sighting = Arrival(file.name, "held", file.signature, self.digest_of(file))
+            if self.source.applied_column:
+                return self.with_known_time(sighting) is not None
+            if self.is_dismissed(sighting):
+                return True
+            return self.as_known(replace(sighting, applied_timestamp=applied_timestamp(file, self.source))) is not None
+        return False
+
+    def with_known_time(self, sighting: Arrival) -> Arrival | None:
+        """The sighting of a known file whose rows hold its time, with that time from the ledger. None for a new file.
+
+        Its rows are not read again, since today's `read` settings may be other than those that it landed under.
+        """
+        for earlier in self.arrivals.settled.values():
+            if earlier.digest == sighting.digest:
+                dated = replace(sighting, applied_timestamp=earlier.applied_timestamp)
+                if self.as_known(dated):
+                    return dated
+        return None
 
     def as_known(self, sighting: Arrival) -> Arrival | None:
         """What to record for a file that brings nothing new. None if it does bring something."""
@@ -111,10 +148,10 @@ class FileIdentity:
     def _vanished_namesake(self, sighting: Arrival) -> str | None:
         if sighting.path in self.arrivals.settled:
             return None
-        name = PurePosixPath(sighting.path).name
+        name = _plain_name(sighting.path)
         for earlier in self.arrivals.settled.values():
             is_gone_twin = _is_same_delivery(earlier, sighting) and earlier.path not in self.listed
-            if is_gone_twin and earlier.delivery_id and PurePosixPath(earlier.path).name == name:
+            if is_gone_twin and earlier.delivery_id and _plain_name(earlier.path) == name:
                 return earlier.path
         return None
 
@@ -198,6 +235,10 @@ def _is_same_delivery(earlier: Arrival, sighting: Arrival) -> bool:
         return False
     # A file may have been dismissed because it has no applied timestamp.
     return earlier.status == "dismissed" or earlier.applied_timestamp == sighting.applied_timestamp
+
+
+def _plain_name(path: str) -> str:
+    return without_compression_suffix(posixpath.basename(path))
 
 
 def _stamp(arrival: Arrival) -> list[str]:

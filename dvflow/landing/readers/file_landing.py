@@ -141,7 +141,8 @@ class FileLanding:
         if not any(held.path.endswith(name) for held in self.arrivals.held):  # which spares reading it
             return None
         with suppress(HeldError):
-            sighting = Arrival(file.name, "held", file.signature, file.digest(), applied_timestamp(file, self.source))
+            applied = applied_timestamp(file, self.source)
+            sighting = Arrival(file.name, "held", file.signature, self.identity.digest_of(file), applied)
             return self.identity.reserved_id(sighting)
         return None
 

@@ -78,15 +78,23 @@ class FileReader(SourceReader):
 
     def drift(self, arrivals: Arrivals | None) -> SchemaDrift:
         from dvflow.intake.reading import read_file
+        from dvflow.landing.readers.file_identity import FileIdentity
 
+        listed = {file.name for file in self.files}
+        identity = FileIdentity(self.session, self.model.source, arrivals, listed) if arrivals else None
         new_columns: list[str] = []
         held = []
         for file in self._unsettled(arrivals):
             try:
                 with read_file(file, self.model.source) as contents:
-                    new_columns += contents.new_columns
+                    unmapped, is_held = contents.new_columns, False
             except HeldError:
-                held.append(file.name)
+                unmapped, is_held = (), True
+            # A known file will not land, so it need not fit today's manifest. Asking may fetch it once more.
+            if (unmapped or is_held) and not (identity and identity.is_known(file)):
+                new_columns += unmapped
+                if is_held:
+                    held.append(file.name)
         return SchemaDrift(tuple(dict.fromkeys(new_columns)), held=tuple(held))
 
     def dismiss(self, paths: Collection[str], reason: str) -> None:

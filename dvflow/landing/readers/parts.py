@@ -84,7 +84,8 @@ class PartsLanding(FileLanding):
             with holding_bad_rows():
                 sighting = replace(sighting, digest=self.identity.digest_of(file))
                 if self.source.applied_column:
-                    sighting = replace(sighting, applied_timestamp=self._time_in_rows(file, sighting))
+                    known = self.identity.with_known_time(sighting)
+                    sighting = known or replace(sighting, applied_timestamp=self._time_in_rows(file, sighting))
         except VanishedError:  # its writer is still at work, so the next run looks again
             self.result.warn_once(f"{file.name} was removed before it could be read")
             return _Part(file, sighting, is_waiting=True)
@@ -111,9 +112,10 @@ class PartsLanding(FileLanding):
         )
 
     def _record_undated(self, sightings: list[Arrival]) -> None:
-        """Each is held, or else has no rows."""
-        self.record_without_landing(*(sighting for sighting in sightings if sighting.reason))
-        empty = [outcome_of(sighting, None) for sighting in sightings if not sighting.reason]
+        """Each is known or held, or else has no rows."""
+        known_or_held = [sighting for sighting in sightings if sighting.reason or self.identity.as_known(sighting)]
+        self.record_without_landing(*known_or_held)
+        empty = [outcome_of(sighting, None) for sighting in sightings if sighting not in known_or_held]
 
         def commit() -> None:
             self.arrivals.refresh()
