@@ -144,8 +144,8 @@ def _snowflake_options(login: dict[str, Any], extras: dict[str, Any]) -> dict[st
         from cryptography.hazmat.primitives import serialization
 
         passphrase = options.pop("password", None)
-        pem = content.encode() if "-----" in content else base64.b64decode(content)
         try:
+            pem = content.encode() if "-----" in content else base64.b64decode(content)
             options["private_key"] = serialization.load_pem_private_key(pem, passphrase and passphrase.encode())
         except (ValueError, TypeError):
             raise UsageError("The connection's private key cannot be read", "Check it, and its passphrase.") from None

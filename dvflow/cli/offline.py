@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-import uuid
 from argparse import Namespace
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import console, print_document, print_json, say
@@ -176,19 +176,18 @@ def write_files(directory: Path, files: dict[str, str]) -> None:
 def _write_whole(path: Path, text: str, header: str) -> None:
     """It replaces only a file that has the `header`. If it fails, that file stays as it was."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".dvflow_{uuid.uuid4().hex}")
     try:
         if target.is_file() and target.stat().st_size and header.encode() not in target.read_bytes():
             raise UsageError(f"{path} exists, and this command did not write it", "Choose another name, or delete it.")
         if not target.parent.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(target)
+        # In a folder, since a temporary file could be read by its owner alone.
+        with TemporaryDirectory(prefix=".dvflow_", dir=target.parent) as scratch:
+            draft = Path(scratch, "draft")
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(target)
     except OSError as error:
         raise UsageError(f"{path} cannot be written: {error.strerror}", "Choose another place.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def dialect_of(workspace: Workspace, name: str) -> Dialect:
