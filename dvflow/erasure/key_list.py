@@ -23,9 +23,15 @@ def read_keys(text: str, hub: Hub, other_headers: Iterable[Sequence[str]] = ()) 
             continue
         parts = _parts(line.removeprefix("\ufeff"), number, hub)
         named = list(map(header_key, parts))
-        if not keys and (header := next((names for names in headers if sorted(names) == sorted(named)), None)):
+        header = next((names for names in headers if sorted(names) == sorted(named)), None)
+        if header and not keys:
             order = [named.index(name) for name in header]
             continue
+        if header and len(header) > 1:  # with its parts in another order, a key is someone else's
+            raise UsageError(
+                f"Line {number} names the key's columns, and is not the first line",
+                "Remove any title above it, and give one list at a time.",
+            )
         if all(part.strip() in ("", "-1") for part in parts):
             raise UsageError(f"Line {number} has the key -1, which stands for all rows without a key", "Remove it.")
         keys[number] = tuple(parts[place] if parts[place].strip() else None for place in order)

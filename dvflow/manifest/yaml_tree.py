@@ -25,11 +25,13 @@ _HARMLESS_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "
 _SYNTAX_HINTS = (
     (r"^ *\t", "Indent with spaces, not tabs."),
     (r"^ *[^\S \t]", "Indent with ordinary spaces: this line starts with another kind."),
+    (r"^```", "Remove this line, which is Markdown's fence around the YAML."),
     (r"^(<{7}|={7}|>{7})", "Resolve the merge conflict."),
     (r"[\[{].*\$\{", 'Inside [...] or {...}, put a value with a variable in quotes: "${NAME}".'),
     (r"[:,\[-] *[*@`%]", "Put a value that starts with *, @, ` or % in quotes."),
     (r'".*\\', "Inside double quotes a backslash is an escape: use single quotes."),
 )
+_ODD_SPACE_AFTER_KEY = re.compile(r"[ -]*\w+:[^\S \t]")
 _GENERAL_HINT = "Check the indentation and brackets, and put a value that contains ': ' or ' #' in quotes."
 
 
@@ -77,6 +79,9 @@ def _report_syntax(error: yaml.MarkedYAMLError, lines: list[str], start: Place, 
     context = f" ({error.context} that starts on line {context_line})" if context_line not in (None, line) else ""
     excerpt = lines[line - 1][:500]
     hint = next((hint for pattern, hint in _SYNTAX_HINTS if re.search(pattern, excerpt)), _GENERAL_HINT)
+    for number in range(max(line - 1, 1), line + 1):  # the parser notices it only at the next key
+        if _ODD_SPACE_AFTER_KEY.match(lines[number - 1]):
+            hint = f"Put an ordinary space after the ':' on line {number}, which has another kind."
     report.add(start.on(line), f"Invalid YAML: {error.problem}{context}", hint)
 
 

@@ -27,6 +27,11 @@ def test_a_header_gives_the_order_of_the_parts():
     assert read_keys("Number,Bank,\n1,a,\n", COMPOSITE) == {2: ("a", "1")}
 
 
+def test_a_header_below_a_title_is_refused_since_it_may_give_another_order():
+    with pytest.raises(UsageError, match="Line 2 names the key's columns"):
+        read_keys("To erase,\nNumber,Bank\n1,2\n", COMPOSITE)
+
+
 @pytest.mark.parametrize("data", [b"", b"secret", b"secret,1;2", b"secret,1,2", b"-1,-1", b"secret\xeb,1", b"s\0,\0"])
 def test_a_list_in_doubt_is_refused_without_quoting_it(data):
     with pytest.raises(UsageError) as refusal:

@@ -61,6 +61,14 @@ def test_a_manifest_saved_on_windows_reads_the_same(duck, encoding):
     assert duck.project.units == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [("name:\xa0shop\nbadges: []\n", "space after the ':' on line 1"), ("```yaml\nname: shop\n```\n", "Markdown")],
+)
+def test_a_manifest_copied_from_a_web_page_is_refused_with_the_cause(duck, text, hint):
+    assert hint in errors_of(duck, text)
+
+
 @pytest.mark.parametrize("text", ["", "[]", "name: [", "\0", "name: " + "[" * 5000])
 def test_what_is_no_manifest_is_refused_plainly(duck, text):
     assert "vault.yaml" in errors_of(duck, text)
