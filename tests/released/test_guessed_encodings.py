@@ -63,7 +63,7 @@ def assert_nothing_new(lab, before):
 STEPS = {"one by one": [compress, move], "at once": [archive], "copied": [touch, copy, compress]}
 SETTINGS = {"none": [], "encoding": ["read: {encoding: cp1250}"], "parts": ["parts: true"]}
 SETTINGS["both"] = SETTINGS["encoding"] + SETTINGS["parts"]
-QUICK = [("one by one", "parts"), ("at once", "encoding")]
+QUICK = [("one by one", "parts")]
 
 
 @pytest.mark.parametrize(
