@@ -18,14 +18,15 @@ from dvflow.model.columns import TEXT, Column
 from dvflow.model.source import Badge, FileOrigin, Source
 source = Source("s", Badge("b"), FileOrigin("*"), tuple(Column(name, TEXT) for name in {HEADER}))
 read_excel(Path(path), source, Path(path).parent)
+rows = Path(path).with_name("sheet.csv").open()
 """,
     "openpyxl": """
 import openpyxl
-for row in openpyxl.load_workbook(path, read_only=True, data_only=True).active.values: pass
+rows = openpyxl.load_workbook(path, read_only=True, data_only=True).active.values
 """,
     "python-calamine": """
 from python_calamine import CalamineWorkbook
-for row in CalamineWorkbook.from_path(path).get_sheet_by_index(0).iter_rows(): pass
+rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).iter_rows()
 """,
 }
 
@@ -42,7 +43,9 @@ def against_libraries(rounds):
 
 
 def _read(reader, path):
-    return {"read": process("-c", f"path = {str(path)!r}\n{READERS[reader]}")[0]}
+    cost, count = process("-c", f"path = {str(path)!r}\n{READERS[reader]}\nprint(sum(1 for row in rows))")
+    assert int(count) == ROWS + 1
+    return {"read": cost}
 
 
 def _rows():
