@@ -305,6 +305,7 @@ REFUSED = {
     "damaged": container("Workbook", short_sectors=(1, 0)),
     "or damaged": xlsx([*TABLE, [Xml('<c t="s"><v>5</v></c>')]]),
     "off or damaged": xlsx([Xml("<row>&e9;</row>")], prolog=f'<!DOCTYPE a [<!ENTITY e0 "{"x" * 999}">{LAUGHS}]>'),
+    "workbook is cut off or damaged": xlsx([*TABLE, Xml("<a>" * 9999 + "</a>" * 9999)]),
     "no sheet of cells": xlsx(None),
     "row 1 comes after row 2": xlsx([*TABLE, Xml('<row r="1"/>')]),
     "two values for cell A3": xlsx([*TABLE, Xml('<row><c r="A3"><v>1</v></c><c r="A3"><v>2</v></c></row>')]),

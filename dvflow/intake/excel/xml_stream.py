@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 from dvflow.errors import HeldError
 
 MAX_ELEMENT_BYTES = 16 * 2**20
+_MAX_DEPTH = 100
 _CHUNK_BYTES = 2**14
 
 
@@ -21,8 +22,10 @@ def elements(stream: IO[bytes], depth: int) -> Iterator[tuple[Element, Element]]
     document = builder.start("document", {})  # through it, the tree can be reached while it grows
     parser = XMLParser(target=builder)
     unfinished_bytes = 0
-    while chunk := stream.read(_CHUNK_BYTES):
+    # The parser starts a long tag again with each chunk, so the chunks grow with it.
+    while chunk := stream.read(_CHUNK_BYTES + unfinished_bytes // 8):
         parser.feed(chunk)
+        _refuse_deep_nesting(document)
         unfinished_bytes += len(chunk)
         for pair in _take_finished(document[0], depth, is_finished=False) if len(document) else ():
             unfinished_bytes = 0
@@ -40,6 +43,14 @@ def elements(stream: IO[bytes], depth: int) -> Iterator[tuple[Element, Element]]
 def local_name(name: str) -> str:
     """Strict and ordinary workbooks have the same elements in different namespaces."""
     return name.rpartition("}")[2]
+
+
+def _refuse_deep_nesting(element: Element) -> None:
+    for _ in range(_MAX_DEPTH):
+        if len(element) == 0:
+            return
+        element = element[-1]
+    raise ValueError("No workbook nests its elements so deep")
 
 
 def _take_finished(parent: Element, depth: int, *, is_finished: bool) -> Iterator[tuple[Element, Element]]:
