@@ -6,6 +6,7 @@ import pkgutil
 BENCHMARKS = {
     "memory": "file_memory:tenfold_file",
     "workbooks": "workbooks:against_libraries",
+    "spellings": "spellings:against_plain",
     "duckdb": "loads:duckdb_loads",
     "sqlglot": "loads:against_datavault4sqlglot",
     "postgres": "loads:postgres_loads",

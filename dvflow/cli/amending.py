@@ -93,7 +93,7 @@ def resubmit(arguments: Namespace) -> None:
 
 
 def retake(arguments: Namespace) -> None:
-    """Land the rejects whose values fit their types now that a column is wider. The next run loads them."""
+    """Land the rejects whose values fit now, with a wider type or a new read setting. The next run loads them."""
     from dvflow.landing import resubmission
 
     workspace = Workspace.load(arguments.manifest)

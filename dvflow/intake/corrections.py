@@ -78,7 +78,7 @@ class Corrections:
 
     def value(self, cell: Cell) -> str | None:
         """Return the text to land for the cell, or None if it still has the reject's value."""
-        if not cell.text.strip():
+        if not cell.text.strip() or cell.text.strip(" ") in self._stated.null_values:
             return ""
         if cell.column.type.is_numeric:
             return self._number(cell)
@@ -148,6 +148,8 @@ class Corrections:
     def _date_order(self, cell: Cell, found: Readings) -> str:
         """Decide how to read a date like 01/03/2024."""
         stated, proven = self._stated.date_order, self._proven_orders
+        if stated == "year_first":  # it says nothing of a date that ends in its year
+            stated = None
         if cell.may_have_moved or _SHORT_DATE.match(cell.stored):
             # It was typed over a delivered date, whose order a spreadsheet does not know.
             if stated and proven <= {stated}:

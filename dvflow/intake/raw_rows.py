@@ -16,9 +16,11 @@ class RawRows:
 
     `is_columnar` says that running the query again is cheaper than keeping its rows. `has_unreadable` says that a
     declared column may have a value with the mark of a `Flaw`, which traps its row. `dv_unmapped` has no marks.
+    `plain` names columns of numbers in which each text is known to be short, and to have no exponent.
     """
 
     query: str
     typed: frozenset[str] = frozenset()
     is_columnar: bool = False
     has_unreadable: bool = False
+    plain: frozenset[str] = frozenset()

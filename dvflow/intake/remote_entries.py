@@ -88,9 +88,9 @@ def _time_in(info: Mapping[str, Any], key: str) -> datetime | None:
     value = info[key]
     try:
         moment = _as_datetime(value / 1000 if key == "modificationTime" else value)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, TypeError, OverflowError, OSError):
         return None
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def _as_datetime(value: Any) -> datetime:

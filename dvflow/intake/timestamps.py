@@ -10,16 +10,16 @@ from zoneinfo import ZoneInfo
 
 from dvflow.errors import HeldError
 from dvflow.intake.found_file import FoundFile
-from dvflow.model.source import FileOrigin, Source
+from dvflow.intake.name_dates import YEAR, with_year_first
+from dvflow.model.source import FileOrigin, Reading, Source
 
 _REMEDY = (
     "Name the file like customers_2024-03-01.csv or customers_2024-03-01T08-00-00Z.csv, "
     "or set 'applied_timestamp: {column: NAME}' on the source."
 )
-_YEAR = r"(?:19|2[01])\d\d"
 # 2024-03-01 with any one separator, or 20240301, which the digits of a time may follow.
 _DATE = re.compile(
-    rf"(?<!\d)(?P<year>{_YEAR})(?:"
+    rf"(?<!\d)(?P<year>{YEAR})(?:"
     r"(?P<gap>[-_. ])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)(?!\d)"
     r"|(?P<packed_month>\d\d)(?P<packed_day>\d\d)(?=(?:\d{4}|\d{6}|\d{9}|\d{12})?(?!\d)))",
     re.ASCII,
@@ -42,7 +42,7 @@ _ZONE_NAME = re.compile(r"[ _-]?([ECMP][SD]T|[CEW]ES?T|BST|IST|JST|AE[SD]T)(?![A
 _RANDOM_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,}", re.IGNORECASE)
 # 2024/03/01 or year=2024/month=3/day=1.
 _DATE_DIRECTORIES = re.compile(
-    rf"(?<![^/])(?:(?:year|yyyy|y)=)?({_YEAR})/(?:(?:month|mm|m)=)?(\d\d?)/(?:(?:day|dd|d)=)?(\d\d?)(?=/)",
+    rf"(?<![^/])(?:(?:year|yyyy|y)=)?({YEAR})/(?:(?:month|mm|m)=)?(\d\d?)/(?:(?:day|dd|d)=)?(\d\d?)(?=/)",
     re.ASCII | re.IGNORECASE,
 )
 # What follows a date: /08/30 or /hour=8/minute=30.
@@ -80,9 +80,13 @@ def timestamp_of_path(path: str, source: Source) -> datetime:
     unnumbered, number = _split_part_number(path)
     # Redshift counts its slices from 0000. From 0100 on, the digits are as likely to be a time of day.
     if source.has_parts and not re.match(r"0[1-9]|[1-9]", number):
-        return timestamp_in_name(unnumbered, zone)
-    applied = timestamp_in_name(path, zone)
-    if number and (source.is_full or source.has_parts) and applied != timestamp_in_name(unnumbered, zone):
+        return timestamp_in_name(unnumbered, zone, source.reading)
+    applied = timestamp_in_name(path, zone, source.reading)
+    if (
+        number
+        and (source.is_full or source.has_parts)
+        and applied != timestamp_in_name(unnumbered, zone, source.reading)
+    ):
         raise HeldError(
             f"The name ends in '{number}', which may be the number of a part or give the time {applied}",
             "For the parts of one snapshot, give the source 'parts: true' and put the date in the folder's name."
@@ -91,11 +95,18 @@ def timestamp_of_path(path: str, source: Source) -> datetime:
     return applied
 
 
-def timestamp_in_name(name: str, zone: tzinfo = UTC) -> datetime:
-    """Return the time in the file's name, or else in the nearest directory that has one, in UTC and without a zone."""
-    path = PurePosixPath(_join_partitions(unquote(name)))
-    for part in reversed(path.parts):
-        dates = _DATE.finditer(_RANDOM_ID.sub("id", part))
+def timestamp_in_name(name: str, zone: tzinfo = UTC, reading: Reading | None = None) -> datetime:
+    """Return the time in the file's name, or else in the nearest directory that has one, in UTC and without a zone.
+
+    A date in another order counts only where the whole path has none with the year first.
+    """
+    parts = PurePosixPath(_join_partitions(unquote(name))).parts
+    # In 20012020, the digits after the year are no month.
+    dates = _DATE.finditer(_RANDOM_ID.sub("id", "/".join(parts)))
+    has_year_first = any(int(date["packed_month"] or 0) <= 12 for date in dates)
+    for part in reversed(parts):
+        text = _RANDOM_ID.sub("id", part)
+        dates = _DATE.finditer(text if has_year_first else with_year_first(text, reading or Reading()))
         try:
             times = sorted({_timestamp_at(date, zone) for date in dates})
         except ValueError as error:
@@ -104,7 +115,7 @@ def timestamp_in_name(name: str, zone: tzinfo = UTC) -> datetime:
             raise HeldError(f"The name '{part}' holds two different times, {times[0]} and {times[1]}", _REMEDY)
         if times:
             return times[0]
-    raise HeldError(f"Neither the name nor a directory of '{name}' holds a date with the year first", _REMEDY)
+    raise HeldError(f"Neither the name nor a directory of '{name}' holds a date", _REMEDY)
 
 
 def _split_part_number(path: str) -> tuple[str, str]:
@@ -151,8 +162,6 @@ def _timestamp_at(date: re.Match[str], zone: tzinfo) -> datetime:
             raise ValueError("the time after 'T' is incomplete")
         return _in_utc(midnight, zone)
     fraction = time["fraction"] or ""
-    if fraction[6:].strip("0"):
-        raise ValueError("it is finer than a microsecond")
     hour = int(time["hour"] or time["lone_hour"])
     time_end = time.end()
     if half_day := _HALF_DAY.match(text, time_end):

@@ -17,6 +17,7 @@ from dvflow.model import names
 from dvflow.model.columns import Column, header_key, header_signs
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
+from dvflow.sqlgen.misfits import without_hint
 from dvflow.sqlgen.row_rules import key_array_faults
 
 
@@ -137,7 +138,7 @@ def _misfitting_text(
     # Within a delivery, rows with one reason failed for one column. The first of them is then tested to find which.
     groups = session.engine.rows(
         f"SELECT dv_delivery_id, COUNT(*), MIN(dv_row_number) FROM {rejects} WHERE error_code = 'E_TYPE'"
-        " GROUP BY dv_delivery_id, error_reason HAVING COUNT(*) > 1"
+        f" GROUP BY dv_delivery_id, {without_hint(session.dialect, 'error_reason')} HAVING COUNT(*) > 1"
     )
     by_id = {delivery.delivery_id: delivery for delivery in deliveries}
     changes: dict[int, list[ColumnChange]] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from dvflow.deploy.column_edits import renamed_columns, with_new_names
@@ -11,9 +12,10 @@ from dvflow.deploy.columns import StoredTable
 from dvflow.intake.header import declared_columns
 from dvflow.landing.replay import unmapped_value
 from dvflow.ledger.deployments import Definition, Facts
-from dvflow.model.columns import JSON, TEXT, TIMESTAMP, Column, ColumnType, header_key
+from dvflow.model.columns import DATE, JSON, TEXT, TIMESTAMP, Column, ColumnType, header_key
 from dvflow.model.source import Source
 from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.null_words import unless_null_word
 from dvflow.sqlgen.stored import StoredColumn
 
 Header = Mapping[str, str | None]
@@ -67,20 +69,25 @@ class OldRows:
                 late.setdefault(column, []).append(text.strip())
         return late
 
-    def text(self, column: Column, header: Header) -> str | None:
-        """The column's value as text, or None if it had none of its own in landing."""
+    def has_values(self, column: Column) -> bool:
+        return column.is_delivered and self._old_type(column) is not None
+
+    def text(self, column: Column, header: Header, rejected: str | None = None) -> str | None:
+        """The column's value as text, or None if it had none of its own in landing.
+
+        `rejected` is SQL for its value in a trapped row, if that is not to be taken as it was stored.
+        """
         old_type, old_name = self._old_type(column), self.name_of(column)
         if old_type is None or not column.is_delivered:
             return None
-        dialect, landed, rejected = (
-            self.dialect,
-            f"l.{self.dialect.quote(old_name)}",
-            f"r.{self.dialect.quote(old_name)}",
-        )
+        dialect, landed = self.dialect, f"l.{self.dialect.quote(old_name)}"
+        rejected = rejected or f"r.{dialect.quote(old_name)}"
         if old_type == TIMESTAMP:
             text = f"COALESCE({self._timestamp_text(landed, column, header)}, {rejected})"
         else:
             text = f"COALESCE({rejected}, {dialect.readable_text(landed, TEXT if old_type == JSON else old_type)})"
+        if old_type in (TEXT, JSON) and not column.protection:  # only these are stored as they were delivered
+            text = unless_null_word(dialect, text, self.source.reading.null_values, old_type)
         if not (column.unchanged_marker and self.landing.find("dv_unchanged")):
             return text
         was_marked = f"POSITION({dialect.literal(f'[{old_name}]')} IN l.dv_unchanged) > 0"
@@ -89,7 +96,9 @@ class OldRows:
     def needs_reading(self, column: Column) -> bool:
         """Whether its landed values have yet to be protected, or to have their spellings read as in a file."""
         facts = self._renamed.fixed.get(f"column:{column.name}", {})
-        is_newly_typed = self._old_type(column) == TEXT and column.type not in (TEXT, JSON)
+        old_type = self._old_type(column)
+        was_epoch = old_type and old_type.is_numeric and column.type in (DATE, TIMESTAMP) and self.source.reading.epoch
+        is_newly_typed = bool(was_epoch) or (old_type == TEXT and column.type not in (TEXT, JSON))
         return bool(column.protection and not facts.get("protection")) or (is_newly_typed and not self.source.table)
 
     def unmapped(self, header: Header, late: Mapping[Column, list[str]]) -> str:
@@ -127,7 +136,12 @@ class OldRows:
     def _timestamp_text(self, landed: str, column: Column, header: Header) -> str:
         """Landing has it in UTC. If it named no zone, its local time was read in the old one."""
         dialect = self.dialect
-        in_utc = f"{dialect.timestamp_text(landed)} || 'Z'"
+        # West of Greenwich, the last second of 9999 falls in a year that no text can state in UTC.
+        far_west = dialect.timestamp_text(dialect.add_microseconds(landed, str(-14 * 3600 * 10**6)))
+        in_utc = (
+            f"CASE WHEN {landed} > {dialect.literal(datetime.max)} THEN {far_west} || '-14:00'"
+            f" ELSE {dialect.timestamp_text(landed)} || 'Z' END"
+        )
         if (column.type == TIMESTAMP and not self.has_other_zone) or self.states_zone(column, header):
             return in_utc
         local = dialect.timestamp_text(dialect.to_zone(landed, self.facts["timezone"]))

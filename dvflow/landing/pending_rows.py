@@ -12,14 +12,15 @@ from typing import Any, Literal
 from dvflow.landing.computed import Computed
 from dvflow.landing.erased_values import ErasedValues
 from dvflow.ledger.stopwatch import WorkTimes
-from dvflow.model.columns import INTEGER, JSON, TEXT, TIMESTAMP, Column
+from dvflow.model.columns import DATE, INTEGER, JSON, TEXT, TIMESTAMP, Column
 from dvflow.model.source import Source
 from dvflow.model.vault import HashSettings, SourceModel
 from dvflow.sqlgen import change_sql, row_rules
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.mapped import Mapped
+from dvflow.sqlgen.misfits import hint_for
 from dvflow.sqlgen.null_words import unless_null_word
-from dvflow.sqlgen.parsing import parsed
+from dvflow.sqlgen.parsing import parsed, parsed_plainly, with_quoted_numbers
 from dvflow.sqlgen.peer_recipes import recipe_for
 from dvflow.sqlgen.recipe import Recipe
 from dvflow.sqlgen.row_rules import Conflict, RowRule
@@ -27,7 +28,7 @@ from dvflow.sqlgen.stamp import Stamp
 from dvflow.sqlgen.stored import StoredColumn
 from dvflow.sqlgen.tables import change_columns, required, zone_columns
 from dvflow.sqlgen.templates import render
-from dvflow.sqlgen.unreadable import FLAWS, SPREADSHEET_ERROR, UNREADABLE, is_marked
+from dvflow.sqlgen.unreadable import FLAWS, UNREADABLE, is_marked
 
 RAW = "dv_raw"
 VERDICTS = "dv_verdicts"
@@ -89,6 +90,7 @@ class PendingRows:
         first_judged: For rows that land again, SQL for the dv_is_filtered and dv_row_kind that they had.
         mapped: What was deployed later, of which the widened child keys count here.
         unreadable: The columns in which a reader has marked a value. `with_unreadable` finds them.
+        plain: The columns of numbers whose texts are known to be so plain that the shorter parser reads them all.
     """
 
     dialect: Dialect
@@ -114,6 +116,7 @@ class PendingRows:
     first_judged: Mapping[str, str] = field(default_factory=dict)
     mapped: Mapped | None = None
     unreadable: frozenset[str] = frozenset()
+    plain: frozenset[str] = frozenset()
 
     @property
     def flow(self) -> SourceModel:
@@ -193,31 +196,44 @@ class PendingRows:
             return False
         return column.name not in self.typed or bool(column.path)
 
-    def given(self, column: Column) -> str:
-        """The column's value in a raw row."""
-        value = self._inside(column.path) if column.path else self.dialect.quote(column.name)
+    def given(self, column: Column, row: str | None = None) -> str:
+        """The column's value in a raw row. `row` is its alias, in a query that has other rows beside it."""
+        name = self.dialect.quote(column.name)
+        value, row = f"{row}.{name}" if row else name, row or "dv_raw_row"
+        if column.path:
+            value = self._inside(column.path, row, keeps_digits=self._reads_numbers(column))
         if column.path and self.erased:  # a row that lands again has this value, and no longer its document
-            is_gone = f"dv_raw_row.{self.dialect.quote(column.path[0])} IS NULL"
-            value = f"CASE WHEN {is_gone} THEN {self.as_delivered('dv_raw_row', column)} ELSE {value} END"
-        if column.name in self.unreadable and (words := self.source.reading.null_values):  # listed since it was marked
-            errors = ", ".join(self.dialect.literal(SPREADSHEET_ERROR.marked(word)) for word in words)
-            value = f"CASE WHEN {value} NOT IN ({errors}) THEN {value} END"
+            is_gone = f"{row}.{self.dialect.quote(column.path[0])} IS NULL"
+            value = f"CASE WHEN {is_gone} THEN {self.as_delivered(row, column)} ELSE {value} END"
         if column.fallback:
-            return f"COALESCE(NULLIF({self.dialect.trim(value)}, ''), {self._inside(column.fallback)})"
+            return f"COALESCE(NULLIF({self.dialect.trim(value)}, ''), {self._inside(column.fallback, row)})"
         return value
 
-    def _inside(self, path: tuple[str, ...]) -> str:
+    def _reads_numbers(self, column: Column) -> bool:
+        return column.type.is_numeric or (column.type in (DATE, TIMESTAMP) and bool(self.source.reading.epoch))
+
+    def _inside(self, path: tuple[str, ...], row: str, *, keeps_digits: bool = False) -> str:
         # Qualified, since the typed column of the same name stands beside it.
-        document = f"dv_raw_row.{self.dialect.quote(path[0])}"
-        valid = f"CASE WHEN {self.dialect.is_json(document)} THEN {document} END"
+        document = f"{row}.{self.dialect.quote(path[0])}"
         if not path[1:]:
             return document
+        readable = with_quoted_numbers(self.dialect, document) if keeps_digits else document
+        valid = f"CASE WHEN {self.dialect.is_json(document)} THEN {readable} END"
         text = self.dialect.json_text(self.dialect.json_value(valid), path[1:])
         return unless_null_word(self.dialect, text, self.source.reading.null_values)
 
-    def value(self, column: Column) -> str:
-        """The column's value in its declared type, or NULL if it cannot be read as that."""
-        value = self._typed(column)
+    @cached_property
+    def extracted(self) -> dict[Column, str]:
+        """A name for each number that is taken from inside a document, since parsing it repeats its text many times."""
+        columns = [column for column in self.source.columns if column.path and self._reads_numbers(column)]
+        return {column: f"dv_inside_{self._positions[column.name]}" for column in columns}
+
+    def value(self, column: Column, given: str | None = None) -> str:
+        """The column's value in its declared type, or NULL if it cannot be read as that.
+
+        `given` is SQL for its text, in a query that has already worked that out.
+        """
+        value = self._typed(column, given or self.given(column))
         if column.name in self.unreadable:
             value = f"CASE WHEN NOT {is_marked(self.given(column))} THEN {value} END"
         return f"CASE WHEN dv_surplus IS NULL THEN {value} END" if column.name in self.movable else value
@@ -227,10 +243,12 @@ class PendingRows:
         cases = (f"WHEN {flaw.is_in(self.given(column))} THEN {number}" for number, flaw in enumerate(FLAWS))
         return f"CASE {' '.join(cases)} END"
 
-    def _typed(self, column: Column) -> str:
-        raw = self.given(column)
+    def _typed(self, column: Column, raw: str) -> str:
         if self.is_parsed(column):
-            return parsed(self.dialect, raw, column.type, self.source.timezone)
+            if column.name in self.plain:
+                return parsed_plainly(self.dialect, raw, column.type)
+            epoch = self.source.reading.epoch if column.path else None  # in any other column, the reader has seen to it
+            return parsed(self.dialect, raw, column.type, self.source.timezone, epoch)
         # These recipes hash a table's blank value apart from a NULL one.
         keeps_blanks = self.model.settings.hash.recipe in ("dvos", "datavault4dbt") and self.source.table
         if column.type == TEXT and not keeps_blanks:
@@ -288,6 +306,19 @@ class PendingRows:
     def rules(self) -> tuple[RowRule | Conflict, ...]:
         """Every reason to trap a row. A verdict is a position in this list."""
         return (*self.row_rules, *self.conflicts)
+
+    @cached_property
+    def misfits(self) -> dict[int, str]:
+        """For each verdict that a value is not of its type, that value in the raw row `r`."""
+        return {verdict: self.given(rule.misfit, "r") for verdict, rule in enumerate(self.row_rules) if rule.misfit}
+
+    def hints(self, text: str) -> dict[str, list[int]]:
+        """SQL for what a reject says of the misfit `text` after its reason, and the verdicts that share that SQL."""
+        verdicts: dict[str, list[int]] = {}
+        for verdict, rule in enumerate(self.row_rules):
+            if rule.misfit and (hint := hint_for(self.dialect, text, rule.misfit, self.source)):
+                verdicts.setdefault(hint, []).append(verdict)
+        return verdicts
 
     def repeats(self, conflict: Conflict) -> str:
         """A query that tells whether any key of the conflict comes twice."""
@@ -349,9 +380,9 @@ class PendingRows:
         needed_by_deletions = self.source.with_inputs(change_sql.stated_by_deletions(self.source))
         for column in self.source.columns:
             if is_misread := self._is_misread(column):
-                rule = RowRule("E_TYPE", f"{column.name} is not a valid {column.type}", is_misread)
+                rule = RowRule("E_TYPE", f"{column.name} is not a valid {column.type}", is_misread, misfit=column)
                 yield rule if column in needed_by_deletions else self._for_ordinary_rows(rule)
-            elif column == self.source.applied_column and (column.name in self.typed or column.expression):
+            if column == self.source.applied_column:  # a time zone can take even a valid text beyond these years
                 first, last = map(self.dialect.literal, (datetime.min, datetime.max))
                 beyond = f"dv_applied_timestamp NOT BETWEEN {first} AND {last}"
                 yield RowRule("E_TYPE", f"{column.name} is not in the years 1 to 9999", beyond, doubts_time=True)

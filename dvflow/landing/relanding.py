@@ -22,10 +22,11 @@ from dvflow.landing import joint_verdicts
 from dvflow.landing.completions import record_completions
 from dvflow.landing.delivery import holding_bad_sql, write_rows
 from dvflow.landing.erased_keys import without_erased
+from dvflow.landing.mended_values import MendedValues, mended_values
 from dvflow.landing.old_rows import Header, OldRows
 from dvflow.landing.pending_rows import RAW, VERDICT_COLUMNS, VERDICTS, Label, PendingRows, raw_columns
 from dvflow.landing.rejects import affected_span
-from dvflow.landing.replay import LATE_VALUES, unmapped_value
+from dvflow.landing.replay import LATE_VALUES, late_text
 from dvflow.landing.resubmission import rows_amending
 from dvflow.landing.retraction import follow_retraction
 from dvflow.landing.token_check import checked_token_store
@@ -164,10 +165,11 @@ class Relanding:
             header.update(own_header)
             for column, texts in old.late_headers(own_header, record["delivery_id"]).items():
                 late[column] = [*late.get(column, []), *texts]
+        mended = self._mended_rejects(record)
         values, unread = {}, {}
         for column in source.columns:
-            landed = old.text(column, header)
-            late_value = unmapped_value(session.dialect, late[column]) if column in late else None
+            landed = old.text(column, header, mended.value(column) if column in mended.stored_names else None)
+            late_value = late_text(session.dialect, late[column], column, source) if column in late else None
             is_typed_in_file = column.type not in (TEXT, JSON) and not source.table
             if landed and old.needs_reading(column):
                 unread[column], landed, late_value = _first_of(landed, late_value), None, None
@@ -178,7 +180,16 @@ class Relanding:
         if unread:
             self._upload_read_values(record, unread)
         session.engine.create_temporary(RAW, (*raw_columns(source, frozenset()), *_CARRIED))
-        return self._step("rows", record, values=values, unread=[*unread.values()], unmapped=old.unmapped(header, late))
+        context = {"values": values, "unread": [*unread.values()], "unmapped": old.unmapped(header, late)}
+        return self._step("rows", record, mended=mended, **context)
+
+    def _mended_rejects(self, record: Record) -> MendedValues:
+        """A column that `needs_reading` has all its values read anew in any case."""
+        old, source = self.old, self.model.source
+        columns = [column for column in source.columns if old.has_values(column) and not old.needs_reading(column)]
+        stored_names = {column: old.name_of(column) for column in columns} if record["rows_trapped"] else {}
+        rejects = f"(SELECT * FROM {self.old_tables['old_rejects']} WHERE dv_delivery_id = {record['delivery_id']})"
+        return mended_values(self._session, source, rejects, stored_names)
 
     def _upload_read_values(self, record: Record, unread: dict[Column, str]) -> None:
         """As when they arrive, spellings are read and personal values are replaced in this process."""

@@ -15,10 +15,12 @@ from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading import landing_history
 from dvflow.model import names
 from dvflow.model.columns import JSON, TEXT, TIMESTAMP, Column, header_key
+from dvflow.model.source import Source
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session, UnitResult, new_load_id
 from dvflow.sqlgen.change_sql import with_marker
 from dvflow.sqlgen.dialect import Dialect
+from dvflow.sqlgen.null_words import unless_null_word
 from dvflow.sqlgen.templates import render
 
 LATE_VALUES = "dv_late_values"
@@ -111,7 +113,7 @@ def _replay(session: Session, model: SourceModel, original: Delivery, load_id: s
         first_judged=AS_ACCEPTED,
         is_reviewed=True,
     )
-    delivered = {column: unmapped_value(dialect, headers) for column, headers in late_columns.items()}
+    delivered = {column: late_text(dialect, headers, column, source) for column, headers in late_columns.items()}
     # As when they arrive, spellings are read only in files, and personal values are replaced in this process.
     treated = {
         column: value
@@ -153,6 +155,11 @@ def _replay(session: Session, model: SourceModel, original: Delivery, load_id: s
 def unmapped_value(dialect: Dialect, headers: list[str]) -> str:
     values = [dialect.json_field("dv_unmapped", header) for header in dict.fromkeys(headers)]
     return f"COALESCE({', '.join(values)})" if len(values) > 1 else values[0]
+
+
+def late_text(dialect: Dialect, headers: list[str], column: Column, source: Source) -> str:
+    """The text of a column that was declared after it landed. The source may have gained `null_values` since, too."""
+    return unless_null_word(dialect, unmapped_value(dialect, headers), source.reading.null_values, column.type)
 
 
 def _is_typed(column: Column) -> bool:

@@ -9,6 +9,7 @@ from dvflow.errors import HeldError, UsageError
 from dvflow.intake.exports import UNCHANGED, read_export
 from dvflow.landing.completions import record_completions
 from dvflow.landing.delivery import count_landed, land, under_landing_lock
+from dvflow.landing.mended_values import mended_values
 from dvflow.landing.pending_rows import AS_ACCEPTED, RAW, Label, PendingRows, placing_columns, raw_columns
 from dvflow.landing.readers import reader_for
 from dvflow.landing.rejects import affected_span, open_rejects, refuse_unknown
@@ -23,6 +24,7 @@ from dvflow.session import Session, UnitResult, new_load_id
 from dvflow.sqlgen.row_rules import RowRule, repeat_rules
 from dvflow.sqlgen.tables import nullable
 from dvflow.sqlgen.templates import render
+from dvflow.sqlgen.unreadable import UNREADABLE
 
 _CORRECTED = "dv_corrected"
 _AS_DELIVERED = "as delivered"
@@ -50,9 +52,10 @@ def resubmit(session: Session, model: SourceModel, path: Path) -> UnitResult:
 
 
 def retake(session: Session, model: SourceModel) -> UnitResult:
-    """Lands the open rejects whose values all fit their types now, as after a widening. The others stay open."""
+    """Lands the open rejects whose values all fit now, after a widening or a new setting. The others stay open."""
+    is_misread = f"error_code IN ('E_TYPE', '{UNREADABLE}')"
     try:
-        return _land_unchanged(session, model, "error_code = 'E_TYPE'", Label("resubmission", _AS_DELIVERED))
+        return _land_unchanged(session, model, is_misread, Label("resubmission", _AS_DELIVERED))
     except HeldError as error:
         raise UsageError(f"The rejects cannot be taken again. {error.cause}", error.remedy) from None
 
@@ -95,13 +98,18 @@ def _land_corrected(session: Session, model: SourceModel, label: Label, load_id:
         reader_for(session, model).land(UnitResult.of(landing_unit(model)))
     engine.create_temporary(RAW, (*raw_columns(model.source, frozenset()), *_CARRIED_COLUMNS))
     corrected, raw = dialect.temporary(_CORRECTED), dialect.temporary(RAW)
+    rejects = dialect.relation(names.open_rejects(model))
+    chosen = f"(SELECT * FROM {rejects} WHERE dv_reject_id IN (SELECT dv_reject_id FROM {corrected}))"
+    mended = mended_values(session, model.source, chosen, {column: column.name for column in model.source.columns})
+    if mended.needs_order:
+        result.warn_once("Some dates could be read in more than one order. Set 'read: {date_order: …}' on the source")
 
     def commit() -> None:
         if session.ledger.deliveries.of(source, load_id=load_id):  # an earlier try has committed
             return
         _check_ids(session, model, result)
         # The template takes each value that equals `withheld` from the reject.
-        context = {"flow": model, "corrected": corrected, "raw": raw, "withheld": UNCHANGED}
+        context = {"flow": model, "corrected": corrected, "raw": raw, "withheld": UNCHANGED, "mended": mended}
         engine.execute(render("landing/resubmit", dialect, model.settings, **context))
         if label.path == _AS_DELIVERED:
             _leave_out_mistyped(session, model)
@@ -152,7 +160,7 @@ def rows_amending(session: Session, model: SourceModel, origin_id: int, *, is_re
 
 def _leave_out_mistyped(session: Session, model: SourceModel) -> None:
     """A row that would be trapped for a type again keeps its reject, and so its id in any export."""
-    rows = PendingRows(session.dialect, model)
+    rows = with_unreadable(session, PendingRows(session.dialect, model))
     query = render("landing/mistyped", session.dialect, model.settings, intake=rows)
     session.engine.execute(f"DELETE FROM {rows.raw} WHERE dv_row_number IN ({query})")
 

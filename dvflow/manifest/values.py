@@ -168,7 +168,10 @@ def _moment(value: object) -> datetime:
     except ValueError:
         remedy = "Write it like 2024-03-01 or 2024-03-01T08:00:00Z."
         raise Mistake("The value is not a date or timestamp", remedy) from None
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    try:
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except OverflowError:
+        raise Mistake("In UTC, the time is not in the years 1 to 9999", "Give a time within them.") from None
 
 
 # PostgreSQL reads these as fixed offsets, without summer time.

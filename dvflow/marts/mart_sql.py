@@ -17,7 +17,7 @@ from dvflow.model.relation import Relation
 from dvflow.model.vault import HashSettings, Settings
 from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.narrowing import history_where, rows_where
-from dvflow.sqlgen.parsing import parsed
+from dvflow.sqlgen.parsing import parsed_plainly
 from dvflow.sqlgen.recipe import Recipe
 from dvflow.sqlgen.tables import END_OF_TIME, GHOST_TIME, Table, landed_type, required
 from dvflow.sqlgen.templates import is_overridden, render
@@ -234,7 +234,7 @@ class MartSql:
         if appended.feature is None:
             return "o.revenue_impact"
         text = self.dialect.json_text("o.feature_json", appended.feature)
-        return text if appended.type == TEXT else parsed(self.dialect, text, appended.type)
+        return text if appended.type == TEXT else parsed_plainly(self.dialect, text, appended.type)
 
     def _aggregate(self, appended: Appended) -> str:
         if appended.aggregate == "count":

@@ -52,7 +52,7 @@ class Reading:
     delimiter: str | None = None
     sheet: str | None = None
     records: str | None = None  # the dotted path of the array of rows in a JSON document
-    date_order: Literal["day_first", "month_first"] | None = None
+    date_order: Literal["day_first", "month_first", "year_first"] | None = None
     decimal_mark: Literal[".", ","] | None = None
     null_values: tuple[str, ...] = ()
     first_year: int | None = None  # a two-digit year falls in the hundred years from this one

@@ -39,4 +39,7 @@ def utc(moment: Moment, zone: tzinfo = UTC) -> datetime:
         raise UsageError(
             f"'{moment}' is not a date or timestamp", "Write it like 2024-03-01 or 2024-03-01T08:00:00+01:00."
         ) from None
-    return parsed.replace(tzinfo=parsed.tzinfo or zone).astimezone(UTC).replace(tzinfo=None)
+    try:
+        return parsed.replace(tzinfo=parsed.tzinfo or zone).astimezone(UTC).replace(tzinfo=None)
+    except OverflowError:
+        raise UsageError(f"In UTC, '{moment}' is not in the years 1 to 9999", "Give a time within them.") from None

@@ -30,6 +30,7 @@ class Dialect(ABC):
         type_names: The engine's type for each of dvflow's. It may use `{precision}` and `{scale}`.
         clock: An expression for the current time in UTC, without a zone.
         clock_runs_in_transaction: False if `clock` stands still from the start of a transaction.
+        keeps_json_digits: False if `json_text` may give a number as the float that is nearest to it.
         row_counter: An expression that numbers a query's rows from 1, in any order.
         view_options: What follows the name in CREATE VIEW.
         table_options: What follows the columns in CREATE TABLE.
@@ -46,6 +47,7 @@ class Dialect(ABC):
     type_names: ClassVar[Mapping[str, str]]
     clock: ClassVar[str]
     clock_runs_in_transaction: ClassVar[bool] = True
+    keeps_json_digits: ClassVar[bool] = False
     row_counter: ClassVar[str] = "ROW_NUMBER() OVER ()"
     view_options: ClassVar[str] = ""
     table_options: ClassVar[str] = ""

@@ -35,6 +35,7 @@ class RowRule:
     broken_when: str
     doubts_time: bool = False  # a row that breaks it has no applied timestamp that could be trusted
     look_up: str | None = None
+    misfit: Column | None = None  # the column whose text is not of its type, and may show why
 
     def only_if(self, condition: str) -> RowRule:
         """The same rule for the rows that meet the condition. It is not even computed for the others."""

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from dvflow.model.columns import DATE, INTEGER, TEXT, TIMESTAMP, ColumnType
 from dvflow.sqlgen.dialect import Dialect
-from dvflow.sqlgen.parsing import parsed
+from dvflow.sqlgen.parsing import parsed_plainly
 
 _DIGITS_OF_AN_INTEGER = 19
 
@@ -61,7 +61,7 @@ def spelled(dialect: Dialect, value: str, type: ColumnType, spell: Callable[[str
 def _narrowed(dialect: Dialect, value: str, type: ColumnType, old: ColumnType) -> str:
     """The value in the type `old`, or NULL if that cannot hold it exactly."""
     if type == TEXT:
-        return f"({parsed(dialect, value, old, type.zone)})"
+        return f"({parsed_plainly(dialect, value, old, type.zone)})"
     if type == TIMESTAMP:
         local = dialect.to_zone(value, type.zone)
         day = dialect.cast(local, DATE)

@@ -29,6 +29,9 @@ SELECT {% for value in values.values() %}{{ unless_withheld(value) }}, {% endfor
     l.dv_applied_timestamp, l.dv_origin_id, r.error_code, {{ old.zoned() }},
     {{ old.stored("dv_row_kind") }}, l.dv_is_trapped AND r.dv_rank IS NULL
 {{ old_rows }}
+{% for join in mended.joins %}
+{{ join }}
+{% endfor %}
 {% for value in unread %}
 LEFT JOIN {{ late_values }} dv_late_{{ loop.index0 }}
     ON dv_late_{{ loop.index0 }}.dv_position = {{ loop.index0 }} AND dv_late_{{ loop.index0 }}.dv_delivered = {{ d.digest(value, "sha256") }}

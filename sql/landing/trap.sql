@@ -3,12 +3,18 @@
 {% import "macros/lists.sql" as list with context %}
 {% import "macros/screening.sql" as screening with context %}
 {% set source, rejects = intake.source, names.rejected_rows(intake.flow) | rel %}
+{% set hints = intake.hints("n.dv_misfit") %}
 {% set may_repeat = intake.repeats_rejects_of or intake.standing_rows %}
 INSERT INTO {{ rejects }} (
     dv_reject_id, error_code, error_reason, dv_applied_timestamp, dv_delivery_id, dv_origin_id, dv_row_number, dv_surplus,
     {{ list.columns(source.columns) }}
 )
-SELECT {{ "COALESCE(e.dv_reject_id, n.dv_reject_id)" if may_repeat else "n.dv_reject_id" }}, n.error_code, n.error_reason,
+SELECT {{ "COALESCE(e.dv_reject_id, n.dv_reject_id)" if may_repeat else "n.dv_reject_id" }}, n.error_code,
+    n.error_reason{% if hints %} || COALESCE(CASE
+{% for hint, verdicts in hints.items() %}
+        WHEN n.dv_verdict IN ({{ verdicts | join(", ") }}) THEN {{ hint }}
+{% endfor %}
+    END, ''){% endif %},
     n.dv_applied_timestamp, n.dv_delivery_id, n.dv_origin_id, n.dv_row_number, n.dv_surplus, {{ list.columns(source.columns, "n") }}
 FROM (
     SELECT 'd' || {{ d.cast(delivery_id, TEXT) }} || 'r' || {{ d.cast("l.dv_row_number", TEXT) }} AS dv_reject_id,
@@ -19,6 +25,13 @@ FROM (
 {% endfor %}
         END AS error_{{ field }},
 {% endfor %}
+{% if hints %}
+        j.dv_verdict, CASE j.dv_verdict
+{% for verdict, text in intake.misfits.items() %}
+            WHEN {{ verdict }} THEN {{ text }}
+{% endfor %}
+        END AS dv_misfit,
+{% endif %}
         l.dv_applied_timestamp, l.dv_delivery_id, l.dv_origin_id, l.dv_row_number, {{ intake.rejected("dv_surplus", "r.dv_surplus") }}{{ " AS dv_surplus" if intake.erased }}
 {%- for column in source.columns %},
         {{ intake.rejected(column.name, intake.as_delivered("r", column)) }} AS {{ column | q }}

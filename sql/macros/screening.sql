@@ -13,20 +13,28 @@
     FROM (
         SELECT dv_row_number, dv_unmapped, dv_surplus{% for name in intake.carried %}, {{ name }}{% endfor %}
 {%- if with_filtered and intake.zoned_timestamps %}, {{ intake.zoned_timestamps }} AS dv_zoned{% endif %}
-{%- for column in source.columns %}{% if not column.expression %},
-            {{ intake.value(column) }} AS {{ column | q }}
+{%- for column in source.columns %}{% if not column.expression %}{% set given = intake.extracted.get(column) or intake.given(column) %},
+            {{ intake.value(column, given) }} AS {{ column | q }}
 {%- if column.name in intake.unreadable %},
             {{ intake.flaw(column) }} AS dv_flaw_{{ loop.index0 }}
 {%- endif %}
 {%- if intake.is_parsed(column) %},
-            {{ d.trim(intake.given(column)) }} <> '' AS dv_given_{{ loop.index0 }}
+            {{ d.trim(given) }} <> '' AS dv_given_{{ loop.index0 }}
 {%- if column.unchanged_marker %},
-            {{ intake.holds_marker(column, intake.given(column)) }} AS dv_marked_{{ loop.index0 }}
+            {{ intake.holds_marker(column, given) }} AS dv_marked_{{ loop.index0 }}
 {%- endif %}
 {%- endif %}
 {%- endif %}{% endfor %}
 
+{% if intake.extracted %}
+        FROM (
+            SELECT dv_raw_row.*{% for column, name in intake.extracted.items() %}, {{ intake.given(column) }} AS {{ name }}{% endfor %}
+
+            FROM {{ intake.raw }} dv_raw_row
+        ) dv_raw_row
+{% else %}
         FROM {{ intake.raw }} dv_raw_row
+{% endif %}
         WHERE {{ intake.condition }}
     ) v{{ ") v" * computed | length }}{{ " WHERE NOT dv_is_filtered" if source.where and not with_filtered }}
 )

@@ -81,7 +81,8 @@ class DatabricksDialect(Dialect):
         return f"(UNIX_MICROS(CAST({later} AS TIMESTAMP)) - UNIX_MICROS(CAST({earlier} AS TIMESTAMP)))"
 
     def add_microseconds(self, timestamp: str, count: str) -> str:
-        return f"({timestamp} + MAKE_DT_INTERVAL(0, 0, 0, CAST({count} AS DECIMAL(18,0)) / 1000000))"
+        # A division would keep only four decimals on Sail.
+        return f"({timestamp} + MAKE_DT_INTERVAL(0, 0, 0, CAST({count} AS DECIMAL(18,0)) * 0.000001))"
 
     def in_utc(self, instant: str) -> str:
         return f"CAST({instant} AS TIMESTAMP_NTZ)"

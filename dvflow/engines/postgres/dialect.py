@@ -18,6 +18,7 @@ class PostgresDialect(Dialect):
     name = "postgres"
     capabilities = Capabilities(indexes=True, bound_views=True, late_projection=True, row_marks=True)
     clock = "(CLOCK_TIMESTAMP() AT TIME ZONE 'UTC')"
+    keeps_json_digits = True
     own_functions = ("upper_letters", "upper_key", "try_float", "is_json", "format_time", "sha1")
     type_names: ClassVar[Mapping[str, str]] = {
         "text": "TEXT",

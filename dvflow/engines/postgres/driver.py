@@ -24,6 +24,7 @@ with needs_extra("postgres", "psycopg"):
     import psycopg
 
     from dvflow.engines.postgres import pooling
+    from dvflow.engines.postgres.timestamps import AnyTimestampLoader
 
 # Connection faults, rollbacks, too many connections, a terminated or starting server, and an idle transaction's end.
 _TRANSIENT_STATES = ("08", "40001", "40P01", "53300", "57P01", "57P02", "57P03", "57P05", "25P03")
@@ -63,6 +64,7 @@ class PostgresEngine(Engine):
         with self.classified():
             target = _connection_string(address)
             self._connection = psycopg.connect(target, autocommit=True, prepare_threshold=None)
+            self._connection.adapters.register_loader("timestamp", AnyTimestampLoader)
             try:
                 self._start_session(target)
             except BaseException:

@@ -1,12 +1,14 @@
-"""Decimal commas, thousands separators, and other ways to write a minus."""
+"""Decimal commas, thousands separators, the digits of other scripts, and other ways to write a minus."""
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Mapping
 
 from dvflow.errors import HeldError
 from dvflow.intake.contents import NATIVE_POINT, identifier, literal
 from dvflow.model.columns import Column
+from dvflow.sqlgen.misfits import DOUBTFUL_POINT
 
 Evidence = Mapping[str, int | None]
 """What `probe` finds in a column.
@@ -14,10 +16,14 @@ Evidence = Mapping[str, int | None]
 `point` and `comma` are the first row with a value that proves that decimal mark, or None. `either_point` and
 `either_comma` are the first row with a value like 1.234 or 1,234, whose mark could also separate thousands.
 `plain` says whether every value is written as the engines parse it, and `native` whether any has a `NATIVE_POINT`.
+`long` says whether any has so many digits that it needs the full parser, and `non_ascii` whether any has digits of
+another script. `shortened` is the first row with a value like 1.23457E+11.
 """
 
 _KINDS = ("point", "comma", "either_point", "either_comma")
 _SPACES = " \u00a0\u202f\u2009"
+# The full-width signs of East Asia, and the Arabic decimal and thousands separators, which are never in doubt.
+_FOREIGN_SIGNS = {"．": ".", "，": ",", "－": "-", "＋": "+", "\u066b": NATIVE_POINT, "\u066c": ""}
 _LEADING_GROUP = "[+-]?[1-9][0-9]{0,2}"
 
 
@@ -36,7 +42,32 @@ def probe(value: str) -> str:
     )
     first_rows = ", ".join(f"{name}: min(CASE WHEN {kind} = '{name}' THEN dv_row_number END)" for name in _KINDS)
     plain = f"bool_and({value} IS NULL OR regexp_full_match({value}, '-?[0-9]+([.{NATIVE_POINT}][0-9]+)?'))"
-    return f"{{{first_rows}, plain: {plain}, native: bool_or(contains({value}, '{NATIVE_POINT}'))}}"
+    native = f"bool_or(contains({value}, '{NATIVE_POINT}'))"
+    # Each of these patterns is tried only where a cheaper test leaves it open.
+    long = f"bool_or(CASE WHEN strlen({value}) > 15 THEN regexp_matches({value}, '^-?[0-9]{{16}}|0{{16}}') END)"
+    has_foreign_digit = rf"regexp_matches({value}, '[^\P{{Nd}}0-9]')"
+    foreign = f"bool_or(CASE WHEN strlen({value}) > length({value}) THEN {has_foreign_digit} END)"
+    is_shortened = f"regexp_full_match({value}, '[1-9][.,][0-9]{{3,5}}E[+](1[1-9]|[23][0-9])')"
+    shortened = f"min(CASE WHEN contains({value}, 'E') THEN CASE WHEN {is_shortened} THEN dv_row_number END END)"
+    others = f"plain: {plain}, native: {native}, long: {long}, non_ascii: {foreign}, shortened: {shortened}"
+    return f"{{{first_rows}, {others}}}"
+
+
+def with_ascii_digits(value: str) -> str:
+    """Return SQL that replaces the digits and signs of other scripts, such as Arabic and Devanagari."""
+    digits = {chr(code): str(unicodedata.decimal(chr(code))) for code in range(0x80, 0x10000) if chr(code).isdecimal()}
+    replacements = digits | _FOREIGN_SIGNS  # the one that is only removed comes last
+    return f"translate({value}, '{''.join(replacements)}', '{''.join(replacements.values())}')"
+
+
+def warnings(evidence_by_column: Mapping[Column, Evidence]) -> tuple[str, ...]:
+    """A number like 1.23457E+11 fits, but is also what a spreadsheet leaves of a long id."""
+    return tuple(
+        f"In '{column.name}', numbers such as that in row {evidence['shortened']} have an exponent and few digits."
+        " If a spreadsheet saved the file, it may have dropped their last digits"
+        for column, evidence in evidence_by_column.items()
+        if evidence["shortened"] and column.type.name != "float"
+    )
 
 
 def rewrites(
@@ -98,7 +129,9 @@ def _pattern(mark: str) -> str:
     whole = f"[0-9]+|[1-9][0-9]{{0,2}}([{separator}][0-9]{{3}})+|[1-9][0-9]{{0,2}}([{_SPACES}'’][0-9]{{3}})+"
     if mark == ".":
         whole += "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"  # lakhs and crores, as in 12,34,567
-    return literal(f"[+-]?(({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?")
+    # Nobody separates thousands before an exponent, so 1,234E+5 has a decimal comma.
+    ungrouped = f"([0-9]+([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?"
+    return literal(f"[+-]?(({whole})([{mark}][0-9]*)?|{ungrouped})")
 
 
 def _signed(value: str) -> str:
@@ -112,5 +145,6 @@ def _rewritten(value: str, mark: str) -> str:
     separators = literal(_thousands_separator(mark) + _SPACES + "'’")
     plain = f"replace(translate({signed}, {separators}, ''), ',', '.')"
     # With a decimal comma, 1.5 is no number, and must not be left to be read as one.
-    otherwise = value if mark == "." else f"CASE WHEN contains({value}, '.') THEN {value} || ' (?)' ELSE {value} END"
+    doubted = f"CASE WHEN contains({value}, '.') THEN {value} || '{DOUBTFUL_POINT}' ELSE {value} END"
+    otherwise = value if mark == "." else doubted
     return f"CASE WHEN regexp_full_match({signed}, {_pattern(mark)}) THEN {plain} ELSE {otherwise} END"

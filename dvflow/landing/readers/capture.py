@@ -74,6 +74,17 @@ class Capture:
         return frozenset(typed)
 
     @property
+    def _plain(self) -> frozenset[str]:
+        """The columns of exact numbers that are stored as other exact numbers, whose text never has an exponent."""
+        plain = set()
+        for column in self.model.source.columns:
+            stored = self.declared.get(column.name)
+            types = {column.type.name, stored and stored.type and stored.type.name}
+            if types <= {"integer", "decimal"} and column.name not in self.synonyms:
+                plain.add(column.name)
+        return frozenset(plain)
+
+    @property
     def columns(self) -> Sequence[Column]:
         """The raw table's columns. The last three of an upserted table's are filled after the read."""
         if self.model.source.dedup and self.model.source.is_overwritten:  # `ChangedRows` fills it
@@ -100,7 +111,7 @@ class Capture:
 
     def pending_rows(self) -> PendingRows:
         condition = "dv_row_number IS NOT NULL" if self.model.source.is_overwritten else "dv_change = 1"
-        return PendingRows(self.dialect, self.model, self.typed, condition)
+        return PendingRows(self.dialect, self.model, self.typed, condition, plain=self._plain)
 
     def insert(self, table: Relation, *, is_all_new: bool) -> str:
         """Fills the raw table from `table`, or from a stream on it."""
@@ -183,15 +194,14 @@ class Capture:
         return self.dialect.from_zone(value, self.model.source.timezone) if is_local else value
 
     def _text(self, stored: StoredColumn, wanted: ColumnType) -> str:
-        """A float that is an exact number is spelled as one, where an engine would use an exponent."""
+        """A float is spelled as an exact number if only noise, beyond its 15th digit, tells the two apart."""
         dialect, text = self.dialect, stored.text(self.dialect, "t")
         if stored.type != FLOAT or wanted.name not in ("integer", "decimal"):
             return text
         value, wide = stored.value(dialect, "t"), ColumnType("decimal", 38, min(wanted.scale, 15))
         exact = dialect.cast(f"CASE WHEN ABS({value}) < 1e{15 - wide.scale} THEN {value} END", wide)
-        return (
-            f"CASE WHEN {dialect.cast(exact, FLOAT)} = {value} THEN {dialect.decimal_text(exact, wide)} ELSE {text} END"
-        )
+        is_noise = f"ABS({dialect.cast(exact, FLOAT)} - {value}) * 2e15 <= ABS({value})"
+        return f"CASE WHEN {is_noise} THEN {dialect.decimal_text(exact, wide)} ELSE {text} END"
 
     def _unmapped(self) -> str:
         texts = {name: stored.text(self.dialect, "t") for name, stored in self.unmapped.items()}

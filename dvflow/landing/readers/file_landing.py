@@ -109,6 +109,7 @@ class FileLanding:
                 rows.typed,
                 fixed_applied=session.dialect.literal(applied) if applied else None,
                 table=table,
+                plain=rows.plain,
                 movable=_movable(self.model, contents.header) - rows.typed,
             )
             if rows.has_unreadable:

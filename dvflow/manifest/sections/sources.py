@@ -79,7 +79,9 @@ class ReadSpec(Spec):
         None, description="The Excel sheet. Default: the only visible one with the declared columns."
     )
     records: Line | None = Field(None, description="The dotted path of the array of rows in a JSON document.")
-    date_order: Literal["day_first", "month_first"] | None = Field(None, description="How to read 01/02/2024.")
+    date_order: Literal["day_first", "month_first", "year_first"] | None = Field(
+        None, description="How to read 01/02/2024 and 01/02/24, in values and in the names of files."
+    )
     decimal_mark: Literal[".", ","] | None = Field(None, description="How to read 1,234 and 1.234.")
     null_values: values.NullWords = Field((), description="Words that mean NULL, in every column. Case counts.")
     first_year: int | None = Field(
