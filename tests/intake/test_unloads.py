@@ -187,7 +187,7 @@ def zstd_compress(data):
 def test_a_compressed_file_is_read_whole_or_held(tmp_path, compress):
     packed = compress(b"id\na\n") + compress(b"b\n")
     assert read_bytes(tmp_path, packed, source_of("id")).values == [("a",), ("b",)]
-    with pytest.raises(HeldError, match="cut off or corrupt"):
+    with pytest.raises(HeldError, match="is cut off"):
         read_bytes(tmp_path, packed[:-3], source_of("id"))
 
 
