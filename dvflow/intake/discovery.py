@@ -17,7 +17,8 @@ from dvflow.intake.delimited.layout import MAX_HEADER_LINE
 from dvflow.intake.delimited.records import open_text
 from dvflow.intake.delimited.syntax import DELIMITERS
 from dvflow.intake.formats import empty_error, read_empty, reader_for
-from dvflow.intake.json_records import read_json, records
+from dvflow.intake.json_files import read_json
+from dvflow.intake.json_files.records import open_records
 from dvflow.intake.parquet import read_parquet
 from dvflow.intake.reading import unpacked
 from dvflow.intake.text_files import as_utf8
@@ -50,7 +51,8 @@ def headers(path: Path) -> tuple[list[str], str | None]:
 
 
 def _json_headers(path: Path) -> tuple[list[str], str | None]:
-    sample = list(islice(records(path, None), _RECORDS_SAMPLED))
+    with open_records(path) as records:
+        sample = list(islice(records, _RECORDS_SAMPLED))
     wrapper_key = _wrapper_key(sample[0]) if len(sample) == 1 else None
     rows = sample[0][wrapper_key] if wrapper_key else sample
     return list(dict.fromkeys(chain.from_iterable(rows))), wrapper_key

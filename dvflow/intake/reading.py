@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dvflow.errors import HeldError, TransientError
-from dvflow.intake.compression import decompress
+from dvflow.intake.compression import decompress, without_compression_suffix
 from dvflow.intake.contents import FileContents
 from dvflow.intake.formats import reader_for
 from dvflow.intake.found_file import FoundFile, unreadable_error
@@ -28,8 +28,11 @@ def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> 
     """
     with file.on_disk() as path, TemporaryDirectory(prefix="dvflow-") as scratch:
         try:
+            # A compressed file has bytes even when its content has none.
+            if file.name != without_compression_suffix(file.name) and not (path.stat().st_size or source.has_parts):
+                raise HeldError("The file is empty, and so was never compressed", "Have it delivered again.")
             plain = unpacked(path, Path(scratch))
-            reader = reader_for(plain, path.name if source.is_pushed else file.name)
+            reader = reader_for(plain, path.name if source.is_pushed else file.name, source.reading.encoding)
             contents = reader(plain, source, Path(scratch))
             if is_respelled:
                 contents = respelled(contents, source)

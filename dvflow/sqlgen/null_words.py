@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from dvflow.model.columns import JSON, TEXT, ColumnType
 from dvflow.sqlgen.dialect import Dialect
-from dvflow.sqlgen.unreadable import SPREADSHEET_ERROR
+from dvflow.sqlgen.unreadable import NOT_A_NUMBER, NOT_NUMBERS, SPREADSHEET_ERROR
 
 
 def unless_null_word(dialect: Dialect, text: str, words: Sequence[str], type: ColumnType = TEXT) -> str:
@@ -18,6 +18,7 @@ def unless_null_word(dialect: Dialect, text: str, words: Sequence[str], type: Co
     if not words:
         return text
     spellings = [*words, *(SPREADSHEET_ERROR.marked(word) for word in words if word.startswith("#"))]
+    spellings += [NOT_A_NUMBER.marked(word) for word in words if word in NOT_NUMBERS]
     if type == JSON:  # there, a string has its quotes
         spellings += [json.dumps(word, ensure_ascii=False) for word in words]
     listed = ", ".join(map(dialect.literal, dict.fromkeys(spellings)))

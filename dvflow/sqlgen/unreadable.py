@@ -44,7 +44,12 @@ SPREADSHEET_ERROR = Flaw(
 LONE_SURROGATE = Flaw("lone surrogate", "has half of a UTF-16 surrogate pair, which is no character")
 NUL_CHARACTER = Flaw("null character", "has a NUL character, which not every engine can store")
 IMPOSSIBLE_DATE = Flaw("impossible date", "is stored as a date, but as one that the calendar does not have")
-FLAWS = (SPREADSHEET_ERROR, LONE_SURROGATE, NUL_CHARACTER, IMPOSSIBLE_DATE)
+NOT_A_NUMBER = Flaw(
+    "not a number",
+    "holds a bare NaN or Infinity, and no text. If that means NULL, list it in 'read: {null_values: […]}'",
+)
+FLAWS = (SPREADSHEET_ERROR, LONE_SURROGATE, NUL_CHARACTER, IMPOSSIBLE_DATE, NOT_A_NUMBER)
+NOT_NUMBERS = frozenset({"NaN", "Infinity", "-Infinity"})  # as Python writes them in JSON
 
 
 def is_marked(text: str) -> str:

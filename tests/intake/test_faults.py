@@ -1,6 +1,5 @@
 """A fault of one storage fails only its source, and a fault of one file holds only that file."""
 
-import io
 import json
 import logging
 import os
@@ -8,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from dvflow.errors import HeldError, TransientError
+from dvflow.errors import TransientError
 from dvflow.intake.files import find_files
 from dvflow.intake.found_file import StorageError
-from dvflow.intake.json_limits import LimitedJson
 from dvflow.operations.waiting import source_waiting
 from tests.intake.support import read_bytes, source_of
 from tests.support.lab import CUSTOMERS
@@ -128,7 +126,7 @@ def test_a_huge_row_holds_its_file_and_later_files_load(duck):
         "value.jsonl": (json.dumps({"id": "a", "name": "x" * 1_100_000}), "beyond the limit"),
         "record.jsonl": ('{"id": "a",' + " " * 17_000_000 + '"name": "x"}', "beyond the limit"),
         "number.jsonl": ('{"id": "a", "name": ' + "1" * 100_000 + "}", "digits"),
-        "nesting.jsonl": ('{"id": "a", "name": ' + "[" * 5000 + "]" * 5000 + "}", "1,000 deep"),
+        "nesting.jsonl": ('{"id": "a", "name": ' + "[" * 5000 + "]" * 5000 + "}", "64 deep"),
     }
     for name, (text, _) in huge.items():
         duck.write(f"customers/2024-01-01_{name}", text)
@@ -142,10 +140,3 @@ def test_digits_and_brackets_in_a_json_string_are_only_text(tmp_path):
     value = '\\"' + "[" * 2000 + "1" * 5000 + "\\"
     lines = (json.dumps({"id": value}) + "\n") * 30
     assert read_bytes(tmp_path, lines, source_of("id"), "a.jsonl").values == [(value,)] * 30
-
-
-@pytest.mark.parametrize("size", [1, 2, 3])
-def test_an_escape_that_is_cut_between_chunks_does_not_hide_the_nesting(size):
-    stream = LimitedJson(io.BytesIO(rb'["\"\\", "\\\"", ' + b"[" * 1000))
-    with pytest.raises(HeldError, match="nested"):
-        list(iter(lambda: stream.read(size), b""))

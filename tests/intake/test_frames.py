@@ -132,6 +132,7 @@ def test_undeclared_values_and_an_index_that_holds_data_are_kept(duck, push):
         ([{"id": "a"}, {"id": object()}], "row 2, the column 'id' holds a value of the type object"),
         ([{"id": b"\xff"}], "not UTF-8"),
         ([{"id": "\ud800"}], "not UTF-8"),
+        ([{"id": 10**5000}], "row 1, the column 'id' holds a number of more than 2,000 digits"),
         ([{"id": "a", "details": {1: "a", "1": "b"}}], "two keys"),
         (pd.DataFrame([[1, 2]], columns=["id", "id"]), "two columns called 'id'"),
         (pd.DataFrame({"id": [1]}, index=pd.Index([2], name="id")), "two columns called 'id'"),

@@ -17,9 +17,9 @@ from dvflow.errors import TransientError, UsageError
 from dvflow.intake.files import local_file
 from dvflow.intake.found_file import FoundFile
 from dvflow.intake.header import columns_by_key, declared_columns
-from dvflow.intake.json_records import as_json, cell_text
+from dvflow.intake.json_files.values import UnfitValueError, as_json, cell_text
 from dvflow.intake.pushed.frames import rows_of
-from dvflow.intake.pushed.values import UnfitValueError, plain_value
+from dvflow.intake.pushed.values import plain_value
 from dvflow.model.columns import TEXT, ColumnType, header_spelling
 from dvflow.model.source import Source
 
@@ -69,9 +69,9 @@ def _write_rows(data: object, source: Source, output: TextIO) -> list[bytes]:
             header = header_of(name)
             try:
                 value = None if header.is_ignored else plain_value(given, header.type, source.timezone)
+                members.append(f"{header.json_key}:{as_json(value)}")
             except UnfitValueError as error:
                 raise UsageError(f"In row {number}, the column {name!r} {error.cause}", error.remedy) from None
-            members.append(f"{header.json_key}:{as_json(value)}")
             if text := cell_text(value, header.type or TEXT):
                 cells.append((header.identity, text))
         output.write(f"{{{','.join(members)}}}\n")

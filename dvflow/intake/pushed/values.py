@@ -15,16 +15,11 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from dvflow.errors import DvflowError
-from dvflow.intake.json_records import MAX_DEPTH, as_json
+from dvflow.intake.json_files.values import MAX_DEPTH, UnfitValueError, as_json, too_deep_error
 from dvflow.model.columns import DATE, FLOAT, JSON, TIMESTAMP, ColumnType
 
 _NEVER_ROUNDING = Context(prec=MAX_PREC)
 _CONVERT_IT = "Convert it to text, or list the column under the source's 'ignore'."
-
-
-class UnfitValueError(DvflowError):
-    """Its cause goes on from the name of a column."""
 
 
 class Float32(float):
@@ -169,7 +164,7 @@ def _seconds(nanoseconds: int) -> str:
 
 def _nested(value: Any, zone: str, depth: int) -> list[Any] | dict[str, Any]:
     if depth > MAX_DEPTH:
-        raise UnfitValueError(f"holds a value that is nested more than {MAX_DEPTH} deep", "Give it less nesting.")
+        raise too_deep_error()
     if not isinstance(value, Mapping):
         items = [plain_value(item, None, zone, depth) for item in value]
         return sorted(items, key=as_json) if isinstance(value, set | frozenset) else items
