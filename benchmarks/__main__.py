@@ -7,6 +7,7 @@ BENCHMARKS = {
     "memory": "file_memory:tenfold_file",
     "workbooks": "workbooks:against_libraries",
     "spellings": "spellings:against_plain",
+    "json": "file_formats:json_and_parquet",
     "duckdb": "loads:duckdb_loads",
     "sqlglot": "loads:against_datavault4sqlglot",
     "postgres": "loads:postgres_loads",

@@ -13,7 +13,10 @@ _INTEGERS = _SIGNED_INTEGERS | {f"u{name}" for name in _SIGNED_INTEGERS}
 # Each type with a time zone, and its counterpart without one.
 _ZONED = {"timestamp with time zone": "TIMESTAMP", "timestamptz_ns": "TIMESTAMP_NS"}
 _MOMENTS = {"date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns", *_ZONED}
-_NESTED = {"struct", "list", "array", "map", "union", "variant"}
+_NANOSECONDS = {"timestamp_ns", "timestamptz_ns"}
+# The last and the first time in nanoseconds, which pandas calls Timestamp.max and .min, are infinite to DuckDB.
+_ENDS_OF_NANOSECONDS = {"infinity": "2262-04-11 23:47:16.854775807", "-infinity": "1677-09-21 00:12:43.145224193"}
+NESTED = {"struct", "list", "array", "map", "union", "variant"}
 # For each declared type: its SQL, and the native types that may be cast to it.
 _CASTABLE = {
     "integer": ("BIGINT", {*_INTEGERS, "decimal"}),
@@ -39,9 +42,11 @@ def as_declared(value: str, native: DuckDBPyType, declared: ColumnType, zone: st
     if native.id not in castable_types:
         return None
     target = template.format(declared)
-    value = _in_utc(value, native)
+    value, value_type = _in_utc(value, native), _ZONED.get(native.id, str(native))
+    if native.id in _NANOSECONDS:
+        value, value_type = _cut_to_microseconds(value), "TIMESTAMP"
     # Nothing is lost if casting back gives the same value.
-    condition = f"TRY_CAST(TRY_CAST({value} AS {target}) AS {_ZONED.get(native.id, native)}) = {value}"
+    condition = f"TRY_CAST(TRY_CAST({value} AS {target}) AS {value_type}) = {value}"
     if native.id == "double":
         condition = f"isfinite({value})"
     elif native.id in _MOMENTS:
@@ -54,9 +59,12 @@ def as_declared(value: str, native: DuckDBPyType, declared: ColumnType, zone: st
 
 def as_text(value: str, native: DuckDBPyType) -> str:
     text = f"CAST({_in_utc(value, native)} AS VARCHAR)"
+    if native.id in _NANOSECONDS:
+        ends = " ".join(f"WHEN '{word}' THEN '{time}'" for word, time in _ENDS_OF_NANOSECONDS.items())
+        text = f"CASE {text} {ends} ELSE {text} END"
     if native.id in _ZONED:
         return f"{text} || 'Z'"
-    if native.id in _NESTED:
+    if native.id in NESTED:
         return f"CAST(to_json({value}) AS VARCHAR)"
     if native.id == "decimal":
         # DuckDB writes .5 where a decimal has no digits before the point.
@@ -64,6 +72,16 @@ def as_text(value: str, native: DuckDBPyType) -> str:
     if native.id in ("float", "double"):
         return _without_exponent(text)
     return text
+
+
+def _cut_to_microseconds(value: str) -> str:
+    """DuckDB's own cast rounds, and so takes the last nanosecond of a year into the next one."""
+    nanoseconds = f"epoch_ns({value})"
+    cut = f"make_timestamp({nanoseconds} // 1000 - CAST({nanoseconds} % 1000 < 0 AS BIGINT))"
+    ends = " ".join(
+        f"WHEN {value} = '{word}' THEN TIMESTAMP '{time[:-3]}'" for word, time in _ENDS_OF_NANOSECONDS.items()
+    )
+    return f"CASE {ends} ELSE {cut} END"
 
 
 def _in_utc(value: str, native: DuckDBPyType) -> str:
