@@ -20,6 +20,9 @@ NULL_TEXT = "CAST(NULL AS VARCHAR)"
 # Parquet, JSON and Excel store numbers as numbers, so the file's decimal mark does not apply to them. Their readers
 # write this Unicode noncharacter for the decimal point in numeric columns, and `respelled` turns it back into a point.
 NATIVE_POINT = "\ufdd0"
+# Any number of this many digits survives being stored as a double. A smaller relative difference is noise.
+FLOAT_DIGITS = 15
+FLOAT_NOISE = 5e-16
 
 
 @dataclass(frozen=True)

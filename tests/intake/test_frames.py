@@ -108,6 +108,11 @@ def test_a_value_that_its_type_would_change_is_trapped(duck, push):
     assert (result.rows_inserted, result.rows_trapped, column(duck, "weight")[0]) == (1, 5, -np.inf)
 
 
+def test_the_noise_of_a_float_does_not_keep_it_from_an_exact_type(duck, push):
+    push(pd.DataFrame({"id": ["a"]} | dict.fromkeys(["amount", "price", "weight"], 4.35 * 100)))
+    assert duck.rows("SELECT amount, price, weight FROM landing.things") == [(435, 435, 434.99999999999994)]
+
+
 def test_undeclared_values_and_an_index_that_holds_data_are_kept(duck, push):
     values = {
         "array": (np.array([1.5, np.nan]), "[1.5,null]"),

@@ -10,7 +10,7 @@ import duckdb
 
 from dvflow.engines.local import local_duckdb
 from dvflow.errors import HeldError
-from dvflow.intake.contents import NATIVE_POINT, FileContents, select_rows
+from dvflow.intake.contents import FileContents, select_rows
 from dvflow.intake.header import match_header
 from dvflow.intake.parquet.checksums import refuse_damaged_pages
 from dvflow.intake.parquet.chunks import read_chunks
@@ -18,7 +18,7 @@ from dvflow.intake.parquet.faults import NOT_THE_FILES_FAULT, UNREADABLE, refuse
 from dvflow.intake.parquet.scan import Scan, value_at
 from dvflow.intake.parquet.schema import read_fields, refuse_unfit
 from dvflow.intake.parquet.sizes import refuse_long_values, refuse_many_values
-from dvflow.intake.parquet.values import Cast, as_declared, as_text
+from dvflow.intake.parquet.values import Cast, as_declared, as_number_text, as_text
 from dvflow.intake.raw_rows import RawRows
 from dvflow.model.columns import TIMESTAMP
 from dvflow.model.source import Source
@@ -72,7 +72,7 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
             if cast := as_declared(value_at(position), native, column.type, source.timezone):
                 casts[position] = cast
             if column.type.is_numeric and native.id in ("decimal", "float", "double"):
-                texts[position] = f"replace({texts[position]}, '.', '{NATIVE_POINT}')"
+                texts[position] = as_number_text(value_at(position), native, column.type)
     typed = {declared[position].name: casts[position].expression for position in _lossless(scan, used, casts)}
 
     query = select_rows(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from duckdb.sqltypes import DuckDBPyType
 
+from dvflow.intake.contents import FLOAT_DIGITS, FLOAT_NOISE, NATIVE_POINT
 from dvflow.model.columns import ColumnType
 
 _SIGNED_INTEGERS = {"tinyint", "smallint", "integer", "bigint", "hugeint"}
@@ -39,6 +40,9 @@ class Cast:
 def as_declared(value: str, native: DuckDBPyType, declared: ColumnType, zone: str = "UTC") -> Cast | None:
     """Return the cast of `value` from its native type to the declared one, or None if it must be read as text."""
     template, castable_types = _CASTABLE.get(declared.name, ("", set()))
+    if exact := _without_noise(value, native, declared):
+        expression = f"TRY_CAST({exact} AS {template.format(declared)})"
+        return Cast(expression, f"{expression} IS NOT NULL")
     if native.id not in castable_types:
         return None
     target = template.format(declared)
@@ -72,6 +76,26 @@ def as_text(value: str, native: DuckDBPyType) -> str:
     if native.id in ("float", "double"):
         return _without_exponent(text)
     return text
+
+
+def as_number_text(value: str, native: DuckDBPyType, declared: ColumnType) -> str:
+    """As `as_text`, for a stored fraction in a numeric column. The file's decimal mark does not apply to it."""
+    text = as_text(value, native)
+    if exact := _without_noise(value, native, declared):
+        text = f"CASE WHEN CAST({exact} AS DOUBLE) <> {value} THEN CAST({exact} AS VARCHAR) ELSE {text} END"
+    return f"replace({text}, '.', '{NATIVE_POINT}')"
+
+
+def _without_noise(value: str, native: DuckDBPyType, declared: ColumnType) -> str | None:
+    """Return SQL for the exact number that a double stands for in an integer or decimal column, such as 435.
+
+    It gives NULL unless only noise, beyond the 15th digit, tells the two apart.
+    """
+    if native.id != "double" or declared.name not in ("integer", "decimal"):
+        return None
+    scale = min(declared.scale, FLOAT_DIGITS)
+    exact = f"CAST(CASE WHEN abs({value}) < 1e{FLOAT_DIGITS - scale} THEN {value} END AS DECIMAL(18, {scale}))"
+    return f"CASE WHEN abs(CAST({exact} AS DOUBLE) - {value}) <= {FLOAT_NOISE} * abs({value}) THEN {exact} END"
 
 
 def _cut_to_microseconds(value: str) -> str:

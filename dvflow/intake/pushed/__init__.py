@@ -19,7 +19,7 @@ from dvflow.intake.found_file import FoundFile
 from dvflow.intake.header import columns_by_key, declared_columns
 from dvflow.intake.json_files.values import UnfitValueError, as_json, cell_text
 from dvflow.intake.pushed.frames import rows_of
-from dvflow.intake.pushed.values import plain_value
+from dvflow.intake.pushed.values import plain_value, without_noise
 from dvflow.model.columns import TEXT, ColumnType, header_spelling
 from dvflow.model.source import Source
 
@@ -37,8 +37,8 @@ class _Header(NamedTuple):
 def written(data: object, source: Source, name: str) -> Iterator[tuple[FoundFile, str]]:
     """Yield a file of that name, which lasts as long as the block, and the digest of the data in it.
 
-    The digest is stored, so its recipe must stay. It covers the values that would land, and not the order of the rows
-    or of the columns.
+    The digest is stored, so its recipe must stay. It covers the values that would land, with any noise of their floats,
+    and not the order of the rows or of the columns.
     """
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         path = Path(scratch, "rows.jsonl")
@@ -69,7 +69,7 @@ def _write_rows(data: object, source: Source, output: TextIO) -> list[bytes]:
             header = header_of(name)
             try:
                 value = None if header.is_ignored else plain_value(given, header.type, source.timezone)
-                members.append(f"{header.json_key}:{as_json(value)}")
+                members.append(f"{header.json_key}:{as_json(without_noise(given, value, header.type))}")
             except UnfitValueError as error:
                 raise UsageError(f"In row {number}, the column {name!r} {error.cause}", error.remedy) from None
             if text := cell_text(value, header.type or TEXT):

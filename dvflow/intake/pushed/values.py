@@ -15,6 +15,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
+from dvflow.intake.contents import FLOAT_DIGITS, FLOAT_NOISE
 from dvflow.intake.json_files.values import MAX_DEPTH, UnfitValueError, as_json, too_deep_error
 from dvflow.model.columns import DATE, FLOAT, JSON, TIMESTAMP, ColumnType
 
@@ -64,6 +65,17 @@ def plain_value(value: Any, declared: ColumnType | None, zone: str, depth: int =
     if isinstance(value, Mapping | list | tuple | set | frozenset):
         return _nested(value, zone, depth + 1)
     raise UnfitValueError(f"holds a value of the type {type(value).__name__}, which dvflow cannot store", _CONVERT_IT)
+
+
+def without_noise(given: object, plain: Any, declared: ColumnType | None) -> Any:
+    """Return `plain`, or the exact number that a float stands for in its column, as 435 for 434.99999999999994."""
+    if not (isinstance(given, float) and isinstance(plain, Decimal) and declared and declared.is_numeric):
+        return plain
+    scale = min(declared.scale, FLOAT_DIGITS)
+    if declared == FLOAT or abs(given) >= 10 ** (FLOAT_DIGITS - scale):
+        return plain
+    exact = round(float(given), scale)
+    return Decimal(repr(exact)) if 0 < abs(exact - given) <= FLOAT_NOISE * abs(given) else plain
 
 
 def _without_library(value: Any) -> Any:
