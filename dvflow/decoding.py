@@ -39,6 +39,13 @@ def decode_chunks(chunks: Iterable[bytes], stated: str | None = None) -> Iterato
     yield from texts
 
 
+def marked_encoding(start: bytes) -> str | None:
+    """Return the encoding that a byte order mark in a file's first bytes names, or None if it has no mark."""
+    unmarked = webencodings.lookup("x-user-defined")
+    _, encoding = webencodings.decode(start, unmarked)
+    return None if encoding is unmarked else str(encoding.name).upper()
+
+
 def line_of(error: UnicodeDecodeError) -> int:
     """Return the line of the first bad byte, counted from the start of the bytes that were being decoded."""
     before = error.object[: error.start].decode(error.encoding, "replace")

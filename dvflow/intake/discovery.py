@@ -22,6 +22,7 @@ from dvflow.intake.json_files.records import open_records
 from dvflow.intake.parquet import read_parquet
 from dvflow.intake.reading import unpacked
 from dvflow.intake.text_files import as_utf8
+from dvflow.model.source import Reading
 
 _RECORDS_SAMPLED = 10_000
 _WRAPPER_KEYS = ("data", "results", "records", "rows", "value")
@@ -31,7 +32,7 @@ def headers(path: Path) -> tuple[list[str], str | None]:
     """Return a file's headers, and the key that holds the rows if the file is a JSON document that wraps them."""
     with TemporaryDirectory(prefix="dvflow-") as scratch:
         plain = unpacked(path, Path(scratch))
-        reader = reader_for(plain, path.name)
+        reader = reader_for(plain, path.name, Reading())
         if reader is read_empty:
             raise empty_error()
         if reader in (read_json, read_delimited):

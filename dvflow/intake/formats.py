@@ -14,7 +14,7 @@ from dvflow.intake.delimited import read_delimited
 from dvflow.intake.json_files import read_json
 from dvflow.intake.parquet import read_parquet
 from dvflow.intake.raw_rows import RawRows
-from dvflow.model.source import Source
+from dvflow.model.source import Reading, Source
 
 # A reader takes the unpacked file, its source, and a directory for temporary files.
 Reader = Callable[[Path, Source, Path], FileContents]
@@ -43,15 +43,17 @@ _UNSUPPORTED_STARTS = {
 }
 
 
-def reader_for(path: Path, name: str, encoding: str | None = None) -> Reader:
+def reader_for(path: Path, name: str, reading: Reading) -> Reader:
     """Choose the reader by the file's first bytes, or by the suffix of `name`, which says what it was meant to be."""
     start = leading_bytes(path)
     suffix = PurePosixPath(without_compression_suffix(name.lower())).suffix
     if not start:
         if suffix in _BINARY_SUFFIXES:
             raise empty_error()
-        # JSON Lines has no header to deliver.
-        return read_json if suffix in _JSON_LINES_SUFFIXES else read_empty
+        # Where no header is due, a delivery without rows has no bytes.
+        if suffix in _JSON_LINES_SUFFIXES:
+            return read_json
+        return read_empty if reading.header or suffix == ".json" else read_delimited
     if re.match(_PARQUET_START, start, re.DOTALL) or suffix in _PARQUET_SUFFIXES:
         return read_parquet
     if suffix in _UNSUPPORTED_COMPRESSIONS:
@@ -68,7 +70,7 @@ def reader_for(path: Path, name: str, encoding: str | None = None) -> Reader:
     for pattern, description in _UNSUPPORTED_STARTS.items():
         if re.match(pattern, start, re.DOTALL):
             raise _unsupported_error(description)
-    text = _leading_text(start, encoding)
+    text = _leading_text(start, reading.encoding)
     if _MARKUP_START.match(text):
         raise _unsupported_error("XML or HTML")
     if suffix == ".json" and len(start) < _START_BYTES and text.isspace():

@@ -32,7 +32,7 @@ def read_file(file: FoundFile, source: Source, *, is_respelled: bool = True) -> 
             if file.name != without_compression_suffix(file.name) and not (path.stat().st_size or source.has_parts):
                 raise HeldError("The file is empty, and so was never compressed", "Have it delivered again.")
             plain = unpacked(path, Path(scratch))
-            reader = reader_for(plain, path.name if source.is_pushed else file.name, source.reading.encoding)
+            reader = reader_for(plain, path.name if source.is_pushed else file.name, source.reading)
             contents = reader(plain, source, Path(scratch))
             if is_respelled:
                 contents = respelled(contents, source)

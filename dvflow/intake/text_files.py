@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from dvflow.decoding import decode_chunks, line_of
+from dvflow.decoding import decode_chunks, line_of, marked_encoding
 from dvflow.errors import HeldError
 
 _CHUNK_BYTES = 1 << 20
-_REMEDY = (
+_STATE_IT = (
     "Set read.encoding on the source to the file's encoding, as in 'read: {encoding: cp1252}' or utf-16le. "
     "If the file is damaged or cut off, have it delivered again."
+)
+_MARK_DECIDES = (
+    "Its byte order mark names {}, and no setting overrules a mark. The file may be damaged, cut off or in UTF-32, "
+    "which dvflow does not read. Have it delivered again, in UTF-8."
 )
 
 
@@ -32,15 +36,17 @@ def as_utf8(path: Path, target: Path, stated: str | None = None) -> Path:
 def _pieces(path: Path, stated: str | None) -> Iterator[bytes]:
     lines_read = 0
     with path.open("rb") as stream:
+        marked = marked_encoding(stream.peek())
+        remedy = _MARK_DECIDES.format(marked) if marked else _STATE_IT
         try:
             for text in decode_chunks(iter(partial(stream.read, _CHUNK_BYTES), b""), stated):
                 if "\0" in text:
                     line = lines_read + text.count("\n", 0, text.index("\0")) + 1
                     raise HeldError(
-                        f"Line {line} has a NUL character, so the file is binary or in another encoding", _REMEDY
+                        f"Line {line} has a NUL character, so the file is binary or in another encoding", remedy
                     )
                 lines_read += text.count("\n")
                 yield text.encode()
         except UnicodeError as error:
             place = f"Line {lines_read + line_of(error)}" if isinstance(error, UnicodeDecodeError) else "The file"
-            raise HeldError(f"{place} cannot be decoded as {stated or 'UTF-8'}", _REMEDY) from error
+            raise HeldError(f"{place} cannot be decoded as {marked or stated or 'UTF-8'}", remedy) from error

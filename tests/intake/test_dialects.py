@@ -110,8 +110,29 @@ def test_without_a_header_a_computed_column_has_no_place_and_a_last_optional_one
     assert (reading.surplus, reading.contents.warnings) == ([None, None, "z", None], ())
 
 
-def test_without_a_header_blank_lines_are_no_rows(tmp_path):
-    assert read(tmp_path, "\n\n", header=False).values == []
+@pytest.mark.parametrize("text", ["", "\n\n", "\ufeff"])
+def test_without_a_header_an_empty_file_has_no_rows(tmp_path, text):
+    assert read(tmp_path, text, header=False).values == []
+
+
+@pytest.mark.parametrize("second", ["2", '"2"'])
+def test_without_a_header_the_marks_of_joined_files_are_no_part_of_a_key(tmp_path, second):
+    reading = read(tmp_path, f"\ufeff1,a,x\n\ufeff{second},\ufeffb,y\n\ufeff", header=False)
+    assert reading.values == [("1", "a", "x"), ("2", "\ufeffb", "y")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,title,shelf\n".encode("utf-32"), "NUL character.*UTF-32"),
+        ("id,title,shelf\n".encode("utf-16")[:-1], "cannot be decoded as UTF-16"),
+        (b"\xef\xbb\xbfid,title,shelf\n1,\xe9,x\n", "Line 2 cannot be decoded as UTF-8"),
+    ],
+)
+def test_where_a_mark_decides_the_hold_names_no_setting(tmp_path, content, cause):
+    with pytest.raises(HeldError, match=cause) as held:
+        read(tmp_path, content, encoding="cp1252")
+    assert "read.encoding" not in str(held.value)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TextIO
 
 from dvflow.errors import HeldError
 from dvflow.intake.delimited import headerless
@@ -47,6 +48,10 @@ class Layout:
     @property
     def width(self) -> int:
         return len(self.header)
+
+    def records(self, stream: TextIO) -> Records:
+        """In joined files, a mark goes away with the repeated header. Without one, it would stay in a row's key."""
+        return Records(stream, self.syntax, self.lines_above, drops_marks=not self.has_header)
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ MAX_ROW_CHARACTERS = 2_000_000
 # The limits count the values. As a row is written, each character may be escaped, and each value quoted and delimited.
 MAX_WRITTEN_CHARACTERS = 2 * MAX_ROW_CHARACTERS + 5 * MAX_COLUMNS
 
-# A stray byte-order mark is left by joining files, and Ctrl-Z ends a DOS file.
-PADDING = " \t\ufeff\x1a"
+# Decoding takes the byte order mark off a file's start. Joining files leaves those of the others inside it.
+INNER_MARK = "\ufeff"
+PADDING = f" \t{INNER_MARK}\x1a"  # Ctrl-Z ends a DOS file
 
 
 def open_text(path: Path) -> TextIO:
@@ -41,15 +42,17 @@ class Records:
     """Iterates over the rows of a file after its first `skip` lines.
 
     `line` is the line on which the latest row starts, and `written` has that row's lines as they are in the file.
+    With `drops_marks`, an `INNER_MARK` before a row is no part of it.
     """
 
-    def __init__(self, stream: TextIO, syntax: Syntax, skip: int) -> None:
+    def __init__(self, stream: TextIO, syntax: Syntax, skip: int, *, drops_marks: bool = False) -> None:
         for _ in range(skip):
             stream.readline()
         self.line = skip + 1
         self.written: list[str] = []
         self._stream = stream
         self._syntax = syntax
+        self._drops_marks = drops_marks
         self._written_size = 0
         self._is_exhausted = False
 
@@ -74,6 +77,8 @@ class Records:
             self._written_size += len(text)
             if self._written_size > MAX_WRITTEN_CHARACTERS:
                 raise too_long_error("The row", self.line, MAX_ROW_CHARACTERS)
+            if self._drops_marks and not self.written:
+                text = text.lstrip(INNER_MARK)
             self.written.append(text)
             yield text
         self._is_exhausted = True

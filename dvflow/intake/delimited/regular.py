@@ -2,6 +2,7 @@
 
 Only a narrow form passes, on which CSV readers cannot differ: no title comes first, all rows have the same
 width, quotes surround whole values, all lines end alike, and no row is blank, huge or another header.
+A file with a byte order mark inside it does not pass either.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dvflow.intake.delimited.layout import Layout
-from dvflow.intake.delimited.records import MAX_FIELD_CHARACTERS
+from dvflow.intake.delimited.records import INNER_MARK, MAX_FIELD_CHARACTERS
 from dvflow.intake.delimited.repeats import RepeatedHeaders
 from dvflow.intake.delimited.syntax import DELIMITERS
 
@@ -41,8 +42,6 @@ def as_regular(path: Path, layout: Layout) -> RegularFile | None:
         grammar = _Grammar(syntax.delimiter.encode(), layout.width, line_end, has_quotes=bool(syntax.quote))
         if not first_line.endswith(b"\n") or grammar.regular_length(first_line) != len(first_line):
             return None
-        if first_line.startswith("\ufeff".encode()):  # it is part of a value here, and DuckDB would drop it
-            return None
         leftover = b""
         while chunk := leftover + stream.read(_CHUNK_BYTES):
             is_last = len(chunk) == len(leftover)
@@ -69,7 +68,7 @@ class _Grammar:
     def __init__(self, delimiter: bytes, width: int, line_end: bytes, *, has_quotes: bool) -> None:
         separator = re.escape(delimiter)
         value = rb'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n%b]*+)' % separator if has_quotes else rb"[^\r\n%b]*+" % separator
-        blank = rb'(?:[ \t\x1a"%b]|\xef\xbb\xbf)*+[\r\n]' % separator
+        blank = rb'[ \t\x1a"%b]*+[\r\n]' % separator
         row = rb"%b(?:%b%b){%d}+%b" % (value, separator, value, width - 1, line_end)
         self._rows = re.compile(rb"(?:(?!%b)%b)*+" % (blank, row))
         self._blank_row = re.compile(rb"\n" + blank)
@@ -80,6 +79,8 @@ class _Grammar:
     def regular_length(self, chunk: bytes) -> int:
         """Return how many bytes at the start of `chunk` are whole, regular rows."""
         lines = chunk[: chunk.rfind(b"\n") + 1]
+        if INNER_MARK.encode() in lines:
+            return 0
         # Without quotes it is enough, and several times faster, to compare the delimiters and line ends.
         if (
             b'"' not in lines

@@ -6,7 +6,7 @@ import re
 
 from dvflow.errors import HeldError
 from dvflow.intake.delimited.layout import Layout
-from dvflow.intake.delimited.records import PADDING, without_trailing_blanks
+from dvflow.intake.delimited.records import INNER_MARK, PADDING, without_trailing_blanks
 
 # After a byte-order mark, the quotes around a cell are read as part of it.
 _AROUND_A_NAME = PADDING + '"'
@@ -35,7 +35,7 @@ class RepeatedHeaders:
             return False
         filled = without_trailing_blanks(cells)
         if len(self._header) == 1:
-            return [cell.lstrip("\ufeff") for cell in filled] == list(self._header)
+            return [cell.lstrip(INNER_MARK) for cell in filled] == list(self._header)
         folded = [_fold(cell) for cell in filled]
         if folded == self._folded_header:
             return True

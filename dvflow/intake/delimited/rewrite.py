@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dvflow.errors import HeldError
 from dvflow.intake.delimited.layout import Layout
-from dvflow.intake.delimited.records import Records, is_blank, open_text, without_trailing_blanks
+from dvflow.intake.delimited.records import is_blank, open_text, without_trailing_blanks
 from dvflow.intake.delimited.repeats import RepeatedHeaders
 from dvflow.intake.delimited.syntax import DELIMITERS
 
@@ -49,7 +49,7 @@ def rewrite(path: Path, layout: Layout, target: Path) -> tuple[str, ...]:
     with open_text(path) as stream, target.open("w", encoding="utf-8", newline="") as output:
         write = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
         write(range(width + 2))
-        records = Records(stream, layout.syntax, layout.lines_above)
+        records = layout.records(stream)
         rows = enumerate(records, layout.lines_above + 1)
         if layout.has_header:
             next(rows)
@@ -73,10 +73,9 @@ def rewrite(path: Path, layout: Layout, target: Path) -> tuple[str, ...]:
                     short_rows.add(records.line)
                 padding = [""] * (width - len(cells))
                 write([number, *cells, *padding, ""])
+    too_short = f"shorter than {'the header' if layout.has_header else 'the declared columns'}; the rest is NULL"
     return (
-        *short_rows.warnings(
-            "row is shorter than the header; the rest is NULL", "rows are shorter than the header; the rest is NULL"
-        ),
+        *short_rows.warnings(f"row is {too_short}", f"rows are {too_short}"),
         *repeated_headers.warnings("repeat of the header was left out", "repeats of the header were left out"),
     )
 

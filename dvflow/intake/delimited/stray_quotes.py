@@ -10,14 +10,14 @@ from pathlib import Path
 
 from dvflow.errors import HeldError
 from dvflow.intake.delimited.layout import Layout
-from dvflow.intake.delimited.records import Records, open_text
+from dvflow.intake.delimited.records import open_text
 
 
 def refuse_stray_quotes(path: Path, layout: Layout) -> None:
     """Raise `HeldError` if quotes join what looks like rows or cells, and nothing shows that they are meant to."""
     doubtful_line = None
     with open_text(path) as stream:
-        records = Records(stream, layout.syntax, layout.lines_above)
+        records = layout.records(stream)
         for cells in records:
             lines = records.written
             if layout.has_header and records.line == layout.lines_above + 1 and lines[0].startswith('"'):
