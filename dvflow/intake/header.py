@@ -17,6 +17,7 @@ _GUESSES_SHOWN = 5
 _MISSPELLED = 0.8  # a text that is this similar to a declared name is a header, and no value
 
 _Closeness = tuple[bool, ...]
+_TESTS_OF_MARKS = 2  # the first ones in a `_Closeness`
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ def declared_columns(header: Sequence[str], source: Source) -> list[Column | Non
     for text in header:
         key = header_key(text)
         closeness, match = _closest_column(text, by_key.get(key, []), source)
+        if source.ingest:  # its table gains a column for each file's punctuation, and all of them count
+            closeness = closeness[:_TESTS_OF_MARKS]
         matches.append((key, closeness, match))
         closest[match, key] = max(closest.get((match, key), ()), closeness)
     return [match if closeness == closest[match, key] else None for key, closeness, match in matches]
@@ -91,16 +94,24 @@ def _closest_column(
     """Choose among the columns that have a name or an alias with the same `header_key` as `text`."""
     found: dict[Column, _Closeness] = {}
     for spelling, column in spellings:
-        is_alike = _marks(text) == _marks(spelling)
-        if is_alike or not (source.ignores(text) or _has_other_signs(text, column, spellings)):
+        is_alike = header_marks(text) == header_marks(spelling)
+        if is_alike or not (_is_left_out(text, spelling, source) or _has_other_signs(text, column, spellings)):
             found[column] = max(found.get(column, ()), _closeness(text, spelling, column, source))
     best = max(found.values(), default=())
     columns = [column for column, closeness in found.items() if closeness == best]
     return (best, columns[0]) if len(columns) == 1 else ((), None)
 
 
-def _marks(header: str) -> tuple[str, int]:
+def header_marks(header: str) -> tuple[str, int]:
+    """What, unlike mere punctuation, may give a header another meaning."""
     return header_signs(header), leading_underscores(header)
+
+
+def _is_left_out(text: str, spelling: str, source: Source) -> bool:
+    """A pattern such as `*` leaves `Order #` to the column `order`. To ignore that header, list it in full."""
+    if leading_underscores(text) != leading_underscores(spelling):
+        return source.ignores(text)
+    return text.strip().casefold() in map(str.casefold, source.ignore)
 
 
 def _has_other_signs(text: str, column: Column, spellings: Sequence[tuple[str, Column]]) -> bool:
@@ -118,6 +129,7 @@ def _closeness(text: str, spelling: str, column: Column, source: Source) -> _Clo
         is_exact_table and text.casefold() == spelling.casefold(),
         is_exact_table and text == spelling,
         header_spelling(text) == header_spelling(spelling),
+        not source.ignores(text),
         not column.deprecated,
     )
 
@@ -185,13 +197,16 @@ def _quotable(
 
 def _two_headers_error(column: Column, first: str, second: str) -> HeldError:
     remedy = "Rename or remove one of them in the delivery."
-    if header_key(first) != header_key(second):
-        alias = first if header_key(second) == header_key(column.name) else second
+    spellings = {header_spelling(first), header_spelling(second)}
+    are_both_listed = len(spellings.intersection(map(header_spelling, (column.name, *column.aliases)))) == 2
+    if are_both_listed or header_key(first) != header_key(second):
+        name_of = header_spelling if are_both_listed else header_key
+        alias = first if name_of(second) == name_of(column.name) else second
         remedy = (
             f"Did you mean {_shown(alias)} to be another column? Take it out of the 'aliases' of '{column.name}', "
             "or remove one of the two from the delivery."
         )
-    elif header_spelling(first) != header_spelling(second):
+    elif len(spellings) == 2:
         remedy = f"Write the one that you mean, and not the other, in the 'aliases' of '{column.name}'."
     return HeldError(f"The headers {_shown(first)} and {_shown(second)} both match the column '{column.name}'", remedy)
 

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pytest
 
 from dvflow import DvflowError
+from dvflow.intake.pushed import written
+from tests.intake.support import source_of
 
 MANIFEST = """
 name: shop
@@ -160,3 +162,15 @@ def test_a_frame_of_several_batches_lands_whole(duck, push, monkeypatch):
     ids = {"id": list("abcde")}
     assert [push(make(ids)).rows_inserted for make in (pd.DataFrame, pl.DataFrame, pa.table)] == [5, 0, 0]
     assert column(duck, "id") == ids["id"]
+
+
+def digest_of(row, *columns):
+    with written([row], source_of(*columns), "rows") as (_, digest):
+        return digest
+
+
+def test_the_stored_digest_leaves_out_punctuation_unless_it_tells_columns_apart():
+    released = "c4bc8fb4136b242bc4579e57e462b360bfa6a1787cbef5035ae45ca10577c594"
+    assert digest_of({"id": "a", "First-Name": "x"}, "id", "first_name") == released
+    assert digest_of({"M $": 1}, "M $", "M %") != digest_of({"M %": 1}, "M $", "M %")
+    assert digest_of({"M": 1, "M %": 2}, "m") != digest_of({"M": 2, "M %": 1}, "m")

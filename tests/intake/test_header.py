@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from dvflow.errors import HeldError
 from dvflow.intake.header import HeaderMatch, match_header
 from dvflow.model.columns import TEXT, Column
+from dvflow.model.relation import Relation, Schema
+from dvflow.model.source import Ingest, TableOrigin
 from tests.intake.support import source_of
 
 SOURCE = source_of(
@@ -63,6 +67,7 @@ def test_headers_that_differ_only_in_symbols_are_told_apart(columns, header, pos
         ([DOLLARS], ["Margin %"], "lacks the column 'margin'.*Did you mean 'Margin %'"),
         ([DOLLARS], ["Margin €"], "lacks the column 'margin'"),
         (["margin"], ["Margin $", "Margin %"], "both match the column 'margin'.*the one that you mean.*'aliases'"),
+        ([DOLLARS], ["Margin $", "Margin"], r"both match.*Did you mean 'Margin \$' to be another column"),
         (["q1_1"], ["Q1.1", "Q11"], "both match the column 'q1_1'"),
         (["Margin $", "Margin %"], ["Margin"], "lacks the columns"),
     ],
@@ -70,6 +75,28 @@ def test_headers_that_differ_only_in_symbols_are_told_apart(columns, header, pos
 def test_a_symbol_is_never_guessed_at(columns, header, message):
     with pytest.raises(HeldError, match=message):
         match_header(header, source_of(*columns))
+
+
+@pytest.mark.parametrize(
+    ("ignore", "header", "positions"),
+    [
+        ("*", ["id", "Order #"], {"id": 0, "order": 1}),
+        ("*%", ["id", "Order %", "Order #"], {"id": 0, "order": 2}),
+        ("Order %", ["id", "Order %"], {"id": 0}),
+        ("*", ["id", "_order"], {"id": 0}),
+    ],
+)
+def test_a_pattern_to_ignore_leaves_a_declared_column_its_header(ignore, header, positions):
+    source = replace(source_of("id", Column("order", TEXT, optional=True)), ignore=(ignore,))
+    assert match_header(header, source).positions == positions
+
+
+def test_an_ingested_table_has_one_column_under_each_punctuation():
+    source = source_of("first_name")
+    table = Relation(Schema("raw"), "people")
+    ingested = replace(source, origin=TableOrigin(table, ingest=Ingest("copy", table.sibling("stage"), "csv")))
+    match = match_header(["FIRST_NAME", "First-Name", "First name %"], ingested)
+    assert (match.synonyms, match.new_columns) == ({"first_name": [1]}, ("First name %",))
 
 
 def test_a_header_without_any_declared_column_is_held_even_if_all_are_optional():

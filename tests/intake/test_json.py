@@ -158,3 +158,13 @@ def test_many_records_that_would_each_land_with_many_keys_are_held(tmp_path):
     text = json.dumps({"id": 1, "k" * 100_000: 1}) + "{}" * 11_000
     with pytest.raises(HeldError, match="expands beyond the limit"):
         ids(tmp_path, text)
+
+
+def test_a_key_in_other_punctuation_is_another_column_only_beside_the_declared_one(tmp_path):
+    first = '{"email": "a", "e-mail": "b"}\n'
+    assert read_bytes(tmp_path, first, source_of("email"), "a.jsonl").unmapped == ['{"e-mail":"b"}']
+    mixed = '{"email": "a"}\n{"e-mail": "b"}\n'
+    with pytest.raises(HeldError, match=r"Record 2 .*'e-mail', where other records have 'email'.*'aliases'"):
+        read_bytes(tmp_path, mixed, source_of("email"), "a.jsonl")
+    aliased = source_of(Column("email", TEXT, aliases=("e-mail",)))
+    assert read_bytes(tmp_path, mixed, aliased, "a.jsonl").values == [("a",), ("b",)]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from dvflow.intake.delimited.records import MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
-from dvflow.intake.header import declared_columns, match_header
+from dvflow.intake.header import declared_columns, header_marks, match_header
 from dvflow.intake.json_files.stream import RECORDS_INSIDE
 from dvflow.intake.json_files.values import Number, UnfitValueError, cell_text
-from dvflow.model.columns import TEXT, Column, ColumnType, header_spelling
+from dvflow.model.columns import TEXT, Column, ColumnType, header_key, header_spelling
 from dvflow.model.source import Source
 from dvflow.sqlgen.unreadable import LONE_SURROGATE, NOT_A_NUMBER, NOT_NUMBERS, NUL_CHARACTER
 
@@ -49,10 +49,13 @@ class RowMaker:
             if position not in self.match.ignored
         }
         self._has_shared_places = len(header) < len(keys)
+        self._lookalikes = self._find_lookalikes()
 
     def cells(self, record: dict[str, Any]) -> list[str]:
         if self._has_shared_places:
             self._refuse_two_spellings(record)
+        if self._lookalikes:
+            self._refuse_lone_lookalike(record)
         cells = [""] * len(self.header)
         for key, value in record.items():
             if value is None or not (place := self._places.get(key)):
@@ -83,6 +86,25 @@ class RowMaker:
                     "Remove one of them from the delivery, or from the column's 'aliases'.",
                 )
 
+    def _find_lookalikes(self) -> dict[str, int]:
+        """Map each undeclared key that differs from a declared one only in punctuation to the place of that one."""
+        declared = {_without_punctuation(self.header[position]): position for position in self.match.positions.values()}
+        lookalikes = {}
+        for key, (position, _) in self._places.items():
+            if self._columns[position] is None and _without_punctuation(key) in declared:
+                lookalikes[key] = declared[_without_punctuation(key)]
+        return lookalikes
+
+    def _refuse_lone_lookalike(self, record: dict[str, Any]) -> None:
+        """Beside `email`, `e-mail` is another column. In its stead, it may be the same one, and may be personal."""
+        taken = {self._places[key][0] for key in record if key in self._places}
+        for key, position in self._lookalikes.items():
+            if record.get(key) is not None and position not in taken:
+                raise UnfitValueError(
+                    f"has the key {key[:60]!r}, where other records have {self.header[position][:60]!r}",
+                    "If they mean the same, list both in the column's 'aliases'. If not, declare or ignore the other.",
+                )
+
     def _not_a_number(self, word: str, column: Column | None) -> str:
         """pandas has NaN for a missing text too, which must not become a name or a key. Other types judge the word."""
         if column is None or _type_of(column) != TEXT:
@@ -108,6 +130,10 @@ def _meaning(name: str, column: Column) -> object:
     """
     spelling = header_spelling(name)
     return column if spelling in map(header_spelling, (column.name, *column.aliases)) else (column, spelling)
+
+
+def _without_punctuation(name: str) -> object:
+    return header_key(name), header_marks(name)
 
 
 def _type_of(column: Column | None) -> ColumnType:

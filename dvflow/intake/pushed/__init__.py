@@ -5,9 +5,10 @@ from __future__ import annotations
 import errno
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +21,7 @@ from dvflow.intake.header import columns_by_key, declared_columns
 from dvflow.intake.json_files.values import UnfitValueError, as_json, cell_text
 from dvflow.intake.pushed.frames import rows_of
 from dvflow.intake.pushed.values import plain_value, without_noise
-from dvflow.model.columns import TEXT, ColumnType, header_spelling
+from dvflow.model.columns import TEXT, ColumnType, header_key, header_spelling, leading_underscores
 from dvflow.model.source import Source
 
 __all__ = ["written"]
@@ -28,7 +29,6 @@ __all__ = ["written"]
 
 class _Header(NamedTuple):
     json_key: str
-    identity: str  # the same whatever the case and spacing of the name
     type: ColumnType | None  # None if the manifest does not declare it
     is_ignored: bool
 
@@ -62,10 +62,11 @@ def written(data: object, source: Source, name: str) -> Iterator[tuple[FoundFile
 def _write_rows(data: object, source: Source, output: TextIO) -> list[bytes]:
     """Return a digest of each row."""
     header_of = cache(partial(_header, source))
+    identities_of = list if "$" in columns_by_key(source) else lru_cache(partial(_identities, _declared(source)))
     digests = []
     for number, row in enumerate(rows_of(data), 1):
         members, cells = [], []
-        for name, given in row.items():
+        for (name, given), identity in zip(row.items(), identities_of(tuple(map(str, row))), strict=True):
             header = header_of(name)
             try:
                 value = None if header.is_ignored else plain_value(given, header.type, source.timezone)
@@ -73,10 +74,37 @@ def _write_rows(data: object, source: Source, output: TextIO) -> list[bytes]:
             except UnfitValueError as error:
                 raise UsageError(f"In row {number}, the column {name!r} {error.cause}", error.remedy) from None
             if text := cell_text(value, header.type or TEXT):
-                cells.append((header.identity, text))
+                cells.append((identity, text))
         output.write(f"{{{','.join(members)}}}\n")
         digests.append(hashlib.sha256(json.dumps(sorted(cells)).encode()).digest())
     return digests
+
+
+def _declared(source: Source) -> Counter[str]:
+    """Count the columns that each bare name could mean."""
+    declared = Counter[str]()
+    for column in source.columns:
+        declared.update({_bare(spelling) for spelling in (column.name, *column.aliases)})
+    return declared
+
+
+def _identities(declared: Counter[str], names: tuple[str, ...]) -> list[str]:
+    """What stands for each of a row's names in the digest.
+
+    Punctuation counts only where it decides which values a declared column gets, as for `Margin $` and `Margin %`.
+    """
+    bare_names = list(map(_bare, names))
+    given = Counter(bare_names)
+    identities = []
+    for name, bare in zip(names, bare_names, strict=True):
+        is_contested = declared[bare] > 1 or (declared[bare] and given[bare] > 1)
+        identities.append(header_spelling(name) if is_contested else bare)
+    return identities
+
+
+@lru_cache(maxsize=4096)
+def _bare(name: str) -> str:
+    return "_" * leading_underscores(name) + header_key(name)
 
 
 def _header(source: Source, name: object) -> _Header:
@@ -89,7 +117,6 @@ def _header(source: Source, name: object) -> _Header:
     keeps_whole_rows = "$" in columns_by_key(source)
     return _Header(
         json_key=json.dumps(name),
-        identity=name if keeps_whole_rows else header_spelling(name),
         type=column.type if column else None,
         is_ignored=column is None and source.ignores(name) and not keeps_whole_rows,
     )
