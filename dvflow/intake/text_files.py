@@ -14,10 +14,6 @@ _STATE_IT = (
     "Set read.encoding on the source to the file's encoding, as in 'read: {encoding: cp1252}' or utf-16le. "
     "If the file is damaged or cut off, have it delivered again."
 )
-_MARK_DECIDES = (
-    "Its byte order mark names {}, and no setting overrules a mark. The file may be damaged, cut off or in UTF-32, "
-    "which dvflow does not read. Have it delivered again, in UTF-8."
-)
 
 
 def as_utf8(path: Path, target: Path, stated: str | None = None) -> Path:
@@ -37,7 +33,7 @@ def _pieces(path: Path, stated: str | None) -> Iterator[bytes]:
     lines_read = 0
     with path.open("rb") as stream:
         marked = marked_encoding(stream.peek())
-        remedy = _MARK_DECIDES.format(marked) if marked else _STATE_IT
+        remedy = _remedy_despite_mark(marked) if marked else _STATE_IT
         try:
             for text in decode_chunks(iter(partial(stream.read, _CHUNK_BYTES), b""), stated):
                 if "\0" in text:
@@ -50,3 +46,11 @@ def _pieces(path: Path, stated: str | None) -> Iterator[bytes]:
         except UnicodeError as error:
             place = f"Line {lines_read + line_of(error)}" if isinstance(error, UnicodeDecodeError) else "The file"
             raise HeldError(f"{place} cannot be decoded as {marked or stated or 'UTF-8'}", remedy) from error
+
+
+def _remedy_despite_mark(marked: str) -> str:
+    doubt = ", or it is in UTF-32, whose mark starts alike" if marked == "UTF-16LE" else ""
+    return (
+        f"Its byte order mark says {marked}, which no setting overrules. So it is damaged or cut off{doubt}. "
+        "Have it delivered again, in UTF-8."
+    )
