@@ -222,3 +222,19 @@ def test_a_column_counts_as_retyped_whatever_its_rejects_add_to_their_reason(duc
 def test_a_given_time_beyond_the_calendar_is_refused():
     with pytest.raises(UsageError, match="years 1 to 9999"):
         utc("0001-01-01T00:00+01:00")
+
+
+@pytest.mark.parametrize("origin", ["files: customers/*", "table: raw.customers", "pushed: true"])
+def test_a_decimal_with_room_for_all_digits_of_a_float_keeps_them(duck, origin):
+    duck.manifest(CUSTOMERS.replace("files: customers/*", origin).replace("decimal(8,2)", "decimal(38,18)"))
+    duck.edit("applied_timestamp: filename", "applied_timestamp: {column: seen}")
+    duck.edit("name: text", "name: text\n      seen: date")
+    row = {"id": "a", "name": "x", "seen": "2024-01-01", "credit": 0.8765432109876543}
+    query = "SELECT 'a' AS id, 'x' AS name, '2024-01-01' AS seen, CAST('0.8765432109876543' AS DOUBLE) AS credit"
+    if origin.startswith("pushed"):
+        duck.project.deliver("customers", [row], db=duck.db)
+    else:
+        duck.sql("CREATE SCHEMA IF NOT EXISTS raw", f"CREATE TABLE raw.customers AS {query}")
+        duck.sql(f"COPY raw.customers TO '{duck.write('customers/a.parquet', b'')}'")
+        duck.run(select="kind:landing")
+    assert duck.value("SELECT credit FROM landing.customers") == Decimal("0.8765432109876543")

@@ -89,11 +89,12 @@ def as_number_text(value: str, native: DuckDBPyType, declared: ColumnType) -> st
 def _without_noise(value: str, native: DuckDBPyType, declared: ColumnType) -> str | None:
     """Return SQL for the exact number that a double stands for in an integer or decimal column, such as 435.
 
-    It gives NULL unless only noise, beyond the 15th digit, tells the two apart.
+    It gives NULL unless only noise, beyond the 15th digit, tells the two apart. A type with more decimals than that
+    has room for those digits, and keeps them.
     """
-    if native.id != "double" or declared.name not in ("integer", "decimal"):
+    scale = declared.scale
+    if native.id != "double" or declared.name not in ("integer", "decimal") or scale > FLOAT_DIGITS:
         return None
-    scale = min(declared.scale, FLOAT_DIGITS)
     exact = f"CAST(CASE WHEN abs({value}) < 1e{FLOAT_DIGITS - scale} THEN {value} END AS DECIMAL(18, {scale}))"
     return f"CASE WHEN abs(CAST({exact} AS DOUBLE) - {value}) <= {FLOAT_NOISE} * abs({value}) THEN {exact} END"
 

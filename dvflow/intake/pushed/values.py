@@ -71,8 +71,8 @@ def without_noise(given: object, plain: Any, declared: ColumnType | None) -> Any
     """Return `plain`, or the exact number that a float stands for in its column, as 435 for 434.99999999999994."""
     if not (isinstance(given, float) and isinstance(plain, Decimal) and declared and declared.is_numeric):
         return plain
-    scale = min(declared.scale, FLOAT_DIGITS)
-    if declared == FLOAT or abs(given) >= 10 ** (FLOAT_DIGITS - scale):
+    scale = declared.scale
+    if declared == FLOAT or scale > FLOAT_DIGITS or abs(given) >= 10 ** (FLOAT_DIGITS - scale):
         return plain
     exact = round(float(given), scale)
     return Decimal(repr(exact)) if 0 < abs(exact - given) <= FLOAT_NOISE * abs(given) else plain

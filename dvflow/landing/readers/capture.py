@@ -194,13 +194,17 @@ class Capture:
         return self.dialect.from_zone(value, self.model.source.timezone) if is_local else value
 
     def _text(self, stored: StoredColumn, wanted: ColumnType) -> str:
-        """A float is spelled as an exact number if only noise, beyond its 15th digit, tells the two apart."""
+        """A float is spelled as an exact number if only noise, beyond its 15th digit, tells the two apart.
+
+        A type with more than 15 decimals has room for those digits, and keeps them.
+        """
         dialect, text = self.dialect, stored.text(self.dialect, "t")
         if stored.type != FLOAT or wanted.name not in ("integer", "decimal"):
             return text
         value, wide = stored.value(dialect, "t"), ColumnType("decimal", 38, min(wanted.scale, 15))
         exact = dialect.cast(f"CASE WHEN ABS({value}) < 1e{15 - wide.scale} THEN {value} END", wide)
-        is_noise = f"ABS({dialect.cast(exact, FLOAT)} - {value}) * 2e15 <= ABS({value})"
+        tolerance = f"ABS({value})" if wide.scale == wanted.scale else "0"
+        is_noise = f"ABS({dialect.cast(exact, FLOAT)} - {value}) * 2e15 <= {tolerance}"
         return f"CASE WHEN {is_noise} THEN {dialect.decimal_text(exact, wide)} ELSE {text} END"
 
     def _unmapped(self) -> str:
