@@ -12,6 +12,8 @@ MANTISSA = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)"
 NUMBER = f"{MANTISSA}([eE][+-]?0*[0-9]{{1,9}})?"
 # 20240301 and 20240301083000, which are numbers too.
 PACKED_DATE = "(19|2[01])[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])(([01][0-9]|2[0-3])([0-5][0-9]){2})?"
+# A spreadsheet's number for a day from 1927 to 2119. As a time since 1970, it would fall on that year's first day.
+DAY_NUMBER = "[1-7][0-9]{4}([.,][0-9]+)?"
 
 _DIGITS_OF_AN_INTEGER = 19
 _ZEROS = "0" * 38
@@ -90,7 +92,8 @@ def keeps_its_digits(dialect: Dialect, text: str) -> str:
 def since_1970(dialect: Dialect, text: str, unit: str) -> str:
     """The timestamp in UTC of a number of `unit`s since 1970, cut to microseconds.
 
-    It is NULL outside the years 1 to 9999, and for a number that may as well be a date without its hyphens.
+    It is NULL outside the years 1 to 9999, and for a number that may as well be a date without its hyphens, or a
+    spreadsheet's number for a day.
     """
     start, below = dialect.literal(_EPOCH), _DIGITS_BELOW_A_SECOND[unit]
     # Nearly all are from 1973 to 2096, and need less work.
@@ -110,7 +113,7 @@ def since_1970(dialect: Dialect, text: str, unit: str) -> str:
     first, last = ((end - _EPOCH) // timedelta(microseconds=1) for end in (datetime.min, datetime.max))
     return (
         f"CASE WHEN {is_usual} THEN {dialect.add_microseconds(start, f'({usual})')}"
-        f" WHEN {dialect.matches(text, PACKED_DATE)} OR NOT {dialect.matches(text, NUMBER)} THEN NULL"
+        f" WHEN {dialect.matches(text, f'({PACKED_DATE}|{DAY_NUMBER})')} OR NOT {dialect.matches(text, NUMBER)} THEN NULL"
         f" WHEN {digits.count_to(-below)} > {_DIGITS_OF_THE_LAST_SECOND} THEN NULL"
         f" WHEN {seconds} * 1000000 + {microseconds} BETWEEN {first} AND {last} THEN {moment} END"
     )

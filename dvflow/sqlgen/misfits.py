@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dvflow.model.columns import DATE, FLOAT, INTEGER, TIMESTAMP, Column, ColumnType
 from dvflow.model.source import FileOrigin, Source
 from dvflow.sqlgen.dialect import Dialect
-from dvflow.sqlgen.digits import NUMBER, PACKED_DATE, Digits
+from dvflow.sqlgen.digits import DAY_NUMBER, NUMBER, PACKED_DATE, Digits
 from dvflow.sqlgen.parsing import ISO_DATE
 
 # Follows a number that has a point where the file's decimal mark is a comma, so that no engine reads it.
@@ -37,7 +37,6 @@ _CONTRADICTIONS = {
         f"|[1-9]{_GAP}{_DAY}{_GAP}[0-9]{{2}}|{_DAY}[-/. ]*[A-Z]{{3,9}}[-/., ]*[0-9]{{2}})([ T,].*)?"
     ),
 }
-_DAY_NUMBER = "[1-7][0-9]{4}([.,][0-9]+)?"
 _FIGURES = "[-+(]?[0-9., '’]*[0-9][0-9., '’]*[-)]?"
 _SIGN = "([A-Z]{0,3}[$€£¥₹₩₽₺¢%‰]|[A-Z]{3})"
 _EXPONENT, _DOUBT = "(E[-+]?[0-9]+)?", " [(][?][)]"
@@ -95,8 +94,8 @@ def _of_numbers(dialect: Dialect, text: str, type: ColumnType) -> Iterator[tuple
 
 def _of_times(column: Column, source: Source) -> Iterator[tuple[str, str]]:
     reading = source.reading
+    yield DAY_NUMBER, "It may be a spreadsheet's number for a day. Format the cells as dates before saving"
     if not reading.epoch:
-        yield _DAY_NUMBER, "It may be a spreadsheet's number for a day. Format the cells as dates before saving"
         words = f"It is a number. If it counts the time since 1970, give its unit in 'read: {{epoch: …}}' {_RETAKE}"
         yield NUMBER, words
     else:

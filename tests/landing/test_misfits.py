@@ -9,6 +9,8 @@ import pytest
 from dvflow.errors import UsageError
 from dvflow.plan.window import utc
 from dvflow.testing import TrialVault
+from tests.intake.workbooks import Shown, xlsx
+from tests.support.lab import CUSTOMERS
 from tests.support.rejects import export, resubmit
 
 MANIFEST = """
@@ -238,3 +240,13 @@ def test_a_decimal_with_room_for_all_digits_of_a_float_keeps_them(duck, origin):
         duck.sql(f"COPY raw.customers TO '{duck.write('customers/a.parquet', b'')}'")
         duck.run(select="kind:landing")
     assert duck.value("SELECT credit FROM landing.customers") == Decimal("0.8765432109876543")
+
+
+def test_a_spreadsheets_number_for_a_day_is_never_taken_for_an_epoch(duck):
+    cells = {"a": Shown(45352.5, "yyyy-mm-dd hh:mm"), "b": 1709294400000, "c": 45352.5, "d": 45352}
+    duck.manifest(MANIFEST).write("customers/2024-01-01.xlsx", xlsx([["id", "seen"], *cells.items()]))
+    duck.edit("read: {}", SETTINGS)
+    duck.run(select="kind:landing")
+    assert "0 rows accepted" in duck.cli("retake").out
+    assert list(landed(duck)) == ["a", "b"]
+    assert {key: "number for a day" in reason for key, reason in reasons(duck).items()} == {"c": True, "d": True}
