@@ -20,7 +20,7 @@ from dvflow.intake.tokens import checked_tokens, open_store
 from dvflow.model.relation import Schema
 from dvflow.model.source import Source
 from dvflow.sqlgen.protection import WITHHELD, protected
-from dvflow.sqlgen.unreadable import FLAWS
+from dvflow.sqlgen.unreadable import FLAWS, IMPERSONAL
 
 _BATCH_SIZE = 10_000
 _MARKS = tuple(flaw.mark for flaw in FLAWS)
@@ -54,8 +54,9 @@ def _protecting_expressions(rows: RawRows, source: Source, token_query: str) -> 
     expressions = {}
     for column in source.protected_columns:
         text = f"dv_file.{identifier(column.name)}"
-        # An unreadable value keeps its mark alone, so that its row is still trapped.
-        marks = " ".join(f"WHEN {flaw.is_in(text)} THEN '{flaw.marked(WITHHELD)}'" for flaw in FLAWS)
+        # An unreadable value keeps its mark, so that its row is still trapped.
+        marks = f"WHEN {text} IN ({', '.join(map(dialect.literal, IMPERSONAL))}) THEN {text} "
+        marks += " ".join(f"WHEN {flaw.is_in(text)} THEN '{flaw.marked(WITHHELD)}'" for flaw in FLAWS)
         expressions[column.name] = f"CASE {marks} ELSE {protected(dialect, text, column, f'({token_query})')} END"
     # In a row with too many values, a personal one may have slid into any column, so the whole row is withheld.
     for column in source.columns:

@@ -14,7 +14,7 @@ from dvflow.model.columns import INTEGER, TEXT, Column
 from dvflow.model.source import Source
 from dvflow.session import Session
 from dvflow.sqlgen.dialect import Dialect
-from dvflow.sqlgen.null_words import unless_null_word
+from dvflow.sqlgen.null_words import marked_words, unless_null_word
 from dvflow.sqlgen.parsing import parsed
 from dvflow.sqlgen.tables import nullable
 
@@ -52,8 +52,12 @@ class MendedValues:
 
     def value(self, column: Column) -> str:
         value = self._stored(column)
-        if column.is_delivered and not column.protection:
-            value = unless_null_word(self.dialect, value, self.source.reading.null_values, column.type)
+        words = self.source.reading.null_values
+        if column.is_delivered:
+            # What obfuscation left of a value may look like one of the words.
+            value = unless_null_word(
+                self.dialect, value, marked_words(words) if column.protection else words, column.type
+            )
         if column not in self.respelled:
             return value
         plain = f"{_MENDED}_{self.respelled[column]}.dv_plain"

@@ -17,9 +17,14 @@ def unless_null_word(dialect: Dialect, text: str, words: Sequence[str], type: Co
     """
     if not words:
         return text
-    spellings = [*words, *(SPREADSHEET_ERROR.marked(word) for word in words if word.startswith("#"))]
-    spellings += [NOT_A_NUMBER.marked(word) for word in words if word in NOT_NUMBERS]
+    spellings = [*words, *marked_words(words)]
     if type == JSON:  # there, a string has its quotes
         spellings += [json.dumps(word, ensure_ascii=False) for word in words]
     listed = ", ".join(map(dialect.literal, dict.fromkeys(spellings)))
     return f"CASE WHEN {dialect.trim_column(text)} NOT IN ({listed}) THEN {text} END"
+
+
+def marked_words(words: Sequence[str]) -> list[str]:
+    """How a reader gives those of the words that a file can store as an error, or as a bare NaN."""
+    errors = [SPREADSHEET_ERROR.marked(word) for word in words if word.startswith("#")]
+    return errors + [NOT_A_NUMBER.marked(word) for word in words if word in NOT_NUMBERS]

@@ -50,6 +50,9 @@ NOT_A_NUMBER = Flaw(
 )
 FLAWS = (SPREADSHEET_ERROR, LONE_SURROGATE, NUL_CHARACTER, IMPOSSIBLE_DATE, NOT_A_NUMBER)
 NOT_NUMBERS = frozenset({"NaN", "Infinity", "-Infinity"})  # as Python writes them in JSON
+_USUAL_ERRORS = ("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+# These say nothing of a person, so even a protected column keeps them, and `null_values` can mend it later.
+IMPERSONAL = (*map(SPREADSHEET_ERROR.marked, _USUAL_ERRORS), *map(NOT_A_NUMBER.marked, sorted(NOT_NUMBERS)))
 
 
 def is_marked(text: str) -> str:

@@ -173,10 +173,9 @@ def test_other_cells_as_a_strict_workbook_stores_them(column_of):
 
 @either_format
 def test_an_error_is_text_where_it_is_not_declared_and_null_where_it_is_listed(read, write):
-    rows = [["id", "name", "note"], ["a", Error("#N/A"), Error("#REF!")]]
+    rows = [["id", "name", "note"], ["a", Error("#N/A"), Error("#REF!")], [Error("#N/A")]]
     found = read(write(rows), null_values=("#N/A",))
-    assert (found.values, json.loads(found.unmapped[0])) == ([("a", None)], {"note": "#REF!"})
-    assert not found.contents.rows.has_unreadable
+    assert (found.values, json.loads(found.unmapped[0])) == ([("a", None), (None, None)], {"note": "#REF!"})
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from dvflow.errors import ManifestError
-from dvflow.model.columns import BOOLEAN, DATE, INTEGER, JSON, TIMESTAMP, Column, ColumnType
+from dvflow.model.columns import BOOLEAN, DATE, FLOAT, INTEGER, JSON, TIMESTAMP, Column, ColumnType
 from dvflow.model.source import FileOrigin, Reading
 from tests.intake.support import read_bytes, read_only_file, source_of
 from tests.support.lab import CUSTOMERS
@@ -52,6 +52,13 @@ def test_a_stored_placeholder_is_compared_by_value(tmp_path):
         (None, None, None, None, False, None),
         (1, Decimal("0.5"), date(2024, 3, 1), datetime(1900, 1, 1, 0, 0, 1), True, "x"),
     ]
+
+
+def test_a_stored_nan_is_null_under_the_word_that_json_has_for_it(tmp_path):
+    floats = "SELECT v AS weight, v AS amount, v AS other FROM unnest(['nan', '1.5']::DOUBLE[]) t(v)"
+    duckdb.sql(floats).write_parquet(str(tmp_path / "a.parquet"))
+    read = read_only_file(tmp_path, source_with(["NaN"], Column("weight", FLOAT), AMOUNT))
+    assert (read.values, read.unmapped) == ([(None, None), ("1.5", "1.5")], [None, '{"other":"1.5"}'])
 
 
 def test_a_workbooks_cells_are_matched_whatever_they_store(tmp_path):

@@ -81,13 +81,19 @@ def test_an_unreadable_key_suspends_absences_and_null_values_mend_it_later(duck)
 
 @pytest.mark.slow_when(protection=["obfuscate: first(2)"])
 @pytest.mark.parametrize("protection", ["tokenise: true", "obfuscate: first(2)"])
-def test_a_protected_column_keeps_only_the_mark(duck, protection):
+def test_a_protected_column_keeps_only_the_mark_or_an_error_that_null_values_can_mend(duck, protection):
     duck.manifest(CUSTOMERS.replace("name: text", f"name: {{type: text, {protection}}}") + TOKENS)
-    deliver(duck, 1, ["a", "#N/A"], ["b", "Bo"])
+    rows = [["id", "name"], ["a", Error("#N/A")], ["b", "Bo"], ["c", Error("#Cy")]]
+    duck.write("customers/2024-01-01.xlsx", xlsx(rows))
     duck.run()
     resubmit(duck, export(duck))
     duck.run()
-    assert (rejects(duck), keys(duck)) == ([("E_UNREADABLE", "a", MARK + "(withheld)", None)], ["B"])
+    trapped = [("E_UNREADABLE", "a", MARK + "#N/A", None), ("E_UNREADABLE", "c", MARK + "(withheld)", None)]
+    assert (rejects(duck), keys(duck)) == (trapped, ["B"])
+    duck.edit("    columns:", '    read: {null_values: ["#N/A"]}\n    columns:')
+    duck.cli("retake")
+    duck.run()
+    assert (rejects(duck), duck.history()["A"]) == (trapped[1:], [(1, None)])
 
 
 def test_a_column_that_is_protected_later_keeps_its_mark(duck):
@@ -96,7 +102,7 @@ def test_a_column_that_is_protected_later_keeps_its_mark(duck):
     duck.run()
     duck.edit("name: text", "name: {type: text, tokenise: true}")
     duck.cli("rebuild")
-    assert (rejects(duck), keys(duck)) == ([("E_UNREADABLE", "a", MARK + "(withheld)", None)], ["B"])
+    assert (rejects(duck), keys(duck)) == ([("E_UNREADABLE", "a", MARK + "#N/A", None)], ["B"])
 
 
 def test_nothing_is_concluded_from_it_and_a_row_that_does_not_need_it_is_not_trapped(duck):

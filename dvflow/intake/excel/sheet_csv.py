@@ -55,9 +55,7 @@ class SheetWriter:
         self._readers = [self._undeclared_reader] * layout.width
         for column in source.columns:
             if (position := layout.match.positions.get(column.name)) is not None:
-                self._readers[position] = CellReader(
-                    workbook.date_system, column, source.reading.null_values, self._note
-                )
+                self._readers[position] = CellReader(workbook.date_system, column, self._note)
 
     @property
     def has_unreadable(self) -> bool:

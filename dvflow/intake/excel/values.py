@@ -32,7 +32,6 @@ class CellReader:
         self,
         date_system: DateSystem,
         column: Column | None = None,
-        null_values: tuple[str, ...] = (),
         note: Callable[[Note], None] = lambda _: None,
     ) -> None:
         self.has_unreadable = False
@@ -40,7 +39,6 @@ class CellReader:
         self._is_declared = column is not None
         self._type = column.type if column and not column.protection else TEXT
         self._point = NATIVE_POINT if self._type.is_numeric else "."
-        self._null_values = null_values
         self._note = note
 
     def text(self, value: Value, shown_as: NumberFormat) -> str:
@@ -49,11 +47,11 @@ class CellReader:
         if isinstance(value, bool):
             return "true" if value else "false"
         if isinstance(value, ErrorValue):
-            return self._error(value.text)
+            return self._unreadable(SPREADSHEET_ERROR, value.text)
         if isinstance(value, IsoMoment):
             return self._iso_moment(value.text)
         if isinstance(value, float) and not math.isfinite(value):
-            return self._error("#NUM!")
+            return self._unreadable(SPREADSHEET_ERROR, "#NUM!")
         if shown_as.kind == "number":
             return self._number(value, shown_as)
         try:
@@ -66,9 +64,6 @@ class CellReader:
             return text
         self.has_unreadable = True
         return flaw.marked(text)
-
-    def _error(self, text: str) -> str:
-        return "" if text in self._null_values else self._unreadable(SPREADSHEET_ERROR, text)
 
     def _storable(self, text: str) -> str:
         """An escape stands for a UTF-16 code unit, so two of them may be one character."""

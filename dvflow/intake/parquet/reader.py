@@ -18,7 +18,7 @@ from dvflow.intake.parquet.faults import NOT_THE_FILES_FAULT, UNREADABLE, refuse
 from dvflow.intake.parquet.scan import Scan, value_at
 from dvflow.intake.parquet.schema import read_fields, refuse_unfit
 from dvflow.intake.parquet.sizes import refuse_long_values, refuse_many_values
-from dvflow.intake.parquet.values import Cast, as_declared, as_number_text, as_text
+from dvflow.intake.parquet.values import Cast, as_declared, as_number_text, as_text, unless_listed
 from dvflow.intake.raw_rows import RawRows
 from dvflow.model.columns import TIMESTAMP
 from dvflow.model.source import Source
@@ -73,6 +73,8 @@ def _read(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
                 casts[position] = cast
             if column.type.is_numeric and native.id in ("decimal", "float", "double"):
                 texts[position] = as_number_text(value_at(position), native, column.type)
+    for position, text in texts.items():
+        texts[position] = unless_listed(text, value_at(position), native_types[position], source.reading.null_values)
     typed = {declared[position].name: casts[position].expression for position in _lossless(scan, used, casts)}
 
     query = select_rows(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from duckdb.sqltypes import DuckDBPyType
 
 from dvflow.intake.contents import FLOAT_DIGITS, FLOAT_NOISE, NATIVE_POINT
 from dvflow.model.columns import ColumnType
+from dvflow.sqlgen.unreadable import NOT_NUMBERS
 
 _SIGNED_INTEGERS = {"tinyint", "smallint", "integer", "bigint", "hugeint"}
 _INTEGERS = _SIGNED_INTEGERS | {f"u{name}" for name in _SIGNED_INTEGERS}
@@ -76,6 +78,14 @@ def as_text(value: str, native: DuckDBPyType) -> str:
     if native.id in ("float", "double"):
         return _without_exponent(text)
     return text
+
+
+def unless_listed(text: str, value: str, native: DuckDBPyType, null_values: Collection[str]) -> str:
+    """Return `text`, or NULL for a float that is NaN or infinite, if `null_values` has the word that JSON has for it."""
+    listed = [f"CAST('{word}' AS DOUBLE)" for word in sorted(NOT_NUMBERS) if word in null_values]
+    if native.id not in ("float", "double") or not listed:
+        return text
+    return f"CASE WHEN {value} NOT IN ({', '.join(listed)}) THEN {text} END"
 
 
 def as_number_text(value: str, native: DuckDBPyType, declared: ColumnType) -> str:
