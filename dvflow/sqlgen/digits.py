@@ -110,10 +110,11 @@ def since_1970(dialect: Dialect, text: str, unit: str) -> str:
     microseconds += f" - CASE WHEN {digits.is_negative} AND {is_finer} THEN 1 ELSE 0 END"
     # In two steps, since some engines take the length of an interval as a float.
     moment = dialect.add_microseconds(dialect.add_microseconds(start, f"({seconds} * 1000000)"), f"({microseconds})")
+    may_be_a_date = dialect.matches(text, f"({PACKED_DATE}|{DAY_NUMBER})")
     first, last = ((end - _EPOCH) // timedelta(microseconds=1) for end in (datetime.min, datetime.max))
     return (
         f"CASE WHEN {is_usual} THEN {dialect.add_microseconds(start, f'({usual})')}"
-        f" WHEN {dialect.matches(text, f'({PACKED_DATE}|{DAY_NUMBER})')} OR NOT {dialect.matches(text, NUMBER)} THEN NULL"
+        f" WHEN {may_be_a_date} OR NOT {dialect.matches(text, NUMBER)} THEN NULL"
         f" WHEN {digits.count_to(-below)} > {_DIGITS_OF_THE_LAST_SECOND} THEN NULL"
         f" WHEN {seconds} * 1000000 + {microseconds} BETWEEN {first} AND {last} THEN {moment} END"
     )

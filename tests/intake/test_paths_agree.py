@@ -72,7 +72,7 @@ def check_agreement(directory, seeds):
 
 
 def test_both_paths_give_the_rows_that_were_written(tmp_path):
-    assert check_agreement(tmp_path, range(200)) > 40
+    assert check_agreement(tmp_path, range(230)) > 40
 
 
 def test_a_large_regular_file_is_read_in_place_and_numbered_in_order(tmp_path):

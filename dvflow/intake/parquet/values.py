@@ -81,7 +81,7 @@ def as_text(value: str, native: DuckDBPyType) -> str:
 
 
 def unless_listed(text: str, value: str, native: DuckDBPyType, null_values: Collection[str]) -> str:
-    """Return `text`, or NULL for a float that is NaN or infinite, if `null_values` has the word that JSON has for it."""
+    """Return `text`, or NULL for a float that is NaN or infinite, if `null_values` lists JSON's word for it."""
     listed = [f"CAST('{word}' AS DOUBLE)" for word in sorted(NOT_NUMBERS) if word in null_values]
     if native.id not in ("float", "double") or not listed:
         return text
