@@ -40,6 +40,15 @@ def test_a_column_that_is_renamed_and_widened_fills_a_new_satellite(shop):
     assert shop.history(column="credit")["B"] == [(1, Decimal(7)), (3, Decimal(8))]
 
 
+@pytest.mark.engines("duckdb")
+def test_a_column_whose_header_has_another_sign_is_no_rename(shop):
+    shop.edit('credit: "decimal(4,2)"', 'share: {type: "decimal(4,2)", aliases: ["Credit %"]}')
+    shop.edit("[name, credit]", "[name, share]")
+    changes = [edit.change for edit in shop.project.diff(shop.db)]
+    assert changes
+    assert not any("is now called" in change for change in changes)
+
+
 @pytest.mark.slow_when(engine=["snowflake"])
 def test_a_retired_satellite_has_no_unit_traps_nothing_and_catches_up(shop):
     shop.edit("satellites:\n", f"satellites:\n{LOYALTY}")

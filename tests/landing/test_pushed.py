@@ -127,7 +127,6 @@ def test_a_hold_ends_with_new_data_in_its_place_or_a_dismissal_and_not_with_a_re
         ([{"id": "other", "name": "part"}], 1, "deliver them together"),
         ([*A[:1], {"id": "x"}, {"id": "x", "name": "twice"}], 2, "2 of its 3 rows trapped"),
         ([{"id": "a", "name": "x", "NAME": "y"}], 2, "both match"),
-        ([{"id": "a", "name": "x\0"}], 2, "NUL"),
     ],
 )
 def test_a_snapshot_that_would_do_harm_is_held(duck, data, number, cause):
@@ -136,6 +135,12 @@ def test_a_snapshot_that_would_do_harm_is_held(duck, data, number, cause):
     with pytest.raises(DvflowError, match=cause):
         push(duck, data, number)
     assert duck.count("landing.customers") == 2
+
+
+def test_a_nul_character_traps_only_its_row(duck):
+    result = push(duck.manifest(PUSHED), [{"id": "a", "name": "x\0"}, {"id": "b", "name": "y"}], 1)
+    assert (result.rows_read, result.rows_trapped) == (2, 1)
+    assert "NUL" in duck.value("SELECT error_reason FROM errors.err_customers")
 
 
 def test_personal_values_are_tokenised(duck):

@@ -51,4 +51,4 @@ def test_a_tombstone_that_no_filter_expects_is_trapped(duck):
 @pytest.mark.parametrize(("manifest", "record"), [(CUSTOMERS, "null"), (IN_FILES, "7")], ids=["no feed", "no null"])
 def test_any_other_record_that_is_no_object_holds_its_file(duck, manifest, record):
     duck.manifest(manifest.replace("lines/*", "customers/*")).write("customers/2024-01-01.jsonl", f"{record}\n")
-    assert "Record 1 is not a JSON object" in duck.run(expect=3).held[0].reason
+    assert "Record 1 on line 1 is not a JSON object" in duck.run(expect=3).held[0].reason
