@@ -7,12 +7,7 @@ import yaml
 
 from scripts import reference
 from tests.support.lab import CUSTOMERS, ROOT
-
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+from tests.support.manual import PAGES, blocks
 
 
 def test_the_references_are_current():
