@@ -1,13 +1,12 @@
 """Writes the references in docs/ from the code."""
 
-import argparse
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dvflow.cli import parser
 from dvflow.manifest import json_schema
+from scripts.command_reference import command_reference
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 NOTE = "Generated from the code by `make docs`."
@@ -15,7 +14,7 @@ NOTE = "Generated from the code by `make docs`."
 
 def generated() -> dict[str, str]:
     return {
-        "cli.md": "\n".join(_commands()) + "\n",
+        "cli.md": command_reference(),
         "manifest.md": "\n".join(_manifest()) + "\n",
         "manifest.schema.json": json.dumps(json_schema(), indent=1) + "\n",
     }
@@ -25,19 +24,6 @@ def _row(*cells: object) -> str:
     return (
         "| " + " | ".join(" ".join(str(cell).split()).replace("|", "\\|").replace("<", "\\<") for cell in cells) + " |"
     )
-
-
-def _commands() -> Iterator[str]:
-    root = parser()
-    yield from ("# Commands", "", NOTE, "", f"{root.epilog} `--debug` shows statements and tracebacks.")
-    commands = next(action for action in root._actions if isinstance(action, argparse._SubParsersAction))
-    for name, command in commands.choices.items():
-        yield from ("", f"## dvflow {name}", "", command.description)
-        if actions := [action for action in command._actions if action.dest not in ("help", "debug")]:
-            yield from ("", "| Argument | Meaning |", "|---|---|")
-        for action in actions:
-            value = "|".join(action.choices or ()) or action.metavar or action.dest.upper()
-            yield _row(f"`{' '.join([*action.option_strings[:1], *[value] * (action.nargs != 0)])}`", action.help or "")
 
 
 def _manifest() -> Iterator[str]:
