@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from dvflow.engines.base import Row
+from dvflow.engines.connection import Row
 from dvflow.engines.snowflake import streams
 from dvflow.landing import review
 from dvflow.landing.drift import ColumnChange, changes_between, source_drift

@@ -1,6 +1,6 @@
 """The ledger: dvflow's record, kept in the warehouse, of what was deployed, delivered, loaded and alerted.
 
-No other package queries its tables from Python. docs/architecture.md says what each table is for.
+No other package queries its tables from Python. docs/tables.md says what each table is for.
 """
 
 from __future__ import annotations

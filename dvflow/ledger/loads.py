@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from dvflow.engines.base import Row
+from dvflow.engines.connection import Row
 from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.queries import LedgerPart, columns_of
 from dvflow.ledger.stopwatch import WorkTimes

@@ -7,7 +7,8 @@ from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
-from dvflow.engines.base import Engine, Row
+from dvflow.engines.base import Engine
+from dvflow.engines.connection import Row
 from dvflow.model.names import LEDGER_TABLES
 from dvflow.sqlgen.dialect import Value
 

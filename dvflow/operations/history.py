@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from dvflow.engines.base import Row
+from dvflow.engines.connection import Row
 from dvflow.errors import DvflowError, UsageError, did_you_mean
 from dvflow.model import names, unicode14
 from dvflow.model.entities import Hub, HubFeed, LinkFeed, Satellite

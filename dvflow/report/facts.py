@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from dvflow.engines.base import Row
+from dvflow.engines.connection import Row
 from dvflow.landing.drift import source_drift
 from dvflow.ledger.outcomes import Failure, Load
 from dvflow.model import names

@@ -20,8 +20,9 @@ from contextvars import ContextVar
 from datetime import timedelta
 
 from dvflow.engines.address import Address
-from dvflow.engines.base import Engine, Reply
+from dvflow.engines.base import Engine
 from dvflow.engines.catalog import Catalog
+from dvflow.engines.connection import Reply
 from dvflow.engines.databricks.dialect import DatabricksDialect
 from dvflow.engines.databricks.local_spark import for_local_engine
 from dvflow.errors import BadValueError, DvflowError, TransientError, UsageError, needs_extra

@@ -15,7 +15,8 @@ import duckdb
 from filelock import FileLock, Timeout
 
 from dvflow.engines.address import Address
-from dvflow.engines.base import Engine, Reply
+from dvflow.engines.base import Engine
+from dvflow.engines.connection import Reply
 from dvflow.engines.duckdb.dialect import DuckDBDialect
 from dvflow.engines.interruptible import interruptible
 from dvflow.engines.local import configure, out_of_memory

@@ -9,8 +9,9 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import timedelta
 
 from dvflow.engines.address import Address
-from dvflow.engines.base import Engine, Reply, Row
+from dvflow.engines.base import Engine
 from dvflow.engines.catalog import Catalog
+from dvflow.engines.connection import Reply, Row
 from dvflow.engines.postgres.address import unreadable_address
 from dvflow.engines.postgres.dependent_views import STAND_IN, DependentViews
 from dvflow.engines.postgres.dialect import PostgresDialect

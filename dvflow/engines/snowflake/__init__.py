@@ -19,7 +19,7 @@ def _address(rest: str) -> Address:
     if "@" in rest or not re.fullmatch(r"[^:;&=]+", connection_name) or has_stray_secret:
         raise UsageError(
             "A snowflake address is snowflake://CONNECTION_NAME",
-            "Put the account, user and secret in a named connection: see docs/engines.md.",
+            "Put the account, user and secret in a named connection: see docs/snowflake.md.",
         )
     return Address("snowflake", f"snowflake://{connection_name}", unquote(connection_name), options)
 

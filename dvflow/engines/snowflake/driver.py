@@ -13,13 +13,14 @@ from functools import partial
 from typing import Any
 
 from dvflow.engines.address import Address
-from dvflow.engines.base import Engine, Reply
+from dvflow.engines.base import Engine
 from dvflow.engines.catalog import Catalog
+from dvflow.engines.connection import Reply
 from dvflow.engines.snowflake import read_ahead
-from dvflow.engines.snowflake.column_types import TEXT_SETTINGS
 from dvflow.engines.snowflake.dialect import SnowflakeDialect
 from dvflow.engines.snowflake.future_grants import will_read
 from dvflow.engines.snowflake.locks import TableLock, kept_busy
+from dvflow.engines.snowflake.parameters import session_parameters
 from dvflow.engines.snowflake.streams import change_token, view_text
 from dvflow.errors import BadValueError, DvflowError, TooLargeError, TransientError, UsageError, needs_extra
 from dvflow.model.columns import TEXT, Column
@@ -38,7 +39,6 @@ _LOCK_TIMEOUT = 625
 _NO_SUCH_OBJECT = 2003
 _CANNOT_CONNECT = 250001
 _VALUE_TOO_LONG = (100074, 100078, 100082)
-_LONGEST_STATEMENT_SECONDS = 604_800
 # The query follows the first AS outside a name or a comment. A view that someone has made secure does not match,
 # since it would no longer be so once it was restated.
 _VIEW_TEXT = re.compile(
@@ -224,7 +224,6 @@ class SnowflakeEngine(Engine):
         The address wins over the manifest, the manifest over the named connection, and that over dvflow's defaults.
         The settings that loads depend on win over all of them.
         """
-        lock_seconds = math.ceil(self.lock_wait.total_seconds())
         statement_seconds = math.ceil(self.settings.timeouts.statement.total_seconds())
         named_connection = _named_connection(self.address.target) if self.address.target else {}
 
@@ -239,14 +238,8 @@ class SnowflakeEngine(Engine):
         arguments["session_parameters"] = {
             **named_connection.get("session_parameters", {}),
             **self.address.options.get("session_parameters", {}),
-            **TEXT_SETTINGS,
-            "TIMEZONE": "UTC",
-            "DATE_INPUT_FORMAT": "AUTO",
-            "TIMESTAMP_INPUT_FORMAT": "AUTO",
-            "LOCK_TIMEOUT": lock_seconds,
-            "STATEMENT_TIMEOUT_IN_SECONDS": min(statement_seconds, _LONGEST_STATEMENT_SECONDS),
+            **session_parameters(lock_wait=self.lock_wait, statement_timeout=self.settings.timeouts.statement),
             "ABORT_DETACHED_QUERY": True,
-            "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
         }
         # Without autocommit, a statement that follows a rollback by the server cannot commit on its own.
         arguments["autocommit"] = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dvflow.engines.base import Reply
+from dvflow.engines.connection import Reply
 
 _READING_WORDS = ("SELECT", "WITH", "SHOW", "DESCRIBE")
 

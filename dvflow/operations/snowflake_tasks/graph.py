@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Sequence
 
 from dvflow.engines.snowflake import streams
-from dvflow.engines.snowflake.column_types import TEXT_SETTINGS
+from dvflow.engines.snowflake.parameters import session_parameters, timeout_seconds
 from dvflow.engines.snowflake.polling import kappa_streams
 from dvflow.errors import UsageError
 from dvflow.model.relation import Relation
@@ -25,7 +24,6 @@ from dvflow.sqlgen.dialect import Dialect
 from dvflow.sqlgen.templates import render
 
 _SCHEDULE = re.compile(r"[1-9]\d* +(HOURS?|MINUTES?|SECONDS?|[HMS])|USING +CRON( +\S+){6}", re.IGNORECASE)
-_LONGEST_SECONDS = 604_800
 _COMMENT = "Written by dvflow sql --tasks"  # by which a later script knows the tasks that it may drop
 
 
@@ -79,16 +77,9 @@ def _create(
     basis: Basis, unit: Unit, block: Block, *, schedule: str | None = None, after: Relation | None = None
 ) -> str:
     dialect, model, timeouts = basis.dialect, basis.model, basis.model.settings.timeouts
-    statement_seconds = min(math.ceil(timeouts.statement.total_seconds()), _LONGEST_SECONDS)
     parameters = {
         "AUTOCOMMIT": True,  # a task must have it, whatever the account says
-        **TEXT_SETTINGS,
-        "TIMEZONE": "UTC",
-        "DATE_INPUT_FORMAT": "AUTO",
-        "TIMESTAMP_INPUT_FORMAT": "AUTO",
-        "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
-        "LOCK_TIMEOUT": math.ceil(timeouts.lock.total_seconds()),
-        "STATEMENT_TIMEOUT_IN_SECONDS": statement_seconds,
+        **session_parameters(lock_wait=timeouts.lock, statement_timeout=timeouts.statement),
         "QUERY_TAG": json.dumps({"application": "dvflow", "unit": unit.id}),
     }
     body = render(
@@ -107,7 +98,7 @@ def _create(
         "condition": _has_data(dialect, model) if model.source.is_kappa else None,
         "warehouse": model.settings.warehouse(unit.kind),
         "parameters": parameters,
-        "timeout_ms": statement_seconds * 1000,
+        "timeout_ms": timeout_seconds(timeouts.statement) * 1000,
         "comment": _COMMENT,
         "body": _quoted(dialect, body),
     }
