@@ -50,7 +50,7 @@ def envelope(number, lsn, op, key=None, name=None):
 def test_every_manifest_of_the_page_is_loaded_by_a_test():
     tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
     with_sources = {heading for heading, text in SECTIONS.items() if "```yaml\nsources:" in text}
-    assert set(re.findall(r'manifest\("([^"]+)"', tests)) == with_sources
+    assert set(re.findall(r'manifest\("([^"]+)"', tests)) | {SNAPSHOT} == with_sources
 
 
 def test_debezium_counts_and_ignores_tombstones_and_transaction_markers(duck):
@@ -81,7 +81,7 @@ def test_debezium_counts_and_ignores_tombstones_and_transaction_markers(duck):
 
 
 def test_a_snapshot_read_that_is_stamped_late_hides_no_change(duck):
-    duck.manifest(manifest("Debezium", yaml.safe_load(block(SNAPSHOT))))
+    duck.manifest(manifest("Debezium", yaml.safe_load(block(SNAPSHOT))["sources"][0]["columns"]))
     snapshot = [envelope(3, 1, "r", 1, "A"), envelope(3, 1, "r", 2, "A")]
     write_lines(duck, "1", *snapshot, envelope(2, 2, "u", 1, "B"), envelope(9, 3, "r", 2, "of a later snapshot"))
     run(duck)
