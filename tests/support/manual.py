@@ -47,27 +47,27 @@ def manifests(page):
     for block in code_blocks(page):
         if block.language != "yaml" or block.remark.startswith(("not a manifest", "loaded by tests/")):
             continue
-        snippet = _parsed(block.text)
+        snippet = parsed(block.text)
         if "name" in snippet and "sources" in snippet:
             previous = snippet
         else:
-            previous = _merged(previous if block.remark == "continues" else _parsed(SHOP.read_text()), snippet)
+            previous = merged(previous if block.remark == "continues" else parsed(SHOP.read_text()), snippet)
         yield block, yaml.safe_dump(previous, sort_keys=False)
 
 
-def _parsed(text):
+def parsed(text):
     return yaml.load(text, yaml.BaseLoader)  # every value stays text, as it does in dvflow
 
 
-def _merged(base, addition):
+def merged(base, addition):
     if isinstance(base, dict) and isinstance(addition, dict):
         if _ORIGINS & addition.keys():
             base = {key: value for key, value in base.items() if key not in _ORIGINS}
-        return base | {key: _merged(base.get(key), value) for key, value in addition.items()}
+        return base | {key: merged(base.get(key), value) for key, value in addition.items()}
     if isinstance(base, list) and isinstance(addition, list) and base and all(map(_identity, base + addition)):
         entries = {_identity(entry): entry for entry in base}
         for entry in addition:
-            entries[_identity(entry)] = _merged(entries.get(_identity(entry)), entry)
+            entries[_identity(entry)] = merged(entries.get(_identity(entry)), entry)
         return list(entries.values())
     return addition
 
