@@ -14,6 +14,7 @@ from tests.released.vaults import restore
 from tests.runner.test_failures import TWO_SOURCES
 from tests.support.counting import counting
 from tests.support.lab import CUSTOMERS, ROOT
+from tests.support.manual import blocks
 
 WITH_MART = CUSTOMERS + "marts: [{name: numbers, sql: numbers.sql, materialize: table}]\n"
 
@@ -78,7 +79,7 @@ def test_a_rolled_back_failure_is_shown_without_its_value_until_it_is_mended(lab
     assert re.search(f"FAILING {failed.id} since .* in run second: The mart", lab.cli("status").out)
     assert lab.cli("status", "--source", "customers", "--json").json["failures"] == []
 
-    failing_now, by_day = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
+    failing_now, by_day = [sql for sql in blocks(ROOT / "docs/operations.md", "sql") if "load_history" in sql]
     assert [row[:2] for row in lab.rows(failing_now)] == [(failed.id, 2)]
     work = {unit_id: counts for unit_id, _, _, *counts in lab.rows(by_day)}
     assert (work["land_customers"], work["sat_profile"]) == ([1, 1, 0], [1, 0, 0])
