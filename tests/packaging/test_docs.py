@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from scripts import reference
-from tests.support.lab import CUSTOMERS, ROOT
-from tests.support.manual import PAGES, blocks
+from tests.support.lab import ROOT
+from tests.support.manual import PAGES, SHOP, blocks
 
 
 def test_the_references_are_current():
@@ -24,7 +24,7 @@ def test_the_tutorial_works(tmp_path):
 
 @pytest.mark.parametrize("name", ["airflow", "dagster"])
 def test_the_orchestrator_examples_build(name, duck):
-    duck.manifest(CUSTOMERS.replace("    files:", "    tags: [crm, finance]\n    files:"))
+    duck.manifest(SHOP.read_text().replace("    files:", "    tags: [hourly, finance]\n    files:"))
     example = duck.write("example.py", "".join(blocks(ROOT / f"docs/{name}.md", "python")))
     done = subprocess.run([sys.executable, example], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
