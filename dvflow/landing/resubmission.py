@@ -141,7 +141,9 @@ def rows_amending(session: Session, model: SourceModel, origin_id: int, *, is_re
         )
         reason = "The row's delivery has no snapshot at its applied timestamp"
         has_no_snapshot = f"dv_applied_timestamp NOT IN ({times})"
-        rules.append(RowRule("E_NO_SNAPSHOT", reason, "dv_original_time IS NULL", look_up=has_no_snapshot))
+        # A row that is trapped again keeps no corrected time, since nothing could correct that a second time.
+        had_no_time = "dv_original_time IS NULL"
+        rules.append(RowRule("E_NO_SNAPSHOT", reason, had_no_time, doubts_time=True, look_up=has_no_snapshot))
     return PendingRows(
         session.dialect,
         model,

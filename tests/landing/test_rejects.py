@@ -161,6 +161,21 @@ def test_a_timestamp_that_fails_its_check_makes_no_snapshot_and_can_be_corrected
     assert lab.history("sat_status", "dv_status") == {key: [(1, "I")] for key in "ABC"}
 
 
+@pytest.mark.parametrize("other_fault", [{}, {"credit": "much"}])
+def test_a_timestamp_that_was_corrected_wrongly_can_be_corrected_again(duck, other_fault):
+    duck.manifest(DATED).deliver(1, "a,x,2024-01-01", "b,y,", header="id,name,as_of")
+    duck.run()
+    (timeless,) = export(duck)
+    resubmit(duck, [timeless | {"as_of": "2024-01-09"} | other_fault])
+    (misdated,) = export(duck)
+    assert misdated["error_code"] == ("E_TYPE" if other_fault else "E_NO_SNAPSHOT")
+    resubmit(duck, [misdated | {"as_of": "2024-01-01", "credit": ""}])
+    duck.run()
+    assert duck.history() == {"A": [(1, "x")], "B": [(1, "y")]}
+    duck.cli("rebuild", "--select", "source:customers")
+    assert duck.history() == {"A": [(1, "x")], "B": [(1, "y")]}
+
+
 @pytest.mark.parametrize(
     ("header", "sound", "faulty"),
     [
