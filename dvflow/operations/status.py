@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -42,7 +43,8 @@ class SourceStatus:
     warnings: list[str] = field(default_factory=list)
 
 
-def source_status(session: Session, model: SourceModel) -> SourceStatus:
+def source_status(session: Session, model: SourceModel, error_text: Callable[[DvflowError], str] = str) -> SourceStatus:
+    """`error_text` words the warning about a source that cannot be read."""
     source, reader = model.source.name, reader_for(session, model)
     if not latest_deployment(session, model):
         return SourceStatus(source, not_landed=reader.not_landed(None), warnings=["Not deployed yet"])
@@ -67,7 +69,7 @@ def source_status(session: Session, model: SourceModel) -> SourceStatus:
         status.not_landed = reader.not_landed(arrivals)
         status.warnings += [notice.text for notice in notices(session, model, "stale_stream")]
     except DvflowError as error:
-        status.warnings.append(str(error))
+        status.warnings.append(error_text(error))
     return status
 
 

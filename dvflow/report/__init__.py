@@ -2,33 +2,54 @@
 
 from __future__ import annotations
 
+import re
 from datetime import datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from dvflow.operations.workspace import Database, Workspace
+from dvflow.report.diagram import diagram_of
 from dvflow.report.facts import gather
-from dvflow.report.graphs import model_graph, unit_graph
+from dvflow.report.tables import GROUPS, model_tables
+
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def page(workspace: Workspace, db: Database) -> str:
+    vault = workspace.vault
+    tables = model_tables(vault)
     with workspace.reading(db) as session:
-        facts = session.retrying(lambda: gather(session, workspace.vault))
+        facts = session.retrying(lambda: gather(session, vault, tables))
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, moment=_moment)
-    graphs = {"Model": model_graph(workspace.vault), "Units": unit_graph(workspace.units)}
-    return environment.get_template("page.html").render(name=workspace.vault.name, facts=facts, graphs=graphs)
+    environment.filters.update(number=_number, counted=_counted, moment=_moment, breakable=_breakable)
+    environment.globals.update(
+        asset=_asset,
+        facts=facts,
+        tables={table.id: table for table in tables},
+        unit_tables={unit.id: table for table in tables for unit in table.units},
+    )
+    return environment.get_template("page.html").render(name=vault.name, groups=GROUPS, diagram=diagram_of(tables))
+
+
+def _asset(name: str) -> Markup:
+    """The style sheet or the script as it is written. Neither is a template, so no user's text can get into them."""
+    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
 
 
 def _number(count: int | None) -> str:
     return "" if count is None else f"{count:,}"
+
+
+def _counted(count: int, noun: str, plural: str = "") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
 
 
 def _moment(time: datetime | None) -> str:
@@ -36,3 +57,8 @@ def _moment(time: datetime | None) -> str:
     if time is None:
         return ""
     return str(time.replace(microsecond=0)).removesuffix(" 00:00:00")
+
+
+def _breakable(name: str) -> Markup:
+    """Escapes a name, and lets the browser wrap it after an underscore or a dot rather than within a word."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_.])(?=[^_.])", name))

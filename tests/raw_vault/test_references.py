@@ -247,7 +247,7 @@ def test_check_status_and_report(duck):
     assert "ref_country" in duck.cli("status", "--json", expect=None).out
     duck.run()
     duck.cli("report", "--out", duck.directory / "report.html")
-    assert 'class="reference"' in (duck.directory / "report.html").read_text()
+    assert 'class="box reference"' in (duck.directory / "report.html").read_text()
     duck.sql("DELETE FROM vault.ref_country WHERE code = 'a'")
     assert "vault.ref_country" in duck.cli("check", expect=1).out
 
