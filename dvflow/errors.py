@@ -115,7 +115,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     names = sorted(by_folded.values())
     if not names:
         return "None is declared."
-    return f"Choose from: {', '.join(names[:12])}{', …' if len(names) > 12 else ''}."
+    more = f", and {len(names) - 12:,} more" if len(names) > 12 else ""
+    return f"Choose from: {', '.join(names[:12])}{more}."
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """The `dvflow` command.
 
-Each module registers a few commands, and a command's docstring is its help text. Every start imports all of these
-modules, so a command imports what only it needs inside its function, which keeps start-up cheap.
+Each module registers a few commands, and a command's docstring is its help text. `catalogue.py` gives each its job and
+its examples. Every start imports all of these modules, so a command imports what only it needs inside its function,
+which keeps start-up cheap.
 """
 
 from __future__ import annotations
 
-import argparse
 import logging
 import os
 import signal
@@ -27,22 +27,21 @@ from dvflow.cli import (
     showing,
     starting,
 )
-from dvflow.cli.command import Commands, decode_text_arguments, parse_hiding_secrets
-from dvflow.cli.output import escape_missing_letters, printable
+from dvflow.cli.command import Commands, decode_text_arguments, parse_command_line
+from dvflow.cli.help import RootParser
+from dvflow.cli.output import complain, start_output
+from dvflow.cli.text import printable
 from dvflow.errors import DvflowError, UsageError
 from dvflow.version import __version__
 
 _INTERRUPTED = 130
 
 
-def parser() -> argparse.ArgumentParser:
-    root = argparse.ArgumentParser(
-        prog="dvflow",
-        description="Data Vault loads from one manifest.",
-        epilog="Exit status: 0 all loaded; 1 a unit failed; 2 bad manifest or usage; 3 a delivery is held.",
-    )
-    root.add_argument("--version", action="version", version=f"dvflow {__version__}")
-    root.add_argument("--debug", action="store_true", help="show statements and tracebacks")
+def parser() -> RootParser:
+    root = RootParser(prog="dvflow", description="Loads a Data Vault from one manifest.", add_help=False)
+    root.add_argument("--help", "-h", action="help", help="Show this help")
+    root.add_argument("--version", action="version", version=f"dvflow {__version__}", help="Show the version")
+    root.add_argument("--debug", action="store_true", help="Show statements and tracebacks")
     commands = Commands(root)
     for module in (
         starting,
@@ -61,15 +60,15 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    escape_missing_letters()
-    arguments = parse_hiding_secrets(parser(), sys.argv[1:] if argv is None else argv)
+    start_output()
+    arguments = parse_command_line(parser(), sys.argv[1:] if argv is None else argv)
     decode_text_arguments(arguments)
     _log_to_stderr(logging.DEBUG if arguments.debug else logging.INFO)
     try:
         with _interrupted_by_sigterm():
             return int(arguments.handler(arguments) or 0)
     except KeyboardInterrupt:
-        print("Interrupted. What was committed stays; run again to go on.", file=sys.stderr)
+        complain("Interrupted. What was committed stays; run again to go on.")
         return _INTERRUPTED
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain when it flushes the output at exit.
@@ -83,7 +82,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             text = str(error)
         else:
             text = f"Unexpected {type(error).__name__}: {error}. Run with --debug for details."
-        print(f"dvflow: {printable(text)}", file=sys.stderr)
+        complain(f"dvflow: {text}")
         return 2 if isinstance(error, UsageError) else 1
 
 
@@ -104,13 +103,16 @@ class _Stderr(logging.Handler):
     """Logs to the standard error. It looks the stream up each time, since a progress display replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(self.format(record)), file=sys.stderr)
+        if record.levelno > logging.DEBUG:
+            complain(self.format(record))
+        else:  # a statement or a traceback, which must not be wrapped
+            print(printable(self.format(record)), file=sys.stderr)
 
 
 def _log_to_stderr(level: int) -> None:
     log = logging.getLogger("dvflow")
     log.handlers = [_Stderr()]
     log.setLevel(level)
-    # A command prints its own summary, so each deployment, claim and commit is shown only with --debug.
+    # A command prints its own summary, so each deployment, file, claim and commit is shown only with --debug.
     if level > logging.DEBUG:
         log.handlers[0].addFilter(lambda record: record.name != "dvflow.ledger")

@@ -7,7 +7,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
-from dvflow.cli.command import Commands, one_source
+from dvflow.cli.command import Commands, add_dialect, one_source
 from dvflow.cli.offline import dialect_of, write_files
 from dvflow.cli.output import print_json, say
 from dvflow.engines import DIALECTS
@@ -18,18 +18,20 @@ from dvflow.operations import Workspace
 
 def register(commands: Commands) -> None:
     linting = commands.add("lint", lint, "manifest", "json")
-    linting.add_argument("files", nargs="*", type=Path, metavar="FILE.sql", help="hand-written staging SQL")
-    listing = commands.add("templates", templates, "manifest", "source")
-    listing.add_argument("--context", metavar="TEMPLATE", help="print what a family's template is given for --source")
-    listing.add_argument("--copy", metavar="TEMPLATE", help="copy one into the manifest's 'templates' directory")
+    linting.add_argument(
+        "files", nargs="*", type=Path, metavar="FILE.sql", help="files of your own staging SQL, to check too"
+    )
+    listing = commands.add("templates", templates, "manifest", "one source")
+    listing.add_argument(
+        "--context", metavar="TEMPLATE", help="print what a staging family's template is given for --source"
+    )
+    listing.add_argument("--copy", metavar="TEMPLATE", help="copy a template into the manifest's 'templates' directory")
     for command in (linting, listing):
-        command.add_argument(
-            "--dialect", choices=sorted(DIALECTS), default="duckdb", help="the engine (default: duckdb)"
-        )
+        add_dialect(command, "the engine", default="duckdb")
 
 
 def lint(arguments: Namespace) -> int:
-    """Check the staging doctrine. Exit 1 on any error."""
+    """Check the staging SQL and any overridden templates against the rules for staging. Exit 1 on any error."""
     from dvflow import lint as doctrine
 
     workspace = Workspace.load(arguments.manifest)
@@ -42,7 +44,7 @@ def lint(arguments: Namespace) -> int:
 
 
 def templates(arguments: Namespace) -> None:
-    """List the templates, show one's context, or copy one out to override it."""
+    """List the SQL templates, show what one is given, or copy one out so that you can override it."""
     from dvflow.sqlgen.templates import template_names
 
     workspace = Workspace.load(arguments.manifest)

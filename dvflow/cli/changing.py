@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 import shlex
-import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from dvflow.cli.command import Commands
-from dvflow.cli.output import print_document, print_json, printable, say
+from dvflow.cli.command import Commands, command_line
+from dvflow.cli.output import paragraph, print_document, print_json, print_lines, say, suggest
+from dvflow.cli.progress import progress
+from dvflow.cli.tables import print_table
+from dvflow.cli.text import printable
 from dvflow.errors import UsageError
 from dvflow.project import Project
 
@@ -19,7 +21,6 @@ if TYPE_CHECKING:
     from dvflow.model.edit import Edit
     from dvflow.session import UnitResult
 
-_WIDTH = 80
 _HEADINGS = {
     "refused": ("!", "Refused", "bold red"),
     "rebuild": ("~", "Needs a rebuild", "bold yellow"),
@@ -37,13 +38,16 @@ def register(commands: Commands) -> None:
         "-s",
         action="append",
         metavar="SELECTOR",
-        help="these units (default: all that `diff` says need it)",
+        help="the units whose tables to make anew (default: all that `dvflow diff` says need it)",
     )
     rebuilding.add_argument("--dry-run", action="store_true", help="only list the tables that would be made anew")
 
 
 def diff(arguments: Namespace) -> int:
-    """Show what the manifest would change, and what that does to stored data. Exit 1 unless all of it is safe."""
+    """Show what the manifest would change, and what that does to stored data.
+
+    This changes nothing. It exits 1 if a change needs a rebuild or is refused.
+    """
     if arguments.json and arguments.markdown:
         raise UsageError("--json and --markdown are two forms of the same output", "Choose one.")
     edits = Project.load(arguments.manifest).diff(arguments.db, against=arguments.against)
@@ -53,56 +57,64 @@ def diff(arguments: Namespace) -> int:
     elif arguments.markdown:
         print_document(printable("\n".join(_markdown(edits, arguments.manifest))))
     else:
-        _print_plan(edits, arguments.manifest)
+        _print_plan(edits, arguments)
     return int(any(edit.effect != "safe" for edit in edits))
 
 
 def rebuild(arguments: Namespace) -> None:
-    """Make tables anew from landing, under today's manifest. The old ones are kept."""
+    """Make tables anew from the landed rows, under the manifest as it is now.
+
+    The old tables are kept under other names, which the command prints.
+    """
     project = Project.load(arguments.manifest)
-    result = project.rebuild(
-        arguments.db,
-        select=arguments.select,
-        dry_run=arguments.dry_run,
-        on_result=None if arguments.json else _print_progress,
-    )
+    drafted: dict[str, UnitResult] = {}  # by id, since a rebuild that is tried again drafts its units again
+    with progress("Rebuilding"):
+        result = project.rebuild(
+            arguments.db,
+            select=arguments.select,
+            dry_run=arguments.dry_run,
+            on_result=lambda unit: drafted.update({unit.id: unit}),
+        )
     if arguments.json:
         print_json(result)
         return
+    filled = [unit for unit in drafted.values() if "staging" not in unit.kind or unit.rows_inserted]
+    print_table(("unit", "rows", "trapped"), [(one.id, one.rows_inserted, one.rows_trapped or None) for one in filled])
     for warning in result.warnings:
-        say(_wrapped(warning), "yellow")
+        say(warning, "yellow")
+    paragraph()
     if not result.tables:
         say("Nothing needs a rebuild.")
     elif arguments.dry_run:
-        say("A rebuild would make these tables anew:\n" + "\n".join(f"  {table}" for table in result.tables))
+        say("A rebuild would make these tables anew:")
+        print_lines(f"  {table}" for table in result.tables)
     else:
-        say(f"Rebuilt {len(result.tables)} of the vault's tables. Copies of the old ones are kept:")
-        for table, copy in result.kept.items():
-            say(f"  {table} as {copy}")
-        note = "The copies still have every value that the tables had, any that is now protected as personal included."
-        say(_wrapped(f"{note} Drop them once you have checked the new tables:"))
-        for copy in result.kept.values():
-            say(f"  DROP TABLE {copy};")
+        say(f"Rebuilt {len(result.tables)} of the vault's tables.")
+        _print_copies(result.kept)
 
 
-def _print_progress(result: UnitResult) -> None:
-    if "staging" not in result.kind or result.rows_inserted:
-        trapped = f", {result.rows_trapped:,} trapped" if result.rows_trapped else ""
-        say(f"Drafted {result.id}: {result.rows_inserted:,} rows{trapped}")
+def _print_copies(kept: dict[str, str]) -> None:
+    if not kept:
+        return
+    print_table(("table", "old rows kept as"), kept.items())
+    say("The copies still have every value that the tables had, any that is now protected as personal included.")
+    suggest("Drop them once you have checked the new tables", *(f"DROP TABLE {copy};" for copy in kept.values()))
 
 
-def _print_plan(edits: list[Edit], manifest: str) -> None:
+def _print_plan(edits: list[Edit], arguments: Namespace) -> None:
     for effect, of_effect in _by_effect(edits):
         sign, heading, style = _HEADINGS[effect]
-        say(f"{heading}\n", style)
+        say(heading, style)
         for subject, of_subject in groupby(of_effect, key=lambda edit: edit.object):
             listed = list(of_subject)
             say(f"  {sign} {subject}", "bold")
             for sentence in (*(edit.change for edit in listed), *dict.fromkeys(edit.outcome for edit in listed)):
                 if sentence:
-                    say(_wrapped(sentence, indent=6))
-        say("")
-    say(_summary(edits, manifest))  # on one line, so that its command can be copied
+                    say(f"      {sentence}")
+        paragraph()
+    say(_summary(edits))
+    if command := _applying_command(edits):
+        suggest("To apply the changes", command_line(arguments, command))
 
 
 def _markdown(edits: list[Edit], manifest: str) -> Iterator[str]:
@@ -114,7 +126,8 @@ def _markdown(edits: list[Edit], manifest: str) -> Iterator[str]:
                 cells = map(_as_markdown, (edit.object, edit.change, edit.outcome))
                 yield f"| {effect if effect == 'safe' else f'**{effect}**'} | {' | '.join(cells)} |"
         yield ""
-    yield _as_markdown(_summary(edits, manifest))
+    command = _applying_command(edits)
+    yield _as_markdown(_summary(edits) + (f" Run `dvflow {command} {shlex.quote(manifest)}`." if command else ""))
 
 
 def _by_effect(edits: list[Edit]) -> Iterator[tuple[str, list[Edit]]]:
@@ -123,23 +136,22 @@ def _by_effect(edits: list[Edit]) -> Iterator[tuple[str, list[Edit]]]:
             yield effect, of_effect
 
 
-def _summary(edits: list[Edit], manifest: str) -> str:
+def _summary(edits: list[Edit]) -> str:
     if not edits:
         return "No changes."
     counts = {effect: len(of_effect) for effect, of_effect in _by_effect(edits)}
     totals = f"{counts.get('safe', 0)} safe, {counts.get('rebuild', 0)} to rebuild, {counts.get('refused', 0)} refused."
-    if "refused" in counts:
-        return f"{totals} Mend what is refused first."
-    needs_deploy = any("`dvflow deploy`" in edit.outcome for edit in edits)
-    command = "rebuild" if "rebuild" in counts else "deploy" if needs_deploy else "run"
-    return f"{totals} Run `dvflow {command} {shlex.quote(manifest)}`."
+    return f"{totals} Mend what is refused first." if "refused" in counts else totals
 
 
-def _wrapped(text: str, indent: int = 0) -> str:
-    margin = " " * indent
-    return textwrap.fill(
-        text, _WIDTH, initial_indent=margin, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False
-    )
+def _applying_command(edits: list[Edit]) -> str | None:
+    """Return the name of the command that applies the edits, if there are any and none is refused."""
+    effects = {edit.effect for edit in edits}
+    if not effects or "refused" in effects:
+        return None
+    if "rebuild" in effects:
+        return "rebuild"
+    return "deploy" if any("`dvflow deploy`" in edit.outcome for edit in edits) else "run"
 
 
 def _as_markdown(text: str) -> str:

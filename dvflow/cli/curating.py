@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands, filled, one_source
-from dvflow.cli.output import print_json, print_table, say
+from dvflow.cli.output import paragraph, print_json, print_lines, say
+from dvflow.cli.progress import progress
+from dvflow.cli.tables import print_table
 from dvflow.decoding import decode_or_refuse
 from dvflow.errors import UsageError
 from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
+from dvflow.progress import each
 
 if TYPE_CHECKING:
     from dvflow.landing.drift import Drift
@@ -28,16 +31,38 @@ _PROFILE_HEADER = ("column", "type", "rows", "nulls", "distinct", "likely key", 
 def register(commands: Commands) -> None:
     commands.add("drift", drift, *_SHARED)
     profiling = commands.add("profile", profile, *_SHARED)
-    profiling.add_argument("--fail-on-pii", action="store_true", help="exit 1 if a column looks personal, unmarked")
-    reviewing = commands.add("review", review, *_SHARED)
-    reviewing.add_argument("--confirm", action="append", metavar="ID", help="the key is right: load the row")
-    reviewing.add_argument("--discard", action="append", metavar="ID", help="the key is wrong")
-    reviewing.add_argument("--reason", type=filled, default="False positive", help="why rows are discarded")
-    reviewing.add_argument("--export", type=Path, metavar="FILE.csv", help="write the verdicts, for retraining")
+    profiling.add_argument(
+        "--fail-on-pii", action="store_true", help="exit 1 if a column looks personal and is not marked as pii"
+    )
+    reviewing = commands.add("review", review, "manifest", "db", "one source", "json")
+    reviewing.add_argument(
+        "--confirm",
+        action="append",
+        metavar="ID",
+        help="the key in this row is right, so load the row; may be repeated",
+    )
+    reviewing.add_argument(
+        "--discard", action="append", metavar="ID", help="the key in this row is wrong; may be repeated"
+    )
+    reviewing.add_argument(
+        "--reason",
+        type=filled,
+        default="False positive",
+        metavar="TEXT",
+        help="why the rows are discarded (default: False positive)",
+    )
+    reviewing.add_argument(
+        "--export",
+        type=Path,
+        metavar="FILE.csv",
+        help="write the verdicts to this file, to retrain what extracts the keys",
+    )
     erasing = commands.add("erase", erase, "manifest", "db")
-    erasing.add_argument("--hub", help="erase the personal values of these business keys, in every table")
-    erasing.add_argument("--collision-code", metavar="CODE", help="which one is meant, if a key has several")
-    erasing.add_argument("--tenant", help="which one is meant, if a key has several")
+    erasing.add_argument("--hub", metavar="NAME", help="the hub whose business keys are given")
+    erasing.add_argument(
+        "--collision-code", metavar="CODE", help="the collision code that is meant, if a key has several"
+    )
+    erasing.add_argument("--tenant", metavar="ID", help="the tenant that is meant, if a key has several")
 
 
 def drift(arguments: Namespace) -> None:
@@ -48,8 +73,8 @@ def drift(arguments: Namespace) -> None:
 
     workspace = Workspace.load(arguments.manifest)
     sources = []
-    with workspace.reading(arguments.db) as session:
-        for model in workspace.source_models(arguments.source):
+    with workspace.reading(arguments.db) as session, progress("Profiling"):
+        for model in each("source", workspace.source_models(arguments.source), lambda one: one.source.name):
             require_deployed(session, model, exactly=False)
             history = source_drift(session, model)
             sources.append((history, new_columns(session, model, history)))
@@ -70,13 +95,16 @@ def _print_drift(history: Drift, unmapped: list[NewColumn]) -> None:
         say(f"{history.source}: no drift")
         return
     changes = [(change.path, change.change, change.column, change.detail) for change in history.changes]
-    print_table(("delivery", "change", "column", "detail"), changes, history.source)
+    print_table(("delivery", "change", "column", "detail"), changes, history.source, prose="detail")
     for table, counts in history.column_counts.items():
-        say(f"Columns of {table}: {' → '.join(str(count) for _, count in counts)}")
+        say(f"Columns of {table}: {', then '.join(str(count) for _, count in counts)}")
     if unmapped:
         rows = [(*_profile_cells(column.profile), column.renames) for column in unmapped]
         print_table((*_PROFILE_HEADER, "likely renames"), rows, "Not mapped")
-        say("\n\n".join(column.mapping for column in unmapped))
+    for column in unmapped:
+        paragraph()
+        print_lines(column.mapping.split("\n"))  # YAML to be copied
+    paragraph()
 
 
 def profile(arguments: Namespace) -> int:
@@ -86,8 +114,8 @@ def profile(arguments: Namespace) -> int:
 
     workspace = Workspace.load(arguments.manifest)
     profiles = []
-    with workspace.reading(arguments.db) as session:
-        for model in workspace.source_models(arguments.source):
+    with workspace.reading(arguments.db) as session, progress("Profiling"):
+        for model in each("source", workspace.source_models(arguments.source), lambda one: one.source.name):
             require_deployed(session, model)
             profiles.append(profile_source(session, model))
     if arguments.json:
@@ -140,7 +168,11 @@ def review(arguments: Namespace) -> None:
 
 
 def erase(arguments: Namespace) -> int:
-    """Forget people by their business keys, or without --hub tokenised values. Give one on each line of the input."""
+    """Erase the personal values of some business keys from every table. Exit 1 if one is unknown, or something is left.
+
+    Give the keys on the standard input, one on each line. Without --hub, each line is a tokenised value, and only the
+    token store forgets it.
+    """
     from dvflow.intake.tokens import open_store
 
     if arguments.hub:
@@ -161,7 +193,7 @@ def _erase_keys(arguments: Namespace) -> int:
 
     workspace = Workspace.load(arguments.manifest)
     text = _standard_input("the list of keys")
-    with workspace.session(arguments.db) as session:
+    with workspace.session(arguments.db) as session, progress("Erasing"):
         erased = erase_keys(
             session, arguments.hub, text, collision_code=arguments.collision_code, tenant=arguments.tenant
         )

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from dvflow.cli.command import Commands
 from dvflow.cli.output import print_json, say
+from dvflow.cli.progress import progress
 from dvflow.errors import UsageError
 from dvflow.model.dedup import Dedup
 from dvflow.operations import Workspace
@@ -14,15 +15,17 @@ from dvflow.plan.window import utc
 
 def register(commands: Commands) -> None:
     covering = commands.add("coverage", coverage, "manifest", "db", "json")
-    covering.add_argument("--up-to", metavar="T", help="the time that must be covered")
+    covering.add_argument("--up-to", metavar="T", help="the time up to which the views must be complete")
     moving = commands.add("move-seam", move_seam, "manifest", "db")
-    moving.add_argument("--to", required=True, metavar="T", help="the new seam")
+    moving.add_argument("--to", required=True, metavar="T", help="the new seam, as a date or a timestamp")
     switching = commands.add("cutover", cutover, "manifest", "db")
-    switching.add_argument("--undo", action="store_true", help="go back to V1, as the manifest says again")
+    switching.add_argument("--undo", action="store_true", help="go back to V1, once the manifest says V1 again")
     probing = commands.add("probe-access", probe_access, "manifest", "db")
     probing.add_argument("--reader", required=True, metavar="ROLE", help="the role to try")
-    for command in (covering, moving, switching, probing):
-        command.add_argument("--name", help="the dedup entry")
+    for command in (covering, probing):
+        command.add_argument("--name", help="only this dedup entry (default: all)")
+    for command in (moving, switching):
+        command.add_argument("--name", help="the dedup entry, if the manifest has more than one")
 
 
 def coverage(arguments: Namespace) -> int:
@@ -42,11 +45,11 @@ def coverage(arguments: Namespace) -> int:
 
 
 def move_seam(arguments: Namespace) -> None:
-    """Move the seam between a dedup entry's HIST and LIVE. Readers see no difference."""
+    """Move the seam between a dedup entry's older rows (HIST) and its newer ones (LIVE). Readers see no difference."""
     from dvflow.dedup import deployment
 
     workspace = Workspace.load(arguments.manifest)
-    with workspace.session(arguments.db) as session:
+    with workspace.session(arguments.db) as session, progress("Moving rows"):
         entry = _one_entry(workspace, arguments.name)
         seam = utc(arguments.to)
         deployment.move_seam(session, entry, seam)
@@ -58,7 +61,7 @@ def cutover(arguments: Namespace) -> None:
     from dvflow.dedup.cutover import cut_over, undo
 
     workspace = Workspace.load(arguments.manifest)
-    with workspace.session(arguments.db) as session:
+    with workspace.session(arguments.db) as session, progress("Switching"):
         entry = _one_entry(workspace, arguments.name)
         if arguments.undo:
             undo(session, entry)

@@ -7,24 +7,30 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from dvflow.cli.command import Commands
-from dvflow.cli.output import print_json, print_table, say
+from dvflow.cli.command import Commands, command_line
+from dvflow.cli.output import print_json, print_lines, say, suggest
+from dvflow.cli.progress import progress
+from dvflow.cli.run_summary import print_held, suggest_dismissal
+from dvflow.cli.tables import print_table
+from dvflow.cli.text import counted, one_line
 from dvflow.errors import UsageError
 from dvflow.operations import Workspace
 from dvflow.project import Project
 
 if TYPE_CHECKING:
     from dvflow.ledger.outcomes import Failure
-    from dvflow.operations.status import SourceStatus
+    from dvflow.operations.status import SourceStatus, SqlMartStatus
 
 _PATHS_SHOWN = 10
 
 
 def register(commands: Commands) -> None:
     showing = commands.add("status", status, "manifest", "db", "source", "json")
-    showing.add_argument("--deliveries", action="store_true", help="list every delivery")
+    showing.add_argument("--deliveries", action="store_true", help="also list every delivery, with its id")
     examining = commands.add("doctor", doctor, "db")
-    examining.add_argument("manifest", nargs="?", metavar="MANIFEST", help="for its database, warehouses and hash")
+    examining.add_argument(
+        "manifest", nargs="?", metavar="MANIFEST", help="a manifest whose database, warehouses and hash to try"
+    )
     commands.add("check", check, "manifest", "db", "json")
 
 
@@ -53,15 +59,18 @@ def status(arguments: Namespace) -> None:
         _print_overview(sources)
     for coverage in coverages:
         say(str(coverage))
-    if marts:
-        rows = [(mart.mart, mart.materialize, mart.filled_at, "yes" if mart.is_pending else "no") for mart in marts]
-        print_table(("mart", "materialize", "filled", "pending"), rows)
+    _print_marts(marts)
     for source in sources:
         if arguments.deliveries:
             _print_deliveries(source)
         _print_outstanding(source)
     for failure in failures:
         _print_failure(failure)
+    if any(source.not_landed or source.pending for source in sources) or any(mart.is_pending for mart in marts):
+        suggest("To load what is waiting", command_line(arguments, "run"))
+    if any(source.open_rejects for source in sources):
+        suggest("To see the trapped rows", command_line(arguments, "rejects"))
+    suggest_dismissal([held for source in sources for held in source.held], arguments)
 
 
 def _print_overview(sources: list[SourceStatus]) -> None:
@@ -80,33 +89,43 @@ def _print_overview(sources: list[SourceStatus]) -> None:
     print_table(("source", "loaded", "newest", "to land", "pending", "held", "open rejects"), rows)
 
 
+def _print_marts(marts: list[SqlMartStatus]) -> None:
+    rows = []
+    for mart in marts:
+        filled_at = mart.filled_at and mart.filled_at.replace(microsecond=0)
+        rows.append((mart.mart, mart.materialize, filled_at, "yes" if mart.is_pending else "no"))
+    print_table(("mart", "materialize", "filled", "pending"), rows)
+
+
 def _print_deliveries(source: SourceStatus) -> None:
-    header = ("id", "kind", "path", "applied from", "to", "read", "trapped", "amends", "reason")
+    header = ("id", "kind", "path", "applied", "to", "read", "trapped", "amends", "reason")
     rows = [
         (
             delivery.delivery_id,
             delivery.kind,
             delivery.path,
             delivery.applied_from,
-            delivery.applied_to,
+            None if delivery.applied_to == delivery.applied_from else delivery.applied_to,
             delivery.rows_read,
-            delivery.rows_trapped,
+            delivery.rows_trapped or None,
             None if delivery.is_original or delivery.origin_id == delivery.delivery_id else delivery.origin_id,
             delivery.reason,
         )
         for delivery in source.deliveries
     ]
-    print_table(header, rows, source.source)
+    print_table(header, rows, f"Deliveries of {source.source}" if rows else "", prose="reason")
 
 
 def _print_outstanding(source: SourceStatus) -> None:
     if source.not_landed:
-        more = ", …" if len(source.not_landed) > _PATHS_SHOWN else ""
-        say(f"To land in {source.source}: {', '.join(source.not_landed[:_PATHS_SHOWN])}{more}")
+        say(f"To land in {source.source}:")
+        print_lines(f"  {one_line(path)}" for path in source.not_landed[:_PATHS_SHOWN])
+        if unlisted := source.not_landed[_PATHS_SHOWN:]:
+            say(f"  and {len(unlisted):,} more, which --json lists")
     for unit_id, count in source.pending.items():
-        say(f"Pending in {unit_id}: {count} deliveries")
+        say(f"Pending in {unit_id}: {counted(count, 'delivery')}")
     for held in source.held:
-        say(f"HELD {held}", "bold yellow")
+        print_held(held)
     for warning in source.warnings:
         say(f"Note: {source.source}: {warning}", "yellow")
 
@@ -121,8 +140,12 @@ def _print_failure(failure: Failure) -> None:
 
 
 def check(arguments: Namespace) -> int:
-    """Reconcile the vault with what was delivered. Exit 1 on any finding."""
-    findings = Project.load(arguments.manifest).check(arguments.db)
+    """Reconcile the vault with what was delivered. Exit 1 on any finding.
+
+    This changes nothing, and needs only the right to read.
+    """
+    with progress("Checking"):
+        findings = Project.load(arguments.manifest).check(arguments.db)
     if arguments.json:
         print_json({"findings": findings})
     else:
@@ -131,7 +154,10 @@ def check(arguments: Namespace) -> int:
 
 
 def doctor(arguments: Namespace) -> int:
-    """Try a connection, its privileges, hashes, streams and masking, in a scratch schema."""
+    """Try a database's connection, privileges, hashes, streams and masking. Exit 1 if one fails.
+
+    The trials run in a scratch schema.
+    """
     from dvflow.engines import parse_address
     from dvflow.model.vault import Settings
     from dvflow.operations.doctor import diagnose, diagnose_vault

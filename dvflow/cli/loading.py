@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import sys
+import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dvflow.cli.command import Commands, positive
-from dvflow.cli.output import print_document, print_json, print_table, printable, say
+from dvflow.cli.output import print_document, print_json, print_lines, say
+from dvflow.cli.progress import progress
+from dvflow.cli.run_summary import report_run
+from dvflow.cli.text import counted, one_line
 from dvflow.operations import Workspace
 from dvflow.plan.window import Window
 from dvflow.project import Project, workspace_of
-
-if TYPE_CHECKING:
-    from dvflow.session import RunResult, UnitResult
 
 
 def register(commands: Commands) -> None:
@@ -25,15 +23,38 @@ def register(commands: Commands) -> None:
         "--rescan", action="store_true", help="read tables whole, to load what a cursor or per_key has missed"
     )
     filling = commands.add("backfill", backfill, *shared)
-    filling.add_argument("--from", dest="start", required=True, metavar="T1", help="the first applied timestamp")
-    filling.add_argument("--to", dest="end", required=True, metavar="T2", help="the end, which is not included")
+    filling.add_argument(
+        "--from",
+        dest="start",
+        required=True,
+        metavar="T1",
+        help="the first applied time to load, as a date or a timestamp",
+    )
+    filling.add_argument(
+        "--to", dest="end", required=True, metavar="T2", help="the end of the span, which is not included"
+    )
     filling.add_argument("--dry-run", action="store_true", help="only list what would be landed and loaded")
-    filling.add_argument("--replay", action="store_true", help="give these deliveries the columns mapped since")
+    filling.add_argument(
+        "--replay",
+        action="store_true",
+        help="land loaded deliveries again, so that they get the columns that were mapped since",
+    )
     for command in (running, filling):
-        command.add_argument("--jobs", "-j", type=positive, default=1, help="units to run at once (not on DuckDB)")
-        command.add_argument("--run-id", help="the rows' dv_task_id")
-        command.add_argument("--jira-id", help="the rows' dv_jira_id")
-        command.add_argument("--no-ddl", action="store_true", help="create nothing; fail unless already deployed")
+        command.add_argument(
+            "--jobs",
+            "-j",
+            type=positive,
+            default=1,
+            metavar="N",
+            help="how many units may run at once; DuckDB and Databricks run one (default: 1)",
+        )
+        command.add_argument("--run-id", metavar="ID", help="the dv_task_id of the loaded rows (default: a new id)")
+        command.add_argument(
+            "--jira-id", metavar="ID", help="the dv_jira_id of the loaded rows (default: the manifest's)"
+        )
+        command.add_argument(
+            "--no-ddl", action="store_true", help="create and alter nothing; a unit that is not deployed fails"
+        )
     deploying = commands.add("deploy", deploy, "manifest", "db")
     deploying.add_argument("--dry-run", action="store_true", help="only print the statements")
     deploying.add_argument("--renamed-from", metavar="NAME", help="the vault's name before you changed it")
@@ -43,28 +64,32 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    """Deploy what is missing, land, and load all that is pending."""
+    """Load everything that is new.
+
+    dvflow creates any missing tables, lands the new deliveries, and loads the vault and its marts. It is safe to run
+    again at any time.
+    """
     project = Project.load(arguments.manifest)
-    with _progress(project, arguments) as on_result:
-        result = project.run(arguments.db, rescan=arguments.rescan, on_result=on_result, **_options(arguments))
-    return report(result, arguments.json)
+    started = time.monotonic()
+    with progress("Loading"):
+        result = project.run(arguments.db, rescan=arguments.rescan, **_options(arguments))
+    return report_run(result, arguments, time.monotonic() - started)
 
 
 def backfill(arguments: Namespace) -> int:
-    """Run, for the deliveries with a row applied in [T1, T2)."""
+    """Do what `dvflow run` does, but only for the deliveries of a span of time.
+
+    A delivery is taken if it has a row applied at or after T1 and before T2. A time without a zone is in UTC.
+    """
     project = Project.load(arguments.manifest)
     if arguments.dry_run:
         return _preview(workspace_of(project), arguments)
-    with _progress(project, arguments) as on_result:
+    started = time.monotonic()
+    with progress("Loading"):
         result = project.backfill(
-            arguments.db,
-            start=arguments.start,
-            end=arguments.end,
-            replay=arguments.replay,
-            on_result=on_result,
-            **_options(arguments),
+            arguments.db, start=arguments.start, end=arguments.end, replay=arguments.replay, **_options(arguments)
         )
-    return report(result, arguments.json)
+    return report_run(result, arguments, time.monotonic() - started)
 
 
 def deploy(arguments: Namespace) -> None:
@@ -87,40 +112,14 @@ def deploy(arguments: Namespace) -> None:
         else:
             if arguments.renamed_from:
                 rename_vault(session, arguments.renamed_from)
-            for warning in deploy_vault(session):
+            with progress("Deploying"):
+                warnings = deploy_vault(session)
+            for warning in warnings:
                 say(f"Warning: {warning}", "yellow")
             if arguments.accept_lost_tokens:
                 count = accept_lost_tokens(session)
                 say(f"Lost tokens, whose values now count as erased: {'unknown' if count is None else count}")
             say(f"{workspace.vault.name} is deployed in {session.address}")
-
-
-def report(result: RunResult, as_json: bool = False) -> int:
-    """Print what a run did, and return its exit status."""
-    if as_json:
-        print_json(result.to_dict())
-        return result.exit_code
-    shown = [unit for unit in result.units if "staging" not in unit.kind or unit.status != "idle"]
-    rows = [
-        (unit.id, unit.status, unit.deliveries, unit.rows_read, unit.rows_inserted, unit.rows_trapped, unit.seconds)
-        for unit in shown
-    ]
-    print_table(("unit", "status", "deliveries", "read", "inserted", "trapped", "seconds"), rows)
-    for unit in result.units:
-        for warning in unit.warnings:
-            say(f"Note: {unit.id}: {warning}", "dim")
-        if unit.new_columns:
-            listed = ", ".join(unit.new_columns)
-            say(f"New columns in {unit.target}, kept there but not loaded (see `dvflow drift`): {listed}", "yellow")
-        if unit.rows_filtered:
-            say(f"Rows filtered out by {unit.id}: {unit.rows_filtered:,}", "dim")
-        if unit.rows_trapped:
-            say(f"Rows trapped by {unit.id}: {unit.rows_trapped:,}. See `dvflow rejects`", "yellow")
-    for held in result.held:
-        say(f"HELD {held}", "bold yellow")
-    for unit in result.failed:
-        say(f"FAILED {unit.id}: {unit.error}", "bold red")
-    return result.exit_code
 
 
 def _options(arguments: Namespace) -> dict[str, Any]:
@@ -144,33 +143,18 @@ def _preview(workspace: Workspace, arguments: Namespace) -> int:
     if arguments.json:
         print_json({"units": [{"id": unit_id, "deliveries": paths} for unit_id, paths in work.items()]})
     elif any(work.values()):
-        rows = [(unit_id, "\n".join(paths)) for unit_id, paths in work.items() if paths]
-        print_table(("unit", "would take"), rows)
+        _print_preview(work)
     else:
         say("Nothing in that window is waiting")
     return 0
 
 
-@contextmanager
-def _progress(project: Project, arguments: Namespace) -> Iterator[Callable[[UnitResult], None]]:
-    """Show progress on the standard error: a bar on a terminal, and otherwise a line for each unit that had work."""
-    total = len(project.plan(arguments.select, arguments.exclude))
-    done = []
-
-    def print_line(result: UnitResult) -> None:
-        done.append(result.id)
-        if result.status != "idle":
-            print(printable(f"[{len(done)}/{total}] {result.id} {result.status}"), file=sys.stderr)
-
-    if not sys.stderr.isatty():
-        yield print_line
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
-
-    terminal = Console(stderr=True, markup=False)
-    spinner = SpinnerColumn("line" if terminal.options.ascii_only else "dots")
-    columns = (spinner, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=terminal, transient=True) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda _: bar.advance(task)
+def _print_preview(work: dict[str, list[str]]) -> None:
+    """List the deliveries once for all the units that would take the same ones."""
+    units_by_paths: dict[tuple[str, ...], list[str]] = {}
+    for unit_id, paths in work.items():
+        if paths:
+            units_by_paths.setdefault(tuple(paths), []).append(unit_id)
+    for taken, unit_ids in units_by_paths.items():
+        say(f"{', '.join(unit_ids)} would take {counted(len(taken), 'delivery')}:")
+        print_lines(f"    {one_line(path)}" for path in taken)

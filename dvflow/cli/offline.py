@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import sys
 from argparse import Namespace
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dvflow.cli.command import Commands
-from dvflow.cli.output import console, print_document, print_json, say
+from dvflow.cli.command import Commands, add_dialect
+from dvflow.cli.output import complain, print_document, print_json, say
+from dvflow.cli.text import counted
 from dvflow.deploy.support import refuse_unsupported
-from dvflow.engines import DIALECTS, dialect_named
+from dvflow.engines import dialect_named
 from dvflow.errors import UsageError
 from dvflow.manifest import json_schema
 from dvflow.operations import Workspace
@@ -24,33 +24,35 @@ from dvflow.sqlgen.dialect import Dialect
 
 def register(commands: Commands) -> None:
     validating = commands.add("validate", validate, "manifest")
-    validating.add_argument("--dialect", choices=sorted(DIALECTS), help="also refuse what this engine cannot do")
+    add_dialect(validating, "also refuse what this engine cannot do")
     planning = commands.add("plan", plan, "manifest", "select", "json")
     planning.add_argument("--mermaid", action="store_true", help="print a Mermaid flowchart")
     writing = commands.add("sql", sql, "manifest")
-    writing.add_argument("--dialect", choices=sorted(DIALECTS), default="duckdb", help="the engine (default: duckdb)")
-    writing.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    add_dialect(writing, "the engine", default="duckdb")
+    writing.add_argument("--out", type=Path, required=True, metavar="DIR", help="the directory to write to")
     writing.add_argument(
-        "--tasks", metavar="SCHEDULE", help="also Snowflake tasks: triggered, '5 MINUTES' or 'USING CRON …'"
+        "--tasks",
+        metavar="SCHEDULE",
+        help="also write Snowflake tasks with this schedule: triggered, '5 MINUTES' or 'USING CRON 0 6 * * * UTC'",
     )
     writing.add_argument(
         "--db", help="write the tasks for the columns and edits that this database has (default: none)"
     )
     exporting = commands.add("dbt-sources", dbt_sources, "manifest")
-    exporting.add_argument("--out", type=Path, required=True, metavar="FILE.yml", help="where to write")
-    exporting.add_argument(
-        "--dialect", choices=sorted(DIALECTS), default="duckdb", help="the engine that dbt reads (default: duckdb)"
-    )
+    exporting.add_argument("--out", type=Path, required=True, metavar="FILE.yml", help="the file to write")
+    add_dialect(exporting, "the engine that dbt reads", default="duckdb")
     granting = commands.add("grants", grants, "manifest")
-    granting.add_argument("--dialect", choices=sorted(DIALECTS), required=True, help="the engine")
-    granting.add_argument("--loader", metavar="ROLE", help="runs loads with --no-ddl")
-    granting.add_argument("--reader", metavar="ROLE", help="reads all but personal data")
-    granting.add_argument("--pii-reader", metavar="ROLE", help="reads personal data too")
+    add_dialect(granting, "the engine", required=True)
+    granting.add_argument("--loader", metavar="ROLE", help="the role that runs loads with --no-ddl")
+    granting.add_argument("--reader", metavar="ROLE", help="the role that reads all but personal data")
+    granting.add_argument("--pii-reader", metavar="ROLE", help="the role that reads personal data too")
     granting.add_argument(
-        "--inspector", metavar="ROLE", help="runs status, check, history, report and rejects; sees personal data"
+        "--inspector",
+        metavar="ROLE",
+        help="the role that runs status, check, history, report and rejects; it sees personal data",
     )
     granting.add_argument(
-        "--admin", metavar="ROLE", help="deploys; inherits the loader, and owns the dedup health view"
+        "--admin", metavar="ROLE", help="the role that deploys; it inherits the loader, and owns the dedup health view"
     )
     granting.add_argument(
         "--before-deploy", action="store_true", help="Snowflake: print instead what --admin needs in order to deploy"
@@ -63,18 +65,18 @@ def register(commands: Commands) -> None:
 
 
 def validate(arguments: Namespace) -> None:
-    """Report every mistake in a manifest."""
+    """Report every mistake in a manifest, each with its file and line. This opens no connection."""
     workspace = Workspace.load(arguments.manifest)
     if arguments.dialect:
         refuse_unsupported(dialect_of(workspace, arguments.dialect), workspace.vault)
-    summary = f"{workspace.vault.name} is valid: {len(workspace.units)} units"
+    summary = f"{workspace.vault.name} is valid: {counted(len(workspace.units), 'unit')}"
     counts = Counter(unit.kind for unit in workspace.units)
     kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
     say(f"{summary} ({kinds})" if kinds else summary)
 
 
 def plan(arguments: Namespace) -> None:
-    """Show the units and what each depends on."""
+    """List the units of a run in their order, and what each depends on. This opens no connection."""
     workspace = Workspace.load(arguments.manifest)
     units = workspace.plan(arguments.select, arguments.exclude)
     if arguments.json:
@@ -83,7 +85,7 @@ def plan(arguments: Namespace) -> None:
     elif arguments.mermaid:
         print_document("\n".join(_mermaid(units)))
     else:
-        _print_tree(workspace.vault.name, units)
+        _print_units(workspace.vault.name, units)
 
 
 def sql(arguments: Namespace) -> None:
@@ -156,7 +158,7 @@ def grants(arguments: Namespace) -> None:
         raise UsageError("--before-deploy is for the role that deploys, and none is named", "Add --admin.")
     print_document("\n".join(f"{statement};" for statement in dict.fromkeys(statements)))
     if warning:
-        print(f"Warning: {warning}", file=sys.stderr)
+        complain(f"Warning: {warning}")
 
 
 def schema(arguments: Namespace) -> None:
@@ -194,24 +196,12 @@ def dialect_of(workspace: Workspace, name: str) -> Dialect:
     return dialect_named(name, workspace.vault.settings)
 
 
-def _print_tree(name: str, units: Sequence[Unit]) -> None:
-    """Print the units as a tree. Each hangs under the first unit that it depends on, and names the others."""
-    from rich.text import Text
-    from rich.tree import Tree
-
-    root = Tree(Text(name, "bold"))
-    children = defaultdict(list)
+def _print_units(name: str, units: Sequence[Unit]) -> None:
+    say(f"{name}: {counted(len(units), 'unit')}", "bold")
     for unit in units:
-        children[unit.depends_on[0] if unit.depends_on else None].append(unit)
-    branches: deque[tuple[Tree, str | None]] = deque([(root, None)])
-    while branches:
-        branch, parent_id = branches.popleft()
-        for unit in children[parent_id]:
-            other_parents = unit.depends_on[1:]
-            after = f", after {', '.join(other_parents)}" if other_parents else ""
-            label = Text.assemble((unit.id, "cyan"), (f"  {unit.kind}{after}", "dim"))
-            branches.append((branch.add(label), unit.id))
-    console().print(root)
+        say(f"{unit.id} ({unit.kind})")
+        if unit.depends_on:
+            say(f"    after {', '.join(unit.depends_on)}", "dim")
 
 
 def _mermaid(units: Sequence[Unit]) -> Iterable[str]:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands
-from dvflow.cli.output import print_json, print_table, say, shown
+from dvflow.cli.output import paragraph, print_json, say
+from dvflow.cli.progress import progress
+from dvflow.cli.text import exact, one_line, shown
 from dvflow.errors import UsageError
 from dvflow.operations import Workspace
 from dvflow.plan.window import utc
@@ -18,16 +22,21 @@ if TYPE_CHECKING:
 
 def register(commands: Commands) -> None:
     tracing = commands.add("history", history, "manifest", "db", "json")
-    tracing.add_argument("--hub", required=True, help="the hub's name")
+    tracing.add_argument("--hub", required=True, metavar="NAME", help="the hub that has the key")
     tracing.add_argument("key", nargs="+", metavar="KEY", help="a value for each part of the business key")
-    tracing.add_argument("--as-of", metavar="TIME", help="only the state at this applied time")
-    tracing.add_argument("--show-pii", action="store_true", help="show the columns marked as PII")
+    tracing.add_argument(
+        "--as-of", metavar="TIME", help="show only the state at this applied time, a date or a timestamp"
+    )
+    tracing.add_argument("--show-pii", action="store_true", help="do not withhold the values of pii columns")
     reporting = commands.add("report", report, "manifest", "db")
     reporting.add_argument("--out", type=Path, required=True, metavar="FILE.html", help="the page to write")
 
 
 def history(arguments: Namespace) -> None:
-    """Show one business key's timeline across its satellites, and the delivery behind each change."""
+    """Show how one business key has changed, in every satellite of its hub and of its links.
+
+    Each change has its applied time, the delivery that brought it, and the values that differ from those before.
+    """
     from dvflow.operations.history import history as versions_of
 
     workspace = Workspace.load(arguments.manifest)
@@ -39,33 +48,48 @@ def history(arguments: Namespace) -> None:
     if arguments.json:
         print_json({"versions": versions})
         return
-    title = f"{arguments.hub} {', '.join(arguments.key)}"
-    if as_of:
-        title += f" as of {shown(as_of)}"
-    header = ("applied", "satellite", "of", "state" if as_of else "change", "delivery")
-    print_table(header, _history_rows(versions, whole_states=as_of is not None), title)
+    key = ", ".join(arguments.key)
+    say(one_line(f"{arguments.hub} {key}") + (f" as of {shown(as_of)}" if as_of else ""), "bold")
+    if not versions:
+        say("No satellite has a state of this key" + (" at that time." if as_of else "."))
+    _print_timeline(versions if as_of else [*versions, *_endings(versions)], key, whole_states=as_of is not None)
 
 
-def _history_rows(versions: list[Version], *, whole_states: bool) -> list[tuple[Any, ...]]:
-    """Return a row for each version. A list of changes also has one for each state that ends with no successor."""
-    rows: list[tuple[Any, ...]] = []
+def _endings(versions: list[Version]) -> list[Version]:
+    """Return a version without values for each state that ends with no successor."""
+    taken = {(version.applied, version.satellite, version.of) for version in versions}
+    endings = []
     for version in versions:
-        columns = list(version.values if whole_states else version.changed)
-        if len(columns) == len(version.values):  # Where all columns are shown, the empty ones say nothing.
-            columns = [column for column in columns if version.values[column] is not None]
-        text = "\n".join(f"{column}: {_text(version.values[column])}" for column in columns)
-        rows.append((version.applied, version.satellite, version.of, text, version.delivery))
-    if not whole_states:
-        starts = {(version.applied, version.satellite, version.of) for version in versions}
-        ends = {(version.until, version.satellite, version.of) for version in versions if version.until}
-        rows += [(*end, "(no state)", None) for end in ends - starts]
-    return sorted(rows, key=lambda row: row[:3])  # by time, satellite and "of"
+        if version.until and (version.until, version.satellite, version.of) not in taken:
+            taken.add((version.until, version.satellite, version.of))
+            endings.append(replace(version, applied=version.until, until=None, values={}, changed=(), delivery=None))
+    return endings
+
+
+def _print_timeline(versions: list[Version], key: str, *, whole_states: bool) -> None:
+    """Print a paragraph for each applied time and delivery, with the values that it brought to each satellite."""
+    in_order = sorted(versions, key=lambda one: (one.applied, one.delivery or "", one.satellite, one.of))
+    for (applied, delivery), brought in groupby(in_order, key=lambda one: (one.applied, one.delivery)):
+        paragraph()
+        say(shown(applied) + (f" from {one_line(delivery)}" if delivery else ""), "bold")
+        for version in brought:
+            of = "" if version.of.casefold() == key.casefold() else f" of {one_line(version.of)}"
+            is_ending = not version.values and version.delivery is None
+            say(f"  {version.satellite}{of}" + (" (no state)" if is_ending else ""))
+            columns = list(version.values if whole_states else version.changed)
+            if len(columns) == len(version.values):  # Where all columns are shown, the empty ones say nothing.
+                columns = [column for column in columns if version.values[column] is not None]
+            for column in columns:
+                say(f"    {column}: {_text(version.values[column])}")
 
 
 def _text(value: object) -> str:
+    """Return a value exactly. Text is quoted where it could be taken for NULL, or its ends could not be seen."""
     if value is None:
         return "NULL"
-    return str(value) if isinstance(value, int | float) else shown(value)
+    if isinstance(value, str) and (value in ("", "NULL") or value != value.strip()):
+        return f"'{one_line(value)}'"
+    return one_line(exact(value) if isinstance(value, int | float) else shown(value))
 
 
 def report(arguments: Namespace) -> None:
@@ -75,7 +99,8 @@ def report(arguments: Namespace) -> None:
     out = arguments.out
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{out} is not the name of a web page", "End it in .html.")
-    text = page(Workspace.load(arguments.manifest), arguments.db)
+    with progress("Reading"):
+        text = page(Workspace.load(arguments.manifest), arguments.db)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(text, encoding="utf-8", errors="backslashreplace")

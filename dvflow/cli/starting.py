@@ -8,8 +8,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dvflow.cli.command import Commands, positive
-from dvflow.cli.output import print_json, print_table, say
+from dvflow.cli.command import Commands, command_line, positive
+from dvflow.cli.output import print_json, say, suggest
+from dvflow.cli.progress import progress
+from dvflow.cli.tables import print_table
 from dvflow.operations import Workspace
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ def register(commands: Commands) -> None:
     )
     starting.add_argument("--db", help="the database that has those tables")
     adopting = commands.add("adopt", adopt, "manifest", "db", "json")
-    adopting.add_argument("--dry-run", action="store_true", help="only check")
+    adopting.add_argument("--dry-run", action="store_true", help="only check the tables, and change none of them")
     adopting.add_argument(
         "--sample", type=positive, metavar="N", help="hashes to recompute in each table (default: all)"
     )
@@ -53,11 +55,14 @@ def init(arguments: Namespace) -> None:
 
 
 def adopt(arguments: Namespace) -> int:
-    """Check the existing tables that the manifest names, and carry on from their history."""
+    """Take over a vault that another tool has loaded, and carry on from its history.
+
+    dvflow first checks the existing tables that the manifest names. It exits 1 if one does not fit.
+    """
     from dvflow.operations.adoption.survey import survey
     from dvflow.operations.adoption.takeover import take_over
 
-    with Workspace.load(arguments.manifest).session(arguments.db) as session:
+    with Workspace.load(arguments.manifest).session(arguments.db) as session, progress("Examining"):
         surveyed = session.retrying(lambda: survey(session, arguments.sample))
         tables = [table for _, table in surveyed]
         is_sound = not any(table.problems for table in tables)
@@ -70,7 +75,7 @@ def adopt(arguments: Namespace) -> int:
         for note in notes:
             say(note)
         if is_adopted:
-            say("Adopted. Keep the other tool stopped, and use `dvflow run`.")
+            suggest("Adopted. Keep the other tool stopped, and from now on load with", command_line(arguments, "run"))
         else:
             say("None of these tables was changed.")
     return 0 if is_sound else 1

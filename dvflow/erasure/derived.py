@@ -14,6 +14,7 @@ from dvflow.model import names
 from dvflow.model.entities import HubFeed, Satellite
 from dvflow.model.relation import Relation
 from dvflow.plan.units import MartUnit, RuleUnit, SqlMartUnit, Unit
+from dvflow.progress import each
 from dvflow.raw_vault.timeline import staged_name
 from dvflow.runner.deployment import deploy_unit
 from dvflow.runner.run import run_unit
@@ -52,7 +53,7 @@ def outdate(session: Session, unit: Unit) -> None:
 def follow(work: Work, units: Collection[Unit], hashkeys: str) -> None:
     """Derives the `units` again, and any SQL mart whose rows may come from an earlier query."""
     session, ids = work.session, {unit.id for unit in units}
-    for unit in session.whole_plan.values():
+    for unit in each("unit", session.whole_plan.values(), lambda unit: unit.id):
         try:
             if isinstance(unit, SqlMartUnit):
                 _follow_with_sql_mart(work, unit, hashkeys, is_dependant=unit.id in ids)

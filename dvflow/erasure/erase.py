@@ -31,6 +31,7 @@ from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import derive_units
 from dvflow.plan.units import SourceUnit, Unit
+from dvflow.progress import each
 from dvflow.session import Session, new_load_id
 from dvflow.sqlgen.key_match import Key, KeyMatch, stored_key
 
@@ -144,7 +145,7 @@ class _Erasure:
 
     def _erase_tables(self, work: Work, scopes: Sequence[Scope]) -> None:
         sources = []
-        for model in self._models:
+        for model in each("source", self._models, lambda model: model.source.name):
             for owner in owners(model, self.hub.name):
                 if match := erased_keys(self.session, owner.feed, scopes, self.load_id):
                     source = SourceTables(work, model, owner, match)

@@ -228,7 +228,7 @@ def _missing_columns_error(missing: Sequence[Column], undeclared: Sequence[str])
 def _listed(names: Sequence[str]) -> str:
     shown = [_shown(name) for name in names[:_NAMES_SHOWN]]
     if len(names) > _NAMES_SHOWN:
-        shown.append("…")
+        shown.append(f"and {len(names) - _NAMES_SHOWN:,} more")
     return ", ".join(shown)
 
 

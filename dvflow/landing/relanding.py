@@ -39,6 +39,7 @@ from dvflow.model import names
 from dvflow.model.columns import BOOLEAN, INTEGER, JSON, TEXT, TIMESTAMP, Column
 from dvflow.model.source import FileOrigin
 from dvflow.model.vault import SourceModel
+from dvflow.progress import each
 from dvflow.session import Session, UnitResult, new_load_id
 from dvflow.sqlgen.protection import WITHHELD
 from dvflow.sqlgen.row_rules import UNKNOWN_KEY, RowRule
@@ -115,7 +116,7 @@ class Relanding:
         with engine.transaction():
             ledger.drafts.start_again(source.name, self.records[-1]["delivery_id"])
         engine.create_temporary(VERDICTS, VERDICT_COLUMNS)
-        for record in self.records:
+        for record in each("delivery", self.records, lambda record: record["path"] or record["kind"]):
             try:
                 self._repeat(record)
             except HeldError as error:

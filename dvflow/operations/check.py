@@ -13,6 +13,7 @@ from dvflow.handler import CheckQuery, SqlContext
 from dvflow.ledger.deployments import Deployment
 from dvflow.model.vault import SourceModel
 from dvflow.plan.units import SourceUnit, Unit
+from dvflow.progress import each
 from dvflow.runner.deployment import source_deployer
 from dvflow.runner.handlers import source_handlers
 from dvflow.session import Session
@@ -61,7 +62,7 @@ def _check(session: Session, models: list[SourceModel], is_wanted: Callable[[Uni
             if is_wanted(handler.unit) and not handler.unit.is_retired:
                 queries |= {query.query: query for query in handler.checks_now(session, context)}
     findings = []
-    for query in queries.values():
+    for query in each("check", queries.values(), lambda query: f"{query.table} ({query.check})"):
         if count := session.retrying(partial(_count, session, query.query)):
             findings.append(Finding(query.check, str(query.table), count, query.meaning))
     return findings

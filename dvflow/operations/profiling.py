@@ -16,6 +16,7 @@ from dvflow.model import names
 from dvflow.model.columns import header_key
 from dvflow.model.vault import SourceModel
 from dvflow.operations.column_profile import ColumnProfile, profile_query, read_profile
+from dvflow.progress import each
 from dvflow.session import Session
 from dvflow.sqlgen.change_sql import IS_ORDINARY
 from dvflow.sqlgen.tables import landed_type
@@ -59,7 +60,7 @@ def profile_source(session: Session, model: SourceModel) -> SourceProfile:
     latest = by_id[_latest_with_values(session, model, list(by_id))]
     rows = delivery_rows(session, model, latest.delivery_id)
     columns = []
-    for column in source.columns:
+    for column in each("column", source.columns, lambda column: column.name):
         text = dialect.readable_text(dialect.quote(column.name), landed_type(column))
         profile = read_profile(column.name, session.engine.rows(profile_query(dialect, text, rows))[0])
         columns.append(replace(profile, type=str(column.type)))

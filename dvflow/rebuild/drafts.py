@@ -22,6 +22,7 @@ from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel
 from dvflow.plan.units import ConsumerUnit, LandingUnit, SourceUnit, SqlMartUnit, StagingUnit, Unit
+from dvflow.progress import each
 from dvflow.rebuild.plan import RebuildPlan
 from dvflow.runner.handlers import handler_for, source_handlers
 from dvflow.session import Session, UnitResult
@@ -98,9 +99,8 @@ class Drafts:
         drafting.deployed = self.deployments
         with engine.drafting(drafts):
             self._create_objects(drafting)
-            for unit in self.plan.units:
-                if not self._is_drafted(unit):
-                    continue
+            drafted = [unit for unit in self.plan.units if self._is_drafted(unit)]
+            for unit in each("unit", drafted, lambda unit: unit.id):
                 handler, result = handler_for(unit), UnitResult.of(unit)
                 engine.label(unit.id, unit.kind, session.options.run_id)
                 if isinstance(unit, LandingUnit):

@@ -18,6 +18,7 @@ from dvflow.model import names
 from dvflow.model.relation import Relation
 from dvflow.plan.derive import derive_units
 from dvflow.plan.units import LandingUnit, LoaderUnit, RuleUnit, SourceUnit, SqlMartUnit, Unit
+from dvflow.progress import step
 from dvflow.rebuild.drafts import Drafts
 from dvflow.rebuild.erasures import lost_erasures
 from dvflow.rebuild.plan import RebuildPlan, plan_rebuild
@@ -79,7 +80,8 @@ def _catch_up(session: Session, plan: RebuildPlan) -> list[str]:
             behind[unit.id] = f"{unit.target} waits for {', '.join(failed)}."
             continue
         try:
-            run_unit(session, unit)
+            with step(f"catching up: {unit.id}"):
+                run_unit(session, unit)
         except DvflowError as error:
             if not isinstance(unit, SqlMartUnit):
                 raise
@@ -110,7 +112,8 @@ def _build_and_swap(session: Session, plan: RebuildPlan, observe: Observer) -> R
             session.engine.execute(statement)
     try:
         drafts.build(observe)
-        kept = swap(session, drafts)
+        with step("replacing the old tables"):
+            kept = swap(session, drafts)
     except BaseException:
         session.survey, session.deployed = None, {}
         raise

@@ -18,6 +18,7 @@ from dvflow.model.relation import Relation
 from dvflow.model.vault import SourceModel
 from dvflow.plan.derive import derive_units, source_units
 from dvflow.plan.units import DedupUnit, SourceUnit, SqlMartUnit, Unit
+from dvflow.progress import each
 from dvflow.raw_vault.delta_views import key_delta_views
 from dvflow.runner.handlers import handler_for, source_handlers
 from dvflow.runner.publishing import before_remaking, publish_all, publish_once
@@ -41,7 +42,7 @@ def deploy_vault(session: Session) -> list[str]:
         for model in leftovers.retired_sources(session):
             deploy_source(session, model, may_roll_back=True)
         session.retrying(lambda: leftovers.stop_removed(session))
-    for unit in units:
+    for unit in each("unit", units, lambda unit: unit.id):
         if held_back.intersection(unit.depends_on):
             held_back.add(unit.id)
             continue

@@ -8,12 +8,14 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from graphlib import TopologicalSorter
+from itertools import count
 from queue import SimpleQueue
 
 from dvflow.deploy.support import refuse_unsupported
 from dvflow.engines.quoting import without_values
 from dvflow.errors import DvflowError, TransientError
 from dvflow.plan.units import Unit
+from dvflow.progress import step
 from dvflow.runner.deployment import deploy_unit, stop_leftovers
 from dvflow.runner.idle import IdleUnits
 from dvflow.runner.outcomes import is_interruption, record_failure, record_success
@@ -91,9 +93,11 @@ def run_units(
     refuse_unsupported(dialect, session.vault)
     idle = IdleUnits(session, units)
     results: dict[str, UnitResult] = {}
+    numbers = count(1)
 
     def attempt(worker: Session, unit: Unit) -> None:
-        results[unit.id] = result = attempt_unit(worker, unit, results, idle)
+        with step(f"unit {next(numbers):,} of {len(units):,}: {unit.id}"):
+            results[unit.id] = result = attempt_unit(worker, unit, results, idle)
         if gate:
             gate(worker, result)
         if observe:

@@ -99,7 +99,7 @@ def test_the_rows_that_were_too_large_are_taken_again_and_the_others_stay(shop):
     shop.edit("decimal(4,2)", "decimal(10,3)")
     (edit,) = shop.project.diff(shop.db)
     assert "dvflow retake --source customers" in edit.outcome
-    assert "1 rows accepted" in shop.cli("retake").out
+    assert "1 row accepted" in shop.cli("retake").out
     shop.run()
     assert shop.history(column="credit")["C"] == [(1, Decimal("1234.5"))]
     assert shop.rows("SELECT dv_reject_id, credit FROM errors.err_customers") == [("d3r2", "lots")]

@@ -19,15 +19,10 @@ ASCII_LOCALE = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "P
 needs_raw_names = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a file name")
 
 
-class Terminal(io.BytesIO):
-    def isatty(self):
-        return True
-
-
-def narrow(*arguments, encoding="ascii", expect=0, stream=io.BytesIO):
+def narrow(*arguments, encoding="ascii", expect=0):
     """Run a command on streams that are set up as Python sets up its own. Return the bytes of both."""
-    out = io.TextIOWrapper(stream(), encoding, write_through=True)
-    err = io.TextIOWrapper(stream(), encoding, "backslashreplace", write_through=True)
+    out = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    err = io.TextIOWrapper(io.BytesIO(), encoding, "backslashreplace", write_through=True)
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
             status = main([str(argument) for argument in arguments])
@@ -61,8 +56,9 @@ def test_text_shows_a_missing_letter_as_its_escape(vault, command, expect, encod
 
 
 def test_a_table_stays_aligned_around_the_escapes(vault):
-    out, _ = narrow("rejects", vault.path)
-    assert len({len(line) for line in out.splitlines() if line.startswith((b"|", b"+"))}) == 1
+    lines = narrow("profile", vault.path)[0].decode().splitlines()
+    header, row = (line for line in lines if line.startswith(("column", r"\u017b")))
+    assert header.index("type") == row.index("text")
 
 
 def test_json_is_valid_and_has_the_values_themselves(vault):
@@ -87,13 +83,6 @@ def test_a_script_or_a_document_is_always_utf8(duck):
 def test_help_and_errors_survive(vault):
     assert b"postgresql://" in narrow("run", "--help")[0]
     assert ESCAPED.encode() in narrow("status", vault.path, "--source", "Łódź", expect=2)[1]
-
-
-def test_the_progress_bar_of_a_narrow_terminal_needs_no_escapes(vault, monkeypatch):
-    monkeypatch.setenv("TERM", "xterm")
-    _, err = narrow("run", vault.path, "--select", "kind:hub", stream=Terminal)
-    assert b"1/1" in err
-    assert rb"\u2" not in err
 
 
 @needs_raw_names

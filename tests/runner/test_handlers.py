@@ -80,6 +80,7 @@ def test_deployments_claims_and_commits_are_logged(duck, caplog):
         duck.run(exclude="sat_profile")
     assert [record.getMessage() for record in caplog.records if record.name == "dvflow.ledger"] == [
         "Deployed revision 1 of source customers",
+        "Landing customers/2024-01-01.csv",
         "Source customers committed delivery 1, with 2 rows",
         "hub_customer__customers claimed 1 deliveries, up to number 1",
         "hub_customer__customers committed 2 rows from 1 deliveries",

@@ -36,7 +36,7 @@ class _Tally:
         if self.count == 1:
             return (f"1 {singular} (line {lines})",)
         if self.count > _LINES_SHOWN:
-            lines += ", …"
+            lines += f", and {self.count - _LINES_SHOWN:,} more"
         return (f"{self.count} {plural} (lines {lines})",)
 
 

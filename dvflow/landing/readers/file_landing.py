@@ -33,9 +33,10 @@ from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.loading.repair import landing_transaction
 from dvflow.model.source import FileOrigin
 from dvflow.model.vault import SourceModel
+from dvflow.progress import each
 from dvflow.session import Session, UnitResult
 
-_log = logging.getLogger("dvflow")
+_log = logging.getLogger("dvflow.ledger")
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class FileLanding:
         ready = [file for file in files if not self.must_wait(file)]
         ready.sort(key=lambda file: self.session.retrying(partial(self._reserved_id, file)) or math.inf)
         refusals = self.session.retrying(partial(self._unrelated_snapshots, ready)) if self.source.is_full else {}
-        for file in ready:
+        for file in each("file", ready, lambda file: file.name):
             self.session.retrying(partial(self._take, file, refusals.get(file.name)))
         # The held file that a copy waited for may have been sent again, and so have landed after it.
         for file in ready:

@@ -22,9 +22,10 @@ from dvflow.landing.readers.memory import in_flat_memory
 from dvflow.landing.readers.shared_keys import count_shared_keys
 from dvflow.ledger.arrivals import Arrival
 from dvflow.ledger.deliveries import Delivery, not_retracted
+from dvflow.progress import each
 from dvflow.sqlgen.templates import render
 
-_log = logging.getLogger("dvflow")
+_log = logging.getLogger("dvflow.ledger")
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,12 @@ class _OvertakenError(Exception):
 class PartsLanding(FileLanding):
     def take_in_order(self, files: list[FoundFile]) -> None:
         by_time: dict[datetime | None, list[_Part]] = {}
-        for file in files:
+        for file in each("file", files, lambda file: file.name):
             part = self.session.retrying(partial(self._sight, file))
             by_time.setdefault(part.sighting.applied_timestamp, []).append(part)
         undated = by_time.pop(None, [])
-        for applied, parts in sorted(by_time.items(), key=lambda item: item[0] or datetime.min):
+        deliveries = sorted(by_time.items(), key=lambda item: item[0] or datetime.min)
+        for applied, parts in each("delivery", deliveries, lambda item: item[0]):
             assert applied is not None
             # Where the rows say the time, a file that cannot be read may belong to any delivery in its folder.
             folders = {part.folder for part in parts} if self.source.applied_column else set()
@@ -198,7 +200,7 @@ class PartsLanding(FileLanding):
             self.report(upload)
 
     def _upload(self, parts: list[_Part], uploads: dict[str, Upload]) -> None:
-        for part in parts:
+        for part in each("part", parts, lambda part: part.file.name):
             if part.file.name in uploads:
                 continue
             _log.info("Landing %s", part.file.name)

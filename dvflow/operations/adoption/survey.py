@@ -14,6 +14,7 @@ from dvflow.model.columns import Column
 from dvflow.model.entities import Hub, Link, Satellite
 from dvflow.operations.adoption.existing import Existing
 from dvflow.plan.derive import loaders
+from dvflow.progress import each
 from dvflow.session import Session
 from dvflow.sqlgen import ddl
 from dvflow.sqlgen.layout import MARKER, TIMES, Layout
@@ -58,7 +59,8 @@ def survey(session: Session, sample: int | None) -> list[tuple[Existing, Surveye
     sound: dict[str, Existing] = {}
     surveyed = []
     # Parents come first, because links and satellites are checked against them.
-    for unit in sorted(units.values(), key=lambda unit: (Hub, Link, Satellite).index(type(unit.entity))):
+    in_order = sorted(units.values(), key=lambda unit: (Hub, Link, Satellite).index(type(unit.entity)))
+    for unit in each("table", in_order, lambda unit: unit.entity.table):
         if layout := Layout.of(session.dialect, unit.model, unit.entity):
             existing = Existing(replace(layout, found=session.engine.columns(layout.named.relation)))
             surveyed.append((existing, _survey_table(session, existing, sound, sample)))

@@ -19,6 +19,7 @@ from dvflow.model.vault import SourceModel
 from dvflow.operations.adoption.existing import Existing
 from dvflow.operations.adoption.survey import Surveyed
 from dvflow.plan.derive import loaders
+from dvflow.progress import each
 from dvflow.runner.deployment import deploy_source
 from dvflow.session import Session, new_load_id
 from dvflow.sqlgen import ddl
@@ -31,7 +32,7 @@ def take_over(session: Session, surveyed: Sequence[tuple[Existing, Surveyed]]) -
     """Adopts the tables and their sources, and returns a note on each source whose history was adopted."""
     _refuse_change_feeds(session, {findings.table for _, findings in surveyed if findings.status == "foreign"})
     foundation.ensure_ledger(session)
-    for existing, findings in surveyed:
+    for existing, findings in each("taking over table", surveyed, lambda pair: pair[1].table):
         if findings.status == "foreign":
             _take_table(session, existing, findings.newest)
     session.survey = None  # it is from before those tables were altered
