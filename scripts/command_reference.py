@@ -106,7 +106,7 @@ a result, the standard output is empty. The shapes above use these words:
 | `decimal` | Text, such as `"1000.50"`, so that no digit is lost. |
 | `float` | A number, or the text `"NaN"`, `"Infinity"` or `"-Infinity"`. |
 | `date`, `timestamp` | Text in ISO 8601. |
-| `json` | The document, as text. |
+| `json` | The document, as text. On PostgreSQL it is nested instead, and its fractions have a float's precision. |
 | A hash | Text in hexadecimal. |
 """
 

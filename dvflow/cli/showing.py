@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from argparse import Namespace
 from dataclasses import replace
 from itertools import groupby
@@ -87,6 +88,8 @@ def _text(value: object) -> str:
     """Return a value exactly. Text is quoted where it could be taken for NULL, or its ends could not be seen."""
     if value is None:
         return "NULL"
+    if isinstance(value, dict | list):  # PostgreSQL's driver parses a json value
+        return one_line(json.dumps(value, ensure_ascii=False))
     if isinstance(value, str) and (value in ("", "NULL") or value != value.strip()):
         return f"'{one_line(value)}'"
     return one_line(exact(value) if isinstance(value, int | float) else shown(value))

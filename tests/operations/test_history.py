@@ -76,7 +76,7 @@ def test_values_are_exact_and_personal_ones_are_withheld_in_both_forms(lab):
     columns = 'tiny: "decimal(30,10)"\n      big: integer\n      at: timestamp\n      doc: json\n      note: text'
     manifest = CUSTOMERS.replace("name: text", f"name: {{type: text, pii: true}}\n      {columns}")
     lab.manifest(manifest.replace("[name, credit]", "[name, tiny, big, at, doc, note]"))
-    row = "a,Secret,0.0000000001,9007199254740993,2024-01-01 08:00:00.000001,[1],NULL"
+    row = "a,Secret,0.0000000001,9007199254740993,2024-01-01 08:00:00.000001,[null],NULL"
     lab.deliver(1, row, header="id,name,tiny,big,at,doc,note")
     lab.run()
     found = lab.cli("history", "--hub", "customer", "a", "--json").json["versions"]
@@ -85,9 +85,9 @@ def test_values_are_exact_and_personal_ones_are_withheld_in_both_forms(lab):
         "tiny": "0.0000000001",
         "big": 9007199254740993,
         "at": "2024-01-01T08:00:00.000001",
-        "doc": "[1]",
+        "doc": [None] if lab.engine == "postgres" else "[null]",
         "note": "NULL",
     }
     shown = lab.cli("history", "--hub", "customer", "a").out
-    for line in ("name: ***", "tiny: 0.0000000001", "big: 9007199254740993", "note: 'NULL'"):
+    for line in ("name: ***", "tiny: 0.0000000001", "big: 9007199254740993", "doc: [null]", "note: 'NULL'"):
         assert f"    {line}\n" in shown
