@@ -33,6 +33,7 @@ test-all: $(VENV)-spark/installed
 
 # These files test the newest releases, or need tools that do not run beside the oldest.
 NOT_LOWEST := packaging/test_install.py released/test_names.py replication/test_dlt.py
+NOT_LOWEST += packaging/test_references.py packaging/test_site.py
 LOWEST_PYTEST := PATH="$(abspath $(LOWEST))/bin:$$PATH" $(LOWEST)/bin/pytest -n auto --maxprocesses 4 --dist loadgroup
 test-lowest: $(LOWEST)/installed
 	$(LOWEST_PYTEST) --engines duckdb $(addprefix --ignore tests/,$(NOT_LOWEST)) $(ARGS)
@@ -71,6 +72,7 @@ dagster: $(VENV)/dev
 
 docs: $(VENV)/dev
 	$(BIN)/python -m scripts.reference
+	$(BIN)/python -m scripts.site
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
