@@ -21,8 +21,8 @@ class DvflowError(Exception):
 
     def __init__(self, cause: str, remedy: str = "") -> None:
         super().__init__(cause, remedy)
-        self.cause = cause
-        self.remedy = remedy
+        self.cause: str = cause
+        self.remedy: str = remedy
 
     def __str__(self) -> str:
         return f"{self.cause.rstrip('.')}. {self.remedy}" if self.remedy else self.cause
@@ -101,7 +101,7 @@ class ManifestError(UsageError):
     """
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = tuple(sorted(set(problems)))
+        self.problems: tuple[Problem, ...] = tuple(sorted(set(problems)))
         count = f"{len(self.problems)} error{'' if len(self.problems) == 1 else 's'}"
         super().__init__("\n".join([f"The manifest has {count}:", *map(str, self.problems)]))
         self.args = (self.problems,)  # so that it survives pickling between worker processes

@@ -30,6 +30,8 @@ class Project:
 
     Attributes:
         path: The absolute path of the manifest.
+        name: The manifest's `name`.
+        units: Every unit, each after those that it depends on.
     """
 
     path: Path
@@ -38,6 +40,12 @@ class Project:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Project:
         """Read a manifest. This opens no connection, and imports no driver.
+
+        Args:
+            path: The manifest's path.
+
+        Returns:
+            The project.
 
         Raises:
             ManifestError: With every mistake in the manifest.
@@ -81,7 +89,7 @@ class Project:
         rescan: bool = False,
         on_result: Callable[[UnitResult], None] | None = None,
     ) -> RunResult:
-        """Deploy what is missing, land what is new, and load all that is pending.
+        """Create any missing tables, read the new deliveries, and load them into the vault.
 
         Args:
             db: A DuckDB file's path, `postgresql://…` or `snowflake://NAME`. It defaults to `$DVFLOW_DB`, and then to
@@ -90,7 +98,7 @@ class Project:
             exclude: The units to leave out.
             jobs: How many units may run at once. DuckDB and Databricks run one at a time.
             run_id: The `dv_task_id` of the loaded rows. By default, a new one is made.
-            jira_id: Their `dv_jira_id`, in place of the manifest's.
+            jira_id: The `dv_jira_id` of the loaded rows, in place of the manifest's.
             ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
             rescan: With True, each table that has a `cursor` is read whole, so that the rows it has missed load too.
                 Rules with `per_key` and activity streams are evaluated for all keys.
@@ -148,8 +156,8 @@ class Project:
     ) -> UnitResult:
         """Land data as one delivery of a source that has `pushed: true`. The next run loads it.
 
-        The same data again lands nothing, in whatever order and kind of frame its rows come, unless another delivery
-        has replaced it meanwhile.
+        Sending the same data again lands nothing, unless another delivery has replaced it meanwhile. The order of the
+        rows and the kind of frame make no difference.
 
         Args:
             source: The source's name.
@@ -192,7 +200,7 @@ class Project:
             return check(session, self._workspace.vault.all_models)
 
     def diff(self, db: Database = None, *, against: str | os.PathLike[str] | Project | None = None) -> list[Edit]:
-        """Tell what this manifest would change, and what that does to stored data. This changes nothing.
+        """List how this manifest differs from the deployed one, and what that means for stored data. It only reads.
 
         Args:
             db: The database to compare with, as for `run`.
@@ -220,11 +228,13 @@ class Project:
         dry_run: bool = False,
         on_result: Callable[[UnitResult], None] | None = None,
     ) -> RebuildResult:
-        """Make tables anew from landing under this manifest, with all that depends on them. Loads wait meanwhile.
+        """Reload tables from the landing rows under this manifest, and all tables that depend on them.
+
+        Other loads wait until it has finished.
 
         Args:
             db: The database, as for `run`.
-            select: The units whose tables to make anew, as for `plan`. Default: all that `diff` says need it.
+            select: The units whose tables to rebuild, as for `plan`. Default: all that `diff` marks as `rebuild`.
             dry_run: With True, nothing is changed, and the result only lists the tables.
             on_result: Called with each unit's result as soon as its new table is filled.
 
@@ -232,8 +242,8 @@ class Project:
             A `RebuildResult`, with the `tables`, the names under which the old ones are `kept`, and any `warnings`.
 
         Raises:
-            DvflowError: If an edit is refused, landing lacks some of the evidence, or a unit fails. The vault is then
-                as it was.
+            DvflowError: If an edit is refused, landing no longer has all of the delivered rows, or a unit fails. The
+                vault is then unchanged.
         """
         from dvflow.rebuild.run import preview_rebuild, rebuild
 
@@ -250,11 +260,11 @@ class Project:
         Args:
             source: The source's name.
             delivery: The delivery's id, or the end of its path.
-            reason: Why, for the ledger.
+            reason: Why you retract it. The ledger records this text.
             db: The database, as for `run`.
 
         Returns:
-            The `RunResult` of the loads that supersede what rested on the delivery.
+            The `RunResult` of the loads that insert the correcting rows.
 
         Raises:
             DvflowError: If there is no such delivery, or landing no longer has the rows that came after it.
@@ -264,9 +274,16 @@ class Project:
         return retract(self._workspace, db, source, delivery, reason)[1]
 
     def recover(self, source: str, *, db: Database = None) -> RunResult:
-        """Go on after a Kappa source's table was truncated or replaced, or its stream went stale.
+        """Resume loading after a Kappa source's table was truncated or replaced, or its stream went stale.
 
-        It lands the rows that were never seen, and the next run loads them.
+        This lands the rows that dvflow has never seen, and the next run loads them.
+
+        Args:
+            source: The source's name.
+            db: The database, as for `run`.
+
+        Returns:
+            The `RunResult` of the source's landing unit.
 
         Raises:
             DvflowError: If the source does not have `mode: kappa`.

@@ -33,7 +33,7 @@ class VaultDag(DAG):
         operator_args: Arguments for tasks, such as a pool, retries or callbacks. Its keys are "all", "sensor" and, at
             unit granularity, the kinds of unit: `{"hub": {"pool": "small"}}`.
         notifiers: Airflow notifiers, which are given each alert as `{{ alert }}`.
-        sensors: With False, no sensor is wired in.
+        sensors: With False, no sensor tasks are added.
         fail_on_held: With False, the task that fails the run while a delivery is held is left out.
         ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
         jobs: How many units a task may run at once. DuckDB and Databricks run one at a time.
@@ -108,8 +108,8 @@ class VaultDag(DAG):
 class VaultTaskGroup(TaskGroup):
     """The tasks that load a project, inside a DAG of your own.
 
-    What follows the group runs though an idle source was skipped, but not if a task failed or the whole group was
-    skipped.
+    A task after the group still runs when an idle source was skipped. It does not run when a task of the group
+    failed, or when the whole group was skipped.
 
     Args:
         group_id: The group's id. It defaults to the project's name.
@@ -122,7 +122,7 @@ class VaultTaskGroup(TaskGroup):
         operator_args: Arguments for tasks, such as a pool, retries or callbacks. Its keys are "all", "sensor" and, at
             unit granularity, the kinds of unit: `{"hub": {"pool": "small"}}`.
         notifiers: Airflow notifiers, which are given each alert as `{{ alert }}`.
-        sensors: With False, no sensor is wired in.
+        sensors: With False, no sensor tasks are added.
         fail_on_held: With False, the task that fails the run while a delivery is held is left out.
         ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
         jobs: How many units a task may run at once. DuckDB and Databricks run one at a time.

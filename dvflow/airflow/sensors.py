@@ -129,8 +129,8 @@ class SchemaDriftSensor(VaultSensor):
         db: The database, as for `Project.run`.
         conn_id: An Airflow connection, in place of `db`.
         deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
-        notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
-        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        notifiers: Airflow notifiers, which receive the source's due alerts each time that the sensor checks.
+        skip_unless_ready: Check once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
         storage_conn_id: The Airflow connection with the credentials for the source's remote files.
         **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
@@ -172,7 +172,7 @@ class SchemaDriftSensor(VaultSensor):
 
 
 class StreamHasDataSensor(VaultSensor):
-    """Waits until a source has something to load, be it in a stream, a table or files.
+    """Waits until a source has something to load, in a stream, a table or files.
 
     Args:
         project: The vault that has the source.
@@ -181,8 +181,8 @@ class StreamHasDataSensor(VaultSensor):
         db: The database, as for `Project.run`.
         conn_id: An Airflow connection, in place of `db`.
         deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
-        notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
-        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        notifiers: Airflow notifiers, which receive the source's due alerts each time that the sensor checks.
+        skip_unless_ready: Check once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
         storage_conn_id: The Airflow connection with the credentials for the source's remote files.
         **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
@@ -236,7 +236,7 @@ class DedupCoverageSensor(VaultSensor):
         conn_id: An Airflow connection, in place of `db`.
         deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
         notifiers: Accepted as by the other sensors. Alerts belong to sources, so this sensor sends none.
-        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        skip_unless_ready: Check once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
         **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
     Raises:
@@ -285,8 +285,8 @@ class ErrorMartSensor(VaultSensor):
         db: The database, as for `Project.run`.
         conn_id: An Airflow connection, in place of `db`.
         deferrable: Wait in the triggerer. If `db` holds a password, the sensor waits in a worker all the same.
-        notifiers: Airflow notifiers, which are given the source's due alerts whenever the task looks.
-        skip_unless_ready: Look once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
+        notifiers: Airflow notifiers, which receive the source's due alerts each time that the sensor checks.
+        skip_unless_ready: Check once, and skip instead of waiting. Unlike `soft_fail`, this hides no failure.
         **sensor_kwargs: The arguments of Airflow's `BaseSensorOperator`, such as `task_id` and `timeout`.
 
     Raises:

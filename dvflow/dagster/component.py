@@ -95,7 +95,7 @@ class VaultScaffolder(dg.Scaffolder[ScaffoldOptions]):
 class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
     """A dvflow manifest as assets, checks and sensors.
 
-    It gives a defs.yaml what `vault_definitions` gives Python.
+    Use it in a defs.yaml, where you would call `vault_definitions` in Python.
 
     Raises:
         DvflowError: When the definitions are built, as for `Project.load` and `vault_definitions`.
@@ -109,7 +109,7 @@ class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
     )
     schedule: str | None = Field(None, description="A cron string. Each of its runs loads all that is pending.")
     sensors_running: bool = Field(False, description="Whether the sensors start as running.")
-    sensor_seconds: int = Field(30, description="The least time between two looks of a sensor.")
+    sensor_seconds: int = Field(30, description="The minimum seconds between a sensor's checks.")
     select: str | list[str] | None = Field(None, description="The units to run, such as tag:finance.")
     exclude: str | list[str] | None = Field(None, description="The units to leave out.")
     translation: Annotated[
@@ -117,7 +117,7 @@ class VaultComponent(dg.Component, dg.Model, dg.Resolvable):
     ] = Field(None, description="Changes each asset. Its templates can use spec, unit and units.")
     daily_partitions_from: str | None = Field(None, description="A partition for each day from this date to today.")
     partitions_def: Partitions | None = Field(None, description="Time partitions of any other kind.")
-    blocking: list[str] = Field(list(BLOCKING), description="The checks that stop an asset's dependants.")
+    blocking: list[str] = Field(list(BLOCKING), description="The checks that stop dependants, as for vault_assets.")
     jobs: int = Field(1, description="How many units may run at once.")
     retry_policy: Retries | None = Field(None, description="How Dagster retries the step after a transient failure.")
     ddl: bool = Field(True, description="With false, nothing is created or altered.")

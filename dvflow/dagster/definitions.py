@@ -43,7 +43,7 @@ def vault_definitions(
         storage_options: By source, the options of its files' storage, as for `VaultResource`.
         schedule: A cron string. Each of its runs loads all that is pending.
         sensors_running: Whether the sensors start as running. By default they are stopped.
-        sensor_seconds: The least time between two looks of a sensor.
+        sensor_seconds: The minimum seconds between a sensor's checks.
         ddl: With False, nothing is created or altered, and a unit that is not deployed fails.
         select: The units to run, as for `Project.plan`.
         exclude: The units to leave out.

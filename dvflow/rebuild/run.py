@@ -37,9 +37,9 @@ class RebuildResult:
     """What a rebuild did, or in a dry run would do.
 
     Attributes:
-        tables: The tables that it makes anew, as `schema.table`. It is empty if nothing needed a rebuild.
-        kept: By each table that it has replaced, the name of the copy that holds the old rows.
-        warnings: What its evidence leaves in doubt, and which erasures must be repeated.
+        tables: The tables that it reloads, as `schema.table`. It is empty if nothing needed a rebuild.
+        kept: Maps each replaced table to the name of the copy that holds its old rows.
+        warnings: Where the landing rows leave the result in doubt, and which erasures you must repeat.
     """
 
     tables: tuple[str, ...] = ()

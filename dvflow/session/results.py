@@ -10,7 +10,13 @@ from dvflow.plan.units import Unit
 
 @dataclass(frozen=True)
 class Held:
-    """A delivery of which nothing was loaded. `path` names its file or table, and `reason` has the cause and remedy."""
+    """A delivery that cannot be loaded as it stands. None of its rows have reached the vault.
+
+    Attributes:
+        source: The source's name.
+        path: The delivery's file or table.
+        reason: Why it is held, and what to do about it.
+    """
 
     source: str
     path: str
@@ -25,7 +31,9 @@ class UnitResult:
     """What one unit did in a run.
 
     Attributes:
-        id: The unit's id. `kind` and `target` are the unit's too.
+        id: The unit's id.
+        kind: The unit's kind, such as `hub`.
+        target: The unit's table, as `schema.table`.
         status: `idle` if it had nothing to do, `loaded`, `failed`, or `blocked` if a unit that it depends on failed.
         deliveries: How many deliveries it landed or loaded.
         rows_read: The rows in those deliveries.
@@ -35,9 +43,9 @@ class UnitResult:
         seconds: How long it ran.
         held: The deliveries of its source that are held, from this run or an earlier one.
         new_columns: The delivered columns that the manifest does not declare.
-        warnings: What is worth knowing, and is no failure.
+        warnings: Messages about problems that did not make it fail.
         error: Why it failed or was blocked.
-        is_transient: Whether another try may mend the failure.
+        is_transient: Whether the failure may pass if you run the unit again.
         sql: The statements that wrote its rows.
     """
 
@@ -81,7 +89,17 @@ class UnitResult:
 
 @dataclass(frozen=True)
 class RunResult:
-    """What a run did. `units` has a result for each unit of the selection, in the order of the plan."""
+    """What a run did. `to_dict()` gives it in the form that `dvflow run --json` prints.
+
+    Attributes:
+        run_id: The run's id, which its rows have in `dv_task_id`.
+        units: A result for each selected unit, in the order of the plan.
+        exit_code: 0 if everything loaded, 1 if a unit failed, or 3 if all else loaded but a delivery is held.
+        failed: The results of the units that failed.
+        held: The deliveries that are held.
+        rows_inserted: The rows that all units inserted, including those of landing.
+        rows_trapped: The rows that were rejected.
+    """
 
     run_id: str
     units: tuple[UnitResult, ...]

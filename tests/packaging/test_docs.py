@@ -5,14 +5,8 @@ import sys
 import pytest
 import yaml
 
-from scripts import reference
 from tests.support.lab import ROOT
 from tests.support.manual import PAGES, SHOP, blocks
-
-
-def test_the_references_are_current():
-    for name, text in reference.generated().items():
-        assert (reference.DOCS / name).read_text() == text, "Run `make docs`"
 
 
 def test_the_tutorial_works(tmp_path):

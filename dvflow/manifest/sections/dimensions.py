@@ -23,15 +23,23 @@ DimensionType = Annotated[int, PlainValidator(_dimension_type), WithJsonSchema({
 
 class DimensionSpec(Spec):
     noun = "a dimension"
-    name: Name = Field(description="Its table is dim_<name>.")
-    hub: Line = Field(description="The hub whose keys it describes.")
-    satellites: KeyColumns = Field(description="The hub's raw or business satellites whose timelines it merges.")
-    status: Line | None = Field(None, description="A status tracking satellite. A key has no row while it is deleted.")
-    type: DimensionType = Field(2, description="Type 2 has a row for each version, and type 1 only the current.")
-    attributes: Lines = Field(
-        (), description="The columns to take, as name or satellite.name. Default: all that are not personal."
+    name: Name = Field(description="The dimension's name. Its table is 'dim_<name>'.")
+    hub: Line = Field(description="The hub whose keys the dimension describes.")
+    satellites: KeyColumns = Field(description="The hub's raw or business satellites to merge.")
+    status: Line | None = Field(
+        None,
+        description="A status tracking satellite of the hub. A key has no row for the time in which it is deleted.",
     )
-    rename: dict[Line, ColumnName] = Field({}, description="The dimension's own name for each of some attributes.")
-    description: str = Field("", description="What it shows.")
+    type: DimensionType = Field(
+        2, description="Type 2 has a row for each version of a key. Type 1 has only the current version."
+    )
+    attributes: Lines = Field(
+        (),
+        description="The columns to take, as 'column' or 'satellite.column'. Default: all that are not personal data.",
+    )
+    rename: dict[Line, ColumnName] = Field(
+        {}, description="Maps attributes to the names that they have in the dimension."
+    )
+    description: str = Field("", description="What the dimension shows.")
     tags: Tags = ()
     owners: Owners = ()

@@ -9,8 +9,8 @@ from pydantic import Field
 from dvflow.manifest import values
 from dvflow.model.labels import Labels
 
-Tags = Annotated[values.TagNames, Field(description="Words that select its units, as in tag:finance.")]
-Owners = Annotated[values.OwnerNames, Field(description="Who answers for it: email addresses, or team:NAME.")]
+Tags = Annotated[values.TagNames, Field(description="Words by which you can select its units, as in 'tag:finance'.")]
+Owners = Annotated[values.OwnerNames, Field(description="Who is responsible: email addresses, or 'team:NAME'.")]
 
 
 class Labelled(Protocol):

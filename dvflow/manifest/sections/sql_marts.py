@@ -14,10 +14,13 @@ from dvflow.manifest.values import Name
 
 class SqlMartSpec(Spec):
     noun = "a mart"
-    name: Name = Field(description="The name of its view or table.")
-    sql: values.FilePattern = Field(description="A file with one SELECT, relative to this file.")
-    materialize: Literal["view", "table"] = Field("view", description="A table is replaced when an input has changed.")
-    reads: tuple[values.TableName, ...] = Field((), description="Tables outside the vault that the mart may read.")
-    description: str = Field("", description="What it shows.")
+    name: Name = Field(description="The name of the mart's view or table.")
+    sql: values.FilePattern = Field(description="The path of a file with one SELECT, relative to this file.")
+    materialize: Literal["view", "table"] = Field(
+        "view",
+        description="Whether the mart is a view or a table. A table is filled again whenever an input has changed.",
+    )
+    reads: tuple[values.TableName, ...] = Field((), description="The tables outside the vault that the mart may read.")
+    description: str = Field("", description="What the mart shows.")
     tags: Tags = ()
     owners: Owners = ()
