@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-import shlex
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,9 +28,16 @@ def register(commands: Commands) -> None:
         nargs="+",
         required=True,
         metavar="SAMPLE",
-        help="files, which are copied into it, or schema.table names",
+        help="files or folders, which are copied into it, or schema.table names",
     )
     starting.add_argument("--db", help="the database that has those tables")
+    starting.add_argument(
+        "--read",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a 'read' setting that the files cannot tell, such as encoding=cp1252 (may be repeated)",
+    )
     adopting = commands.add("adopt", adopt, "manifest", "db", "json")
     adopting.add_argument("--dry-run", action="store_true", help="only check the tables, and change none of them")
     adopting.add_argument(
@@ -44,14 +49,8 @@ def init(arguments: Namespace) -> None:
     """Profile sample files or tables, and write a manifest, an Airflow DAG and Dagster definitions."""
     from dvflow.scaffold import scaffold
 
-    if not arguments.debug:
-        logging.getLogger("dvflow").setLevel(logging.ERROR)  # the trial load is not the user's
-    for source in scaffold(arguments.directory, arguments.samples, arguments.db):
-        guess = "" if source.is_unique else " (a guess: nothing was unique)"
-        say(f"{source.name}: {len(source.columns)} columns, keyed by {', '.join(source.key)}{guess}")
-    manifest = shlex.quote(str(arguments.directory / "vault.yaml"))
-    db_hint = ", with the same --db" if arguments.db else ""
-    say(f"Look it over, then: dvflow run {manifest}{db_hint}")
+    for line in scaffold(arguments.directory, arguments.samples, arguments.db, arguments.read):
+        say(line)
 
 
 def adopt(arguments: Namespace) -> int:

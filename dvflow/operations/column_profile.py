@@ -60,15 +60,10 @@ class ColumnProfile:
         return self.can_be_key_part and self.distinct == self.rows
 
 
-def profile_query(dialect: Dialect, text: str, rows: str, *, is_deployed: bool = True) -> str:
-    """Returns a query of one row for `read_profile`, about the expression `text` over the table or subquery `rows`.
-
-    Where nothing is deployed, floats and JSON count as text, because recognising them may need dvflow's own functions.
-    """
-    is_float = is_json = "FALSE"
-    if is_deployed:
-        is_float = f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', _ONLY_PARSES_AS_FLOAT)}"
-        is_json = f"SUBSTR(v, 1, 1) IN ('{{', '[') AND {parsed(dialect, 'v', JSON)} IS NOT NULL"
+def profile_query(dialect: Dialect, text: str, rows: str) -> str:
+    """Returns a query of one row for `read_profile`, about the expression `text` over the table or subquery `rows`."""
+    is_float = f"{parsed(dialect, 'v', FLOAT)} IS NOT NULL AND NOT {dialect.matches('v', _ONLY_PARSES_AS_FLOAT)}"
+    is_json = f"SUBSTR(v, 1, 1) IN ('{{', '[') AND {parsed(dialect, 'v', JSON)} IS NOT NULL"
     conditions = [
         f"LOWER(v) IN ({_BOOLEAN_WORDS})",
         dialect.matches("v", _NUMBER),
@@ -102,6 +97,14 @@ def read_profile(name: str, row: Sequence[int]) -> ColumnProfile:
         type_name = next((candidate for candidate, count in counts.items() if count == filled), "text")
     pii_by_value = next((kind for kind, count in zip(_PII_VALUES, personal, strict=True) if count * 2 > filled), None)
     return ColumnProfile(name, type_name, rows, rows - filled, distinct, pii_by_value or _pii_by_name(name))
+
+
+def personal_kind(name: str, values: Sequence[str]) -> str | None:
+    """Returns the kind of personal data that some of a column's values, or else its name, suggest."""
+    for kind, pattern in _PII_VALUES.items():
+        if 2 * sum(bool(re.fullmatch(pattern, value)) for value in values) > len(values):
+            return kind
+    return _pii_by_name(name)
 
 
 def _pii_by_name(name: str) -> str | None:

@@ -1,135 +1,96 @@
-"""Lands samples as text in a scratch database, and proposes types and a key from their profile."""
+"""Copies a source's files into the project, and reads them into the scratch database as `run` reads them."""
 
 from __future__ import annotations
 
-import json
-import re
 import shutil
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from dvflow.errors import HeldError, UsageError
-from dvflow.intake.discovery import headers
-from dvflow.intake.timestamps import timestamp_in_name
-from dvflow.model import names
-from dvflow.model.columns import header_key
-from dvflow.model.vault import SourceModel
-from dvflow.operations.column_profile import ColumnProfile, profile_query, read_profile
-from dvflow.operations.profiling import column_name, delivery_rows, profile_source, unique_pairs
-from dvflow.project import Project, workspace_of
-from dvflow.scaffold.proposal import KEY_NAME, Proposal, identifier, proposal
-from dvflow.session import Session
+from duckdb import DuckDBPyConnection
+
+from dvflow.errors import UsageError
+from dvflow.intake.contents import identifier
+from dvflow.intake.discovery import FoundTable, sample_source
+from dvflow.intake.reading import read_file
+from dvflow.model.columns import TEXT, Column, ColumnType
+from dvflow.model.source import Reading
+from dvflow.scaffold.file_groups import PART_NAME, FileGroup, listed_file, refusing
+from dvflow.scaffold.headers import columns_of
+from dvflow.scaffold.sample import Sample, Setting, as_cell, stored_type
+
+_ROWS_SAMPLED = 1_000_000
+_LEAST_ROWS_OF_A_FILE = 10_000
+# The settings that `find_tables` works out, each with its reason.
+_REASONS = {
+    "records": "The rows lie in this array of the document.",
+    "header": "The first row looks like data, so the columns are numbered. Rename them.",
+    "escape": "A backslash stands before the quotes inside values.",
+    "quote": "The file does not read as CSV with double quotes. If it should, it is damaged.",
+}
 
 
-def files_by_source(files: Sequence[Path]) -> dict[str, list[Path]]:
-    """Groups files whose names differ only in their numbers. A file with no word in its name takes its directory's."""
-    groups: dict[str, list[Path]] = {}
-    for file in dict.fromkeys(file.resolve() for file in files):
-        words = re.sub(r"\d[\dTZ:_-]*", " ", file.name.partition(".")[0])
-        groups.setdefault(identifier(words, identifier(file.parent.name, "items")), []).append(file)
-    return groups
+def sample_files(group: FileGroup, stated: Collection[str], db: DuckDBPyConnection, project: Path) -> Sample:
+    """`stated` has the keys of the `read` settings that the user gave."""
+    tables = list(group.tables.values())
+    formats = {table.format for table in tables}
+    header_rows = [table.contents.header for table in tables if table.contents.header]
+    columns, doubts = columns_of(header_rows, are_json_keys="json" in formats)
+    if not columns:
+        path = next(iter(group.tables))
+        raise UsageError(f"{path} has no column to declare", "Give a file with a header and some rows.")
+    sample = Sample(group.name, db, identifier(f"files {group.name}"), columns, doubts=doubts, formats=formats)
+    for column in columns:
+        stored = {_stored_type(table, column.headers) for table in tables}
+        column.stored = stored.pop() if len(stored) == 1 else None
+    places = group.places()
+    is_nested = any("/" in place for place in places.values())
+    sample.settings["files"] = Setting(f"data/{group.folder}/{'**/*' if is_nested else '*'}")
+    if all(PART_NAME.match(path.name) for path in places):
+        sample.settings["parts"] = Setting(True, "The files are named like the parts of an export.")
+    sample.file_names = [f"data/{group.folder}/{place}" for place in places.values()]
+    sample.suggests_decimal_comma = any(table.contents.suggests_decimal_comma for table in tables)
+    sample.reading = _note_reading(sample, tables, stated)
+    db.execute(f"CREATE TABLE {sample.table} (file INTEGER, {', '.join(f'{one.sql} VARCHAR' for one in columns)})")
+    for number, (path, name) in enumerate(zip(places, sample.file_names, strict=True)):
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        with refusing(path):
+            if not (project / name).exists():  # another sheet has not brought it
+                shutil.copy2(path, project / name)
+            _load(sample, number, project / name)
+    if len(columns) == 1 and formats == {"delimited"} and "delimiter" not in stated:
+        sample.doubts.append("The files have one column. If they have more, state their delimiter: --read delimiter=^")
+    return sample
 
 
-def propose_files(name: str, files: list[Path], project: Path) -> Proposal:
-    """Copies the files into the project's data folder, and proposes the source that reads them."""
-    folder = project / "data" / name
-    folder.mkdir(parents=True)
-    header_rows, records = _copy_samples(files, folder)
-    all_headers: dict[str, str] = {}
-    for header_row in header_rows:
-        all_headers |= header_row
-    if not all_headers:
-        raise UsageError(f"{files[0]} has no header", "Give a file with a header and some rows.")
-    applied = "filename" if all(_is_dated(file) for file in files) else "modified"
-    profiles, keys = _profile(folder, list(all_headers.values()), applied, records)
-    required = [column_name(header) for key, header in all_headers.items() if all(key in row for row in header_rows)]
-    if 2 * len(required) <= min(map(len, header_rows)):
-        raise UsageError(
-            f"The files of {name} share too few columns to be one source", "Give each kind of file a name of its own."
+def _note_reading(sample: Sample, tables: list[FoundTable], stated: Collection[str]) -> Reading:
+    """Return the settings that any of the files needs, and propose them."""
+    defaults = asdict(Reading())
+    needed: dict[str, Any] = {}
+    for table in tables:
+        needed |= {key: value for key, value in asdict(table.reading).items() if value != defaults[key]}
+    for key, value in needed.items():
+        written = list(value) if isinstance(value, tuple) else value
+        why = "" if key in stated else _REASONS.get(key, "")
+        sample.read[key] = Setting("none" if written == "" else written, why, is_guess=bool(why))
+    return Reading(**needed)
+
+
+def _load(sample: Sample, number: int, path: Path) -> None:
+    declared = [Column(one.name, TEXT, tuple(one.aliases), "optional" in one.options) for one in sample.columns]
+    values = ", ".join(as_cell(identifier(column.name)) for column in declared)
+    limit = max(_ROWS_SAMPLED // len(sample.file_names), _LEAST_ROWS_OF_A_FILE)
+    with read_file(listed_file(path, sample.file_names[number]), sample_source(sample.reading, declared)) as contents:
+        rows = f"FROM ({contents.rows.query} LIMIT {limit})"
+        (fitting,) = sample.row(f"INSERT INTO {sample.table} SELECT {number}, {values} {rows} WHERE dv_surplus ISNULL")
+        (count,) = sample.row(f"SELECT count(*) {rows}")
+    sample.is_partial |= count == limit
+    if fitting < count:
+        sample.doubts.append(
+            f"{count - fitting:,} of the rows in {path.name} have too many values, and will be trapped."
         )
-    keys = [key for key in keys if set(key) <= set(required)]
-    key = keys[0] if keys else (required[0],)
-    optional = set(map(column_name, all_headers.values())) - set(required)
-    return replace(proposal(name, profiles, key, optional), applied=applied, is_unique=bool(keys), records=records)
 
 
-def _copy_samples(files: list[Path], folder: Path) -> tuple[list[dict[str, str]], str | None]:
-    """Copies the files, and returns the headers of each by `header_key`, and where JSON keeps its records."""
-    header_rows = []
-    records = None
-    for file in files:
-        if (folder / file.name).exists():
-            raise UsageError(f"Two files are called {file.name}", "Rename one of them.")
-        try:
-            file_headers, file_records = headers(Path(shutil.copy2(file, folder)))
-            if file_headers:
-                header_rows.append({header_key(header): header for header in file_headers})
-        except HeldError as error:
-            raise UsageError(f"{file}: {error}", "") from None
-        records = records or file_records
-    return header_rows, records
-
-
-def _is_dated(file: Path) -> bool:
-    try:
-        timestamp_in_name(file.name)
-    except HeldError:
-        return False
-    return True
-
-
-def _profile(
-    folder: Path, all_headers: list[str], applied: str, records: str | None
-) -> tuple[list[ColumnProfile], list[tuple[str, ...]]]:
-    """Returns each column's profile over all the samples, and the keys that are unique in every one of them."""
-    project, db = _land_as_text(folder, all_headers, applied, records)
-    workspace = workspace_of(project)
-    with workspace.session(db) as session:
-        dialect = session.dialect
-        (model,) = workspace.source_models()
-        rows = f"{dialect.relation(names.landing(model))} WHERE NOT dv_is_trapped"
-        profiles = []
-        for header in all_headers:
-            query = profile_query(dialect, dialect.quote(column_name(header)), rows)
-            profiles.append(read_profile(header, session.engine.rows(query)[0]))
-        keys = []
-        for key in _candidate_keys(session, model, profiles):
-            columns = ", ".join(map(dialect.quote, key))
-            repeats = f"SELECT 1 FROM {rows} GROUP BY dv_delivery_id, {columns} HAVING COUNT(*) > 1 LIMIT 1"
-            if not session.engine.rows(repeats):
-                keys.append(key)
-        return profiles, keys
-
-
-def _land_as_text(folder: Path, all_headers: list[str], applied: str, records: str | None) -> tuple[Project, Path]:
-    """Lands the samples, and returns the scratch project and its database. Both lie beside the draft project."""
-    samples = f"project/data/{folder.name}/"
-    columns = {column_name(header): {"type": "text", "aliases": [header], "optional": True} for header in all_headers}
-    source = {"name": "sample", "badge": "b", "files": f"{samples}*", "applied_timestamp": applied, "columns": columns}
-    if records:
-        source["read"] = {"records": records}
-    draft = {"name": folder.name, "badges": [{"badge": "b"}], "sources": [source]}
-    manifest = folder.parents[2] / f"{folder.name}.yaml"
-    manifest.write_text(json.dumps(draft, ensure_ascii=False), encoding="utf-8")
-    project = Project.load(manifest)
-    db = manifest.with_suffix(".duckdb")
-    result = project.run(db)
-    faults = [unit.error for unit in result.failed] + [str(held) for held in result.held]
-    if faults:
-        raise UsageError(f"A sample cannot be read. {str(faults[0]).replace(samples, '')}", "")
-    return project, db
-
-
-def _candidate_keys(session: Session, model: SourceModel, profiles: list[ColumnProfile]) -> list[tuple[str, ...]]:
-    """Returns the keys that are unique in the latest sample, the likeliest first."""
-    types = {column_name(profile.name): profile.type for profile in profiles}
-    columns = [replace(column, type=types[column.name]) for column in profile_source(session, model).columns]
-    rows = delivery_rows(session, model, session.ledger.deliveries.last_id(model.source.name))
-    # Columns that are named like keys come first, alone or in pairs.
-    named_like_keys = [column for column in columns if KEY_NAME.search(column.name)]
-    keys: list[tuple[str, ...]] = []
-    for candidates in (named_like_keys, columns):
-        keys += [(column.name,) for column in candidates if column.is_likely_key]
-        keys += unique_pairs(session, candidates, rows)
-    return keys
+def _stored_type(table: FoundTable, headers: list[str]) -> ColumnType | None:
+    return next((stored_type(column) for column in table.contents.columns if column.name in headers), None)

@@ -1,82 +1,69 @@
-"""Proposes a source from a table, which it profiles where it is."""
+"""Reads the first rows of a table into the scratch database."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import replace
+import csv
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from duckdb import DuckDBPyConnection
 
 from dvflow.engines import Engine
 from dvflow.errors import UsageError
+from dvflow.intake import contents
+from dvflow.intake.delimited.reader import scan
 from dvflow.manifest.resolve.settings import parse_relation
-from dvflow.model.columns import DATE, TEXT, TIMESTAMP
-from dvflow.operations.column_profile import ColumnProfile, profile_query, read_profile
-from dvflow.operations.profiling import column_name, is_unique
-from dvflow.scaffold.proposal import KEY_NAME, Proposal, identifier, proposal
-from dvflow.sqlgen.stored import StoredColumn
+from dvflow.model.columns import JSON
+from dvflow.operations.profiling import is_unique
+from dvflow.scaffold.headers import columns_of
+from dvflow.scaffold.naming import identifier, unused
+from dvflow.scaffold.sample import Columns, Sample, Setting, as_cell, stored_type
 
-_TIME_TYPES = (str(DATE), str(TIMESTAMP))
-# Names of columns that say when a row was true, the likeliest first, and of those that say something else.
-_TIME_NAMES = ("applied|updat|modif|chang|snapshot|as_of", "effective|valid|load|ingest|extract", "creat|insert")
-_NOT_WHEN_TRUE = re.compile("(^|_)(until|to|end|expir[a-z]*|due|birth[a-z]*|born|dob)(_|$)")
 _ROWS_SAMPLED = 100_000
+_CHARACTERS_SAMPLED = 500_000  # of one value
 
 
-def propose_table(engine: Engine, name: str) -> Proposal:
+def sample_table(engine: Engine, name: str, taken: list[str], db: DuckDBPyConnection) -> Sample:
+    """`taken` has the names of the other sources."""
     table = parse_relation(name)
-    columns = engine.columns(table) if "." in name else []
-    if not columns:
+    stored = {column.name: column for column in engine.columns(table)} if "." in name else {}
+    if not stored:
         raise UsageError(
             f"{engine.address} has no table {name}",
             "Write schema.table, and check --db. A name that needs quotes is not found: make a view with a plain one.",
         )
-    rows = f"(SELECT * FROM {engine.dialect.relation(table)} LIMIT {_ROWS_SAMPLED}) t"
-    profiles = {column: _profile(engine, column, rows) for column in columns}
-    times = [column for column, profile in profiles.items() if profile.type in _TIME_TYPES and not profile.nulls]
-    if not times or len(columns) < 2:
-        raise UsageError(
-            f"{name} needs a key, and a date or timestamp that is never empty and says when a row was true",
-            "Add such a column in a view, and start from that.",
-        )
-    applied = min(times, key=lambda column: _unlikeliness(column_name(column.name)))
-    others = [column for column in columns if column != applied]
-    candidates = [column for column in others if profiles[column].can_be_key_part]
-    candidates.sort(key=lambda column: (not KEY_NAME.search(column_name(column.name)), -profiles[column].distinct))
-    unique_column = _first_unique(engine, rows, candidates, applied)
-    key = unique_column or (candidates or others)[0]
-    proposed = proposal(identifier(table.name, "items"), list(profiles.values()), (column_name(key.name),))
-    applied_name = column_name(applied.name)
-    return replace(
-        proposed,
-        table=name,
-        applied=f"{{column: {applied_name}}}",
-        is_unique=unique_column is not None,
-        attributes=[attribute for attribute in proposed.attributes if attribute != applied_name],
-    )
+    columns, doubts = columns_of([list(stored)])
+    if not columns:
+        raise UsageError(f"No column of {name} can be declared", "Make a view that gives each a name of its own.")
+    source = unused(identifier(table.name, "items"), taken)
+    sample = Sample(source, db, contents.identifier(f"table {source}"), columns, engine.dialect, doubts=doubts)
+    sample.settings["table"] = Setting(name)
+    texts = {}
+    for column in columns:
+        original = stored[column.headers[0]]
+        column.stored = stored_type(original)
+        if column.stored == JSON and not original.native.upper().startswith("JSON"):
+            column.stored = None  # not every engine writes an array or a struct as JSON
+        texts[column.sql] = original.text(engine.dialect, "t")
+    relation = f"{engine.dialect.relation(table)} t"
+    rows = engine.rows(f"SELECT {', '.join(texts.values())} FROM {relation} LIMIT {_ROWS_SAMPLED}")
+    with TemporaryDirectory(prefix="dvflow-") as scratch:
+        path = Path(scratch, "rows.csv")
+        with path.open("w", encoding="utf-8", newline="") as output:
+            writer = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_ALL)
+            writer.writerow(texts)
+            writer.writerows([text and text[:_CHARACTERS_SAMPLED] for text in row] for row in rows)
+        cells = ", ".join(f"{as_cell(name)} AS {name}" for name in texts)
+        file = scan(path, list(texts), ",", "\n")
+        db.execute(f"CREATE TABLE {sample.table} AS SELECT 0 AS file, {cells} FROM {file}")
+    if len(rows) == _ROWS_SAMPLED:
+        sample.is_partial = True
+        sample.is_unique_in_full = partial(_is_unique, engine, relation, texts)
+    return sample
 
 
-def _first_unique(
-    engine: Engine, rows: str, candidates: list[StoredColumn], applied: StoredColumn
-) -> StoredColumn | None:
-    """Returns the first candidate that is unique together with the time, as a key is in a table of changes."""
-    for column in candidates:
-        if is_unique(engine, rows, [column.value(engine.dialect, "t"), applied.value(engine.dialect, "t")]):
-            return column
-    return None
-
-
-def _unlikeliness(name: str) -> tuple[bool, int]:
-    """Returns a sort key that is lowest for the column name most likely to say when its row was true."""
-    ranks = [rank for rank, pattern in enumerate(_TIME_NAMES) if re.search(pattern, name)]
-    return bool(_NOT_WHEN_TRUE.search(name)), min(ranks, default=len(_TIME_NAMES))
-
-
-def _profile(engine: Engine, column: StoredColumn, rows: str) -> ColumnProfile:
-    """Profiles a column. It keeps its stored type, unless that is unknown to dvflow or hides an integer or a time."""
-    query = profile_query(engine.dialect, column.text(engine.dialect, "t"), rows, is_deployed=False)
-    profile = read_profile(column.name, engine.rows(query)[0])
-    if column.type is None or (column.type == TEXT and profile.type in _TIME_TYPES):
-        return profile
-    fits_integer = profile.type == "integer" or profile.nulls == profile.rows
-    if column.type.name == "decimal" and not column.type.scale and fits_integer:  # as Snowflake declares integers
-        return replace(profile, type="integer")
-    return replace(profile, type=str(column.type))
+def _is_unique(engine: Engine, relation: str, texts: dict[str, str], columns: Columns) -> bool:
+    if any(column.sql not in texts for column in columns):
+        return True  # the table does not have a computed column
+    return is_unique(engine, relation, [texts[column.sql] for column in columns])

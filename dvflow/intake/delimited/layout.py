@@ -1,4 +1,4 @@
-"""Finds the header and the delimiter, by looking for the declared columns."""
+"""Finds the header and the delimiter, by looking for the declared columns. `dvflow init` declares none."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from dvflow.intake.delimited.records import (
     without_trailing_blanks,
 )
 from dvflow.intake.delimited.syntax import DELIMITERS, OTHER_DELIMITER, Syntax
+from dvflow.intake.delimited.undeclared import table_start
 from dvflow.intake.header import MAX_COLUMNS, HeaderMatch, declared_columns, match_header, required_columns
 from dvflow.model.source import Source
 
@@ -76,9 +77,14 @@ def find_layout(path: Path, source: Source) -> Layout:
     syntaxes = [Syntax.of(reading, delimiter) for delimiter in delimiters]
     if reading.header:
         return _with_header(path, lines, syntaxes, source)
-    syntax = headerless.choose_syntax(lines, syntaxes, source)
-    names = headerless.names_in_order(source)
-    match = HeaderMatch({name: position for position, name in enumerate(names)}, unmapped={})
+    if source.columns:
+        syntax = headerless.choose_syntax(lines, syntaxes, source)
+        names = headerless.names_in_order(source)
+        match = HeaderMatch({name: position for position, name in enumerate(names)}, unmapped={})
+    else:
+        start = table_start(lines, syntaxes, has_titles=False)
+        syntax, names = start.syntax, tuple(f"column_{place + 1}" for place in range(max(start.greatest_width, 1)))
+        match = match_header(names, source)
     return Layout(syntax, 1 if separator_line else 0, False, names, headerless.least_width(source), match)
 
 
@@ -126,6 +132,9 @@ def _first_lines(path: Path) -> list[str]:
 
 def _best_candidate(lines: list[str], syntaxes: Sequence[Syntax], source: Source) -> _Candidate:
     """Return the first line that is plainly the header, or else the closest one, whose faults are then reported."""
+    if not source.columns and (start := table_start(lines, syntaxes)).greatest_width:
+        cells = _first_row(lines[start.lines_above :], start.syntax)
+        return _Candidate(start.lines_above, start.syntax, frozenset(), len(cells), _count_filled(cells))
     required = {column.name for column in required_columns(source)}
     # A line with one matching word may be a title, so two must match if the source has that many columns.
     live_columns = [column for column in source.columns if not column.deprecated]

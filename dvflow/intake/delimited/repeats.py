@@ -17,8 +17,9 @@ class RepeatedHeaders:
         self._header = layout.header
         self._has_header = layout.has_header
         self._folded_header = [_fold(cell) for cell in layout.header]
-        self._declared_names = {self._folded_header[position] for position in layout.match.positions.values()}
-        self._longest_name = max(self._declared_names, key=len)
+        positions = layout.match.positions or layout.match.unmapped  # `dvflow init` declares no columns
+        self._declared_names = {self._folded_header[position] for position in positions.values()}
+        self._longest_name = max(self._declared_names, key=len, default=b"")
         self._name_patterns = [_name_pattern(name) for name in self._declared_names]
 
     def may_be_in(self, chunk: bytes) -> bool:
