@@ -145,10 +145,9 @@ def _settle_dates(sample: Sample, fits: dict[str, Fit]) -> None:
             why = "These dates need an order to be stated, but read the same in either."
             sample.read["date_order"] = Setting(orders[0], why, is_guess=True)
     if names:
-        sample.settings["applied_timestamp"] = Setting(
-            "filename", "The date in a file's path says when its rows were true."
-        )
-        sample.file_times = _times_in_names(sample, (orders or DATE_ORDERS)[0], FIRST_YEAR)
+        sample.is_dated = True
+        if "parts" not in sample.settings:
+            sample.file_times = _times_in_names(sample, (orders or DATE_ORDERS)[0], FIRST_YEAR)
 
 
 def _fit_of_names(sample: Sample) -> Fit | None:

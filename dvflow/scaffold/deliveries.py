@@ -36,6 +36,9 @@ def _propose_for_files(sample: Sample) -> None:
     if sample.versioned_by and not sample.tool:
         why = f"A file has several rows for one {listed(sample.key)}, and this column tells them apart."
         sample.settings["applied_timestamp"] = Setting({"column": sample.versioned_by[0].name}, why, is_guess=True)
+    elif sample.is_dated:
+        why = "The date in a file's path says when its rows were true."
+        sample.settings.setdefault("applied_timestamp", Setting("filename", why))
     elif time and naming.when_true_rank(time.name) == 0:
         why = f"Not every file has a date in its name, so {time.name} is taken to say when a row was true."
         sample.settings.setdefault("applied_timestamp", Setting({"column": time.name}, why, is_guess=True))
@@ -44,6 +47,8 @@ def _propose_for_files(sample: Sample) -> None:
         " A copy or a download changes that time. Prefer filename, or {column: NAME}."
     )
     applied = sample.settings.setdefault("applied_timestamp", Setting("modified", why, is_guess=True))
+    if applied.value != "filename":
+        sample.settings.pop("parts", None)  # only a date tells which parts belong together
     if applied.value == "filename" and not sample.tool and _are_snapshots(sample):
         why = "Each file repeats most rows of the one before, so a key that a file lacks counts as deleted."
         sample.settings["delivery"] = Setting("full", why, is_guess=True)

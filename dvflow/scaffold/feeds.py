@@ -55,8 +55,6 @@ def make_feed(
         settings["applied_timestamp"] = Setting({"column": time.name}, "The time of the change.")
     else:
         sample.doubts.append("The feed has no time of change, so a change counts from its delivery. Add that time.")
-        # This keeps a row's own updated_at from being chosen, since a deletion carries the old one.
-        settings["applied_timestamp"] = Setting("read" if sample.is_table else "modified")
     if order_by:
         settings["order_by"] = Setting(names_of(order_by), "The order of the changes within one timestamp.")
     if operation:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import shutil
 from collections.abc import Collection
 from dataclasses import asdict
@@ -53,7 +54,10 @@ def sample_files(group: FileGroup, stated: Collection[str], db: DuckDBPyConnecti
     sample.suggests_decimal_comma = any(table.contents.suggests_decimal_comma for table in tables)
     sample.reading = _note_reading(sample, tables, stated)
     db.execute(f"CREATE TABLE {sample.table} (file INTEGER, {', '.join(f'{one.sql} VARCHAR' for one in columns)})")
-    for number, (path, name) in enumerate(zip(places, sample.file_names, strict=True)):
+    deliveries: dict[str, int] = {}
+    for path, name in zip(places, sample.file_names, strict=True):
+        # The parts in one folder are one delivery, in all of which a key must be unique.
+        number = deliveries.setdefault(posixpath.dirname(name) if "parts" in sample.settings else name, len(deliveries))
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         with refusing(path):
             if not (project / name).exists():  # another sheet has not brought it
@@ -81,7 +85,7 @@ def _load(sample: Sample, number: int, path: Path) -> None:
     declared = [Column(one.name, TEXT, tuple(one.aliases), "optional" in one.options) for one in sample.columns]
     values = ", ".join(as_cell(identifier(column.name)) for column in declared)
     limit = max(_ROWS_SAMPLED // len(sample.file_names), _LEAST_ROWS_OF_A_FILE)
-    with read_file(listed_file(path, sample.file_names[number]), sample_source(sample.reading, declared)) as contents:
+    with read_file(listed_file(path, path.name), sample_source(sample.reading, declared)) as contents:
         rows = f"FROM ({contents.rows.query} LIMIT {limit})"
         (fitting,) = sample.row(f"INSERT INTO {sample.table} SELECT {number}, {values} {rows} WHERE dv_surplus ISNULL")
         (count,) = sample.row(f"SELECT count(*) {rows}")

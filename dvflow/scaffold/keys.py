@@ -65,6 +65,8 @@ def propose_key(sample: Sample, other_entities: Collection[str]) -> None:
 
 def time_of_change(sample: Sample) -> SampleColumn | None:
     """Return the column that most likely says when its row was true."""
+    if "deleted_when" in sample.settings:
+        return None  # a deletion carries the row's old updated_at
     ranks = {column: naming.when_true_rank(column.name) for column in sample.columns if column.is_time}
     usable = {column: rank for column, rank in ranks.items() if rank is not None and not column.nulls}
     return min(usable, key=usable.__getitem__, default=None)
@@ -145,7 +147,8 @@ def _reason(sample: Sample, costs: dict[SampleColumn, float]) -> str:
     if not sample.rows:
         return f"{listed(key)} is a guess from the names, as the sample has no rows."
     together = f" with {listed(sample.versioned_by)}" if sample.versioned_by and not sample.tool else ""
-    reason = f"{listed(key)} {'are' if len(key) > 1 else 'is'} unique{together} in {rows_phrase(sample)}."
+    where = f"each of the {len(sample.file_names):,} files" if len(sample.file_names) > 1 else rows_phrase(sample)
+    reason = f"{listed(key)} {'are' if len(key) > 1 else 'is'} unique{together} in {where}."
     if sample.tool and sample.versioned_by:
         reason = f"{listed(key)} is a guess, as the rows of a feed repeat their key."
     rivals = [one for one in costs if one not in key and costs[one] <= _OTHERS_KEY and one.distinct == sample.rows]

@@ -75,7 +75,7 @@ def _source(sample: Sample) -> Iterator[str]:
 
 def _settings(settings: Mapping[str, Setting], indent: str) -> Iterator[str]:
     for key, setting in settings.items():
-        label = "To decide: " if setting.is_open else "A guess: " if setting.is_guess else ""
+        label = "To decide: " if setting.is_open else "A guess. " if setting.is_guess else ""
         line = f"{indent}{'# ' if setting.is_open else ''}{key}: {_flow(setting.value)}"
         remark = f"{line}  # {label}{setting.why}"
         if setting.why and len(remark) <= _WIDTH and remark.isprintable() and not setting.is_open:
@@ -102,8 +102,10 @@ def _entry(entry: Entry, is_in_commented_section: bool) -> Iterator[str]:
 
 def _block(key: str, value: Any) -> list[str]:
     line = f"{key}: {_flow(value)}"
-    if key == "participants" or (isinstance(value, list) and len(line) > _WIDTH - 4):
+    if key == "participants":
         return [f"{key}:", *(f"  - {_flow(item)}" for item in value)]
+    if isinstance(value, list):  # of names, which have no spaces
+        return textwrap.wrap(line, _WIDTH - 4, subsequent_indent="  ", break_long_words=False)
     return [line]
 
 

@@ -179,9 +179,11 @@ class _Builder:
             self.model.dimensions.append(Entry(dimension, is_suggested=True))
 
     def _suggest_effectivity(self, sample: Sample, link: str, driver: str, other: dict[str, Any]) -> None:
-        if sample.is_key_unique and other["hub"] != driver:
+        """One is enough as an example."""
+        is_first = not any(entry.is_suggested for entry in self.model.satellites)
+        if is_first and sample.is_key_unique and other["hub"] != driver:
             keys = {"type": "effectivity", "parent": link, "source": sample.name, "driver_keys": [driver]}
-            why = f"Add this to record which {other.get('role', other['hub'])} each {driver} has at any time."
+            why = f"A link keeps every pair ever seen. Add a satellite like this to record each {driver}'s current one."
             self.model.satellites.append(Entry({"name": self._claim(f"{link}_eff"), **keys}, why, is_suggested=True))
 
     def _claim(self, name: str) -> str:

@@ -41,7 +41,7 @@ CODE = re.compile(r"(^|_)(zip|zipcode|postcode|postal|phone|mobile|tel|fax|iban|
 TIME = re.compile(r"(^|_)(at|on|ts|ms|dt|day|dob|created|updated|modified)$|date|time|epoch")
 # Names of columns that say when a row was true, the likeliest first, and of those that say something else.
 _WHEN_TRUE = (
-    "commit|applied|updat|modif|chang|snapshot|as_of",
+    "committed|commit_t|applied|updat|modif|chang|snapshot|as_of",
     "effective|valid|(^|_)load|ingest|extract|sync",
     "creat|insert",
 )

@@ -85,12 +85,13 @@ class Sample:
     """One proposed source.
 
     Attributes:
-        table: The scratch table. Its column `file` numbers the files, from 0.
+        table: The scratch table. Its column `file` numbers the deliveries, from 0.
         dialect: That of the database, if the source is a table.
         formats: Those of its files.
         reading: The `read` settings under which the files were read.
         file_names: The files' paths in the project.
-        file_times: The time in each file's name, or nothing if one of them has none.
+        is_dated: Every file has a date in its path.
+        file_times: Those dates, if each file is a delivery of its own.
         is_partial: The scratch table has only the first rows.
         is_unique_in_full: Asks the database about all of a table's rows, where the scratch table has only some.
         versioned_by: The columns that tell the rows of one key apart, where a key has several versions.
@@ -106,6 +107,7 @@ class Sample:
     reading: Reading = field(default_factory=Reading)
     suggests_decimal_comma: bool = False
     file_names: list[str] = field(default_factory=list)
+    is_dated: bool = False
     file_times: list[datetime] = field(default_factory=list)
     is_partial: bool = False
     is_unique_in_full: Callable[[Columns], bool] | None = None
@@ -161,7 +163,7 @@ class Sample:
         for column in self.columns:
             value = column.sql
             filled, column.distinct, spaces, are_whole, least, greatest = self.row(
-                f"SELECT count({value}), count(DISTINCT hash(upper({value}))),"
+                f"SELECT count({value}), count(DISTINCT upper({value})),"
                 f" avg(strlen({value}) - strlen(replace({value}, ' ', ''))),"
                 f" bool_and(regexp_full_match({value}, '-?(0|[1-9][0-9]{{0,17}})')),"
                 f" min(TRY_CAST({value} AS BIGINT)), max(TRY_CAST({value} AS BIGINT)) FROM {self.table}"

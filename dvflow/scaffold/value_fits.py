@@ -125,9 +125,8 @@ def _as_times(sample: Sample, values: str, count: int) -> Fit:
 
 
 def _as_numbers(sample: Sample, column: SampleColumn, values: str, count: int) -> Fit:
-    values = (
-        f"(SELECT CASE WHEN strlen(v) = length(v) THEN v ELSE {numbers.with_ascii_digits('v')} END AS v FROM {values})"
-    )
+    if sample.row(f"SELECT bool_or(strlen(v) <> length(v)) FROM {values}")[0]:
+        values = f"(SELECT {numbers.with_ascii_digits('v')} AS v FROM {values})"
     has_codes, is_plain, are_whole, least, greatest = sample.row(
         f"SELECT bool_or(regexp_full_match(v, '{_LIKE_A_CODE}')), bool_and(regexp_full_match(v, '-?\\d+([.]\\d+)?')),"
         f" bool_and(regexp_full_match(v, '-?\\d+')),"
