@@ -21,7 +21,7 @@ from dvflow.errors import HeldError, ManifestError, UsageError
 from dvflow.intake.reading import read_file
 from dvflow.manifest import json_schema, load_vault
 from dvflow.model.vault import Settings
-from dvflow.scaffold.column_types import propose_types
+from dvflow.scaffold.column_types import note_suspect_values, propose_types
 from dvflow.scaffold.deliveries import propose_delivery
 from dvflow.scaffold.file_groups import files_of, group_files, listed_file
 from dvflow.scaffold.from_files import sample_files
@@ -88,6 +88,7 @@ def _propose(samples: Sequence[Sample]) -> Model:
         recognise_tool(sample)
         propose_types(sample)
         sample.measure()
+        note_suspect_values(sample)
         propose_key(sample, [other.entity for other in samples if other.entity != sample.entity])
         finish_tool(sample)
         propose_delivery(sample)

@@ -11,6 +11,7 @@ from dvflow.errors import HeldError
 from dvflow.intake.contents import literal
 from dvflow.intake.timestamps import timestamp_in_name
 from dvflow.model.columns import INTEGER, TEXT, TIMESTAMP
+from dvflow.scaffold import naming
 from dvflow.scaffold.sample import Sample, SampleColumn, Setting, listed
 from dvflow.scaffold.value_fits import DATE_ORDERS, DECIMAL_MARKS, FIRST_YEAR, NULL_WORDS, Fit, fit_of, unmarked
 from dvflow.sqlgen.unreadable import MARK_START
@@ -18,6 +19,7 @@ from dvflow.sqlgen.unreadable import MARK_START
 # In a text column these may be values, such as Namibia's code.
 _DOUBTFUL_WORDS = ("NA", "None", "-", "nan")
 _CERTAIN_WORDS = ("\\N", "#N/A")
+_SPREADSHEET_DAYS = range(25_000, 55_000)  # about 1970 to 2050
 _NAMES = "the files' names"
 
 
@@ -27,13 +29,26 @@ def propose_types(sample: Sample) -> None:
         fits[column] = Fit()
     for column, fit in fits.items():
         column.type = fit.type
-        if fit.nearly:
+        if fit.nearly and not naming.is_key_name(column.name):
             sample.doubts.append(f"{column.name} is text, since {fit.misfits:,} of its values are not {fit.nearly}.")
     if not sample.is_table:
         _settle_epoch(sample, fits)
         _settle_decimal_mark(sample, {one: fit for one, fit in fits.items() if fit.conventions and not one.is_time})
         dates = {column.name: fit for column, fit in fits.items() if fit.conventions and column.is_time}
         _settle_dates(sample, dates)
+
+
+def note_suspect_values(sample: Sample) -> None:
+    """Name what spreadsheets and data frames do to exports, and no setting mends. The sample must be measured."""
+    for column in sample.own_columns:
+        are_days = all((end or 0) in _SPREADSHEET_DAYS for end in (column.least, column.greatest))
+        if are_days and column.type == INTEGER and naming.TIME.search(column.name):
+            sample.doubts.append(f"{column.name} may be a spreadsheet's count of days. If so, export it as dates.")
+        if naming.is_key_name(column.name) and column.type.name in ("decimal", "float") and not column.span:
+            sample.doubts.append(f"{column.name} is named like a key but has decimals, so it is not used as one.")
+    first = sample.columns[0]
+    if sample.row(f"SELECT bool_or(regexp_full_match({first.sql}, '(?i)(grand )?totals?:?')) FROM {sample.table}")[0]:
+        sample.doubts.append("One row looks like a total, and would load like any other. Filter it out with 'where'.")
 
 
 def _fit(sample: Sample, column: SampleColumn) -> Fit:

@@ -84,7 +84,8 @@ def _costs(sample: Sample, other_entities: Collection[str]) -> dict[SampleColumn
 
 def _cost(sample: Sample, column: SampleColumn, place: int, other_entities: Collection[str]) -> float:
     name = column.name
-    if naming.is_sequence_name(name) and (column.distinct < sample.rows or sample.rows < _FEW_ROWS) and place:
+    may_repeat = column.distinct < sample.rows or sample.rows < _FEW_ROWS
+    if place and naming.is_sequence_name(name) and may_repeat and all(map(str.isdigit, sample.some_values(column))):
         return _SEQUENCE
     if column.is_time:
         return _DATE if column.type.name == "date" or not place else _UNNAMED
@@ -123,6 +124,10 @@ def _candidates(
 
 def _is_sensible(sample: Sample, key: Columns, costs: dict[SampleColumn, float]) -> bool:
     first, *others = key
+    # Where id repeats, a name that happens to be unique does not make the rows different things.
+    has_own_key = _OWN_KEY in costs.values()
+    if has_own_key and (any(costs[column] == _LABEL for column in key) or (costs[first] == _UNNAMED and not others)):
+        return False
     if others:
         return not any(costs[column] == _UNNAMED and _is_scattered(sample, column) for column in key)
     if costs[first] == _SEQUENCE or (costs[first] == _UNNAMED and _is_scattered(sample, first)):

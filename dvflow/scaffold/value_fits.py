@@ -22,7 +22,7 @@ DECIMAL_MARKS = (".", ",")
 FIRST_YEAR = 1950
 NULL_WORDS = ("NULL", "null", "Null", "\\N", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NA", "None", "-")
 
-_NEARLY_ALL = 0.9
+_MOST = 0.6
 _MONTH = "|".join(month[:3] for month in MONTHS)
 # Cheap patterns, which choose the parser to try. A version such as 1.2.10 is no date.
 _LIKE_A_DATE = (
@@ -30,7 +30,7 @@ _LIKE_A_DATE = (
     rf"|(\w+,? )?(\d\d?\w{{0,2}}[-./ ]*)?({_MONTH})[a-z]*[-./, ]*\d.*|\d{{8}}T\d.*"
 )
 _PACKED_DATE = r"(19|20)\d{6}(\d{6})?"
-_LIKE_A_NUMBER = r"[-+−(]?[\p{Nd}.,][\p{Nd}\pZ.,'’]*([eE][-+]?\d+)?[-)]?"
+_LIKE_A_NUMBER = r"[-+−－＋(]?[\p{Nd}.,][\p{Nd}\pZ.,．，٫٬'’]*([eE][-+]?\d+)?[-)]?"
 _LIKE_A_CODE = r"[-+]?0\d.*|\+[\d ]+|\d+[eE]\d+"  # 007, +4712345678 and 12E3
 _PERSONAL_FIGURES = ("phone number", "card number", "IP address")
 _UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
@@ -78,9 +78,9 @@ def fit_of(sample: Sample, column: SampleColumn) -> Fit:
     )
     if not count:
         return Fit()
-    if dates >= _NEARLY_ALL * count:
+    if dates >= _MOST * count:
         return _as_times(sample, values, count)
-    if figures >= _NEARLY_ALL * count:
+    if figures >= _MOST * count:
         is_code = naming.CODE.search(column.name) or personal_kind("", sample.some_values(column)) in _PERSONAL_FIGURES
         return Fit() if is_code else _as_numbers(sample, column, values, count)
     if documents == count == sample.row(f"SELECT count({parsed(LOCAL_DIALECT, 'v', JSON)}) FROM {values}")[0]:

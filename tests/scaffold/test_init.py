@@ -98,8 +98,8 @@ def test_each_sheet_with_rows_is_a_source_and_they_share_the_workbook(duck, star
         ("orders", "data/shop/*", {"sheet": "Orders", "null_values": ["#N/A"]}),
     ]
     assert "Left out the sheet 'Sheet'" in lab.said
-    lab.load()
-    assert lab.count("vault.lnk_customer_order") == 2
+    lab.run(select="kind:landing")
+    assert lab.rows("SELECT order_no, total FROM landing.orders ORDER BY 1") == [("O1", 5), ("O2", None)]
 
 
 def test_a_folder_with_dated_folders_parts_and_glob_characters(duck, start):

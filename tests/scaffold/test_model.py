@@ -24,6 +24,8 @@ def files(lab, **contents):
         ("order_id,line_no,price\n1,1,2.50\n2,1,3.50\n", ["order_id", "line_no"]),
         ("shop_id,day,manager\n1,2024-01-01,Ann\n1,2024-01-02,Bo\n2,2024-01-01,Cy\n", ["shop_id", "day"]),
         ("kind,n\na,17\na,9042\nb,388\n", "kind"),
+        ("id,name\n1,a\n1,b\n2,c\n", "sale_id"),
+        ("badge_code,position\nA,Clerk\nB,Cook\n", "badge_code"),
         ("comment,price\nfine,1.50\n", None),
     ],
 )
@@ -44,7 +46,8 @@ def test_a_key_is_unique_in_every_sample(duck, start):
     }
 
 
-def test_roles_self_references_and_satellites_on_links(duck, start):
+@pytest.mark.parametrize("loads", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["proposed", "loaded"])
+def test_roles_self_references_and_satellites_on_links(duck, start, loads):
     lab = start(
         duck,
         *files(
@@ -70,8 +73,9 @@ def test_roles_self_references_and_satellites_on_links(duck, start):
         "assignment_details": ("assignment", None),
         "milestone_details": ("project", "dependent_child"),
     }
-    lab.load()
-    assert (lab.count("vault.vc_sat_assignment_details"), lab.count("vault.vc_sat_milestone_details")) == (3, 3)
+    if loads:
+        lab.load()
+        assert (lab.count("vault.vc_sat_assignment_details"), lab.count("vault.vc_sat_milestone_details")) == (3, 3)
 
 
 def test_a_schema_whose_names_say_nothing(duck, start):

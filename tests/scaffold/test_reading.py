@@ -21,6 +21,7 @@ SPELLINGS = {
     "decimal comma": ("id;v\nA;1.250,50\nB;3,20\n", {"decimal_mark": ","}, "decimal(18,2)", Decimal("1250.50")),
     "thousands": ('id,v\nA,"1,250"\nB,"1,000,000"\n', {"decimal_mark": "."}, "integer", 1250),
     "room": ("id,v\nA,0.125\n", None, "decimal(18,4)", Decimal("0.125")),
+    "wide digits": ("id,v\nA,－１２．５\n", {"decimal_mark": "."}, "decimal(18,2)", Decimal("-12.5")),
     "leading zeros": ("id,v\nA,007\nB,12\n", None, "text", "007"),
     "phone numbers": ("id,v\nA,+4712345678\n", None, "text", "+4712345678"),
     "versions": ("id,v\nA,1.2.10\n", None, "text", "1.2.10"),
@@ -122,3 +123,10 @@ def test_rows_that_will_not_load_and_near_misses_are_named(duck, start):
     said = start(duck, duck.write(NAME, f"id,v\n{rows}20,2024-02-30\n21,2024-01-01,surplus\n")).said
     assert "v is text, since 1 of its values" in said
     assert "1 of the rows in things-2024-01-01.csv have too many values" in said
+
+
+def test_what_spreadsheets_leave_behind_is_named(duck, start):
+    said = start(duck, duck.write(NAME, "id,placed_on,shop_id,n\nA,45293,1.0,1\nB,45294,2.0,2\nTotal,,,3\n")).said
+    assert "placed_on may be a spreadsheet's count of days" in said
+    assert "shop_id is named like a key but has decimals" in said
+    assert "One row looks like a total" in said
