@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dvflow.cli.command import Commands, command_line, positive
-from dvflow.cli.output import print_json, say, suggest
+from dvflow.cli.output import print_json, print_lines, say, suggest
 from dvflow.cli.progress import progress
 from dvflow.cli.tables import print_table
 from dvflow.operations import Workspace
@@ -46,11 +46,15 @@ def register(commands: Commands) -> None:
 
 
 def init(arguments: Namespace) -> None:
-    """Profile sample files or tables, and write a manifest, an Airflow DAG and Dagster definitions."""
+    """Propose a project from sample files or tables.
+
+    dvflow writes a manifest with keys, links and types, an Airflow DAG and Dagster definitions.
+    """
     from dvflow.scaffold import scaffold
 
-    for line in scaffold(arguments.directory, arguments.samples, arguments.db, arguments.read):
-        say(line)
+    with progress("Reading samples"):
+        lines = scaffold(arguments.directory, arguments.samples, arguments.db, arguments.read)
+    print_lines(lines)
 
 
 def adopt(arguments: Namespace) -> int:

@@ -60,6 +60,7 @@ def test_a_snapshot_runs_with_no_edit(duck, start, date, companies):
     assert lab.count("vault.vc_sat_sp500_details") == companies
 
 
+@pytest.mark.slow
 def test_several_formats_become_several_sources(duck, start):
     book = openpyxl.Workbook()
     for row in (["Stock list"], [], ["Name", "SKU"], ["Nut", "007"], ["Bolt", "008"]):
@@ -169,6 +170,7 @@ def test_a_table_of_changes_runs_with_no_edit(lab, start):
     assert found == [(day(1), 2.5), (day(2), 3)]
 
 
+@pytest.mark.slow
 def test_a_table_in_a_layers_schema_is_dated_by_when_its_rows_were_true(duck, start):
     duck.sql(
         "CREATE SCHEMA landing",

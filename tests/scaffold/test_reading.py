@@ -21,7 +21,7 @@ SPELLINGS = {
     "decimal comma": ("id;v\nA;1.250,50\nB;3,20\n", {"decimal_mark": ","}, "decimal(18,2)", Decimal("1250.50")),
     "thousands": ('id,v\nA,"1,250"\nB,"1,000,000"\n', {"decimal_mark": "."}, "integer", 1250),
     "room": ("id,v\nA,0.125\n", None, "decimal(18,4)", Decimal("0.125")),
-    "wide digits": ("id,v\nA,－１２．５\n", {"decimal_mark": "."}, "decimal(18,2)", Decimal("-12.5")),
+    "wide digits": ("id,v\nA,－１２．５\n", None, "decimal(18,2)", Decimal("-12.5")),
     "leading zeros": ("id,v\nA,007\nB,12\n", None, "text", "007"),
     "phone numbers": ("id,v\nA,+4712345678\n", None, "text", "+4712345678"),
     "versions": ("id,v\nA,1.2.10\n", None, "text", "1.2.10"),
