@@ -10,6 +10,7 @@ import json
 import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +22,7 @@ from dvflow.errors import HeldError, ManifestError, UsageError
 from dvflow.intake.reading import read_file
 from dvflow.manifest import json_schema, load_vault
 from dvflow.model.vault import Settings
+from dvflow.progress import each
 from dvflow.scaffold.column_types import note_suspect_values, propose_types
 from dvflow.scaffold.deliveries import propose_delivery
 from dvflow.scaffold.file_groups import files_of, group_files, listed_file
@@ -36,6 +38,7 @@ from dvflow.scaffold.stated import stated_reading
 from dvflow.scaffold.summary import summary
 
 _PYTHON_FILES = ("dags/vault.py", "definitions.py")
+_name = attrgetter("name")
 
 
 def scaffold(directory: Path, origins: Sequence[Path], db: str | None = None, read: Sequence[str] = ()) -> list[str]:
@@ -59,10 +62,10 @@ def scaffold(directory: Path, origins: Sequence[Path], db: str | None = None, re
         draft = Path(scratch, "project")
         reading, stated = stated_reading(read, Path(scratch))
         groups = group_files([file for found in files.values() for file in found], reading, notes)
-        samples = [sample_files(group, stated, local, draft) for group in groups]
+        samples = [sample_files(group, stated, local, draft) for group in each("source", groups, _name)]
         if address and tables:
             engine = stack.enter_context(closing(_open(address, tables)))
-            for table in tables:
+            for table in each("table", tables, str):
                 samples.append(sample_table(engine, table, [sample.name for sample in samples], local))
         if not samples:
             raise UsageError("The samples are all empty", "Give a file with a header and some rows.")
@@ -84,7 +87,7 @@ def _open(address: Address, tables: Sequence[str]) -> Engine:
 
 
 def _propose(samples: Sequence[Sample]) -> Model:
-    for sample in samples:
+    for sample in each("source", samples, _name):
         recognise_tool(sample)
         propose_types(sample)
         sample.measure()

@@ -47,9 +47,13 @@ def propose_key(sample: Sample, other_entities: Collection[str]) -> None:
         columns = (*key, *versioned_by)
         conflicts = sample.count_conflicts(columns)
         faulty = conflicts + max(column.nulls for column in key)
-        # A few bad rows do not outweigh a name such as order_no in orders, unless a time of change explains them.
-        is_forgiven = len(key) == 1 and costs[key[0]] == _OWN_KEY and (versioned_by or not time or not conflicts)
-        if faulty > (max(_FAULTY_SHARE * sample.rows, not conflicts) if is_forgiven else 0):
+        # A few bad rows do not outweigh a name such as order_no in orders, unless another column explains them.
+        is_own_key = [costs[column] for column in key] == [_OWN_KEY]
+        may_be_explained = (time and not versioned_by) or _SEQUENCE in costs.values()
+        tolerated = 0.0
+        if is_own_key and not (conflicts and may_be_explained):
+            tolerated = max(_FAULTY_SHARE * sample.rows, 1)
+        if faulty > tolerated:
             continue
         if not conflicts and sample.is_unique_in_full and not sample.is_unique_in_full(columns):
             continue
@@ -57,7 +61,7 @@ def propose_key(sample: Sample, other_entities: Collection[str]) -> None:
         sample.key_reason = _reason(sample, costs)
         if faulty:
             sample.doubts.append(f"{faulty:,} of the rows lack {listed(key)} or repeat it, and will be trapped.")
-        elif sum(costs[column] for column in key) >= _FIRST_COLUMN * len(key):
+        elif min(costs[column] for column in key) >= _FIRST_COLUMN:
             sample.doubts.append(f"The key {listed(key)} is a guess from the values alone, as no name suggests one.")
         return
     _fall_back(sample, costs)

@@ -26,7 +26,11 @@ _LEAST_NUMBERS = 10
 
 @dataclass(frozen=True)
 class Reference:
-    """`columns` hold keys of `target`. The greater `strength` wins, where they could hold those of several."""
+    """`columns` hold keys of `target`.
+
+    Where they could hold those of several, the greater `strength` wins. It says whether their name points to the
+    target, whether it spells the target out, and how well the values agree.
+    """
 
     columns: Columns
     target: Sample
@@ -95,7 +99,7 @@ def _is_named(column: SampleColumn, target: Sample) -> bool:
 def _by_name(sample: Sample, columns: Columns, target: Sample) -> Reference | None:
     count, found = _overlap(sample, columns, target)
     share = found / count if count else 0
-    is_exact = naming.subject(columns[0].name) == target.entity
+    is_exact = naming.subject(columns[0].name).endswith(target.entity)
     why = f"The name suggests it, and {target.name} has {_share_phrase(found, count)} in {listed(columns)}."
     if share >= _SOME:
         return Reference(columns, target, (True, is_exact, share), why)

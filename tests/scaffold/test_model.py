@@ -159,3 +159,10 @@ def test_tpch(duck, start, form, loads):
     if loads:
         lab.load()
         assert (lab.count("vault.vc_sat_lineitem_details"), lab.count("vault.lnk_partsupp")) == (60_175, 8_000)
+
+
+def test_a_few_bad_rows_do_not_change_a_well_named_key(duck, start):
+    rows = "".join(f"{number},x{number}\n" for number in range(200))
+    lab = start(duck, *files(duck, users=f"id,email\n{rows}7,y\n,z\n"))
+    assert lab.keys == {"user": "user_id"}
+    assert "3 of the rows lack id or repeat it" in lab.said
