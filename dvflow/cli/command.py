@@ -139,7 +139,7 @@ def one_source(workspace: Workspace, source: str | None) -> SourceModel:
     models = workspace.source_models(source)
     if len(models) != 1:
         names = ", ".join(model.source.name for model in models)
-        raise UsageError("Which source?", f"Add --source, with one of: {names}.")
+        raise UsageError("This command works on one source", f"Add --source, with one of: {names}.")
     return models[0]
 
 

@@ -91,5 +91,5 @@ def _one_entry(workspace: Workspace, name: str | None) -> Dedup:
     entries = _entries(workspace, name)
     if len(entries) > 1:
         names = ", ".join(entry.name for entry in entries)
-        raise UsageError("Which dedup entry?", f"Add --name, with one of: {names}.")
+        raise UsageError("This command works on one dedup entry", f"Add --name, with one of: {names}.")
     return entries[0]

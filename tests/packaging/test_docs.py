@@ -1,19 +1,24 @@
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
 import yaml
 
+from tests.support import transcript, walkthrough
 from tests.support.lab import ROOT
 from tests.support.manual import PAGES, SHOP, blocks
 
 
-def test_the_tutorial_works(tmp_path):
-    script = f'dvflow() {{ "{sys.executable}" -m dvflow "$@"; }}\n' + "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
-    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert re.findall(r"city: (\w+)", done.stdout) == ["Oslo", "Bergen", "Oslo", "Lyon"]
+def test_the_tutorial_shows_what_its_commands_print(tmp_path):
+    page = ROOT / "docs/tutorial.md"
+    outputs = transcript.outputs(page, tmp_path)
+    assert len(outputs) == len(blocks(page, "text"))
+    for shown, printed in outputs:
+        assert transcript.without_timings(printed) == transcript.without_timings(shown.text), f"line {shown.line}"
+    (excerpt,) = blocks(page, "python")
+    assert excerpt in (tmp_path / "shop/dags/vault.py").read_text()
 
 
 @pytest.mark.parametrize("name", ["airflow", "dagster"])
@@ -30,11 +35,14 @@ def test_the_testing_example_passes(tmp_path):
     assert "1 passed" in done.stdout, done.stdout
 
 
-def test_the_readmes_manifest_loads(duck):
-    (text,) = blocks(ROOT / "README.md", "yaml")
-    duck.manifest(text).deliver(1, "a,x")
-    duck.run()
-    assert duck.history() == {"A": [(1, "x")]}
+def test_the_readme_shows_the_rows_that_its_commands_load(duck):
+    page = ROOT / "README.md"
+    assert blocks(page, "yaml") == [(ROOT / "examples/customers.yaml").read_text()]
+    shutil.copytree(ROOT / "examples", duck.directory / "examples", ignore=shutil.ignore_patterns("*.duckdb*"))
+    transcript.outputs(page, duck.directory)
+    duck.db = str(duck.directory / "examples/customers.duckdb")
+    (query,) = blocks(page, "sql")
+    assert f"\n\n{walkthrough.as_table(duck, query)}\n" in page.read_text()
 
 
 def test_the_manifest_of_the_change_feed_page_loads(duck):

@@ -39,14 +39,14 @@ def results(page, lab):
                 _run(lab, manifest)
             lab.sql(block.text)
     _run(lab, manifest)
-    return [(shown, _as_table(lab, query)) for query, shown in queries]
+    return [(shown, as_table(lab, query)) for query, shown in queries]
 
 
 def _run(lab, manifest):
     lab.manifest(yaml.safe_dump(manifest, sort_keys=False)).run()
 
 
-def _as_table(lab, query):
+def as_table(lab, query):
     header = [name for name, *_ in lab.rows(f"DESCRIBE {query}")]
     rows = lab.rows(f"SELECT COALESCE(CAST(COLUMNS(*) AS text), 'NULL') FROM ({query})")
     first, *others = [f"| {' | '.join(row)} |\n" for row in (header, *rows)]
