@@ -11,6 +11,7 @@ from dvflow.errors import DvflowError
 from dvflow.landing.notices import notices
 from dvflow.landing.readers import reader_for
 from dvflow.landing.rejects import count_open
+from dvflow.ledger.arrivals import Arrivals
 from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.ledger.outcomes import Failure
 from dvflow.marts.sql_handler import SqlMartHandler
@@ -46,9 +47,23 @@ class SourceStatus:
 def source_status(session: Session, model: SourceModel, error_text: Callable[[DvflowError], str] = str) -> SourceStatus:
     """`error_text` words the warning about a source that cannot be read."""
     source, reader = model.source.name, reader_for(session, model)
-    if not latest_deployment(session, model):
-        return SourceStatus(source, not_landed=reader.not_landed(None), warnings=["Not deployed yet"])
-    arrivals, deliveries = session.ledger.arrivals(source), session.ledger.deliveries.of(source)
+    if latest_deployment(session, model):
+        arrivals = session.ledger.arrivals(source)
+        status = _status_in_ledger(session, model, arrivals)
+    else:
+        arrivals, status = None, SourceStatus(source, warnings=["Not deployed yet"])
+    try:
+        status.not_landed = reader.not_landed(arrivals)
+        if arrivals is not None:
+            status.warnings += [notice.text for notice in notices(session, model, "stale_stream")]
+    except DvflowError as error:
+        status.warnings.append(error_text(error))
+    return status
+
+
+def _status_in_ledger(session: Session, model: SourceModel, arrivals: Arrivals) -> SourceStatus:
+    source = model.source.name
+    deliveries = session.ledger.deliveries.of(source)
     pending = session.ledger.loads.unconsumed(source, [unit.id for unit in consumers(model)])
     unfinished = set().union(*pending.values())
     originals = [delivery for delivery in not_retracted(deliveries) if delivery.is_original]
@@ -65,11 +80,6 @@ def source_status(session: Session, model: SourceModel, error_text: Callable[[Dv
     if not deployer.current():
         what_differs = "This version of dvflow" if deployer.readable() else "The manifest"
         status.warnings.append(f"{what_differs} differs from what is deployed; the next run or deploy applies it")
-    try:
-        status.not_landed = reader.not_landed(arrivals)
-        status.warnings += [notice.text for notice in notices(session, model, "stale_stream")]
-    except DvflowError as error:
-        status.warnings.append(error_text(error))
     return status
 
 

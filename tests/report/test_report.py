@@ -159,6 +159,13 @@ def test_a_table_that_cannot_be_read_gives_away_no_value(duck):
     assert "Annabel" not in text
 
 
+def test_an_undeployed_source_that_cannot_be_listed_is_only_a_warning(duck):
+    duck.manifest(CUSTOMERS.replace("customers/*", "nodriver://bucket/*"))
+    for text in (report(duck).read_text(), duck.cli("status").out):
+        assert "Not deployed yet" in text
+        assert "Files at nodriver:// cannot be reached" in text
+
+
 def test_a_sound_vault_shows_row_counts_and_no_empty_part(duck, visit):
     duck.manifest(
         CUSTOMERS + "dimensions: [{name: customer, hub: customer, satellites: [profile], description: Who buys.}]"
