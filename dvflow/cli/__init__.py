@@ -115,4 +115,4 @@ def _log_to_stderr(level: int) -> None:
     log.setLevel(level)
     # A command prints its own summary, so each deployment, file, claim and commit is shown only with --debug.
     if level > logging.DEBUG:
-        log.handlers[0].addFilter(lambda record: record.name != "dvflow.ledger")
+        log.handlers[0].addFilter(lambda record: record.name != "dvflow.ledger" or record.levelno > logging.INFO)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import re
 import shlex
 import subprocess
@@ -204,6 +205,16 @@ def test_long_work_shows_where_it_has_got_to(duck, monkeypatch, stream):
     assert re.search(steps, err.getvalue())
     assert ("\x1b" in err.getvalue()) == (stream is Terminal)
     assert current_steps() == []
+
+
+def test_the_ledgers_warnings_are_shown_and_its_routine_lines_are_not(duck, monkeypatch):
+    def land_file(*_):
+        logging.getLogger("dvflow.ledger").info("Routine")
+        logging.getLogger("dvflow.ledger").warning("Readers can see it")
+
+    monkeypatch.setattr(FileLanding, "land_file", land_file)
+    duck.manifest(CUSTOMERS).deliver(1, "a,Ann")
+    assert duck.cli("run", "--select", "kind:landing").err == "Readers can see it\n"
 
 
 def test_a_step_ends_with_the_error_of_its_work():
