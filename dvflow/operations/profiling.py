@@ -12,6 +12,7 @@ from itertools import combinations
 from dvflow.engines import Engine
 from dvflow.landing.drift import Drift, source_drift
 from dvflow.ledger.deliveries import not_retracted
+from dvflow.manifest.writing import as_yaml
 from dvflow.model import names
 from dvflow.model.columns import header_key
 from dvflow.model.vault import SourceModel
@@ -96,7 +97,7 @@ def column_line(profile: ColumnProfile, *options: str) -> str:
     name = column_name(profile.name)
     type_text = json.dumps(profile.type) if "," in profile.type else profile.type
     if header_key(name) != header_key(profile.name):
-        options = (f"aliases: [{json.dumps(profile.name, ensure_ascii=False)}]", *options)
+        options = (f"aliases: {as_yaml([profile.name])}", *options)
     if not options:
         return f"{name}: {type_text}"
     return f"{name}: {{type: {type_text}, {', '.join(options)}}}"
@@ -164,7 +165,7 @@ def _likely_rename(model: SourceModel, drift: Drift, profile: ColumnProfile, fir
 
 def _mapping(model: SourceModel, profile: ColumnProfile, renames: str | None) -> str:
     if renames:
-        return f"# In the column {renames} of source {model.source.name}:\naliases: [{json.dumps(profile.name)}]"
+        return f"# In the column {renames} of source {model.source.name}:\naliases: {as_yaml([profile.name])}"
     options = ["optional: true"]
     if profile.pii:
         options.append("pii: true")

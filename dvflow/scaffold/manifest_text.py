@@ -1,15 +1,13 @@
-"""Writes a proposal as a manifest that a person can read. PyYAML quotes the values, and this adds the comments."""
+"""Writes a proposal as a manifest that a person can read. `as_yaml` quotes the values, and this adds comments."""
 
 from __future__ import annotations
 
 import re
-import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import yaml
-
+from dvflow.manifest.writing import as_yaml
 from dvflow.scaffold.model import Entry, Model
 from dvflow.scaffold.sample import Sample, SampleColumn, Setting
 
@@ -32,12 +30,12 @@ _SECTIONS = {
 
 
 def manifest_text(name: str, samples: Sequence[Sample], model: Model) -> str:
-    lines = ["# yaml-language-server: $schema=manifest.schema.json", *_comment(_INTRODUCTION), f"name: {_flow(name)}"]
+    lines = ["# yaml-language-server: $schema=manifest.schema.json", *_comment(_INTRODUCTION), f"name: {as_yaml(name)}"]
     tables = [sample.settings["table"].value for sample in samples if sample.is_table]
     source_schemas = {table.split(".")[-2].lower() for table in tables}
     if taken := [layer for layer in ("landing", "staging", "vault", "errors", "marts") if layer in source_schemas]:
         lines += _comment("These layers are kept apart from the source tables.")
-        lines.append(f"schemas: {_flow({layer: f'dv_{layer}' for layer in taken})}")
+        lines.append(f"schemas: {as_yaml({layer: f'dv_{layer}' for layer in taken})}")
     lines += ["", "badges:", "  - {badge: src, description: The system that the data comes from}", "", "sources:"]
     for sample in samples:
         lines += [*_source(sample), ""]
@@ -57,7 +55,7 @@ def _source(sample: Sample) -> Iterator[str]:
         yield from _comment(f"This has the columns of {sample.tool}. See docs/replication-tools.md.", "  ")
     for doubt in sample.doubts:
         yield from _comment(f"Check: {doubt}", "  ")
-    yield f"  - name: {_flow(sample.name)}"
+    yield f"  - name: {as_yaml(sample.name)}"
     yield "    badge: src"
     yield from _settings({key: sample.settings[key] for key in _SETTINGS_IN_ORDER if key in sample.settings}, "    ")
     if any(not setting.is_open for setting in sample.read.values()):
@@ -66,17 +64,17 @@ def _source(sample: Sample) -> Iterator[str]:
     elif sample.read:
         for setting in sample.read.values():
             yield from _comment(f"To decide: {setting.why}", "    ")
-        yield f"    # read: {_flow({key: setting.value for key, setting in sample.read.items()})}"
+        yield f"    # read: {as_yaml({key: setting.value for key, setting in sample.read.items()})}"
     yield "    columns:"
     for column in sample.columns:
         remark = f"  # Looks personal ({column.personal}): consider pii: true." if column.personal else ""
-        yield f"      {_flow(column.name)}: {_flow(_column(column))}{'' if column in sample.key else remark}"
+        yield f"      {as_yaml(column.name)}: {as_yaml(_column(column))}{'' if column in sample.key else remark}"
 
 
 def _settings(settings: Mapping[str, Setting], indent: str) -> Iterator[str]:
     for key, setting in settings.items():
         label = "To decide: " if setting.is_open else "A guess. " if setting.is_guess else ""
-        line = f"{indent}{'# ' if setting.is_open else ''}{key}: {_flow(setting.value)}"
+        line = f"{indent}{'# ' if setting.is_open else ''}{key}: {as_yaml(setting.value)}"
         remark = f"{line}  # {label}{setting.why}"
         if setting.why and len(remark) <= _WIDTH and remark.isprintable() and not setting.is_open:
             yield remark
@@ -92,7 +90,7 @@ def _column(column: SampleColumn) -> object:
 
 def _entry(entry: Entry, is_in_commented_section: bool) -> Iterator[str]:
     yield from _comment(entry.why, "  ")
-    lines = [f"- {_flow(entry.keys)}"]
+    lines = [f"- {as_yaml(entry.keys)}"]
     if len(lines[0]) > _WIDTH - 4:
         lines = [f"  {line}" for key, value in entry.keys.items() for line in _block(key, value)]
         lines[0] = f"- {lines[0].lstrip()}"
@@ -101,18 +99,12 @@ def _entry(entry: Entry, is_in_commented_section: bool) -> Iterator[str]:
 
 
 def _block(key: str, value: Any) -> list[str]:
-    line = f"{key}: {_flow(value)}"
+    line = f"{key}: {as_yaml(value)}"
     if key == "participants":
-        return [f"{key}:", *(f"  - {_flow(item)}" for item in value)]
+        return [f"{key}:", *(f"  - {as_yaml(item)}" for item in value)]
     if isinstance(value, list):  # of names, which have no spaces
         return textwrap.wrap(line, _WIDTH - 4, subsequent_indent="  ", break_long_words=False)
     return [line]
-
-
-def _flow(value: object) -> str:
-    """Return a value as one line of YAML that may stand anywhere."""
-    text = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=sys.maxsize)
-    return text.strip()[1:-1]
 
 
 def _comment(text: str, indent: str = "") -> list[str]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from dvflow.errors import ManifestError, UsageError
 from dvflow.manifest import load_vault
+from dvflow.manifest.writing import as_yaml
 from dvflow.model.source import Reading
 
 
@@ -23,7 +23,7 @@ def stated_reading(options: Sequence[str], scratch: Path) -> tuple[Reading, list
     source = {"name": "s", "badge": "b", "files": "*", "applied_timestamp": "modified", "columns": {"c": "text"}}
     manifest = {"name": "stated", "badges": [{"badge": "b"}], "sources": [source | {"read": read}]}
     path = scratch / "stated.yaml"
-    path.write_text(json.dumps(manifest), encoding="utf-8")
+    path.write_text(as_yaml(manifest), encoding="utf-8")
     try:
         return load_vault(path).sources[0].reading, list(read)
     except ManifestError as error:
