@@ -33,6 +33,7 @@ _SUGGESTED_QUOTING = re.compile(r"'read: (\{(?:quote|escape): .*?\})'")
 _WRAPPER_KEYS = ("data", "results", "records", "rows", "value")
 _ID_KEY = re.compile(r"(^|_)(id|key|no|number)$|[a-z]Id$")
 _ROWS_COMPARED = 50
+_EMAIL_ADDRESS = re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+")
 _YEAR_OR_DATE = re.compile(r"(19|20)\d\d(\W\d\d?){0,2}|\d\d?\W\d\d?\W\d{2,4}")
 
 
@@ -110,21 +111,27 @@ def _read_with_other_quoting(file: LocalFile, format: Format, reading: Reading, 
 
 
 def _is_data(header: Sequence[str], rows: list[list[str | None]]) -> bool:
-    """Whether the first row looks like those below it. Only figures can show that, as words may always be names."""
+    """Whether the first row looks like those below it. Figures and email addresses can show that, but words cannot."""
     look_alikes = []
     for name, values in zip(header, zip(*rows, strict=True), strict=False):
         shapes = {_shape(value) for value in values if value}
-        if "9" in _shape(name) and _shape(name) in shapes:
+        if _is_value(_shape(name)) and _shape(name) in shapes:
             look_alikes.append(name.strip())
-        elif name.strip() and shapes and all("9" in shape for shape in shapes) and "9" not in _shape(name):
-            return False  # a word above figures
+        elif name.strip() and shapes and all(map(_is_value, shapes)) and not _is_value(_shape(name)):
+            return False  # a word above figures or addresses
     # A pivot table has a column for each year or day.
     is_pivot = len(look_alikes) > 1 and all(map(_YEAR_OR_DATE.fullmatch, look_alikes))
     return bool(look_alikes) and not is_pivot
 
 
+def _is_value(shape: str) -> bool:
+    return "9" in shape or shape == "a@a.a"
+
+
 def _shape(text: str) -> str:
-    """Return A9 for C17, and 9 for any number."""
+    """Return A9 for C17, 9 for any number, and a@a.a for any email address."""
+    if _EMAIL_ADDRESS.fullmatch(text.strip()):
+        return "a@a.a"
     text = re.sub(r"^-(?=\d)", "", text.strip())
     return re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", re.sub(r"\d+([.,]\d+)*", "9", text)))
 

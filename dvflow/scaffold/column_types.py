@@ -41,14 +41,20 @@ def propose_types(sample: Sample) -> None:
 def note_suspect_values(sample: Sample) -> None:
     """Name what spreadsheets and data frames do to exports, and no setting mends. The sample must be measured."""
     for column in sample.own_columns:
-        are_days = all((end or 0) in _SPREADSHEET_DAYS for end in (column.least, column.greatest))
-        if are_days and column.type == INTEGER and naming.TIME.search(column.name):
+        if column.type.is_numeric and naming.TIME.search(column.name) and _are_spreadsheet_days(sample, column):
             sample.doubts.append(f"{column.name} may be a spreadsheet's count of days. If so, export it as dates.")
         if naming.is_key_name(column.name) and column.type.name in ("decimal", "float") and not column.span:
             sample.doubts.append(f"{column.name} is named like a key but has decimals, so it is not used as one.")
     first = sample.columns[0]
     if sample.row(f"SELECT bool_or(regexp_full_match({first.sql}, '(?i)(grand )?totals?:?')) FROM {sample.table}")[0]:
         sample.doubts.append("One row looks like a total, and would load like any other. Filter it out with 'where'.")
+
+
+def _are_spreadsheet_days(sample: Sample, column: SampleColumn) -> bool:
+    """A time of day is the fraction, after either decimal mark."""
+    days = f"TRY_CAST(replace({column.sql}, ',', '.') AS DOUBLE)"
+    ends = sample.row(f"SELECT min({days}), max({days}) FROM {sample.table}")
+    return all(_SPREADSHEET_DAYS.start <= (end or 0) < _SPREADSHEET_DAYS.stop for end in ends)
 
 
 def _fit(sample: Sample, column: SampleColumn) -> Fit:

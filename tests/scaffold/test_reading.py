@@ -126,7 +126,24 @@ def test_rows_that_will_not_load_and_near_misses_are_named(duck, start):
 
 
 def test_what_spreadsheets_leave_behind_is_named(duck, start):
-    said = start(duck, duck.write(NAME, "id,placed_on,shop_id,n\nA,45293,1.0,1\nB,45294,2.0,2\nTotal,,,3\n")).said
+    rows = "id,placed_on,shop_id,seen_at\nA,45293,1.0,45293.4375\nB,45294,2.0,45294.5\nTotal,,,\n"
+    said = start(duck, duck.write(NAME, rows)).said
+    assert "seen_at may be a spreadsheet's count of days" in said
     assert "placed_on may be a spreadsheet's count of days" in said
     assert "shop_id is named like a key but has decimals" in said
     assert "One row looks like a total" in said
+
+
+def test_an_email_address_is_never_taken_for_a_header(duck, start):
+    lab = start(duck, duck.write(NAME, "Ann Lee,ann.lee@example.com\nBo,bo7@mail.example.org\n"))
+    assert lab.source["read"] == {"header": False}
+    assert "lee" not in (lab.said + lab.path.read_text()).lower()
+    named = duck.write("named/things.csv", "name,email\nBo,bo@example.org\n")
+    assert "header is false" not in cli("init", duck.directory / "other", "--from", named).out
+
+
+def test_what_looks_like_a_variable_stays_text(duck, start):
+    sample = duck.write(NAME, '{"${ROWS}": [{"id": "A", "${HOME}": "x", "$${Y": "y", "z": "${NONE} 😀"}]}')
+    lab = start(duck, sample, options=["--read", "null_values=${NONE} 😀"])
+    lab.load()
+    assert lab.rows("SELECT home, y, z FROM landing.things") == [("x", "y", None)]
