@@ -64,6 +64,18 @@ def find_tables(file: LocalFile, stated: Reading) -> list[FoundTable]:
     return tables
 
 
+def needs_encoding(file: LocalFile, stated: Reading) -> bool:
+    """Whether this is a text file that does not decode unless its encoding is stated."""
+    with TemporaryDirectory(prefix="dvflow-") as scratch:
+        plain = unpacked(file.path, Path(scratch))
+        if reader_for(plain, file.name, stated) in (read_delimited, read_json):
+            try:
+                as_utf8(plain, Path(scratch, "utf8"))
+            except HeldError:
+                return True
+    return False
+
+
 def _readings_to_try(file: LocalFile, stated: Reading) -> tuple[Format, list[Reading]]:
     """Return the file's format, and the settings for each table in it."""
     plain_reading = replace(stated, sheet=None, records=None)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dvflow.errors import HeldError, UsageError
 from dvflow.intake.compression import without_compression_suffix
-from dvflow.intake.discovery import FoundTable, find_tables
+from dvflow.intake.discovery import FoundTable, find_tables, needs_encoding
 from dvflow.intake.files import LocalFile, find_files, local_file
 from dvflow.intake.hidden import is_hidden_name
 from dvflow.intake.name_dates import MONTHS
@@ -81,10 +81,11 @@ def files_of(sample: Path, notes: list[str]) -> list[Path]:
 def group_files(files: Sequence[Path], stated: Reading, notes: list[str]) -> list[FileGroup]:
     """Files are one source if their names differ only in figures, and they share most of their columns."""
     by_words: dict[str, list[FileGroup]] = {}
-    for path in dict.fromkeys(Path(os.path.abspath(file)) for file in files):  # noqa: PTH100 - a link keeps its name
+    paths = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 - a link keeps its name
+    for path, reading in _readings(paths, stated).items():
         if PART_NAME.match(path.name) and not path.stat().st_size:
             continue  # the part of a worker that had no rows
-        for name, table in _named_tables(path, stated, notes):
+        for name, table in _named_tables(path, reading, notes):
             alike = by_words.setdefault(re.sub(r"\d", "", name), [])
             group = next((group for group in alike if path not in group.tables and group.fits(table)), None)
             if group is None:
@@ -114,6 +115,17 @@ def refusing(path: Path) -> Iterator[None]:
         raise UsageError(f"{path} cannot be read. {error.cause}", remedy) from None
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}", "Check that you may read it.") from None
+
+
+def _readings(paths: Sequence[Path], stated: Reading) -> dict[Path, Reading]:
+    """An encoding that some of the files need is kept from the others, since it would garble UTF-8 without an error."""
+    encoded = {}
+    if stated.encoding:
+        for path in paths:
+            with refusing(path):
+                if needs_encoding(listed_file(path, path.name), stated):
+                    encoded[path] = stated
+    return dict.fromkeys(paths, replace(stated, encoding=None) if encoded else stated) | encoded
 
 
 def _named_tables(path: Path, stated: Reading, notes: list[str]) -> Iterator[tuple[str, FoundTable]]:

@@ -53,6 +53,8 @@ def sample_files(group: FileGroup, stated: Collection[str], db: DuckDBPyConnecti
     sample.file_names = [f"data/{group.folder}/{place}" for place in places.values()]
     sample.suggests_decimal_comma = any(table.contents.suggests_decimal_comma for table in tables)
     sample.reading = _note_reading(sample, tables, stated)
+    if "encoding" in stated and not sample.reading.encoding and formats & {"delimited", "json"}:
+        sample.doubts.append("The stated encoding is left out, since the files can be read without it.")
     db.execute(f"CREATE TABLE {sample.table} (file INTEGER, {', '.join(f'{one.sql} VARCHAR' for one in columns)})")
     deliveries: dict[str, int] = {}
     for path, name in zip(places, sample.file_names, strict=True):

@@ -107,6 +107,21 @@ def test_a_code_page_is_never_guessed(duck, start):
     assert start(duck, sample, options=["--read", "encoding=cp1252"]).source["read"] == {"encoding": "cp1252"}
 
 
+def test_a_code_page_goes_only_to_the_sources_that_need_it(duck, start):
+    old = duck.write("patients-2024-01-01.csv", "id,city\nP1,Köln\n".encode("cp1252"))
+    new = duck.write("visits-2024-01-01.jsonl", '{"id": "V1", "state": "überwiesen"}\n'.encode())
+    lab = start(duck, old, new, options=["--read", "encoding=cp1252"])
+    assert [source.get("read") for source in lab.written["sources"]] == [{"encoding": "cp1252"}, None]
+    assert "visits: The stated encoding is left out" in lab.said
+    lab.load()
+    assert lab.rows("SELECT city, state FROM landing.patients, landing.visits") == [("Köln", "überwiesen")]
+
+
+def test_a_code_page_that_no_sample_needs_yet_is_kept(duck, start):
+    lab = start(duck, duck.write(NAME, b"id,v\nA,Zoe\n"), options=["--read", "encoding=cp1252"])
+    assert lab.source["read"] == {"encoding": "cp1252"}
+
+
 def test_odd_headers(duck, start):
     headers = ["id", "_id", "Margin %", "Margin $", "Margin", "Q1.1", "Q11", "dv_x", "error_code", "名前", "no"]
     headers += ["a: #b", "two\nlines", "%", "order", "x" * 80, "twice", "Twice"]
