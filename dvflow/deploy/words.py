@@ -44,7 +44,7 @@ def logic_changes(before: dict[str, str] | None, after: dict[str, str] | None) -
         if kind == "check":
             verb = "is new" if code not in gone else "has changed" if code in new else "is gone"
             yield f"The check {name} {verb}."
-        elif kind != "required":  # a column that comes or goes is an edit of its own
+        elif kind not in ("required", "pii"):  # these are edits of the column itself
             yield f"It has {logic_words(code)} that differs from the deployed one."
 
 

@@ -85,8 +85,8 @@ def _of_numbers(dialect: Dialect, text: str, type: ColumnType) -> Iterator[tuple
     else:
         digits = Digits(dialect, text)
         has_more = f"CASE WHEN {is_number} THEN LENGTH({digits.significant}) - {digits.count_to(type.scale)} END > 0"
-        kept = "an integer has none" if type == INTEGER else "the type keeps fewer"
-        yield has_more, f"It would be rounded: it has decimals, and {kept}"
+        excess = "decimals, and an integer has none" if type == INTEGER else "more decimals than the type keeps"
+        yield has_more, f"It would be rounded: it has {excess}"
         yield is_number, "It is too large for the type"
     words = "It has a currency, a unit or a percent sign. Declare it as text, and compute the number from that"
     yield dialect.matches(text, _WITH_SIGN), words

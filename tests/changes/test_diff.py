@@ -105,3 +105,10 @@ def test_an_attribute_that_moves_is_not_said_to_lose_its_past(duck):
     duck.edit("[credit]", "[credit, name]")
     duck.edit("[name, credit]", "[credit]")
     assert "Stored rows have NULL" not in duck.cli("diff", expect=1).out
+
+
+def test_a_column_that_becomes_personal_is_named_once(duck):
+    old = Project.load(duck.write("old.yaml", CUSTOMERS))
+    duck.manifest(CUSTOMERS.replace("name: text", "name: {type: text, pii: true}"))
+    changes = [edit.change for edit in duck.project.diff(against=old)]
+    assert [change for change in changes if "personal" in change] == ["The column name is now personal."]

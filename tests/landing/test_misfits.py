@@ -80,7 +80,7 @@ def test_a_reject_names_the_cause_and_the_setting(lab):
         ("born", 45352, "spreadsheet"),
         ("born", "01/23/2024", "date_order"),
         ("credit", "1.5", "decimal_mark"),
-        ("credit", 434.99999999999994, "It would be rounded"),
+        ("credit", 434.99999999999994, "It would be rounded: it has more decimals than the type keeps"),
         ("credit", "1e22", "too large"),
         ("credit", "12,50 €", "currency"),
         ("credit", "12.5%", "percent sign"),
