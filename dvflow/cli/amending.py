@@ -27,11 +27,11 @@ _SHARED = ("manifest", "db", "one source")
 def register(commands: Commands) -> None:
     listing = commands.add("rejects", rejects, "manifest", "db", "source", "json")
     listing.add_argument(
-        "--export", type=Path, metavar="FILE.csv", help="write all of one source's to this file, for you to correct"
+        "--export", type=Path, metavar="FILE.csv", help="write one source's open rejects here, for you to correct"
     )
     listing.add_argument("--show-pii", action="store_true", help="do not withhold the values of pii columns")
     listing.add_argument(
-        "--limit", type=positive, default=50, metavar="N", help="how many to list for each source (default: 50)"
+        "--limit", type=positive, default=50, metavar="N", help="how many rejects to list for each source (default: 50)"
     )
     resubmitting = commands.add("resubmit", resubmit, *_SHARED)
     resubmitting.add_argument(

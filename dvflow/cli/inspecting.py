@@ -29,7 +29,7 @@ def register(commands: Commands) -> None:
     showing.add_argument("--deliveries", action="store_true", help="also list every delivery, with its id")
     examining = commands.add("doctor", doctor, "db")
     examining.add_argument(
-        "manifest", nargs="?", metavar="MANIFEST", help="a manifest whose database, warehouses and hash to try"
+        "manifest", nargs="?", metavar="MANIFEST", help="also try this manifest's database, warehouses and hash"
     )
     commands.add("check", check, "manifest", "db", "json")
 

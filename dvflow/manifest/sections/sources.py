@@ -168,7 +168,7 @@ class ReviewSpec(Spec):
         description="The hubs that must already have a row's key. If one does not, the row waits for review."
     )
     alert_above: values.Share | None = Field(
-        None, description="Send an alert when reviewers discard more than this share of the rows."
+        None, description="Send an alert when more than this share of the reviewed rows is discarded or corrected."
     )
 
 
