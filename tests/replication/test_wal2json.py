@@ -29,6 +29,8 @@ def source(lab):
         except psycopg.errors.UndefinedFile:
             (pytest.fail if os.environ.get("CI") else pytest.skip)("The wal2json plugin is not installed")
         yield connection
+        # The server would drop it only after the connection has closed, when the database may be dropped already.
+        connection.execute("SELECT pg_drop_replication_slot('vault')")
 
 
 def with_city():
