@@ -11,7 +11,7 @@ from dvflow.deploy.definition import definition_of
 from dvflow.deploy.foundation import survey
 from dvflow.deploy.judgement import judge, missing_evidence, unsafe_edit_error
 from dvflow.errors import DvflowError
-from dvflow.ledger.deliveries import not_retracted
+from dvflow.ledger.deliveries import Delivery, not_retracted
 from dvflow.ledger.format import hashing_facts
 from dvflow.loading.landing_history import missing_from_landing
 from dvflow.model import names
@@ -220,10 +220,27 @@ def _refuse_without_evidence(session: Session, model: SourceModel) -> None:
     deliveries = not_retracted(session.ledger.deliveries.of(model.source.name))
     if missing := missing_from_landing(session, model, deliveries):
         raise DvflowError(
-            f"{names.landing(model)} no longer has all the rows of delivery {missing[0].delivery_id}"
-            f" ({missing[0].path}), so a rebuild would lose them",
+            f"{names.landing(model)} has other rows than were delivered in delivery {missing[0].delivery_id}"
+            f" ({missing[0].path}), so a rebuild would lose or invent some",
             "Restore them, or retract that delivery.",
         )
+    _refuse_without_rejects(session, model, [delivery for delivery in deliveries if delivery.rows_trapped])
+
+
+def _refuse_without_rejects(session: Session, model: SourceModel, deliveries: list[Delivery]) -> None:
+    """Only the error mart has the text of a value that did not fit its type. Without it, the row would load as NULL."""
+    if not deliveries:
+        return
+    rejects = names.rejected_rows(model)
+    query = f"SELECT dv_delivery_id, COUNT(*) FROM {session.dialect.relation(rejects)} GROUP BY dv_delivery_id"
+    kept: dict[int, int] = dict(session.engine.rows(query))
+    for delivery in deliveries:
+        if kept.get(delivery.delivery_id, 0) < delivery.rows_trapped:
+            raise DvflowError(
+                f"{rejects} no longer has all the rejects of delivery {delivery.delivery_id} ({delivery.path}), so a"
+                " rebuild would lose their values",
+                "Restore them, or retract that delivery.",
+            )
 
 
 def _refuse_partial_reads(session: Session, model: SourceModel, edits: list[Edit]) -> None:

@@ -98,7 +98,7 @@ def test_marking_a_loaded_column_protects_its_past_values(lab, marking):
 
 
 @pytest.mark.engines("postgres")
-@pytest.mark.parametrize("loss", ["retention", "deleted rows", "removed source"])
+@pytest.mark.parametrize("loss", ["retention", "deleted rows", "deleted rejects", "removed source"])
 def test_it_refuses_without_all_the_evidence(shop, loss):
     manifest = shop.path.read_text()
     if loss == "retention":
@@ -109,6 +109,8 @@ def test_it_refuses_without_all_the_evidence(shop, loss):
         shop.run()
     elif loss == "deleted rows":
         shop.sql("DELETE FROM landing.customers WHERE id = 'a' AND dv_delivery_id = 1")
+    elif loss == "deleted rejects":
+        shop.sql("DELETE FROM errors.rej_customers")
     else:
         add_leads(shop)
         shop.manifest(manifest)
