@@ -93,6 +93,7 @@ def test_a_rule_that_contradicts_itself_loads_nothing(duck):
     assert duck.count("vault.vh_sat_bv_size") == 0
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_snopit_is_repaired_and_rewrites_only_what_changed(lab):
     lab.manifest(
         CUSTOMERS

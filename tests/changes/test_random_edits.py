@@ -52,7 +52,7 @@ def check_rebuild(new_lab, origin, edits, seed):
 
 @pytest.mark.parametrize("edit", EDITS)
 @pytest.mark.slow_when(engine=["duckdb", "snowflake"])
-@pytest.mark.slow_when(edit=["collision code", "recipe", "attribute order", "time zone", "type", "filter"])
+@pytest.mark.slow_when(edit=["collision code", "recipe", "attribute order", "time zone", "type", "filter", "split"])
 def test_each_edit(new_lab, engine, edit):
     check_rebuild(new_lab, random.Random(edit).choice(list(ORIGINS)), [edit], edit)
 

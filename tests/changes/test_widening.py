@@ -106,6 +106,7 @@ def test_the_rows_that_were_too_large_are_taken_again_and_the_others_stay(shop):
     shop.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_rules_marts_and_users_views_follow(shop):
     shop.write("doubled.sql", DOUBLED)
     attributes = '{doubled: "decimal(4,2)"}'

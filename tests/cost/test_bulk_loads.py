@@ -67,6 +67,7 @@ def always_new(_, number):
 
 @pytest.mark.engines("postgres")
 @pytest.mark.parametrize("case", ["full files", "overwritten snapshots", "delta files"])
+@pytest.mark.slow_when(case=["overwritten snapshots"])
 def test_loaders_that_share_staged_rows_agree_with_the_model(lab, case):
     story = DayByDay(lab, CASES[case], case, DAYS, mostly_the_same)
     with counting() as work:

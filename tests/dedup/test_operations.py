@@ -35,7 +35,7 @@ def test_the_view_its_columns_and_its_coverage(lab):
 
 
 @pytest.mark.parametrize("table", ["raw.trades_raw", "raw.trades"])
-@pytest.mark.slow_when(engine=["snowflake"], table=["raw.trades_raw"])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_cutover_compares_first_and_can_be_undone(lab, table):
     create(lab.manifest(manifest("v1", table)), flags=True, table=table)
     append(lab, ROWS, table)

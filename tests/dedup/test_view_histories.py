@@ -78,7 +78,7 @@ def load(lab, case, history):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.slow_when(engine=["duckdb", "snowflake"])
-@pytest.mark.slow_when(case=list(CASES)[4:])
+@pytest.mark.slow_when(case=list(CASES)[3:])
 def test_random_histories_answer_as_whole_reads_do(new_lab, monkeypatch, case, seed):
     history = random_history(f"{case} {seed}", has_bad_rows=seed % 3 < 2)
     answers, landed = load(new_lab(), case, history)

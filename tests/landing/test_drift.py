@@ -34,7 +34,7 @@ def test_drift_is_recorded_profiled_and_mapped(lab):
 def test_a_column_that_stops_fitting_its_type_is_retyped(duck):
     duck.manifest(CUSTOMERS).deliver(1, "a,x,high", "b,y,low", header="id,name,credit")
     duck.run()
-    assert "most values are not a valid decimal(8,2)" in duck.cli("drift").out
+    assert "most values are not a valid decimal(8,2)" in " ".join(duck.cli("drift").out.split())
 
 
 @pytest.mark.slow_when(engine=["snowflake"])
@@ -73,6 +73,7 @@ def test_a_late_delivery_that_still_has_a_deprecated_column_changes_nothing(duck
     assert duck.history() == {"A": [(1, "x")]}
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_satellite_added_later_is_filled_from_landing(lab):
     lab.manifest(CUSTOMERS).deliver(1, "a,x")
     lab.deliver(2, "a,y")

@@ -132,8 +132,8 @@ def test_a_file_that_vanishes_before_it_is_read_was_never_delivered(duck, caplog
             second.unlink(missing_ok=True)
         return True
 
-    log = logging.getLogger("dvflow")
-    caplog.set_level(logging.INFO, logger="dvflow")
+    log = logging.getLogger("dvflow.ledger")
+    caplog.set_level(logging.INFO, logger="dvflow.ledger")
     log.addFilter(remove_second)
     try:
         result = duck.run()

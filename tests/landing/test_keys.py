@@ -61,6 +61,7 @@ def test_an_array_unravels_into_a_link(lab, kind):
     assert lab.count("vault.vh_sat_basket") == 3
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_unknown_keys_wait_for_a_verdict(lab):
     heard.clear()
     lab.manifest(DOCUMENTS).deliver(1, "known", header="id")

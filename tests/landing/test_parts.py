@@ -91,8 +91,7 @@ def test_retracting_one_part_retracts_the_whole_snapshot(duck):
 
 @pytest.mark.parametrize("runs_between", [True, False])
 @pytest.mark.engines("duckdb", "postgres", "snowflake", "databricks")
-@pytest.mark.slow_when(engine=["databricks"])
-@pytest.mark.slow_when(engine=["snowflake"], runs_between=[False])
+@pytest.mark.slow_when(engine=["databricks", "snowflake"])
 def test_rows_that_conflict_across_parts_are_all_trapped(lab, runs_between):
     first_day(lab)
     lab.deliver(2, "a,Anna", "b,Bob", suffix="_p0")

@@ -47,7 +47,7 @@ def test_a_corrected_row_lands_at_its_original_time(lab):
     rows = export(lab)
     assert [(row["id"], row["name"]) for row in rows[:2]] == [("'007", "'=cmd|' /C calc'!A0"), ("b", "''quoted")]
     rows[0]["credit"] = "5"
-    assert "1 rows accepted, and 2 trapped again" in resubmit(lab, rows).out
+    assert "1 row accepted, and 2 trapped again" in resubmit(lab, rows).out
     assert "already settled" in resubmit(lab, rows).out
     again = export(lab)
     assert [row["error_code"] for row in again] == ["E_TYPE", "E_EXTRA_VALUES"]
@@ -75,6 +75,7 @@ def test_a_wrong_id_stops_the_whole_resubmission(duck, id, cause):
     assert duck.count("errors.err_customers") == 2
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_streams_reject_blocks_nothing_and_can_be_resubmitted(lab):
     orders.create(lab.manifest(orders.ORDERS))
     orders.add(lab, (None, "new", 1), ("o1", "paid", 2))

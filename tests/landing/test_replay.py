@@ -21,6 +21,7 @@ def replay(lab, expect=0):
     return lab.cli("backfill", "--from", "2024-01-01", "--to", "2024-02-01", "--replay", expect=expect)
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_values_are_respelled_and_protected(lab):
     lines = "a;x;1.250;25.12.1990;ann@example.com;1990-05-17", "b;x;12,50;;;"
     lab.manifest(COMMAS + "tokens: {path: tokens.sqlite}").deliver(1, *lines, header="id;name;kg;since;mail;born")

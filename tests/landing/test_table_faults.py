@@ -74,6 +74,7 @@ def test_renamed_columns_are_no_truncation(lab):
     assert (lab.count("landing.orders"), lab.count("vault.hub_order")) == (3, 2)
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_stopped_source_shows_in_status_and_raises_one_alert(lab, monkeypatch):
     lab.write("stop_receiver.py", "told = []\n\n\ndef tell(alert):\n    told.append(alert)\n")
     monkeypatch.syspath_prepend(lab.directory)

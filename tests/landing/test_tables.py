@@ -51,6 +51,7 @@ def test_a_damaged_kappa_table_stops_its_source_until_it_is_recovered(lab, damag
     assert lab.count("landing.orders") == 5
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_new_column_in_the_table_is_kept_and_reloads_nothing(lab):
     create(lab.manifest(ORDERS))
     add(lab, ("o1", "new", 1))
@@ -74,6 +75,7 @@ def test_an_overwritten_table_is_a_delivery_at_each_change(lab):
     assert lab.run().units[0].status == "idle"
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_absences_wait_until_a_snapshot_is_complete(lab):
     counted(lab, "COUNT(CASE WHEN status = 'last' THEN 1 END) > 0")
     add(lab, ("o1", "x", 1), ("o2", "x", 1), ("o3", "last", 1), ("o1", "x", 2))

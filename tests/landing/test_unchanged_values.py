@@ -14,7 +14,7 @@ def amounts(lab):
     return lab.history("sat_line", "amount", "line")
 
 
-@pytest.mark.slow_when(engine=["duckdb"])
+@pytest.mark.slow_when(engine=["duckdb", "snowflake"])
 def test_the_earlier_value_is_kept_and_follows_a_late_row(lab):
     create_feed(lab, MARKED.replace("checks: [", "checks: [{column: amount, not_null: true}, "))
     repeated = event(3, "u", item="same", amount=2)

@@ -161,6 +161,7 @@ def test_a_cursor_that_cannot_work_holds_the_table(duck, cursor, cause):
     assert cause in duck.cli("status", expect=None).text
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_view_with_id_beside_underscore_id(lab):
     create_products(lab, PRODUCTS.replace("raw.products", "raw.replica").replace("sku", "id"))
     lab.sql("CREATE VIEW raw.replica AS SELECT 7 AS _id, sku AS id, price, updated_at FROM raw.products")

@@ -153,6 +153,7 @@ def test_real_kills(lab):
     lab.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_three_racing_processes(lab):
     lab.manifest(FULL_CUSTOMERS.replace("first_wait: 1ms, max_wait: 2ms", "attempts: 10, first_wait: 50ms"))
     for number in range(1, 5):

@@ -3,6 +3,8 @@ import random
 from decimal import Decimal
 from typing import get_args
 
+import pytest
+
 from dvflow.model.marts import Relationship
 from tests.support.lab import day
 
@@ -73,6 +75,7 @@ def test_events_load_once_and_resolve(lab):
     assert lab.rows("SELECT activity FROM vault.sat_bv_nh_customer_stream WHERE dv_sid = 0") == [("GHOST",)]
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_every_relationship_against_plain_python(lab):
     chance = random.Random(7)
     events = [

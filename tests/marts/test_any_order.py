@@ -26,7 +26,7 @@ def check_history(lab, case, seed):
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.slow_when(engine=["duckdb", "snowflake"])
-@pytest.mark.slow_when(engine=["duckdb"], case=[case for case in CASES if case != "full files"])
+@pytest.mark.slow_when(case=["overwritten snapshots", "ordered kappa"])
 def test_marts_depend_only_on_what_was_delivered(lab, case, monkeypatch):
     monkeypatch.setattr(touched, "_MOST_LISTED_KEYS", 4)  # so that both forms of the keys' filter are used
     check_history(lab, case, f"marts {case} {lab.engine}")

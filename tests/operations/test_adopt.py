@@ -17,7 +17,7 @@ def states(lab):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-@pytest.mark.slow_when(engine=["snowflake"], recipe=["automate_dv"])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_an_adopted_vault_carries_on(lab, recipe):
     legacy.shop(lab, recipe)
     deliver(lab, 2, "1,ann,Paid,2.5")

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.lab import CUSTOMERS, FULL_CUSTOMERS
 
 
@@ -10,6 +12,7 @@ def versions(lab, *arguments):
     return [(one["applied"][8:10], one["satellite"], one["changed"], one["delivery"][-6:]) for one in found]
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_keys_changes_name_their_deliveries(lab):
     lab.manifest(FULL_CUSTOMERS).deliver(1, "o'a,x", "b,y")
     lab.deliver(2, "o'a,z", "b,y")
@@ -45,6 +48,7 @@ def test_a_collision_code_and_the_end_of_a_state_are_shown(duck):
     assert "A (sales)" in shown and "(no state)" in shown
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_link_is_followed_in_each_of_the_hub_s_roles(lab):
     roles = "[{hub: customer, role: sender, bk_column: id}, {hub: customer, role: taker, bk_column: name}]"
     lab.manifest(

@@ -23,6 +23,7 @@ def test_a_history_with_deletions_moves_and_late_rows(lab):
 
 
 @pytest.mark.parametrize("batches", [[[1, 2, 3]], [[1], [2], [3]], [[2], [3], [1]]])
+@pytest.mark.slow_when(batches=[[[1], [2], [3]]])
 def test_present_absent_present_however_batched(duck, batches):
     events = {1: event(1, "c", item="A"), 2: event(2, "d"), 3: event(3, "c", item="A")}
     create_feed(duck)

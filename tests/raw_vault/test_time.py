@@ -34,6 +34,7 @@ def spells(lab):
     ]
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_late_delivery_takes_its_place_and_what_followed_is_restored(lab):
     lab.manifest(CUSTOMERS)
     lab.deliver(1, "c,A")
@@ -63,6 +64,7 @@ def test_batches_reruns_repeats_and_case(lab):
     lab.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_corrected_snapshot_supersedes_what_it_no_longer_says(lab):
     lab.manifest(FULL_CUSTOMERS)
     lab.deliver(1, "a,1", "b,1")
@@ -76,6 +78,7 @@ def test_a_corrected_snapshot_supersedes_what_it_no_longer_says(lab):
     lab.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_set_that_shrinks_returns_and_vanishes(lab):
     lab.manifest(PHONES.replace("delta", "full"))
     lab.deliver(1, "c,x", "c,y", "c,y", "d,z")
@@ -101,7 +104,7 @@ def test_the_standard_variant_stores_the_set_on_every_delivery(duck):
 
 
 @pytest.mark.parametrize("order", [(1, 2, 3), (3, 1, 2)])
-@pytest.mark.slow_when(engine=["snowflake"], order=[(1, 2, 3)])
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_relationship_that_returns_has_intervals_of_its_own(lab, order):
     lab.manifest(OWNERS)
     for number in order:
@@ -154,6 +157,7 @@ def test_a_trapped_row_tells_nothing_until_it_is_dismissed(duck):
     assert (status["A"], status["C"]) == ([(1, "I"), (2, "D"), (3, "I")], [(1, "I"), (3, "D")])
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_retraction_deletes_nothing_and_leaves_its_reason(lab):
     lab.manifest(CUSTOMERS)
     lab.deliver(1, "c,A")
@@ -166,6 +170,7 @@ def test_a_retraction_deletes_nothing_and_leaves_its_reason(lab):
     lab.assert_sound()
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_backfill_takes_its_window_and_leaves_the_rest_pending(lab):
     lab.manifest(CUSTOMERS)
     for number in (1, 2, 3):

@@ -52,6 +52,7 @@ def exporting(lab, monkeypatch):
     return lab
 
 
+@pytest.mark.slow_when(engine=["snowflake"])
 def test_a_new_kind_is_selected_and_runs_after_its_inputs(exporting):
     assert exporting.run(select="kind:export").rows_inserted == 0  # the hub is deployed for it, and is still empty
     assert exporting.run().units[-1].rows_inserted == 2
