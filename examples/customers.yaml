@@ -8,5 +8,6 @@ sources:
     columns: {id: text, name: text, city: text, credit: "decimal(12,2)"}
 hubs: [{name: customer, business_key: customer_id}]
 hub_sources: [{hub: customer, source: customers, bk_column: id}]
-satellites: [{name: profile, parent: customer, source: customers, attributes: [name, city, credit]}]
+satellites:
+  - {name: profile, parent: customer, source: customers, attributes: [name, city]}
 dimensions: [{name: customer, hub: customer, satellites: [profile]}]
