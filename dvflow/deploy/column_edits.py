@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from dvflow.ledger.deployments import Definition, Facts
-from dvflow.model.columns import header_key, header_signs
+from dvflow.model.columns import header_key, header_key_with_signs
 from dvflow.model.source import Source
 
 T = TypeVar("T")
@@ -22,19 +22,14 @@ _NAMING_FACTS = (
 def renamed_columns(source: Source, deployed: Definition) -> dict[str, str]:
     """By its old name, the new name of each column that is gone from the manifest, and is a new column's alias."""
     declared = {column.name for column in source.columns}
-    gone = {_with_signs(name): name for name in deployed.columns_from if name not in declared}
+    gone = {header_key_with_signs(name): name for name in deployed.columns_from if name not in declared}
     renamed: dict[str, str] = {}
     for column in source.columns:
         if column.name not in deployed.columns_from:
-            spellings = map(_with_signs, (column.name, *column.aliases))
+            spellings = map(header_key_with_signs, (column.name, *column.aliases))
             if old := next((gone[spelling] for spelling in spellings if spelling in gone), None):
                 renamed.setdefault(old, column.name)
     return renamed
-
-
-def _with_signs(header: str) -> str:
-    """A new column for the header `Margin %` is not the column `margin` under another name."""
-    return header_key(header) + header_signs(header)
 
 
 def with_new_names(deployed: Definition, renamed: Mapping[str, str]) -> Definition:

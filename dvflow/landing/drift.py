@@ -14,7 +14,7 @@ from dvflow.ledger.deliveries import Delivery
 from dvflow.ledger.deployments import Definition
 from dvflow.ledger.overview import DeliveredHeader
 from dvflow.model import names
-from dvflow.model.columns import Column, header_key, header_signs
+from dvflow.model.columns import Column, header_key, header_key_with_signs
 from dvflow.model.vault import SourceModel
 from dvflow.session import Session
 from dvflow.sqlgen.misfits import without_hint
@@ -112,7 +112,7 @@ def _named_columns(model: SourceModel, delivered: dict[str, str]) -> list[tuple[
 
 def _by_column(named: list[tuple[_Header, Column | None]]) -> _Headers:
     """A column is the same under any alias."""
-    return {column or header_key(header.name) + header_signs(header.name): header for header, column in named}
+    return {column or header_key_with_signs(header.name): header for header, column in named}
 
 
 def _header_changes(delivery_id: int, path: str, before: _Headers | None, now: _Headers) -> Iterator[ColumnChange]:

@@ -100,6 +100,11 @@ def header_signs(header: str) -> str:
     return "".join(sign for sign in text if sign in "%‰#°" or unicodedata.category(sign) in ("Sc", "Sm"))
 
 
+def header_key_with_signs(header: str) -> str:
+    """As `header_key`, but `Margin %` is not `margin` under another name."""
+    return header_key(header) + header_signs(header)
+
+
 def leading_underscores(header: str) -> int:
     text = header.strip()
     return len(text) - len(text.lstrip("_"))
