@@ -13,9 +13,10 @@ from dvflow.cli.output import paragraph, print_json, say, suggest
 from dvflow.cli.progress import progress
 from dvflow.cli.run_summary import report_run
 from dvflow.cli.tables import print_table
-from dvflow.cli.text import counted, one_line
+from dvflow.cli.text import one_line
 from dvflow.model.vault import SourceModel
 from dvflow.operations import Workspace
+from dvflow.wording import counted
 
 if TYPE_CHECKING:
     from dvflow.model.reject import Reject

@@ -12,10 +12,11 @@ from dvflow.cli.output import print_json, print_lines, say, suggest
 from dvflow.cli.progress import progress
 from dvflow.cli.run_summary import print_held, suggest_dismissal
 from dvflow.cli.tables import print_table
-from dvflow.cli.text import counted, one_line
+from dvflow.cli.text import one_line
 from dvflow.errors import UsageError
 from dvflow.operations import Workspace
 from dvflow.project import Project
+from dvflow.wording import counted
 
 if TYPE_CHECKING:
     from dvflow.ledger.outcomes import Failure

@@ -10,10 +10,11 @@ from dvflow.cli.command import Commands, positive
 from dvflow.cli.output import print_document, print_json, print_lines, say
 from dvflow.cli.progress import progress
 from dvflow.cli.run_summary import report_run
-from dvflow.cli.text import counted, one_line
+from dvflow.cli.text import one_line
 from dvflow.operations import Workspace
 from dvflow.plan.window import Window
 from dvflow.project import Project, workspace_of
+from dvflow.wording import counted
 
 
 def register(commands: Commands) -> None:

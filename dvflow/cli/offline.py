@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 
 from dvflow.cli.command import Commands, add_dialect
 from dvflow.cli.output import complain, print_document, print_json, say
-from dvflow.cli.text import counted
 from dvflow.deploy.support import refuse_unsupported
 from dvflow.engines import dialect_named
 from dvflow.errors import UsageError
@@ -20,6 +19,7 @@ from dvflow.manifest import json_schema
 from dvflow.operations import Workspace
 from dvflow.plan.units import Unit
 from dvflow.sqlgen.dialect import Dialect
+from dvflow.wording import counted
 
 
 def register(commands: Commands) -> None:

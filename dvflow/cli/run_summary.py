@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from dvflow.cli.command import command_line
 from dvflow.cli.output import paragraph, print_json, say, suggest
 from dvflow.cli.tables import print_table
-from dvflow.cli.text import counted, one_line
+from dvflow.cli.text import one_line
+from dvflow.wording import counted
 
 if TYPE_CHECKING:
     from dvflow.session import Held, RunResult, UnitResult

@@ -82,10 +82,3 @@ def exact(value: object) -> str:
     if isinstance(value, bytes | bytearray | memoryview):
         return value.hex()
     return str(value)
-
-
-def counted(count: int, noun: str) -> str:
-    """Return such as "1 row", "1,200 rows" or "2 deliveries"."""
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{count:,} {noun}s"

@@ -13,6 +13,7 @@ from dvflow.operations.workspace import Database, Workspace
 from dvflow.report.diagram import diagram_of
 from dvflow.report.facts import gather
 from dvflow.report.tables import GROUPS, model_tables
+from dvflow.wording import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -29,7 +30,7 @@ def page(workspace: Workspace, db: Database) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, counted=_counted, moment=_moment, breakable=_breakable)
+    environment.filters.update(number=_number, counted=counted, moment=_moment, breakable=_breakable)
     environment.globals.update(
         asset=_asset,
         facts=facts,
@@ -46,10 +47,6 @@ def _asset(name: str) -> Markup:
 
 def _number(count: int | None) -> str:
     return "" if count is None else f"{count:,}"
-
-
-def _counted(count: int, noun: str, plural: str = "") -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
 
 
 def _moment(time: datetime | None) -> str:

@@ -12,6 +12,7 @@ from itertools import combinations, islice
 
 from dvflow.scaffold import naming
 from dvflow.scaffold.sample import Columns, Sample, SampleColumn, listed
+from dvflow.wording import counted
 
 _OWN_KEY = 0.5  # id, or order_no in orders
 _SEQUENCE = 0.6  # line_no, which is never a key alone
@@ -167,7 +168,7 @@ def _reason(sample: Sample, costs: dict[SampleColumn, float]) -> str:
 
 
 def rows_phrase(sample: Sample) -> str:
-    return f"{'the first ' if sample.is_partial else ''}{sample.rows:,} row{'' if sample.rows == 1 else 's'}"
+    return f"{'the first ' if sample.is_partial else ''}{counted(sample.rows, 'row')}"
 
 
 def _fall_back(sample: Sample, costs: dict[SampleColumn, float]) -> None:

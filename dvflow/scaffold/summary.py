@@ -11,6 +11,7 @@ from dvflow.engines import Address
 from dvflow.scaffold.keys import rows_phrase
 from dvflow.scaffold.model import Model
 from dvflow.scaffold.sample import Sample, listed
+from dvflow.wording import counted
 
 _WIDTH = 79
 
@@ -49,8 +50,7 @@ def summary(
 
 
 def _source(sample: Sample) -> str:
-    count = len(sample.file_names)
-    origin = "a table" if sample.is_table else f"{count:,} file{'' if count == 1 else 's'}"
+    origin = "a table" if sample.is_table else counted(len(sample.file_names), "file")
     tool = f" from {sample.tool}" if sample.tool else ""
     key = f"key {listed(sample.key)}" if sample.key else "no key"
     return f"{sample.name}: {origin}{tool}, {rows_phrase(sample)}, {key}"
